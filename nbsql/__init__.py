@@ -1,0 +1,3 @@
+"""Naive Bayes inside DuckDB."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,32 @@
+"""What nbsql raises and warns with."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class NbsqlError(Exception):
+    """Bad input. The message names the cause and is fit to show a user."""
+
+
+class FileError(NbsqlError):
+    """A file that cannot be read or written as asked."""
+
+
+class UnseenValueWarning(UserWarning):
+    """Values that training never saw were skipped."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Raise DuckDB's errors as NbsqlError, without the statement echo and UDF traceback."""
+    import duckdb
+
+    try:
+        yield
+    except duckdb.InterruptException as error:
+        raise KeyboardInterrupt from error
+    except duckdb.Error as error:
+        message = re.split(r"\n+(?:LINE \d+:|At:\n)", str(error))[0]
+        message = message.rpartition("NbsqlError: ")[2].removeprefix("Invalid Input Error: ")
+        raise NbsqlError(message.strip()) from error

@@ -1,0 +1,1 @@
+"""nbsql inside other tools. Each module needs its own extra."""

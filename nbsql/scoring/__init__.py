@@ -1,0 +1,1 @@
+"""The vectorised UDFs behind nb_predict and its siblings."""

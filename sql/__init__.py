@@ -1,0 +1,1 @@
+"""The SQL macros, installed as `nbsql.sql`."""

@@ -1,0 +1,1 @@
+"""The lecture examples' rows, installed as `nbsql.lecture_data`."""
