@@ -1,5 +1,24 @@
-"""Tables in and out: files as people save them, DataFrames and database tables."""
+"""Tables in and out: files as people save them, DataFrames and database tables.
 
+`formats` and `frames` read a `Source`. `survey` counts the kinds of cell in its text columns,
+`meaning` and `amounts` decide what those are, and `cleaning` writes the SQL that types them.
+"""
+
+from nbsql.files.frames import DatabaseTable
+from nbsql.files.options import ReadOptions
+from nbsql.files.output import check_output, write_table
+from nbsql.files.reading import Reading
 from nbsql.files.replacing import refuse_overwrite, replacing
+from nbsql.files.table import Table, open_table
 
-__all__ = ["refuse_overwrite", "replacing"]
+__all__ = [
+    "DatabaseTable",
+    "ReadOptions",
+    "Reading",
+    "Table",
+    "check_output",
+    "open_table",
+    "refuse_overwrite",
+    "replacing",
+    "write_table",
+]

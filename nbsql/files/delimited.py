@@ -1,0 +1,129 @@
+"""CSV and TSV. One pass parses the file into a temporary Parquet file of text.
+
+Everything after that reads single columns of it, in constant memory.
+"""
+
+import csv
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+
+from nbsql.errors import FileError
+from nbsql.files import limits
+from nbsql.files.dialect import NO_DELIMITER, Dialect, numbered_rows, sniff
+from nbsql.files.header import HEAD_ROWS, filled, find_header, title_notes
+from nbsql.files.options import ReadOptions
+from nbsql.files.scratch import Scratch, scan
+from nbsql.files.source import Source
+
+
+@dataclass(frozen=True)
+class _Layout:
+    label: str
+    path: Path
+    dialect: Dialect
+    skip: int
+    """The rows down to and including the header."""
+    headers: list[str]
+
+    def body(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows that hold data. In a single column, `""` is a row with an empty cell."""
+        for line, row in islice(
+            numbered_rows(self.label, self.path, self.dialect), self.skip, None
+        ):
+            if filled(row) or (row and len(self.headers) == 1):
+                yield line, row
+
+
+def read_delimited(
+    scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
+) -> Source:
+    dialect = sniff(scratch, label, path, wanted)
+    first = islice(numbered_rows(label, path, dialect), max(HEAD_ROWS, options.header_row or 0))
+    head = [row for _, row in first]
+    header = find_header(label, head, wanted, options.header_row)
+    # Python's reader leaves the quotes on a name that follows a space.
+    headers = [name[2:-1] if name[:2] + name[-1:] == ' ""' else name for name in head[header]]
+    limits.check_width(label, len(headers))
+    layout = _Layout(label, path, dialect, header + 1, headers)
+    cells = _parse(scratch, layout, options.footer or 0)
+    kept = [
+        index
+        for index, name in enumerate(headers)
+        if name.strip()
+        or scratch.con.sql(f"SELECT 1 FROM {cells} WHERE trim(c{index}) <> '' LIMIT 1").fetchall()
+    ]
+    return Source(
+        label,
+        scratch.view(f"SELECT {', '.join(f'c{index}' for index in kept)} FROM {cells}"),
+        tuple(headers[index] for index in kept),
+        place=lambda row, column: f"line {next(islice(layout.body(), row, None))[0]}",
+        notes=title_notes(head, header),
+        delimiter=""
+        if dialect.delimiter == NO_DELIMITER or len(headers) == 1
+        else dialect.delimiter,
+    )
+
+
+def _parse(scratch: Scratch, layout: _Layout, footer: int) -> str:
+    """Return a view of the cells, as c0, c1 and so on."""
+    above = islice(numbered_rows(layout.label, layout.path, layout.dialect), layout.skip)
+    # DuckDB takes the first line break that it meets for the file's, even one inside a cell.
+    if not any("\n" in cell or "\r" in cell for _, row in above for cell in row):
+        try:
+            return _spool(scratch, layout, footer)
+        except duckdb.InvalidInputException:
+            pass
+    tidy = replace(layout, path=scratch.path(), dialect=Dialect(), skip=0)
+    with tidy.path.open("w", encoding="utf-8", newline="") as file:
+        # The extra first row settles the line ending.
+        file.write("\r\n")
+        csv.writer(file).writerows(_even_rows(layout, footer))
+    return _spool(scratch, tidy, 0)
+
+
+def _spool(scratch: Scratch, layout: _Layout, footer: int) -> str:
+    names = [f"c{index}" for index in range(len(layout.headers))]
+    call = scan(
+        "read_csv",
+        layout.path,
+        dict.fromkeys(names, "VARCHAR"),
+        auto_detect=False,
+        header=False,
+        compression="none",
+        skip=layout.skip,
+        delim=layout.dialect.delimiter,
+        quote=layout.dialect.quote,
+        escape=layout.dialect.escape,
+        allow_quoted_nulls=len(names) > 1,
+        max_line_size=limits.ROW_BYTES,
+        buffer_size=limits.ROW_BYTES,
+    )
+    any_cell = f"regexp_matches(concat({', '.join(names)}), '[^\\s\\pZ]')"
+    has_data = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE {any_cell} END"
+    spool = scratch.spool(f"FROM {call} WHERE {has_data if len(names) > 1 else 'c0 IS NOT NULL'}")
+    cut = f" WHERE file_row_number < {scratch.count(spool) - footer}" if footer else ""
+    return scratch.view(f"FROM {spool}{cut}")
+
+
+def _even_rows(layout: _Layout, footer: int) -> Iterator[list[str]]:
+    """Go through a file that DuckDB rejects. Mixed line endings pass; a ragged row is named."""
+    width = len(layout.headers)
+    named = max(index for index, name in enumerate(layout.headers) if name.strip()) + 1
+    waiting: deque[tuple[int, list[str]]] = deque()
+    for numbered in layout.body():
+        waiting.append(numbered)
+        if len(waiting) > footer:
+            line, row = waiting.popleft()
+            if len(row) < named or filled(row[width:]):
+                raise FileError(
+                    f"{layout.label}, line {line}: {len(row)} cell(s) under {named} column "
+                    f"name(s). Correct the line, and quote any cell that holds the delimiter. "
+                    "For notes below the table pass --footer; if the names are not in row "
+                    f"{layout.skip}, --header-row."
+                )
+            yield (row + [""] * width)[:width]

@@ -1,0 +1,108 @@
+"""Tell a file's format by its first bytes, and read Parquet and JSON Lines."""
+
+import shutil
+import sys
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from nbsql.errors import FileError
+from nbsql.files import limits
+from nbsql.files.decoding import as_utf8, find_encoding, undecodable
+from nbsql.files.delimited import read_delimited
+from nbsql.files.options import ReadOptions
+from nbsql.files.scratch import Scratch, scan
+from nbsql.files.source import Source
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an xls file or a workbook with a password. Save it as plain xlsx",
+    b"\x1f\x8b": "compressed. Unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed. Unpack it first",
+    b"%PDF": "a PDF document. Save the table as CSV or xlsx",
+    b"SQLite format 3": "a SQLite database. Export the table as CSV",
+}
+
+
+def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Collection[str]) -> Source:
+    """Read the file of that name, or standard input for `-`."""
+    label = "Standard input" if name == "-" else name
+    try:
+        return _read(scratch, label, _on_disk(scratch, name), options, wanted)
+    except OSError as error:
+        raise FileError(f"Cannot read {label}: {error.strerror or error}.") from error
+    except UnicodeError as error:
+        raise undecodable(label, error) from error
+    except duckdb.InvalidInputException as error:
+        cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
+        raise FileError(f"Cannot read {label}: {cause}") from error
+
+
+def _on_disk(scratch: Scratch, name: str) -> Path:
+    """A pipe can be read only once, so it is copied. So is a name that DuckDB cannot spell."""
+    path = Path(name).expanduser()
+    spelling = path.absolute().as_posix()
+    if name != "-" and path.is_file() and spelling.isprintable() and "\\" not in spelling:
+        return path
+    if name != "-" and (path.is_char_device() or path.is_block_device()):
+        raise FileError(f"Cannot read {name}: it is a device. Name a file, or - for a pipe.")
+    copy = scratch.path()
+    with copy.open("wb") as out:
+        if name == "-":
+            shutil.copyfileobj(sys.stdin.buffer, out)
+        else:
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, out)
+    return copy
+
+
+def _read(
+    scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
+) -> Source:
+    with path.open("rb") as file:
+        start = file.read(64)
+    if start.startswith(b"PK\x03\x04"):
+        from nbsql.files.spreadsheet import read_spreadsheet
+
+        return read_spreadsheet(scratch, label, path, options, wanted)
+    if start.startswith(b"PAR1\x15") or (start and path.suffix.lower() == ".parquet"):
+        return from_query(scratch, label, f"FROM {scan('read_parquet', path)}")
+    if start[8:12] == b"DUCK" and b"\0" in start:
+        raise FileError(f"{label} is a DuckDB database. Pass it as --db, and name a table.")
+    for magic, advice in _UNREAD.items():
+        if start.startswith(magic):
+            raise FileError(f"{label} is {advice}.")
+    encoding = options.encoding or find_encoding(path)
+    text = as_utf8(scratch, path, encoding)
+    with text.open("rb") as file:
+        opening = b"".join(file.read(4096).split())
+    if opening.startswith((b'{"', b'[{"')):
+        source = _read_json(scratch, label, text)
+    else:
+        source = read_delimited(scratch, label, text, options, wanted)
+    notes = source.notes
+    if encoding == "cp1252" and options.encoding is None:
+        notes += ("Read the text as Windows-1252. If letters look wrong, pass --encoding.",)
+    return replace(source, notes=notes, needs_bom=encoding != "utf-8")
+
+
+def from_query(scratch: Scratch, label: str, query: str) -> Source:
+    """A source whose columns have names and types already."""
+    view = scratch.view(query)
+    return Source(label, view, tuple(scratch.con.sql(f"FROM {view}").columns))
+
+
+def _read_json(scratch: Scratch, label: str, path: Path) -> Source:
+    """Every line has a say in the types. Strings stay strings, and so do mixed fields."""
+    read = partial(scan, "read_json", path, records="true", maximum_object_size=limits.ROW_BYTES)
+    detect = read(sample_size=-1, map_inference_threshold=-1, field_appearance_threshold=0)
+    found = scratch.con.sql(f"DESCRIBE FROM {detect}").fetchall()
+    limits.check_width(label, len(found))
+    columns = {name: kind if _is_json_type(kind) else "VARCHAR" for name, kind, *_ in found}
+    return from_query(scratch, label, f"FROM {scratch.spool(f'FROM {read(columns)}')}")
+
+
+def _is_json_type(kind: str) -> bool:
+    return kind in ("BIGINT", "DOUBLE", "BOOLEAN") or kind.endswith(("]", ")"))

@@ -1,0 +1,149 @@
+"""Open any table as two TEMP views: the input untouched, and the input cleaned."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import duckdb
+
+from nbsql.errors import FileError, plain_errors
+from nbsql.files import limits
+from nbsql.files.column import Column, distinct_headers
+from nbsql.files.formats import read_file
+from nbsql.files.frames import read_frame
+from nbsql.files.header import name_key
+from nbsql.files.interpreting import interpret
+from nbsql.files.options import ReadOptions
+from nbsql.files.reading import Reading
+from nbsql.files.scratch import Scratch
+from nbsql.files.source import Source
+from nbsql.files.stray_rows import refuse_repeated_header, refuse_totals
+from nbsql.quoting import identifier
+
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """A view of the cleaned, typed columns."""
+    raw: str
+    """A view of the input's own headers and values, in order."""
+    cleaned: Mapping[str, str]
+    """Each column of `name`, and the SQL over `raw` that makes it."""
+    readings: Mapping[str, Reading]
+    """How each column that was interpreted was read."""
+    notes: tuple[str, ...]
+    """What the user should hear."""
+    source: Source
+    decimal: str | None
+    """The input's decimal mark, if it showed one."""
+
+
+@contextmanager
+def open_table(
+    con: duckdb.DuckDBPyConnection,
+    data: object,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    readings: Mapping[str, Reading] | None = None,
+    roles: Mapping[str, str] | None = None,
+    features: Collection[str] | None = None,
+) -> Iterator[Table]:
+    """Open a path, `-`, DataFrame, Arrow table, relation or `DatabaseTable`.
+
+    `roles` says what the user called a column: categorical, numeric, binned, text, ignored, target
+    or weight. Given `features` or `readings`, only the columns named there or in `roles` are
+    interpreted; the others pass through as they are. A named column that is absent is left out.
+    """
+    named = {
+        name_key(name): name for name in (*(features or ()), *(roles or ()), *(readings or ()))
+    }
+    with Scratch(con) as scratch:
+        with plain_errors():
+            if isinstance(data, str | os.PathLike):
+                source = read_file(scratch, os.fspath(data), options, named)
+            else:
+                source = read_frame(scratch, data)
+            _check_options(source, options)
+            columns = _columns(scratch, source, named, roles or {}, readings or {})
+            everything = features is None and readings is None
+            needed = [
+                column
+                for column in columns
+                if column.role != "ignored" and (everything or name_key(column.name) in named)
+            ]
+            _refuse_faults(source, needed)
+            if source.is_grid:
+                refuse_repeated_header(scratch, columns)
+                if options.footer is None:
+                    refuse_totals(scratch, columns)
+            table = _table(scratch, columns, needed, options)
+        yield table
+
+
+def _check_options(source: Source, options: ReadOptions) -> None:
+    limits.check_width(source.label, len(source.headers))
+    if not source.is_grid and (options.header_row or options.footer):
+        raise FileError(f"--header-row and --footer are for CSV and xlsx, unlike {source.label}.")
+
+
+def _columns(
+    scratch: Scratch,
+    source: Source,
+    named: Mapping[str, str],
+    roles: Mapping[str, str],
+    readings: Mapping[str, Reading],
+) -> list[Column]:
+    headers = distinct_headers(source.headers)
+    raw = scratch.view(f"FROM {source.view} AS cells({', '.join(map(identifier, headers))})")
+    types = scratch.con.sql(f"FROM {raw}").types
+    role_of = {name_key(name): role for name, role in roles.items()}
+    reading_of = {name_key(name): reading for name, reading in readings.items()}
+    columns = []
+    for position, (header, kind) in enumerate(zip(headers, types, strict=True)):
+        key, name = name_key(header), header.strip()
+        # SQL matches names by case alone, so any looser match takes the caller's spelling.
+        if key in reading_of or named.get(key, name).lower() != name.lower():
+            name = named[key]
+        role = role_of.get(key, role_of.get(name_key(source.headers[position])))
+        columns.append(
+            Column(source, raw, position, header, str(kind), name, role, reading_of.get(key))
+        )
+    return columns
+
+
+def _refuse_faults(source: Source, needed: list[Column]) -> None:
+    keys = [name_key(header) for header in source.headers]
+    uses = Counter(keys)
+    for column in needed:
+        key = keys[column.position]
+        if key and uses[key] > 1:
+            places = " and ".join(str(at + 1) for at, other in enumerate(keys) if other == key)
+            raise FileError(
+                f"{source.label}: columns {places} are each named {column.name!r}. "
+                "Rename one, or leave them out with --exclude."
+            )
+        if column.position in source.faults:
+            raise FileError(source.faults[column.position])
+
+
+def _table(
+    scratch: Scratch, columns: list[Column], needed: list[Column], options: ReadOptions
+) -> Table:
+    source, raw = columns[0].source, columns[0].raw
+    meanings, decimal = interpret(scratch, needed, options)
+    cleaned = {column.name: column.cell for column in columns}
+    readings, notes = {}, list(source.notes)
+    if options.footer:
+        notes.append(f"Left out the last {options.footer} row(s).")
+    for column, meaning in zip(needed, meanings, strict=True):
+        cleaned[column.name] = meaning.sql
+        readings[column.name] = meaning.reading
+        if meaning.note and column.trained is None:
+            notes.append(meaning.note)
+    selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cleaned.items())
+    name = scratch.view(f"SELECT {selected} FROM {raw}")
+    return Table(name, raw, cleaned, readings, tuple(notes), source, decimal)
