@@ -29,11 +29,13 @@ def named(row: Sequence[str], wanted: Collection[str]) -> int:
 def likeliest_header(rows: Rows, wanted: Collection[str]) -> int | None:
     """The index of the row that names most wanted columns, or else of the first wide one."""
     width = max(map(filled, rows), default=0)
-    return max(
-        _candidates(rows, width),
-        key=lambda index: (named(rows[index], wanted), 2 * filled(rows[index]) > width),
-        default=None,
-    )
+
+    def promise(index: int) -> tuple[int, bool, bool]:
+        count = filled(rows[index])
+        stands_alone = count < width and not any(map(filled, rows[index + 1 : index + 2]))
+        return named(rows[index], wanted), 2 * count > width, not stands_alone
+
+    return max(_candidates(rows, width), key=promise, default=None)
 
 
 def find_header(label: str, rows: Rows, wanted: Collection[str], given: int | None) -> int:

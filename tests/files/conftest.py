@@ -1,0 +1,62 @@
+import duckdb
+import openpyxl
+import pytest
+
+from nbsql.files import ReadOptions, open_table
+
+
+@pytest.fixture(scope="module")
+def plain():
+    """A connection without nbsql's functions, which files do not need."""
+    with duckdb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Save text, bytes or rows (as xlsx; a dict for several sheets), and return the path."""
+
+    def save(content, name=None):
+        if isinstance(content, str | bytes):
+            path = tmp_path / (name or "data.csv")
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            return path
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for title, rows in (content if isinstance(content, dict) else {"Data": content}).items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        book.save(path := tmp_path / (name or "data.xlsx"))
+        return path
+
+    return save
+
+
+@pytest.fixture
+def read(plain, saved):
+    """The cleaned columns of some data, by name. What was opened is left in `read.table`."""
+
+    def read(data, *, readings=None, roles=None, features=None, **options):
+        if isinstance(data, str | bytes | list | dict):
+            data = saved(data)
+        given = {"readings": readings, "roles": roles, "features": features}
+        with open_table(plain, data, ReadOptions(**options), **given) as read.table:
+            return plain.sql(f"FROM {read.table.name}").to_arrow_table().to_pydict()
+
+    return read
+
+
+@pytest.fixture
+def column(read):
+    """How these cells are read as the column `x` of a CSV file."""
+
+    def column(*cells, delimiter=",", role=None, reading=None, **options):
+        lines = [
+            f"row{delimiter}x",
+            *(f'r{at}{delimiter}"{cell}"' for at, cell in enumerate(cells)),
+        ]
+        roles, readings = role and {"x": role}, reading and {"x": reading}
+        return read("\n".join(lines), roles=roles, readings=readings, **options)["x"]
+
+    return column

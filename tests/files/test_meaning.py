@@ -1,0 +1,198 @@
+import datetime
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from nbsql.errors import FileError
+from nbsql.files.survey import FIRST_ROWS
+
+NUMBERS = {
+    "$1,200.50": 1200.5,
+    "$1,200": 1200,
+    "-$5": -5,
+    "$-5": -5,
+    "(1,200.50)": -1200.5,
+    "$ (3.50)": -3.5,
+    "−7": -7,
+    "+7": 7,
+    "7%": 0.07,
+    "12,5 %": 0.125,
+    "125K": 125_000,
+    "1.1k": 1100,
+    "$2.5M": 2_500_000,
+    "1.200,50 €": 1200.5,
+    "EUR 12": 12,
+    "1\u00a0234,5": 1234.5,
+    "1'234.5": 1234.5,
+    "1,234,567": 1_234_567,
+    "1.234.567": 1_234_567,
+    "12,34,567": 1_234_567,
+    "1.234": 1.234,
+    "0,125": 0.125,
+    ".5": 0.5,
+    "1.234E+03": 1234,
+    "1,5e-3": 0.0015,
+    " 12\u00a0": 12,
+}
+
+
+@pytest.mark.parametrize("written", NUMBERS)
+def test_a_written_number(column, written):
+    assert column(written, "") == [NUMBERS[written], None]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5),
+    st.sampled_from([",.", ".,", " ,"]),
+)
+def test_amounts_read_back_in_any_convention(column, cents, marks):
+    written = [f"{each / 100:,.2f}".translate(str.maketrans(",.", marks)) for each in cents]
+    assert column(*written, delimiter=";", footer=0) == [each / 100 for each in cents]
+
+
+@pytest.mark.parametrize("cells", [("1", "2"), ("1.0", "2.0"), ("1K", "2.5K"), ("1,00", "2")])
+def test_whole_numbers_are_integers(column, cells):
+    assert {type(value) for value in column(*cells)} == {int}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("007", "12"),
+        ("12345678901234567890", "1"),
+        ("t", "f"),
+        ("y", "n"),
+        ("Yes", "No"),
+        ("2024_01", "2024_02"),
+        ("0", "1", "2", "1", "0", "3+"),
+        ("2", "4", "more") * 3,
+        ("NA", "EU", "APAC"),
+        ("NA", "ZA", "NO"),
+        ("None", "Some", "Nan", "Na"),
+        ("A/5 21171", "PC 17599", *map(str, range(1000, 1020))),
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_codes_keep_their_spelling(column, cells):
+    assert column(*cells) == list(cells)
+
+
+@pytest.mark.parametrize("gap", ["", " ", "?", "NA", "N/A", " n/a ", "NULL", "#N/A", "NaN"])
+def test_a_marker_is_missing(read, gap):
+    assert read(f"a,b\n2,red\n{gap},{gap}\n3,blue\n".replace("\n", ",end\n")) == {
+        "a": [2, None, 3],
+        "b": ["red", None, "blue"],
+        "end": ["end"] * 3,
+    }
+
+
+@pytest.mark.parametrize("cells", [("Y", "N"), ("YES", "NO"), ("MALE", "FEMALE")])
+def test_na_among_answers_is_missing(column, cells):
+    assert column(*cells, "NA") == [*cells, None]
+
+
+def test_missing_replaces_the_list(column):
+    assert column("N/A", "-", "a b", "b", missing=["-", "a b"]) == ["N/A", None, None, "b"]
+    assert column("5", "-999", missing=["-999"]) == [5, None]
+
+
+@pytest.mark.parametrize("tick", ["x", "✓", "Yes", "1", "TRUE"])
+def test_a_tick_column_has_two_values(column, tick):
+    assert column(tick, "", " ", "N/A") == [tick, "(blank)", "(blank)", "?"]
+
+
+def test_one_word_with_gaps_is_not_a_tick(column):
+    assert column("male", "") == ["male", None]
+
+
+def test_booleans_in_any_case(column):
+    assert column("TRUE", "true", " False", "") == [True, True, False, None]
+
+
+@pytest.mark.parametrize(
+    "day",
+    ["2024-01-31", "31/01/2024", "1/31/2024", "31.01.2024", "31 Jan 2024", "1/31/2024 9:05 PM"],
+)
+def test_dates_are_not_categories(column, day):
+    assert column(day, "") == [datetime.date(2024, 1, 31), None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "message"),
+    [
+        (("5", "1,200"), ",", "line 3: '1,200' in column 'x'.*--decimal"),
+        (("1.200", "5"), ";", "line 2: '1.200'.*--decimal"),
+        (("1.200", "5"), "\t", "--decimal"),
+        (("1.5", "2,5", "1,200"), ",", "line 4.*--decimal"),
+        (("1", "2", "3", "about 4", "5"), ",", "line 5: 'about 4'.*--missing.*--categorical"),
+        (("1.5", "#DIV/0!", "2", "3"), ",", "line 3: '#DIV/0!'"),
+        (("1", "2", "3", "4", "inf"), ",", "'inf'"),
+        ((*map(str, range(11)), *["none"] * 20), ",", "line 13: 'none'"),
+        (("$5", "$6", "€7"), ",", "line 4.*one unit"),
+        (("12%", "15"), ",", "line 3.*one unit"),
+    ],
+)
+def test_an_ambiguous_column_is_refused_with_the_place(column, cells, delimiter, message):
+    with pytest.raises(FileError, match=message):
+        column(*cells, delimiter=delimiter)
+
+
+def test_other_cells_or_the_option_settle_the_decimal_mark(column, read):
+    assert column("1,200", "1.5") == [1200, 1.5]
+    assert column("1,200", "1,5") == [1.2, 1.5]
+    assert column("1,200", decimal=".") == [1200]
+    assert column("1,200", decimal=",") == [1.2]
+    assert read("a;b\n1.200;0,5\n")["a"] == [1200]
+
+
+@pytest.mark.parametrize("role", ["categorical", "text", "ignored", "target"])
+def test_a_role_is_the_way_out(column, role):
+    cells = ["1", "2", "3", "1,200", "many"]
+    assert column(*cells, role=role) == cells
+
+
+def test_a_numeric_role_names_the_word(column):
+    with pytest.raises(FileError, match="line 3: 'low'"):
+        column("1", "low", "high", role="numeric")
+    assert column("007", role="numeric") == [7]
+
+
+def test_columns_outside_features_cause_no_refusal(read):
+    assert read('a,b,b,y\n1K,"1,200",2,n\n', features=["A"], roles={"y": "target"})["a"] == [1000]
+    assert list(read.table.readings) == ["a", "y"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "classes"),
+    [(("0", "1.0"), [0, 1]), (("01", "02"), None), (("5K", "10K"), None), (("1.1", "1.10"), None)],
+)
+def test_the_target_keeps_its_spelling(column, cells, classes):
+    assert column(*cells, role="target") == (classes or list(cells))
+
+
+@pytest.mark.parametrize(
+    ("late", "first", "last"),
+    [("2.5", 0.0, 2.5), ("$3K", 0, 3000), ("007", "0", "007"), ("N/A", 0, None)],
+)
+def test_a_type_may_change_late(column, late, first, last):
+    values = column(*range(51_000), late)
+    assert (values[0], type(values[0]), values[-1]) == (first, type(first), last)
+
+
+def test_a_late_word_is_found(column):
+    with pytest.raises(FileError, match="line 51002: 'unknown'"):
+        column(*(at / 8 for at in range(51_000)), "unknown")
+
+
+def test_late_cells_settle_what_the_first_rows_leave_open(column):
+    assert column(*["1,200"] * FIRST_ROWS, "2,5")[0] == 1.2
+    assert column(*[""] * FIRST_ROWS, "2")[-1] == 2
+    assert column(*["x", ""] * FIRST_ROWS, "o")[1] is None
+    assert column(*(f"word {at}" for at in range(FIRST_ROWS)), "N/A")[-1] is None
+
+
+def test_late_numbers_are_not_taken_for_categories(column):
+    with pytest.raises(FileError, match="line 2: 'pending'"):
+        column(*["pending"] * FIRST_ROWS, *range(100))

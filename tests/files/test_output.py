@@ -1,0 +1,164 @@
+import datetime
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+
+from nbsql.errors import FileError, NbsqlError
+from nbsql.files import Reading, open_table, refuse_overwrite, replacing, write_table
+from nbsql.quoting import literal
+
+
+@pytest.fixture
+def predicted(plain, saved, tmp_path):
+    """Write some data back with a prediction beside each row, and return the path."""
+
+    def predicted(content, suffix, label="yes", readings=None):
+        path = suffix and tmp_path / f"out{suffix}"
+        data = saved(content) if isinstance(content, str | bytes | list) else content
+        with open_table(plain, data, readings=readings or {}) as table:
+            query = f"SELECT *, {literal(label)} AS predicted, 0.25E0 AS p FROM {table.raw}"
+            write_table(plain, query, path, like=table)
+        return path
+
+    return predicted
+
+
+def cells(path):
+    return [list(row) for row in openpyxl.load_workbook(path).active.iter_rows(values_only=True)]
+
+
+def test_csv_comes_back_as_it_was(predicted):
+    path = predicted(',a ,b,b\n007,"$1,200.50",N/A,=A1\n1.50,,"x\ny",-\n', ".csv")
+    assert path.read_text() == (
+        ',a ,b,b,predicted,p\n007,"$1,200.50",N/A,=A1,yes,0.25\n1.50,,"x\ny",-,yes,0.25\n'
+    )
+
+
+def test_a_semicolon_file_comes_back_fit_for_its_spreadsheet(predicted):
+    path = predicted("a;b\n1,5;café\n".encode("cp1252"), ".csv")
+    assert path.read_bytes() == "a;b;predicted;p\n1,5;café;yes;0,25\n".encode("utf-8-sig")
+
+
+def test_a_semicolon_file_with_decimal_points_keeps_them(predicted):
+    path = predicted("a;b\n1.5;x\n", ".csv", readings={"a": Reading("number")})
+    assert path.read_text() == "a;b;predicted;p\n1.5;x;yes;0.25\n"
+
+
+def test_no_rows_give_a_header(predicted):
+    assert predicted("a,b\n", ".TSV").read_text() == "a\tb\tpredicted\tp\n"
+
+
+def test_standard_output(predicted, capsys):
+    predicted("a,b\né,2\n", None)
+    assert capsys.readouterr().out == "a,b,predicted,p\né,2,yes,0.25\n"
+
+
+@pytest.mark.parametrize("label", ["=1+1", "@SUM(A1)", "-1+1", "+cmd", " =1"])
+def test_a_label_does_not_become_a_formula(predicted, label):
+    assert f",'{label}," in predicted("a,b\n1,2\n", ".csv", label).read_text()
+
+
+@pytest.mark.parametrize("label", ["-1", "+1", "-0.5", "<=50K", "-", "+"])
+def test_a_harmless_label_stays(predicted, label):
+    assert f",{label}," in predicted("a,b\n1,2\n", ".csv", label).read_text()
+
+
+def test_csv_numbers_are_numbers_in_parquet(predicted):
+    path = predicted("a,b,c,d\n1,1.5,007,NA\n,2,12,3\n", ".parquet")
+    assert list(pq.read_table(path).to_pydict().values())[:4] == [
+        [1, None],
+        [1.5, 2],
+        ["007", "12"],
+        ["NA", "3"],
+    ]
+
+
+def test_csv_numbers_are_numbers_in_xlsx(predicted):
+    path = predicted("a;b;c\n1,5;007;1.200\nNA;12;5\n", ".xlsx")
+    assert cells(path)[1:] == [[1.5, "007", "1.200", "yes", 0.25], ["NA", "12", "5", "yes", 0.25]]
+
+
+def test_xlsx_cells_keep_their_types_and_formats(predicted, saved):
+    day = datetime.datetime(2024, 1, 31)
+    rows = [["a", "b", "c", "d", "e"], [0.12, day, "007", True, 1.234], [3, day, 12, False, day]]
+    book = openpyxl.load_workbook(source := saved(rows))
+    book.active["A2"].number_format = "0%"
+    book.save(source)
+    path = predicted(source, ".xlsx")
+    assert [row[:5] for row in cells(path)] == rows
+    assert openpyxl.load_workbook(path).active["A2"].number_format == "0%"
+
+
+@pytest.mark.parametrize("text", ["=1+1", "{=A1}", "http://localhost/", "<r><t>x</t></r>"])
+def test_no_text_becomes_anything_else_in_xlsx(predicted, text):
+    sheet = openpyxl.load_workbook(predicted(f"{text},b\n{text},2\n", ".xlsx", text)).active
+    written = [sheet["A1"], sheet["A2"], sheet["C2"]]
+    assert {(cell.value, cell.data_type, cell.hyperlink) for cell in written} == {(text, "s", None)}
+
+
+def test_what_a_cell_cannot_hold_is_written_as_text(plain, tmp_path):
+    query = "SELECT 1234567890123456789, 'inf'::DOUBLE, [1], DATE '1850-01-02', 1.50"
+    write_table(plain, query, path := tmp_path / "out.xlsx")
+    assert cells(path)[1] == ["1234567890123456789", "inf", "[1]", "1850-01-02", 1.5]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_many_rows_keep_their_order(predicted, read, suffix):
+    path = predicted("a,b\n" + "".join(f"{at},x\n" for at in range(300_000)), suffix)
+    assert read(path)["a"] == list(range(300_000))
+
+
+@pytest.mark.parametrize(
+    ("query", "name", "message"),
+    [
+        ("FROM range(1048576)", "out.xlsx", "1,048,575 rows"),
+        ("SELECT repeat('x', 40000)", "out.xlsx", "32,767"),
+        ("SELECT if(range < 9999, 1, error('late')) FROM range(10000)", "out.csv", "late"),
+        ("SELECT 1", "out.doc", "End it in .csv"),
+    ],
+)
+def test_a_failed_write_leaves_the_old_file(plain, saved, tmp_path, query, name, message):
+    path = saved("old", name)
+    with pytest.raises(NbsqlError, match=message):
+        write_table(plain, query, path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_interrupted_write_leaves_nothing(tmp_path):
+    def interrupt():
+        with replacing(tmp_path / "out.csv") as draft:
+            draft.write_text("half")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupt()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_link(saved, tmp_path):
+    (path := saved("old")).chmod(0o600)
+    (link := tmp_path / "link.csv").symlink_to(path)
+    with replacing(link) as draft:
+        draft.write_text("new")
+    assert (path.read_text(), path.stat().st_mode & 0o777, link.is_symlink()) == (
+        "new",
+        0o600,
+        True,
+    )
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with (
+        pytest.raises(FileError, match=r"no folder .*absent"),
+        replacing(tmp_path / "absent/a.csv"),
+    ):
+        pass
+
+
+def test_an_input_is_not_overwritten_under_another_name(saved, tmp_path):
+    path = saved("a\n1\n")
+    (link := tmp_path / "link.csv").symlink_to(path)
+    refuse_overwrite(saved("old", "other.csv"), path, "-", None)
+    with pytest.raises(FileError, match="also an input"):
+        refuse_overwrite(link, "-", str(path))

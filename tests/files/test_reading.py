@@ -1,0 +1,92 @@
+import pandas as pd
+import pytest
+
+from nbsql.errors import FileError, NbsqlError
+from nbsql.files import Reading, ReadOptions
+
+POINT, COMMA = Reading("number", "."), Reading("number", ",")
+
+
+@pytest.mark.parametrize(
+    ("training", "cell", "value"),
+    [
+        (("125K", "70K"), "95K", 95_000),
+        (("1", "2"), "2.5", 2.5),
+        (("1,200.5", "3"), "1,200", 1200),
+        (("1", "2"), "007", 7),
+        (("007", "12"), "12", "12"),
+        (("x", ""), "", "(blank)"),
+        (("x", "o"), "", None),
+        (("NA", "EU"), "NA", "NA"),
+        (("red", "blue"), "NA", None),
+        (("red", "1,200"), "1,200", "1,200"),
+        (("true", "false"), "yes", "yes"),
+    ],
+)
+def test_one_row_is_read_as_in_training(column, read, training, cell, value):
+    column(*training)
+    stored = read.table.readings["x"].to_json()
+    assert column(cell, reading=Reading.from_json(stored)) == [value]
+
+
+def test_the_markers_of_training_still_count(column, read):
+    column("1", "-", missing=["-"])
+    assert column("-", reading=read.table.readings["x"]) == [None]
+
+
+def test_a_file_of_the_other_convention_is_read_or_refused(column):
+    assert column("1,5", "1,200", delimiter=";", reading=POINT) == [1.5, 1.2]
+    assert column("1.5", reading=COMMA) == [1.5]
+    assert column("1,200", delimiter=";", reading=COMMA) == [1.2]
+    for cell, delimiter, reading in (
+        ("1,200", ";", POINT),
+        ("1.200", ";", POINT),
+        ("1.200", ",", COMMA),
+    ):
+        with pytest.raises(FileError, match="--decimal"):
+            column(cell, delimiter=delimiter, reading=reading)
+
+
+def test_a_word_for_a_number_is_refused_unless_the_feature_is_categorical(column):
+    with pytest.raises(FileError, match="line 2: 'crew'"):
+        column("crew", reading=POINT)
+    assert column("crew", reading=POINT, role="categorical") == ["crew"]
+
+
+def test_only_the_models_columns_are_read(read):
+    cleaned = read('INCOME ,a,a\n95K,"1,200",1\n', readings={"income": POINT, "absent": POINT})
+    assert cleaned == {"income": [95_000], "a": ["1,200"], "a_1": ["1"]}
+
+
+def test_a_dataframe_is_read_as_in_training(read):
+    frame = pd.DataFrame({"a": ["95K"], "b": pd.Categorical(["12%"]), "c": [float("nan")]})
+    readings = {"a": POINT, "b": POINT, "c": Reading("tick")}
+    assert read(frame, readings=readings) == {"a": [95_000], "b": [0.12], "c": ["(blank)"]}
+
+
+def test_a_model_trained_in_sql_keeps_its_markers_as_values(column):
+    assert column("N/A", reading=Reading.for_kind("categorical")) == ["N/A"]
+    assert column("N/A", "1K", reading=Reading.for_kind("binned")) == [None, 1000]
+
+
+def test_the_stored_form():
+    assert Reading("tick").to_json() == '{"kind": "tick"}'
+    stored = '{"kind": "number", "decimal": ",", "missing": ["-"]}'
+    assert Reading.from_json(stored) == Reading("number", ",", ("-",))
+    assert Reading.from_json(stored).to_json() == stored
+
+
+@pytest.mark.parametrize(
+    "stored", ["", "[]", "{}", '{"kind": "x"}', '{"kind": "text", "missing": 1}']
+)
+def test_a_damaged_reading_is_refused(stored):
+    with pytest.raises(NbsqlError, match="damaged"):
+        Reading.from_json(stored)
+
+
+@pytest.mark.parametrize(
+    "options", [{"decimal": ";"}, {"header_row": 0}, {"footer": -1}, {"encoding": "nothing"}]
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(FileError, match="--" + next(iter(options)).replace("_", "-")):
+        ReadOptions(**options)

@@ -1,0 +1,113 @@
+import subprocess
+import sys
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from nbsql.errors import FileError, NbsqlError
+from nbsql.files import DatabaseTable, open_table
+
+
+def test_raw_is_untouched_and_cleaned_is_sql_over_it(plain, saved):
+    with open_table(plain, saved(' pay ,"a""b"\n95K,N/A\n')) as table:
+        both = plain.sql(f"SELECT *, {table.cleaned['pay']} FROM {table.raw}")
+        assert both.columns[:2] == [" pay ", 'a"b']
+        assert both.fetchall() == [("95K", "N/A", 95_000)]
+
+
+def test_nothing_is_left_behind(plain, saved):
+    with open_table(plain, saved([["a"], [1]])):
+        pass
+    with pytest.raises(FileError), open_table(plain, saved('a,b\n"1,200",2\n')):
+        pass
+    assert plain.sql("FROM duckdb_views() WHERE NOT internal").fetchall() == []
+
+
+def test_parquet_numbers_pass_through(read, tmp_path):
+    pq.write_table(
+        pa.table({"a": [1.0, 2.0], "b": ["1K", "N/A"]}), path := tmp_path / "data.parquet"
+    )
+    assert read(path) == {"a": [1.0, 2.0], "b": [1000, None]}
+    assert read.table.cleaned["a"] == '"a"'
+
+
+def test_json_lines(read, saved):
+    lines = '{"a": 1, "b": "007", "c": [1]}\n' * 30_000 + '{"a": "2K", "b": "1", "d": true}\n'
+    last = {name: values[-1] for name, values in read(saved(lines, "data.jsonl")).items()}
+    assert last == {"a": 2000, "b": "1", "c": None, "d": True}
+
+
+@pytest.mark.parametrize(
+    ("content", "name"), [('{"a": 1}\n{"a": \n', "data.jsonl"), ("not parquet", "data.parquet")]
+)
+def test_a_damaged_file_is_named(read, saved, content, name):
+    with pytest.raises(FileError, match=f"Cannot read .*{name}"):
+        read(saved(content, name))
+
+
+def test_a_dataframe_of_awkward_columns(read):
+    frame = pd.DataFrame(
+        {0: [1, "2K"], "b": [None, None], "c": pd.array([1, None]), "d": pd.cut([1, 9], [0, 5, 10])}
+    )
+    assert read(frame.set_axis(["first", "second"])) == {
+        "0": [1, 2000],
+        "b": [None, None],
+        "c": [1, None],
+        "d": ["(0, 5]", "(5, 10]"],
+    }
+
+
+def test_categories_keep_their_order(plain):
+    frame = pd.DataFrame({"a": pd.Categorical(["low", "NA"], ["low", "NA", "high"])})
+    frame["b"] = frame["y"] = pd.Categorical([3, 1], [3, 1])
+    with open_table(plain, frame, roles={"y": "target"}) as table:
+        types = plain.sql(f"FROM {table.name}").types
+    assert list(map(str, types)) == ["ENUM('low', 'NA', 'high')", "ENUM('3', '1')", "BIGINT"]
+
+
+def test_a_relation_of_this_or_another_connection(plain, read):
+    for con in plain, duckdb.connect():
+        relation = con.sql("SELECT 'b'::ENUM('b', 'a') AS kind, '5%' AS share")
+        assert read(relation) == {"kind": ["b"], "share": [0.05]}
+
+
+def test_an_arrow_table(read):
+    assert read(pa.table({" a": ["1", "2"]})) == {"a": [1, 2]}
+
+
+@pytest.mark.parametrize("name", ["my table", "archive.sales"])
+def test_a_table_of_a_read_only_database(tmp_path, name):
+    with duckdb.connect(tmp_path / "shop.duckdb") as con:
+        con.execute("""CREATE SCHEMA archive; CREATE TABLE archive.sales AS SELECT '1K' AS a;
+            CREATE VIEW "my table" AS FROM archive.sales""").complete()
+    with (
+        duckdb.connect(tmp_path / "shop.duckdb", read_only=True) as con,
+        open_table(con, DatabaseTable(name)) as table,
+    ):
+        assert con.sql(f"FROM {table.name}").fetchall() == [(1000,)]
+
+
+def test_what_is_not_a_table_is_refused(read):
+    with pytest.raises(NbsqlError, match="Cannot read a set"):
+        read({1, 2})
+    with pytest.raises(NbsqlError, match="absent"):
+        read(DatabaseTable("absent"))
+
+
+def test_reading_csv_imports_no_heavy_library(saved):
+    script = (
+        "import sys, duckdb, nbsql.files\n"
+        "with nbsql.files.open_table(duckdb.connect(), sys.argv[1]): pass\n"
+        "print({'pandas', 'openpyxl', 'xlsxwriter'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, saved("a,b\n1,x\n")]
+    assert subprocess.check_output(command, text=True) == "set()\n"
+
+
+def test_the_public_data_needs_no_option(read, public_data):
+    for path in public_data.glob("*.csv"):
+        assert len(read(path)["row_id"]) == len(pd.read_csv(path))
+    assert set(read(public_data / "mushroom.csv")["bruises"]) == {"t", "f"}
