@@ -1,3 +1,34 @@
 """Naive Bayes inside DuckDB."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nbsql.connection import connect, register
+    from nbsql.errors import NbsqlError, UnseenValueWarning
+    from nbsql.model import Model, load
+    from nbsql.training import train
+
 __version__ = "0.1.0"
+__all__ = ["Model", "NbsqlError", "UnseenValueWarning", "connect", "load", "register", "train"]
+
+_HOMES = {
+    "Model": "model",
+    "NbsqlError": "errors",
+    "UnseenValueWarning": "errors",
+    "connect": "connection",
+    "load": "model",
+    "register": "connection",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that `nbsql --help` need not wait for DuckDB, Arrow and NumPy.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nbsql' has no attribute {name!r}")
+    return getattr(import_module(f"nbsql.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,7 +1,7 @@
 """What nbsql raises and warns with."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -15,6 +15,12 @@ class FileError(NbsqlError):
 
 class UnseenValueWarning(UserWarning):
     """Values that training never saw were skipped."""
+
+
+def listed(names: Sequence[str]) -> str:
+    """Names for a message: 'a', 'b', 'c'. A long list ends in a count."""
+    shown = ", ".join(f"'{name}'" for name in names[:100])
+    return shown + (f" and {len(names) - 100} more" if len(names) > 100 else "")
 
 
 @contextmanager

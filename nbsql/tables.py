@@ -11,6 +11,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from nbsql.errors import NbsqlError
+
 Floats = NDArray[np.float64]
 Kind = Literal["categorical", "numeric", "binned", "text", "ignored"]
 TextModel = Literal["multinomial", "bernoulli", "presence"]
@@ -18,6 +20,8 @@ TextModel = Literal["multinomial", "bernoulli", "presence"]
 # Posteriors, or expected costs as a share of the largest cost, this close are a tie. Engines add
 # logs in different orders, so exact equality would let rounding pick the class.
 TIE = 1e-12
+# Past this, a number's square would overflow. `_nb_parse_number` has the same limit.
+LARGEST_NUMBER = 1e100
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,14 @@ class Lookup:
     total: Floats
     probability: Floats
 
+    @property
+    def numbers_for_words(self) -> str:
+        """The error for a numeric column where `all_words` holds."""
+        return (
+            f"Column '{self.name}' holds numbers, but the model knows it by words such as"
+            f" '{self.values[0]}'. Give it those words, or train on the numbers."
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Gaussian:
@@ -108,6 +120,28 @@ class Words:
     probability: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class WordWeights:
+    """A text's log likelihood as `start` plus `each` of its words, under any rule.
+
+    `bernoulli` starts from every word being absent, and each word present swaps its 1 - p for p.
+    So a document costs time in its own words, not in the vocabulary's.
+    """
+
+    start: Floats
+    each: Floats
+    required: NDArray[np.bool_]
+    """Words with p = 1 under `bernoulli`: their absence rules the class out."""
+
+    @classmethod
+    def of(cls, words: Words, rule: TextModel) -> "WordWeights":
+        p = words.probability
+        required = (p == 1) & (rule == "bernoulli")
+        with np.errstate(divide="ignore"):
+            absent = np.where(required, 0, np.log1p(-p)) if rule == "bernoulli" else np.zeros_like(p)
+            return cls(absent.sum(axis=0), np.asfortranarray(np.log(p) - absent), required)
+
+
 Term = Lookup | Gaussian | Words
 
 
@@ -129,3 +163,11 @@ class Tables:
     """Every column but the target and the weight, in the source's order."""
     terms: tuple[Term, ...]
     """The features that count as evidence, in the source's order."""
+
+    def require_two_classes(self) -> None:
+        """A batch with one class may be trained and merged, but it cannot tell classes apart."""
+        if len(self.classes.labels) < 2:
+            raise NbsqlError(
+                f"The model has one class only, '{self.classes.labels[0]}', so there is nothing to"
+                " predict. Train on rows of two classes or more, or merge it with such a model."
+            )

@@ -1,0 +1,130 @@
+"""From a model's stored rows to its derived tables, by the macros in `sql/`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from nbsql import engine
+from nbsql.quoting import literal
+from nbsql.tables import Classes, Floats, Gaussian, Lookup, Role, Settings, Tables, Term, Words
+
+Connection = duckdb.DuckDBPyConnection
+
+_STAGES = """
+CREATE OR REPLACE TEMP TABLE opened AS FROM _nb_open('given', {name});
+CREATE OR REPLACE TEMP TABLE classes AS FROM _nb_classes('opened');
+CREATE OR REPLACE TEMP TABLE categories AS FROM _nb_categories('opened');
+"""
+
+
+def derive(rows: pa.Table, class_type: str, name: str) -> Tables:
+    """Check a model and work out its tables. Errors call the model `name`."""
+    with engine.session(rows) as con:
+        con.execute(_STAGES.format(name=literal(name))).fetchall()
+        settings = _settings(con)
+        classes = _classes(con, class_type, settings)
+        listed = "FROM _nb_features('opened', 'categories') ORDER BY position"
+        roles = tuple(Role(*row[1:]) for row in con.sql(listed).fetchall())
+        kinds = {role.kind for role in roles}
+        width = len(classes.labels)
+        found: list[Term] = []
+        if kinds & {"categorical", "binned"}:
+            found += _lookups(con, width)
+        if "numeric" in kinds:
+            found += _gaussians(con)
+        if "text" in kinds:
+            found += _words(con, width)
+    by_name = {term.name: term for term in found}
+    terms = tuple(by_name[role.feature] for role in roles if role.kind != "ignored")
+    return Tables(settings, classes, roles, terms)
+
+
+def _settings(con: Connection) -> Settings:
+    vocabulary = "SELECT list(value ORDER BY value) FROM opened WHERE section = 'vocabulary'"
+    query = f"SELECT *, ({vocabulary}) AS vocabulary FROM _nb_settings('opened')"
+    [row] = con.sql(query).to_arrow_table().to_pylist()
+    return Settings(**row | {"vocabulary": row["vocabulary"] and tuple(row["vocabulary"])})
+
+
+def _classes(con: Connection, class_type: str, settings: Settings) -> Classes:
+    listed = "SELECT class::VARCHAR, n, prior FROM classes ORDER BY class_index"
+    labels, n, priors = zip(*con.sql(listed).fetchall(), strict=True)
+    matches = dict(con.sql("FROM _nb_class_matches('classes')").fetchall())
+    [(given, skipped)] = con.sql(
+        "SELECT bool_or(section = 'prior'),"
+        " coalesce(sum(n) FILTER (section = 'class' AND class IS NULL), 0) FROM opened"
+    ).fetchall()
+    case = literal(settings.case_sensitive)
+    priced = f"SELECT _nb_key(class, {case}), _nb_key(value, {case}), n FROM opened"
+    entries = con.sql(f"{priced} WHERE section = 'cost'").fetchall()
+    costs = None
+    if entries:
+        costs = 1 - np.eye(len(labels))
+        for actual, predicted, cost in entries:
+            costs[matches[actual], matches[predicted]] = cost
+    preference = tuple(sorted(range(len(labels)), key=lambda index: -priors[index]))
+    return Classes(
+        labels, class_type, matches, np.array(n), np.array(priors), given, preference, costs, skipped
+    )
+
+
+def _grids(con: Connection, source: str, width: int) -> dict[str, tuple[Floats, Floats, Floats]]:
+    """Each feature's counts, totals and probabilities, from a table with a row per cell."""
+    cells = con.sql(
+        f"SELECT f.position, index * {width} + class_index AS cell, n, total, probability"
+        f" FROM {source} JOIN _nb_feature_order('opened') f USING (feature)"
+    ).fetchnumpy()
+    names = dict(con.sql("SELECT position, feature FROM _nb_feature_order('opened')").fetchall())
+    positions, sizes = np.unique(cells["position"], return_counts=True)
+    starts = np.cumsum(sizes) - sizes
+    places = starts[np.searchsorted(positions, cells["position"])] + cells["cell"]
+    n, total, probability = np.empty((3, len(places)))
+    n[places], total[places] = cells["n"], cells["total"]
+    probability[places] = cells["probability"]
+    return {
+        names[position]: (
+            n[start:end].reshape(-1, width),
+            total[start : start + width].copy(),
+            probability[start:end].reshape(-1, width),
+        )
+        for position, start, end in zip(positions, starts, starts + sizes, strict=True)
+    }
+
+
+def _per_feature(con: Connection, columns: str, source: str) -> dict[str, list[Any]]:
+    rows = con.sql(f"SELECT feature, {columns} FROM {source} GROUP BY feature").fetchall()
+    return {feature: rest for feature, *rest in rows}
+
+
+def _lookups(con: Connection, width: int) -> Iterator[Lookup]:
+    grids = _grids(con, "_nb_likelihoods('opened', 'classes', 'categories')", width)
+    in_order = "list(value ORDER BY index)"
+    matched = _per_feature(
+        con,
+        "list(key), list(index), bool_and(NOT coalesce(isfinite(try_cast(key AS DOUBLE)), false))",
+        "_nb_value_matches('categories')",
+    )
+    for name, (values,) in _per_feature(con, in_order, "categories").items():
+        keys, indexes, all_words = matched[name]
+        matches = dict(sorted(zip(keys, indexes, strict=True)))
+        yield Lookup(name, tuple(values), matches, None, all_words, *grids[name])
+    bins = _per_feature(con, f"{in_order}, list(low ORDER BY index)", "_nb_bins('opened')")
+    for name, (values, lows) in bins.items():
+        yield Lookup(name, tuple(values), {}, np.array(lows[1:], float), False, *grids[name])
+
+
+def _gaussians(con: Connection) -> Iterator[Gaussian]:
+    columns = "list(COLUMNS(['n', 'mean', 'variance', 'note']) ORDER BY class_index)"
+    curves = _per_feature(con, columns, "_nb_curves('opened', 'classes')")
+    for name, (n, mean, variance, notes) in curves.items():
+        yield Gaussian(name, np.array(n), np.array(mean), np.array(variance), tuple(notes))
+
+
+def _words(con: Connection, width: int) -> Iterator[Words]:
+    con.execute("CREATE OR REPLACE TEMP TABLE vocabulary AS FROM _nb_vocabulary('opened')")
+    grids = _grids(con, "_nb_word_likelihoods('opened', 'classes', 'vocabulary')", width)
+    for name, (words,) in _per_feature(con, "list(word ORDER BY index)", "vocabulary").items():
+        yield Words(name, tuple(words), *grids[name])

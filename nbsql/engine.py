@@ -1,0 +1,61 @@
+"""A private DuckDB, through which Python asks `sql/` what a model, a value or a text means.
+
+A UDF cannot use the connection that runs it, and nothing here may be defined a second time in
+Python, so these questions go to an in-memory database of their own.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import duckdb
+import pyarrow as pa
+
+from nbsql import macros
+from nbsql.errors import plain_errors
+from nbsql.quoting import literal
+
+_lock = threading.RLock()
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    con = duckdb.connect()
+    con.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    con.execute(macros.script(macros.READING)).fetchall()
+    return con
+
+
+@contextmanager
+def session(given: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The private connection, for one thread at a time, with `given` as a table of that name."""
+    with _lock, plain_errors():
+        con = _database()
+        con.register("given", given)
+        try:
+            yield con
+        finally:
+            con.unregister("given")
+
+
+def evaluate(expression: str, cells: pa.Array) -> pa.Array:
+    """A SQL expression over `cell`, for each of the cells."""
+    with session(pa.table({"cell": cells})) as con:
+        return con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0].combine_chunks()
+
+
+def keys(cells: pa.Array, case_sensitive: bool) -> list[str]:
+    """The text that each cell is matched by: '' for a blank, '?' for any other gap."""
+    return list(evaluate(f"_nb_key(cell, {literal(case_sensitive)})", cells).to_pylist())
+
+
+def tokens(texts: pa.Array, ngrams: int = 1) -> list[list[str] | None]:
+    """Each text's words, as `nb_tokens` gives them."""
+    return list(evaluate(f"nb_tokens(cell, ngrams := {ngrams})", texts).to_pylist())
+
+
+@cache
+def constant(macro: str) -> str:
+    """The text of a macro that takes no argument, such as the word pattern."""
+    return str(evaluate(f"{macro}()", pa.nulls(1))[0].as_py())

@@ -1,0 +1,36 @@
+"""The SQL files of `sql/`, in the order that they load."""
+
+from collections.abc import Iterable
+from importlib.resources import files
+
+# These run in any DuckDB client.
+PLAIN = (
+    "values",
+    "tokens",
+    "model",
+    "classes",
+    "counts",
+    "gaussians",
+    "words",
+    "features",
+    "boundaries",
+    "check",
+    "columns",
+    "scan",
+    "roles",
+    "bins",
+    "statistics",
+    "train",
+    "adjust",
+    "merge",
+)
+# These call the Python UDFs.
+SCORING = ("predict",)
+# Enough to open a model and derive its tables.
+READING = PLAIN[: PLAIN.index("boundaries")]
+
+
+def script(names: Iterable[str] = PLAIN) -> str:
+    """The statements that create the named files' macros, as TEMP macros."""
+    folder = files("nbsql.sql")
+    return "\n".join((folder / f"{name}.sql").read_text(encoding="utf-8") for name in names)

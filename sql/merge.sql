@@ -1,0 +1,56 @@
+-- Models add up.
+
+-- A model's `class` and statistics rows, from a table that has several for the same thing.
+CREATE OR REPLACE TEMP MACRO _nb_add_up(statistics) AS TABLE
+WITH _nb_all_moments AS (FROM query_table(statistics) m WHERE m.section = 'moments')
+SELECT m.section, m.feature, m.value, m.class, sum(m.n) AS n, min(m.position) AS position
+FROM query_table(statistics) m
+WHERE m.section IN ('class', 'count', 'bin', 'documents', 'word')
+GROUP BY m.section, m.feature, m.value, m.class, if(m.section = 'bin', m.position, NULL)
+UNION ALL BY NAME
+SELECT 'moments' AS section, p.* FROM _nb_pool('_nb_all_moments') p;
+
+-- `subject, choice`: everything that two models must agree on, in words.
+CREATE OR REPLACE TEMP MACRO _nb_terms_of_merge(model) AS TABLE
+SELECT m.value AS subject, if(m.value = 'target', lower(m.detail), m.detail) AS choice
+FROM query_table(model) m WHERE m.section = 'setting' AND m.value <> 'weight'
+UNION ALL
+SELECT format('the role of ''{}''', lower(m.feature)), m.value
+FROM query_table(model) m WHERE m.section = 'feature' AND m.value <> 'ignored'
+UNION ALL
+SELECT format('the edges of ''{}''', lower(m.feature)), list(m.n ORDER BY m.n)::VARCHAR
+FROM query_table(model) m WHERE m.section = 'edge' GROUP BY m.feature
+UNION ALL
+SELECT if(m.section = 'vocabulary', 'the vocabulary', format('the {}s', m.section)),
+  list(concat_ws(' ', lower(m.class::VARCHAR), m.value, m.n) ORDER BY lower(m.class::VARCHAR), m.value)::VARCHAR
+FROM query_table(model) m WHERE m.section IN ('vocabulary', 'prior', 'cost') GROUP BY m.section;
+
+-- The model of both training sets together. Roles, settings and bin edges must agree.
+CREATE OR REPLACE TEMP MACRO nb_merge(a, b) AS TABLE
+WITH
+_nb_stored_a AS (FROM query_table(a)),
+_nb_stored_b AS (FROM query_table(b)),
+_nb_first AS (FROM _nb_open('_nb_stored_a', a)),
+_nb_second AS (FROM _nb_open('_nb_stored_b', b)),
+_nb_both AS (
+  FROM _nb_first
+  UNION ALL
+  SELECT m.* REPLACE (coalesce(f.feature, m.feature) AS feature)
+  FROM _nb_second m LEFT JOIN _nb_feature_order('_nb_first') f ON lower(f.feature) = lower(m.feature)
+),
+_nb_sum AS (
+  FROM _nb_first m WHERE m.section IN ('setting', 'feature', 'reading', 'edge', 'vocabulary', 'prior', 'cost')
+  UNION ALL BY NAME
+  FROM _nb_add_up('_nb_both')
+),
+_nb_faults AS (
+  SELECT 'The models cannot be merged. They differ in ' || string_agg(
+      format('{} ({}; {})', coalesce(x.subject, y.subject), left(coalesce(x.choice, 'none'), 80),
+        left(coalesce(y.choice, 'none'), 80)), ', ' ORDER BY coalesce(x.subject, y.subject))
+    || '. Train both with the same roles and settings, naming them in the options.' AS fault
+  FROM _nb_terms_of_merge('_nb_first') x FULL JOIN _nb_terms_of_merge('_nb_second') y ON y.subject = x.subject
+  WHERE x.choice IS DISTINCT FROM y.choice
+  UNION ALL
+  SELECT if(count(*) > 1000, 'Together the models have over 1,000 classes.', NULL) FROM _nb_classes('_nb_sum')
+)
+FROM _nb_seal('_nb_sum', '_nb_faults');

@@ -1,0 +1,65 @@
+-- Which columns are evidence, and of what kind. See docs/rules.md.
+
+-- How many words a text has, as a reader would count them: between spaces, or as Han and kana
+-- characters. nb_tokens would find five in a UUID and six in a timestamp.
+CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
+  if(strlen(text) = length(text) AND NOT contains(text, '  ') AND NOT contains(text, chr(10)),
+    strlen(trim(text)) - strlen(replace(trim(text), ' ', '')) + 1,
+    len(regexp_extract_all(text, format('[{0}]|[^\s{0}]+', _nb_unspaced()))));
+
+-- `position, name, kind, note` for each feature or ignored column. `columns` has `position, name,
+-- type, role`; `labels` has `name, value, n, rows`; `numbers` has `name, rows, total, variance,
+-- low, high` for groups of rows; `classes` has the `rows` of each class.
+CREATE OR REPLACE TEMP MACRO _nb_roles(columns, labels, numbers, classes) AS TABLE
+WITH
+_nb_label_profile AS (
+  SELECT l.name, count(DISTINCT l.value) AS distinct_values, sum(l.rows) AS rows,
+    greatest(sum(l.n), sum(l.rows)) AS n,
+    sum(l.rows * _nb_length_in_words(l.value)) / sum(l.rows) AS words
+  FROM query_table(labels) l
+  GROUP BY l.name
+),
+_nb_number_profile AS (
+  SELECT x.name, sum(x.rows) AS rows, min(x.low) AS low, max(x.high) AS high,
+    sum(x.total) AS total, sum(x.rows * x.variance + x.total * x.total / x.rows) AS total_of_squares
+  FROM query_table(numbers) x
+  GROUP BY x.name
+),
+-- Both patterns show in the range, the sum and the sum of squares, so no value need be kept.
+_nb_patterns AS (
+  SELECT p.name, p.rows,
+    p.low IN (0, 1) AND p.high IN (0, 1) AND p.total = round(p.total)
+      AND abs(p.total_of_squares - p.total) <= 1e-11 * p.total AS zero_one,
+    p.rows = (SELECT sum(c.rows) FROM query_table(classes) c) AND p.low IN (0, 1) AND p.high = p.low + p.rows - 1
+      AND p.total = p.rows * (p.low + p.high) / 2
+      AND abs(p.total_of_squares - p.high * (p.high + 1) * (2 * p.high + 1) / 6)
+        <= 1e-11 * p.total_of_squares AS counts_rows
+  FROM _nb_number_profile p
+),
+_nb_decided AS (
+  SELECT c.position, c.name, CASE
+    WHEN c.role = 'ignored' THEN ['ignored', 'left out by the options']
+    WHEN c.role <> 'open' THEN [c.role, 'named in the options']
+    WHEN c.type = '"NULL"' THEN ['ignored', 'no values']
+    WHEN regexp_matches(c.type, '^(DATE|TIME|INTERVAL)') THEN ['ignored', 'dates and times are not used']
+    WHEN NOT (_nb_is_number(c.type) OR _nb_is_label(c.type)) THEN ['ignored', 'nested and binary types are not used']
+    WHEN _nb_named_identifier(c.name) AND l.distinct_values > 1000
+      THEN ['ignored', 'an identifier: named like one, with over 1,000 values']
+    WHEN _nb_named_identifier(c.name) AND l.distinct_values = l.rows
+      THEN ['ignored', 'an identifier: named like one, and every value differs']
+    WHEN x.counts_rows AND (x.rows >= 20 OR _nb_named_counter(c.name)) THEN ['ignored', 'it numbers the rows']
+    WHEN c.type = 'VARCHAR' AND l.distinct_values > l.rows / 2 AND l.words >= 5
+      THEN ['text', format('mostly distinct, with {:.0f} words on average', l.words)]
+    WHEN _nb_is_number(c.type) AND NOT _nb_named_code(c.name)
+      THEN if(x.zero_one, ['categorical', 'only 0 and 1'], ['numeric', 'numbers'])
+    WHEN l.n >= 20 AND l.distinct_values > l.n / 2
+      THEN ['ignored', format('mostly distinct: {:,} values in {:,} rows', l.distinct_values, l.rows::BIGINT)]
+    WHEN _nb_is_number(c.type) THEN ['categorical', 'numbers named like a code']
+    ELSE ['categorical', 'labels']
+  END AS decision
+  FROM query_table(columns) c
+  LEFT JOIN _nb_label_profile l ON l.name = c.name
+  LEFT JOIN _nb_patterns x ON x.name = c.name
+  WHERE c.role NOT IN ('target', 'weight')
+)
+SELECT d.position, d.name, d.decision[1] AS kind, d.decision[2] AS note FROM _nb_decided d;

@@ -1,0 +1,68 @@
+-- What a cell means: its text, the key it is matched by, its number.
+
+-- Whether a type, as typeof() writes it, holds numbers.
+CREATE OR REPLACE TEMP MACRO _nb_is_number(type) AS
+  regexp_full_match(type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)');
+
+-- Whether a type holds labels.
+CREATE OR REPLACE TEMP MACRO _nb_is_label(type) AS
+  type IN ('VARCHAR', 'BOOLEAN', 'UUID') OR type LIKE 'ENUM(%)' OR type LIKE 'VARCHAR COLLATE %';
+
+-- A pattern for one outer space: space, tab, line break, no-break space or ideographic space.
+CREATE OR REPLACE TEMP MACRO _nb_space() AS '[ \t\n\r\x{A0}\x{3000}]';
+
+-- A cell as text. DECIMAL 1.50 reads like DOUBLE 1.5; the text '1.50' stays as it is.
+CREATE OR REPLACE TEMP MACRO _nb_text(cell) AS if(typeof(cell) LIKE 'DECIMAL%',
+  regexp_replace(cell::VARCHAR, '(\.\d*[1-9])0+$', '\1'), cell::VARCHAR);
+
+-- A cell as it is shown: without its outer spaces, and 1.0 as 1.
+CREATE OR REPLACE TEMP MACRO _nb_spelling(cell) AS regexp_replace(
+  regexp_replace(_nb_text(cell), '^' || _nb_space() || '+|' || _nb_space() || '+$', '', 'g'),
+  '^(-?\d+)\.0+$', '\1');
+
+-- A pattern for a gap: blank, `?` or NaN. "Nan" is a name, so the spellings are exact.
+CREATE OR REPLACE TEMP MACRO _nb_gap() AS format('^{0}*(?:\?|-?nan|NaN)?{0}*$', _nb_space());
+
+-- Whether a cell is NULL or a gap.
+CREATE OR REPLACE TEMP MACRO _nb_is_missing(cell) AS coalesce(regexp_matches(cell::VARCHAR, _nb_gap()), true);
+
+-- The text that values and classes are matched by: '' for NULL or blank, '?' for other gaps.
+CREATE OR REPLACE TEMP MACRO _nb_key(cell, case_sensitive) AS CASE
+  WHEN _nb_is_missing(cell) THEN if(_nb_spelling(cell) <> '', '?', '')
+  WHEN case_sensitive THEN nfc_normalize(_nb_spelling(cell))
+  ELSE lower(nfc_normalize(_nb_spelling(cell)))
+END;
+
+-- Names for a message: 'a', 'b', 'c'. A long list ends in a count.
+CREATE OR REPLACE TEMP MACRO _nb_listed(names) AS
+  '''' || array_to_string(names[:100], ''', ''') || ''''
+  || if(len(names) > 100, ' and ' || len(names) - 100 || ' more', '');
+
+-- Stops the query over a cell of a numeric feature. Past 1e100, squares would overflow.
+CREATE OR REPLACE TEMP MACRO _nb_not_a_number(cell, feature) AS error(format(
+  'Column ''{}'' is numeric, but holds ''{}'', which is not a finite number below 1e100. '
+  || 'Correct the value, or train with the column as categorical.', feature, cell::VARCHAR));
+
+-- A cell as a DOUBLE, or NULL if it is not a usable number.
+CREATE OR REPLACE TEMP MACRO _nb_parse_number(cell) AS CASE
+  WHEN abs(try_cast(cell AS DOUBLE)) < 1e100 THEN try_cast(cell AS DOUBLE)
+  WHEN abs(try_cast(_nb_spelling(cell) AS DOUBLE)) < 1e100 THEN try_cast(_nb_spelling(cell) AS DOUBLE)
+END;
+
+-- A cell of a numeric feature as a DOUBLE, or NULL if it is missing.
+CREATE OR REPLACE TEMP MACRO _nb_number(cell, feature) AS
+  coalesce(_nb_parse_number(cell), if(_nb_is_missing(cell), NULL, _nb_not_a_number(cell, feature)));
+
+-- A name, and a string, as they are written in SQL.
+CREATE OR REPLACE TEMP MACRO _nb_identifier(name) AS '"' || replace(name, '"', '""') || '"';
+CREATE OR REPLACE TEMP MACRO _nb_literal(text) AS '''' || replace(text, '''', '''''') || '''';
+
+-- A source's columns, without reading a row.
+CREATE OR REPLACE TEMP MACRO _nb_schema(source) AS TABLE
+SELECT row_number() OVER () AS position, d.column_name AS name, d.column_type AS type
+FROM (DESCRIBE FROM query_table(source)) d;
+
+-- The members of an ENUM type, in order. Empty for any other type.
+CREATE OR REPLACE TEMP MACRO _nb_members(type) AS list_transform(
+  regexp_extract_all(if(type LIKE 'ENUM(%)', type, ''), '''((?:[^'']|'''')*)''', 1),
+  lambda _nb_member: replace(_nb_member, '''''', ''''));
