@@ -1,17 +1,25 @@
 """DuckDB connections that have the nbsql functions."""
 
 import itertools
+import tempfile
 import threading
+import uuid
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import duckdb
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from nbsql import macros
+from nbsql.errors import plain_errors
 from nbsql.scoring.udfs import MODELS, UDFS
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _serial = itertools.count()
 
 
@@ -29,22 +37,56 @@ def register(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
 
     This can be repeated, and writes nothing to the database, so it works read-only.
     """
+    if not _has(con, "_nb_connection()"):
+        con.execute(macros.script()).complete()
+        _add_scoring(con)
+    return con
+
+
+def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
+    """Whether a call binds. Asking for its plan cannot abort the user's transaction."""
+    asked = "SELECT NOT (json_serialize_plan(?) -> 'error')::BOOLEAN"
+    return bool(con.execute(asked, [f"SELECT {call}"]).fetchall()[0][0])
+
+
+def _add_scoring(con: duckdb.DuckDBPyConnection) -> None:
     # UDFs belong to the database and cannot be created twice; TEMP macros belong to the cursor.
     with _lock:
-        listed = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'scalar'"
-        present = {name for (name,) in con.execute(listed).fetchall()}
-        for udf in UDFS:
-            if udf.name not in present:
+        if not _has(con, "nb_gaussian_pdf(0, 0, 1)"):
+            for udf in UDFS:
                 con.create_function(
                     udf.name,
                     udf.function,
                     udf.parameters,
                     udf.returns,
-                    type="arrow",
-                    null_handling="special",
+                    type=PythonUDFType.ARROW,
+                    null_handling=FunctionNullHandling.SPECIAL,
                 )
     number = next(_serial)
     weakref.finalize(con, MODELS.release, number)
-    con.execute(f"CREATE OR REPLACE TEMP MACRO _nb_connection() AS {number}").fetchall()
-    con.execute(macros.script(macros.PLAIN + macros.SCORING)).fetchall()
+    con.execute(f"CREATE OR REPLACE TEMP MACRO _nb_connection() AS {number}").complete()
+    con.execute(macros.script(macros.SCORING)).complete()
+
+
+@cache
+def _shared_database() -> duckdb.DuckDBPyConnection:
+    # A large GROUP BY spills to the system's temporary folder, not to the user's working one.
+    spill = Path(tempfile.gettempdir(), f"nbsql-{uuid.uuid4().hex}")
+    con = duckdb.connect(config={"temp_directory": str(spill)})
+    con.execute(macros.script(stored=True)).complete()
+    _add_scoring(con)
     return con
+
+
+@contextmanager
+def workspace(con: duckdb.DuckDBPyConnection | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Where the Python interface works: the caller's connection, or else a cursor of its own."""
+    with plain_errors():
+        if con is not None:
+            yield register(con)
+            return
+        with _lock:
+            cursor = _shared_database().cursor()
+        with cursor:
+            _add_scoring(cursor)
+            yield cursor

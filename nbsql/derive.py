@@ -67,7 +67,15 @@ def _classes(con: Connection, class_type: str, settings: Settings) -> Classes:
             costs[matches[actual], matches[predicted]] = cost
     preference = tuple(sorted(range(len(labels)), key=lambda index: -priors[index]))
     return Classes(
-        labels, class_type, matches, np.array(n), np.array(priors), given, preference, costs, skipped
+        labels,
+        class_type,
+        matches,
+        np.array(n),
+        np.array(priors),
+        given,
+        preference,
+        costs,
+        skipped,
     )
 
 

@@ -16,27 +16,25 @@ from nbsql import macros
 from nbsql.errors import plain_errors
 from nbsql.quoting import literal
 
-_lock = threading.RLock()
+_lock = threading.Lock()
 
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
     con = duckdb.connect()
-    con.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
-    con.execute(macros.script(macros.READING)).fetchall()
+    con.execute(macros.script(macros.READING, stored=True)).complete()
     return con
 
 
 @contextmanager
 def session(given: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
-    """The private connection, for one thread at a time, with `given` as a table of that name."""
-    with _lock, plain_errors():
-        con = _database()
+    """A cursor on the private database, with `given` as a table of that name."""
+    with _lock:
+        con = _database().cursor()
+    with con, plain_errors():
+        con.execute("SET enable_progress_bar = false").complete()
         con.register("given", given)
-        try:
-            yield con
-        finally:
-            con.unregister("given")
+        yield con
 
 
 def evaluate(expression: str, cells: pa.Array) -> pa.Array:

@@ -30,7 +30,8 @@ SCORING = ("predict",)
 READING = PLAIN[: PLAIN.index("boundaries")]
 
 
-def script(names: Iterable[str] = PLAIN) -> str:
-    """The statements that create the named files' macros, as TEMP macros."""
+def script(names: Iterable[str] = PLAIN, *, stored: bool = False) -> str:
+    """The statements that create the named files' macros: TEMP ones, unless `stored`."""
     folder = files("nbsql.sql")
-    return "\n".join((folder / f"{name}.sql").read_text(encoding="utf-8") for name in names)
+    text = "\n".join((folder / f"{name}.sql").read_text(encoding="utf-8") for name in names)
+    return text.replace(" TEMP MACRO ", " MACRO ") if stored else text

@@ -1,11 +1,30 @@
 """Names and values as SQL text. Nothing else in nbsql puts users' text between quotes."""
 
+import csv
 from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Struct:
+    """A mapping that `literal` writes as a STRUCT instead of a MAP."""
+
+    fields: Mapping[str, object]
 
 
 def identifier(name: str) -> str:
     """Quote a column or table name."""
     return '"' + name.replace('"', '""') + '"'
+
+
+def name_parts(table: str) -> list[str]:
+    """The parts of a table's name as query_table reads it: `sales`, `main.sales`, `"a.b"`."""
+    return next(csv.reader([table], delimiter="."), [table])
+
+
+def table_name(table: str) -> str:
+    """Quote a table's name, which may have a schema before it."""
+    return ".".join(map(identifier, name_parts(table)))
 
 
 def literal(value: object) -> str:
@@ -19,9 +38,18 @@ def literal(value: object) -> str:
             return str(value)
         case float():
             return f"'{float(value)!r}'::DOUBLE"
+        case Struct(fields):
+            pairs = (f"{literal(name)}: {literal(field)}" for name, field in fields.items())
+            return f"{{{', '.join(pairs)}}}"
         case Mapping():
             return f"MAP({literal(list(value))}, {literal(list(value.values()))})"
         case list() | tuple():
             return f"[{', '.join(map(literal, value))}]"
         case _:
             return "'" + str(value).replace("'", "''") + "'"
+
+
+def call(function: str, *arguments: object, **options: object) -> str:
+    """A call of a SQL function with constant arguments. Options that are None are left out."""
+    named = (f"{identifier(k)} := {literal(v)}" for k, v in options.items() if v is not None)
+    return f"{function}({', '.join([*map(literal, arguments), *named])})"

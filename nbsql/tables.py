@@ -4,6 +4,7 @@ Smoothing, priors and variance repair happen in `sql/`; these are the results. T
 every array runs over the classes, in the order of `Classes.labels`.
 """
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -54,6 +55,18 @@ class Classes:
     """`costs[actual, predicted]`, or None when every error costs 1."""
     skipped: float
     """Training rows that had no class."""
+
+    @property
+    def posterior_columns(self) -> tuple[str, ...]:
+        """`p_<class>` for each class. SQL names ignore case, so `go` after `Go` is `p_go_2`."""
+        names: dict[str, str] = {}
+        for label in self.labels:
+            name = stem = f"p_{label.strip()}"
+            copies = itertools.count(2)
+            while name.lower() in names:
+                name = f"{stem}_{next(copies)}"
+            names[name.lower()] = name
+        return tuple(names.values())
 
 
 @dataclass(frozen=True)
@@ -138,7 +151,9 @@ class WordWeights:
         p = words.probability
         required = (p == 1) & (rule == "bernoulli")
         with np.errstate(divide="ignore"):
-            absent = np.where(required, 0, np.log1p(-p)) if rule == "bernoulli" else np.zeros_like(p)
+            absent = (
+                np.where(required, 0, np.log1p(-p)) if rule == "bernoulli" else np.zeros_like(p)
+            )
             return cls(absent.sum(axis=0), np.asfortranarray(np.log(p) - absent), required)
 
 

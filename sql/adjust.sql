@@ -71,3 +71,15 @@ _nb_changed AS (
   UNION ALL BY NAME SELECT 'cost' AS section, c.class, c.value, c.n FROM _nb_new_costs c
 )
 FROM _nb_seal('_nb_changed', '_nb_faults');
+
+-- A model with `reading` rows, from a MAP of column to how its cells in a file were understood.
+CREATE OR REPLACE TEMP MACRO _nb_with_readings(model, readings) AS TABLE
+WITH
+_nb_faults AS (SELECT NULL::VARCHAR AS fault),
+_nb_changed AS (
+  FROM query_table(model) m WHERE m.section NOT IN ('format', 'reading')
+  UNION ALL BY NAME
+  SELECT 'reading' AS section, unnest(map_keys(readings::MAP(VARCHAR, VARCHAR))) AS feature,
+    unnest(map_values(readings::MAP(VARCHAR, VARCHAR))) AS detail
+)
+FROM _nb_seal('_nb_changed', '_nb_faults');

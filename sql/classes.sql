@@ -24,7 +24,7 @@ SELECT DISTINCT k.feature, t.word, k.index
 FROM _nb_truth_keys k JOIN _nb_truths t ON t.truth = k.truth AND (k.boolean OR t.word = t.truth)
 ANTI JOIN query_table(keys) own ON own.feature = k.feature AND own.key = t.word;
 
--- `class_index, key, class, spellings, n, prior`, in display order from 0. Spellings that match
+-- `class_index, key, class, spellings, n, given, prior`, in display order from 0. Spellings that match
 -- are one class, shown by the commonest.
 CREATE OR REPLACE TEMP MACRO _nb_classes(model) AS TABLE
 WITH
@@ -40,7 +40,7 @@ _nb_class_totals AS (
   FROM _nb_class_rows r GROUP BY r.key
 )
 SELECT row_number() OVER (ORDER BY t.position, t.spellings[1]) - 1 AS class_index, t.key,
-  t.spellings[1] AS class, t.spellings, t.n,
+  t.spellings[1] AS class, t.spellings, t.n, t.given,
   coalesce(t.given / sum(t.given) OVER (), t.n / sum(t.n) OVER ()) AS prior
 FROM _nb_class_totals t;
 

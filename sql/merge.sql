@@ -25,6 +25,28 @@ SELECT if(m.section = 'vocabulary', 'the vocabulary', format('the {}s', m.sectio
   list(concat_ws(' ', lower(m.class::VARCHAR), m.value, m.n) ORDER BY lower(m.class::VARCHAR), m.value)::VARCHAR
 FROM query_table(model) m WHERE m.section IN ('vocabulary', 'prior', 'cost') GROUP BY m.section;
 
+-- The rows of the opened model `a`, with the statistics of `b` added in.
+CREATE OR REPLACE TEMP MACRO _nb_sum(a, b) AS TABLE
+WITH _nb_both AS (
+  FROM query_table(a)
+  UNION ALL
+  SELECT m.* REPLACE (coalesce(f.feature, m.feature) AS feature)
+  FROM query_table(b) m LEFT JOIN _nb_feature_order(a) f ON lower(f.feature) = lower(m.feature)
+)
+FROM query_table(a) m WHERE m.section IN ('setting', 'feature', 'reading', 'edge', 'vocabulary', 'prior', 'cost')
+UNION ALL BY NAME
+FROM _nb_add_up('_nb_both');
+
+-- One row, `fault`: what is wrong with the classes of a sum of models, or NULL.
+CREATE OR REPLACE TEMP MACRO _nb_sum_fault(model) AS TABLE
+SELECT CASE
+  WHEN count(*) > 1000 THEN 'Together the models have over 1,000 classes.'
+  WHEN count(c.given) > 0 THEN 'The given priors leave out the new class '
+    || _nb_listed(list(c.class ORDER BY c.class) FILTER (c.given IS NULL))
+    || '. Clear them with empty priors, add the rows, then give priors for every class.'
+END AS fault
+FROM _nb_classes(model) c;
+
 -- The model of both training sets together. Roles, settings and bin edges must agree.
 CREATE OR REPLACE TEMP MACRO nb_merge(a, b) AS TABLE
 WITH
@@ -32,17 +54,7 @@ _nb_stored_a AS (FROM query_table(a)),
 _nb_stored_b AS (FROM query_table(b)),
 _nb_first AS (FROM _nb_open('_nb_stored_a', a)),
 _nb_second AS (FROM _nb_open('_nb_stored_b', b)),
-_nb_both AS (
-  FROM _nb_first
-  UNION ALL
-  SELECT m.* REPLACE (coalesce(f.feature, m.feature) AS feature)
-  FROM _nb_second m LEFT JOIN _nb_feature_order('_nb_first') f ON lower(f.feature) = lower(m.feature)
-),
-_nb_sum AS (
-  FROM _nb_first m WHERE m.section IN ('setting', 'feature', 'reading', 'edge', 'vocabulary', 'prior', 'cost')
-  UNION ALL BY NAME
-  FROM _nb_add_up('_nb_both')
-),
+_nb_merged_rows AS (FROM _nb_sum('_nb_first', '_nb_second')),
 _nb_faults AS (
   SELECT 'The models cannot be merged. They differ in ' || string_agg(
       format('{} ({}; {})', coalesce(x.subject, y.subject), left(coalesce(x.choice, 'none'), 80),
@@ -51,6 +63,13 @@ _nb_faults AS (
   FROM _nb_terms_of_merge('_nb_first') x FULL JOIN _nb_terms_of_merge('_nb_second') y ON y.subject = x.subject
   WHERE x.choice IS DISTINCT FROM y.choice
   UNION ALL
-  SELECT if(count(*) > 1000, 'Together the models have over 1,000 classes.', NULL) FROM _nb_classes('_nb_sum')
+  FROM _nb_sum_fault('_nb_merged_rows')
 )
-FROM _nb_seal('_nb_sum', '_nb_faults');
+FROM _nb_seal('_nb_merged_rows', '_nb_faults');
+
+-- A model with a batch added that was trained with its roles. Its priors and costs stay.
+CREATE OR REPLACE TEMP MACRO _nb_update(model, batch) AS TABLE
+WITH
+_nb_merged_rows AS (FROM _nb_sum(model, batch)),
+_nb_faults AS (FROM _nb_sum_fault('_nb_merged_rows'))
+FROM _nb_seal('_nb_merged_rows', '_nb_faults');

@@ -105,7 +105,9 @@ class Scorer:
             "class": self.labels.take(label),
             "feature": pa.array([None, *self._terms], pa.string()).take(features[line]),
             "value": pa.array([v for part in parts for v in part.values], pa.string()).take(line),
-            "status": pa.array([s for part in parts for s in part.statuses], pa.string()).take(line),
+            "status": pa.array([s for part in parts for s in part.statuses], pa.string()).take(
+                line
+            ),
             "factor": pa.array(np.exp(logs)),
             "log_factor": pa.array(logs),
         }

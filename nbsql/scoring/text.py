@@ -11,7 +11,7 @@ from nbsql import engine
 from nbsql.scoring import cells
 from nbsql.scoring.probability import Indexes, log
 from nbsql.scoring.terms import Lines
-from nbsql.tables import Floats, Settings, WordWeights, Words
+from nbsql.tables import Floats, Settings, Words, WordWeights
 
 # Under `bernoulli`, a vocabulary of up to this many words gives each absent word its own line.
 SMALL_VOCABULARY = 20
@@ -85,7 +85,9 @@ class WordsScorer:
 
     def explain(self, column: pa.Array) -> Lines:
         texts = _texts(column)
-        documents = zip(engine.tokens(texts, self._settings.ngrams), _is_missing(texts), strict=True)
+        documents = zip(
+            engine.tokens(texts, self._settings.ngrams), _is_missing(texts), strict=True
+        )
         skipped = np.zeros(len(self._words.total))
         lines = [
             (row, *line)
@@ -93,7 +95,9 @@ class WordsScorer:
             for line in ([(None, "missing", skipped)] if missing else self._lines(tokens or []))
         ]
         rows, values, statuses, logs = ([line[part] for line in lines] for part in range(4))
-        return Lines(np.array(rows, np.intp), values, statuses, np.reshape(logs, (-1, len(skipped))))
+        return Lines(
+            np.array(rows, np.intp), values, statuses, np.reshape(logs, (-1, len(skipped)))
+        )
 
     def _lines(self, tokens: list[str]) -> list[tuple[str | None, str, Floats]]:
         """One line per distinct word, then under `bernoulli` the absent ones."""

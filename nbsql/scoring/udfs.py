@@ -46,10 +46,13 @@ def _posteriors(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, 
     return scorer, scorer.posteriors(evidence, lenient)
 
 
-def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, posteriors = _posteriors(handle, rows, partial)
+def _predicted(scorer: Scorer, posteriors: Floats) -> pa.Array:
     chosen = scorer.decide(posteriors)
     return scorer.labels.take(pa.array(chosen, mask=chosen < 0))
+
+
+def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
+    return _predicted(*_posteriors(handle, rows, partial))
 
 
 def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
@@ -61,6 +64,14 @@ def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
         posteriors.ravel(),
         mask=pa.array(np.isnan(posteriors[:, 0])),
     )
+
+
+def score(handle: Column, rows: Column, partial: Column) -> pa.Array:
+    """The class and the list of posteriors at once, for callers that want both."""
+    scorer, posteriors = _posteriors(handle, rows, partial)
+    flat = pa.array(posteriors.ravel(), from_pandas=True)
+    lists = pa.FixedSizeListArray.from_arrays(flat, posteriors.shape[1])
+    return pa.StructArray.from_arrays([_predicted(scorer, posteriors), lists], ["class", "p"])
 
 
 def one_probability(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
@@ -127,6 +138,7 @@ UDFS = (
     Udf("_nb_load", load, None, "UBIGINT"),
     Udf("_nb_predict", predict, None, "VARCHAR"),
     Udf("_nb_predict_proba", predict_proba, None, "MAP(VARCHAR, DOUBLE)"),
+    Udf("_nb_score", score, None, "STRUCT(class VARCHAR, p DOUBLE[])"),
     Udf("_nb_probability", one_probability, None, "DOUBLE"),
     Udf("_nb_explain", explain, None, f"{_LINE}[]"),
     Udf("_nb_compile", compile_select, ["UBIGINT", "VARCHAR", "VARCHAR"], "VARCHAR"),

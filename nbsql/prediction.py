@@ -1,0 +1,74 @@
+"""Scoring a whole table: the query that does it, and the warning about values it skips."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+import numpy as np
+
+from nbsql.errors import NbsqlError, UnseenValueWarning, listed
+from nbsql.files import Table
+from nbsql.quoting import identifier, literal
+from nbsql.scoring.cells import UNSEEN
+from nbsql.scoring.scorer import find_columns, whole
+from nbsql.scoring.terms import LookupScorer
+from nbsql.stored import StoredModel
+from nbsql.tables import Lookup, Tables
+
+
+def evidence_of(tables: Tables, table: Table, partial: bool) -> dict[str, str]:
+    """Each feature that the table has, and the SQL over its raw view that gives it."""
+    cells = list(table.cleaned.values())
+    found = find_columns(tables, list(table.cleaned), partial)
+    return {feature: cells[place] for feature, place in found.items()}
+
+
+@contextmanager
+def scoring_query(
+    con: duckdb.DuckDBPyConnection, stored: StoredModel, tables: Tables, table: Table, partial: bool
+) -> Iterator[str]:
+    """A query for the table's own columns, `predicted` and `p_<class>`, in the table's order."""
+    tables.require_two_classes()
+    added = ("predicted", *tables.classes.posterior_columns)
+    taken = {header.strip().lower() for header in table.source.headers}
+    if clashes := [name for name in added if name.lower() in taken]:
+        raise NbsqlError(
+            f"The rows already have a column {listed(clashes)}, which the predictions would"
+            " overwrite. Rename or remove it."
+        )
+    evidence = evidence_of(tables, table, partial)
+    warn_of_unseen(con, tables, table, evidence)
+    row = ", ".join(f"{literal(name)}: {cell}" for name, cell in evidence.items()) or "_nb_none: 0"
+    posteriors = ", ".join(
+        f"_nb_scored.p[{place}] AS {identifier(name)}" for place, name in enumerate(added[1:], 1)
+    )
+    with stored.view(con) as model:
+        yield (
+            f"SELECT * EXCLUDE (_nb_scored), _nb_scored.class::{stored.class_type} AS predicted,"
+            f" {posteriors} FROM (SELECT *, _nb_score(_nb_handle('{model}'), {{{row}}}, true)"
+            f" AS _nb_scored FROM {table.raw})"
+        )
+
+
+def warn_of_unseen(
+    con: duckdb.DuckDBPyConnection, tables: Tables, table: Table, evidence: dict[str, str]
+) -> None:
+    """Warn once per categorical feature that has values which training never saw."""
+    for term in tables.terms:
+        if not (isinstance(term, Lookup) and term.edges is None and term.name in evidence):
+            continue
+        counted = f"SELECT {evidence[term.name]}, count(*) FROM {table.raw} GROUP BY 1"
+        values, rows = con.sql(f"{counted} ORDER BY 2 DESC, 1").to_arrow_table().columns
+        unseen = np.flatnonzero(
+            LookupScorer(term, tables.settings).indexes(whole(values)) == UNSEEN
+        )
+        if len(unseen):
+            examples = listed(values.take(unseen[:5]).to_pylist())
+            more = f" and {len(unseen) - 5:,} more" if len(unseen) > 5 else ""
+            warnings.warn(
+                f"Column '{term.name}' has values that training never saw, skipped in"
+                f" {rows.to_numpy()[unseen].sum():,} row(s): {examples}{more}.",
+                UnseenValueWarning,
+                stacklevel=2,
+            )
