@@ -25,6 +25,7 @@ from nbsql.tables import Boundary, Tables
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from nbsql.evaluation import Evaluation
     from nbsql.lectures import Lecture
@@ -61,6 +62,12 @@ class Model:
         from nbsql.integrations.notebook import as_html
 
         return as_html(self.tables)
+
+    def plot(self, *features: str) -> "Figure":
+        """Each class's normal curve for these numeric features, by default all of them."""
+        from nbsql.integrations.plot import plot_gaussians
+
+        return plot_gaussians(self.tables, features)
 
     def _table(self, function: str) -> pa.Table:
         with workspace() as con, self.stored.view(con) as model:
