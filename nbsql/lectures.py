@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import resources
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import nbsql
@@ -60,6 +61,14 @@ class Lecture:
         alpha = (step or self.steps[-1]).alpha
         model = nbsql.train(self.rows(), target=self.target, alpha=alpha, **self.options)
         return model.adjust(priors=dict(self.priors)) if self.priors else model
+
+    def to_excel(self, path: str | Path) -> None:
+        """Write the lecture's workbook, with its rows and its notes on the slides."""
+        import pandas as pd
+
+        opening = self.steps[-1].evidence
+        others = [step.evidence for step in self.steps if step.evidence != opening]
+        self.train().to_excel(path, evidence=pd.DataFrame([opening, *others]), lecture=self)
 
 
 _OUTLOOK = {"outlook": ("Sunny", "Overcast", "Rainy")}

@@ -1,0 +1,57 @@
+"""How much a workbook holds. docs/workbook.md states the same figures."""
+
+import numpy as np
+
+from nbsql.errors import NbsqlError
+from nbsql.tables import Gaussian, Tables, Words
+
+# Past these, export is refused.
+FEATURES = 2_000
+TEXT_FEATURES = 8
+FEATURES_BY_CLASSES = 100_000
+COUNTS = 2_000_000
+CELL_CHARACTERS = 32_000
+BATCH_ROWS = 10_000
+BATCH_FORMULAS = 500_000
+
+# Past these, the workbook says what it has left out.
+VALUES_KEPT = 100_000
+VALUES_KEPT_IN_ALL = 200_000
+VALUES_SHOWN = 200
+WORDS_SHOWN = 1_000
+COUNTS_SHOWN = 12_000
+CLASSIFY_WORDS = 500
+BATCH_WORDS = 100
+CLASSES_SIDE_BY_SIDE = 6
+CHARTS = 20
+
+# Batch has as many rows ready for pasting as this many formulas make, within the two bounds.
+READY_FORMULAS = 25_000
+FEWEST_READY_ROWS = 50
+MOST_READY_ROWS = 1_000
+
+
+def check_size(tables: Tables) -> None:
+    """Refuse a model that no workbook could hold."""
+    terms = tables.terms
+    counted = [term for term in terms if not isinstance(term, Gaussian)]
+    sizes = {
+        "features": (len(terms), FEATURES),
+        "text features": (sum(isinstance(term, Words) for term in terms), TEXT_FEATURES),
+        "features times classes": (len(terms) * len(tables.classes.labels), FEATURES_BY_CLASSES),
+        "counts above zero": (sum(int(np.count_nonzero(term.n)) for term in counted), COUNTS),
+    }
+    for what, (size, limit) in sizes.items():
+        if size > limit:
+            raise NbsqlError(
+                f"A workbook holds up to {limit:,} {what}, and this model has {size:,}. "
+                "Train with fewer features, or read the model's tables in SQL."
+            )
+
+
+def check_batch(rows: int, limit: int = BATCH_ROWS) -> None:
+    if rows > limit:
+        raise NbsqlError(
+            f"The evidence has {rows:,} rows, and this workbook's Batch sheet holds {limit:,}. "
+            "Give fewer rows, or score them all with `nbsql predict -o FILE.xlsx`."
+        )

@@ -1,0 +1,61 @@
+"""The About sheet: what was trained on, with which settings, and what became of each column."""
+
+import nbsql
+from nbsql.tables import Tables, Words
+from nbsql.workbook import limits, styles
+from nbsql.workbook.grid import Sheet, Value
+from nbsql.workbook.live.tallies import Tallies
+
+
+def write_about(sheet: Sheet, tables: Tables, tallies: Tallies) -> None:
+    row = sheet.open_with(
+        "About",
+        "The model as it was exported. Counts, means and variances come from training; the rest is "
+        "formulas, with their longer steps on the hidden sheets Tallies and Working.",
+    )
+    for name, value in _facts(tables).items():
+        sheet.put(row, 0, name, styles.KEY_LABEL)
+        sheet.put(row, 1, value, styles.TEXT)
+        row += 1
+
+    sheet.heading(row + 1, "Columns")
+    sheet.put_header(row + 2, ("Column", "Role", "Rows with a value", "Missing", "Note"))
+    for at, role in enumerate(tables.roles, row + 3):
+        notes = [role.note] if role.note else []
+        if (tally := tallies.features.get(role.feature)) and not tally.complete:
+            notes.append(f"This workbook keeps {len(tally.ids):,} of {len(tally.term.n):,}.")
+        sheet.put(at, 0, role.feature, styles.LABEL)
+        sheet.put_row(at, 1, (role.kind, role.n, role.missing), styles.CELL)
+        sheet.put(at, 4, " ".join(notes), styles.LABEL)
+    if any(isinstance(term, Words) for term in tables.terms):
+        sheet.note(
+            row + len(tables.roles) + 4,
+            f"Formulas score a text of up to {limits.CLASSIFY_WORDS} words on Classify and at "
+            f"least {limits.BATCH_WORDS} on Batch. They cannot split Chinese, Japanese or text "
+            "with combining accents. Past those limits a row says so and shows no posterior.",
+        )
+
+
+def _facts(tables: Tables) -> dict[str, Value]:
+    settings, classes = tables.settings, tables.classes
+    facts: dict[str, Value] = {
+        "Target": settings.target,
+        "Classes": len(classes.labels),
+        "Rows used": classes.n.sum(),
+        "Rows skipped (no class)": classes.skipped,
+        "Weight": settings.weight,
+        "Alpha": settings.alpha,
+        "Priors": "given" if classes.priors_given else "from the rows",
+        "Case sensitive": "yes" if settings.case_sensitive else "no",
+        "Costs": None if classes.costs is None else "see Costs",
+        "Minimum confidence": settings.min_confidence or None,
+    }
+    if any(isinstance(term, Words) for term in tables.terms):
+        facts |= {
+            "Text rule": settings.text_model,
+            "N-grams": settings.ngrams,
+            "Minimum count": settings.min_count,
+            "Vocabulary": "from the texts" if settings.vocabulary is None else "given",
+        }
+    facts["nbsql version"] = nbsql.__version__
+    return {name: value for name, value in facts.items() if value is not None}
