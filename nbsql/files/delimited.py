@@ -57,12 +57,14 @@ def read_delimited(
         if name.strip()
         or scratch.con.sql(f"SELECT 1 FROM {cells} WHERE trim(c{index}) <> '' LIMIT 1").fetchall()
     ]
+    select = f"SELECT {', '.join(f'c{index}' for index in kept)} FROM {cells}"
     return Source(
         label,
-        scratch.view(f"SELECT {', '.join(f'c{index}' for index in kept)} FROM {cells}"),
+        scratch.view(select),
         tuple(headers[index] for index in kept),
         place=lambda row, column: f"line {next(islice(layout.body(), row, None))[0]}",
         notes=title_notes(head, header),
+        last_row=scratch.view(f"{select} WHERE row = {scratch.count(cells) - 1}"),
         delimiter=""
         if dialect.delimiter == NO_DELIMITER or len(headers) == 1
         else dialect.delimiter,
@@ -70,7 +72,7 @@ def read_delimited(
 
 
 def _parse(scratch: Scratch, layout: _Layout, footer: int) -> str:
-    """Return a view of the cells, as c0, c1 and so on."""
+    """Return a view of the cells, as c0, c1 and so on, and of `row`, their index."""
     above = islice(numbered_rows(layout.label, layout.path, layout.dialect), layout.skip)
     # DuckDB takes the first line break that it meets for the file's, even one inside a cell.
     if not any("\n" in cell or "\r" in cell for _, row in above for cell in row):
@@ -80,7 +82,7 @@ def _parse(scratch: Scratch, layout: _Layout, footer: int) -> str:
             pass
     tidy = replace(layout, path=scratch.path(), dialect=Dialect(), skip=0)
     with tidy.path.open("w", encoding="utf-8", newline="") as file:
-        # The extra first row settles the line ending.
+        # An empty first line shows DuckDB the line ending before any cell can mislead it.
         file.write("\r\n")
         csv.writer(file).writerows(_even_rows(layout, footer))
     return _spool(scratch, tidy, 0)
@@ -107,7 +109,7 @@ def _spool(scratch: Scratch, layout: _Layout, footer: int) -> str:
     has_data = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE {any_cell} END"
     spool = scratch.spool(f"FROM {call} WHERE {has_data if len(names) > 1 else 'c0 IS NOT NULL'}")
     cut = f" WHERE file_row_number < {scratch.count(spool) - footer}" if footer else ""
-    return scratch.view(f"FROM {spool}{cut}")
+    return scratch.view(f"SELECT *, file_row_number AS row FROM {spool}{cut}")
 
 
 def _even_rows(layout: _Layout, footer: int) -> Iterator[list[str]]:

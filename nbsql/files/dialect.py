@@ -1,7 +1,6 @@
 """A delimited file's dialect, from DuckDB's sniffer, and its rows one by one for messages."""
 
 import csv
-import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import duckdb
 
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.header import HEAD_ROWS, name_key
+from nbsql.files.header import HEAD_ROWS, PREAMBLE_ROWS, named
 from nbsql.files.scratch import Scratch, scan
 
 # The delimiter of a file with one column, whose commas are part of its cells.
@@ -27,35 +26,44 @@ class Dialect:
 
 
 def sniff(scratch: Scratch, label: str, path: Path, wanted: Collection[str]) -> Dialect:
-    """Sniff the first lines. Which of them to skip is not left to the sniffer, which drops rows."""
-    lines = [line for line in islice(_lines(label, path), HEAD_ROWS) if line.strip()]
-    if _is_one_column(lines, wanted):
-        return Dialect(NO_DELIMITER)
-    sample = "".join(line.rstrip("\r\n") + "\n" for line in lines)
+    """Sniff the first lines with each delimiter that they hold.
+
+    Left to itself, the sniffer skips a header of semicolons to split `1,5;2,5` at its commas.
+    """
+    lines = [line.rstrip("\r\n") for line in islice(_lines(label, path), HEAD_ROWS) if line.strip()]
+    sample = "\n".join(lines) + "\n"
     if sample.count('"') % 2 and len(lines) > HEAD_ROWS // 2:
         sample += '"\n'  # The sample may end inside a quoted cell.
+
+    def names(delimiter: str) -> int:
+        rows = (line.replace('"', "").split(delimiter) for line in lines[:PREAMBLE_ROWS])
+        return max((named(row, wanted) for row in rows if len(row) > 1), default=0)
+
+    scores = {delimiter: names(delimiter) for delimiter in ";\t,|" if delimiter in sample}
+    best = max(scores.values(), default=0)
+    if not best and len(wanted) == 1:
+        alone = [line.strip().strip('"') for line in lines[:PREAMBLE_ROWS]]
+        if named(alone, wanted):
+            return Dialect(NO_DELIMITER)
     head = scratch.path()
     head.write_text(sample, encoding="utf-8", newline="")
-    # A ragged file has no delimiter until short rows may be padded.
-    for padding in (False, True):
-        call = scan("sniff_csv", head, all_varchar=True, comment="", null_padding=padding)
-        with suppress(duckdb.InvalidInputException):
-            [(delimiter, quote, escape, width, skipped)] = scratch.con.sql(
-                f"SELECT Delimiter, Quote, Escape, len(Columns), SkipRows FROM {call}"
-            ).fetchall()
-            if width > 1 and skipped < len(lines) - 1 + padding:
-                if delimiter == "\t" and '"' in sample and quote != '"':
-                    return Dialect(delimiter, "", "")
-                return Dialect(delimiter, '"', "\\" if escape == "\\" else '"')
-    return Dialect()
+    trials = [_try(scratch, head, sample, each) for each in scores if scores[each] == best]
+    return min(trials, key=lambda trial: trial[0])[1] if trials else Dialect()
 
 
-def _is_one_column(lines: list[str], wanted: Collection[str]) -> bool:
-    """Whether the first line is the only wanted name, and not a title that the header repeats."""
-    if not lines or list(wanted) != [name := name_key(lines[0].strip().strip('"'))]:
-        return False
-    following = [cell.strip('"') for line in lines[1:4] for cell in re.split(r"[,;\t|\r\n]", line)]
-    return name not in map(name_key, following)
+def _try(scratch: Scratch, head: Path, sample: str, delimiter: str) -> tuple[float, Dialect]:
+    """The dialect with this delimiter, and how badly it fits: the rows that it would skip."""
+    call = scan("sniff_csv", head, all_varchar=True, comment="", delim=delimiter)
+    with suppress(duckdb.InvalidInputException):
+        [(quote, escape, width, skipped)] = scratch.con.sql(
+            f"SELECT Quote, Escape, len(Columns), SkipRows FROM {call}"
+        ).fetchall()
+        if width > 1:
+            if delimiter == "\t" and '"' in sample and quote != '"':
+                return skipped, Dialect(delimiter, "", "")
+            return skipped, Dialect(delimiter, '"', "\\" if escape == "\\" else '"')
+    # The rows are ragged. To say where, the likeliest delimiter is the one in most lines.
+    return 2 * HEAD_ROWS - sum(delimiter in line for line in sample.split("\n")), Dialect(delimiter)
 
 
 def numbered_rows(label: str, path: Path, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:

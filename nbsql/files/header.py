@@ -7,7 +7,7 @@ from nbsql.errors import FileError
 
 # How far down a header is looked for, and how many filled rows may stand above it.
 HEAD_ROWS = 200
-_PREAMBLE_ROWS = 20
+PREAMBLE_ROWS = 20
 
 Rows = Sequence[Sequence[str]]
 
@@ -48,7 +48,7 @@ def find_header(label: str, rows: Rows, wanted: Collection[str], given: int | No
     if header is None:
         raise FileError(f"{label} is empty. It needs a row of column names, and rows below it.")
     if not named(rows[header], wanted):
-        for index, row in enumerate(rows[: header + _PREAMBLE_ROWS]):
+        for index, row in enumerate(rows[: header + PREAMBLE_ROWS]):
             if found := [cell.strip() for cell in row if name_key(cell) in wanted]:
                 raise FileError(
                     f"{label} has no column {found[0]!r} in row {header + 1}, which holds "
@@ -69,7 +69,7 @@ def _candidates(rows: Rows, width: int) -> Iterator[int]:
     in_table, above = False, 0
     for index, row in enumerate(rows):
         count = filled(row)
-        if count and not in_table and above <= _PREAMBLE_ROWS:
+        if count and not in_table and above <= PREAMBLE_ROWS:
             yield index
         in_table = count > 0 and (in_table or count == width)
         above += count > 0

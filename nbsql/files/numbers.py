@@ -11,7 +11,7 @@ UNIT = r"[$€£¥₹%]|USD|EUR|GBP|CHF"
 _SPACE = r"[ \x{A0}\x{202F}\x{2009}]"
 _CURRENCY = r"(?:[$€£¥₹]|USD|EUR|GBP|CHF)"
 _SIGN = "[-+−]"
-_EXPONENT = r"(?:[eE][-+]?\d{1,3})"
+_EXPONENT = r"(?:[eE][-+]?\d+)"
 
 
 def matches(cell: str, pattern: str) -> str:

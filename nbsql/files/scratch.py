@@ -40,8 +40,8 @@ class Scratch(ExitStack):
         """Run a query once into a temporary Parquet file, and return the call that reads it."""
         path = self.path()
         self.con.execute(
-            f"COPY ({query}) TO {literal(path)} "
-            "(FORMAT parquet, COMPRESSION lz4, WRITE_BLOOM_FILTER false, PRESERVE_ORDER true)"
+            f"COPY ({query}) TO {literal(path)} (FORMAT parquet, PRESERVE_ORDER true, "
+            "COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false)"
         ).complete()
         return scan("read_parquet", path)
 

@@ -31,6 +31,8 @@ class Source:
     """The values, in order, of each column that was declared categorical."""
     delimiter: str | None = None
     """Of a CSV or TSV file; '' if it has one column."""
+    last_row: str | None = None
+    """Of a CSV, TSV or xlsx file: a view like `view`, of the last row alone."""
     sheet: tuple[SheetColumn, ...] | None = None
     """Of an xlsx file."""
     needs_bom: bool = False

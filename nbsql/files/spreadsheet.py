@@ -129,13 +129,15 @@ def _table(
             )
         arrays[f"c{position}"], column = as_column(cells)
         columns.append(column)
+    table = pa.table(arrays)
     return Source(
         label,
-        scratch.register(pa.table(arrays)),
+        scratch.register(table),
         tuple(head[header][at] if at < len(head[header]) else "" for at in used),
         place=place,
         notes=notes + title_notes(head, header),
         faults=faults,
+        last_row=scratch.register(table[-1:]),
         sheet=tuple(columns),
         needs_bom=True,
     )

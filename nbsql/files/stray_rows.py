@@ -33,7 +33,7 @@ def refuse_totals(scratch: Scratch, columns: Sequence[Column]) -> None:
     rows = scratch.count(raw)
     if rows < 3 or len(columns) < 2:
         return
-    [last] = scratch.con.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {raw} OFFSET {rows - 1}").fetchall()
+    [last] = scratch.con.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {source.last_row}").fetchall()
     cells = [(column, cell) for column, cell in zip(columns, last, strict=True) if cell]
     amounts = [(column, cell) for column, cell in cells if _AMOUNT.fullmatch(cell)]
     words = [(column, cell) for column, cell in cells if any(map(str.isalpha, cell))]

@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from nbsql.files.cleaning import is_missing, trimmed
-from nbsql.files.numbers import UNIT, matches, plain_pattern, written_pattern, written_value
+from nbsql.files.numbers import (
+    UNIT,
+    matches,
+    plain_pattern,
+    plain_value,
+    written_pattern,
+    written_value,
+)
 from nbsql.files.scratch import Scratch
 from nbsql.quoting import literal
 
@@ -24,9 +31,9 @@ Shape = Literal[
 ]
 
 # The first rows choose the cheapest way to go through the rest.
-FIRST_ROWS = 4096
+FIRST_ROWS = 1024
 _MANY_VALUES = 200
-_COLUMNS_A_QUERY = 32
+_COLUMNS_A_QUERY = 100
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = (
@@ -125,14 +132,21 @@ def survey(scratch: Scratch, raw: str, columns: Mapping[str, Sequence[str]]) -> 
             unsettled.append(cell)
     for start in range(0, len(unsettled), _COLUMNS_A_QUERY):
         batch = {cell: columns[cell] for cell in unsettled[start : start + _COLUMNS_A_QUERY]}
-        counts = " UNION ALL ".join(
-            f"SELECT {position} AS position, cell, count(*) AS n FROM ("
-            f"SELECT {_folded(cell, found[cell], batch[cell])} AS cell FROM {raw}) GROUP BY cell"
-            for position, cell in enumerate(batch)
-        )
+        folded = [_folded(cell, found[cell], markers) for cell, markers in batch.items()]
+        counts = _counts(raw, folded)
         for cell, whole in _classify(scratch, counts, batch).items():
             found[cell] = _with_distinct(whole, found[cell])
     return found
+
+
+def _counts(raw: str, cells: Sequence[str]) -> str:
+    """`position, cell, n` for each value of each expression, in one scan."""
+    names = [f"c{position}" for position in range(len(cells))]
+    positions = " ".join(f"WHEN grouping({name}) = 0 THEN {at}" for at, name in enumerate(names))
+    return f"""
+        SELECT CASE {positions} END AS position, coalesce({", ".join(names)}) AS cell, count(*) AS n
+        FROM (SELECT {", ".join(cells)} FROM {raw}) AS cells({", ".join(names)})
+        GROUP BY GROUPING SETS ({", ".join(names)})"""
 
 
 def _folded(cell: str, first: Survey, markers: Sequence[str]) -> str:
@@ -143,6 +157,9 @@ def _folded(cell: str, first: Survey, markers: Sequence[str]) -> str:
         return cell
     telling = min(plain, key=lambda group: len(group.whole_under))
     is_plain = matches(cell, plain_pattern("" if telling.whole_under else telling.mark))
+    if telling.mark == "." and not telling.whole_under:
+        # The commonest case by far, and a cast is quicker than a pattern.
+        is_plain = f"abs({plain_value(cell, '.')}) < 1e15 AND NOT contains({cell}, '_')"
     if numeric_markers := [marker for marker in markers if marker[-1:].isdigit()]:
         is_plain += f" AND NOT {is_missing(cell, numeric_markers)}"
     stand_in = "1" if telling.whole_under else f"0{telling.mark}5"

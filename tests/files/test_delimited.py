@@ -169,3 +169,13 @@ def test_too_many_columns_are_refused(read):
 def test_an_endless_line_is_refused(read):
     with pytest.raises(FileError, match="line longer than"):
         read("a" * (limits.ROW_BYTES + 1))
+
+
+@pytest.mark.parametrize("roles", [None, {"a": "numeric"}])
+def test_commas_in_cells_do_not_outvote_the_headers_delimiter(read, roles):
+    assert read("a;b\n1,5;2,5\n", roles=roles) == {"a": [1.5], "b": [2.5]}
+    assert read("a\tb\n1\tso\n2\tyes, well, no\n", roles=roles)["b"] == ["so", "yes, well, no"]
+
+
+def test_a_single_column_of_decimal_commas_below_a_title(read):
+    assert read("Sizes, 2024\n\na\n1,5\n2,5\n", roles={"a": "numeric"}) == {"a": [1.5, 2.5]}
