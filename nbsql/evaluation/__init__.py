@@ -1,0 +1,5 @@
+"""How good a model is, which features matter, and which settings do better."""
+
+from nbsql.evaluation.report import ClassScore, Evaluation, Rate, RocPoint
+
+__all__ = ["ClassScore", "Evaluation", "Rate", "RocPoint"]
