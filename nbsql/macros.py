@@ -23,9 +23,13 @@ PLAIN = (
     "train",
     "adjust",
     "merge",
+    "importance",
+    "metrics",
 )
 # These call the Python UDFs.
-SCORING = ("predict",)
+SCORING = ("predict", "evaluate")
+# Only cross-validation needs these, and loads them itself.
+FOLDS = ("folds",)
 # Enough to open a model and derive its tables.
 READING = PLAIN[: PLAIN.index("boundaries")]
 
