@@ -10,10 +10,9 @@ CREATE OR REPLACE TEMP MACRO _nb_between(earlier, later) AS list_filter(
     if(_nb_pair[1] - _nb_pair[2] > 1e-12 * _nb_pair[1], _nb_pair[1] - _nb_pair[2], 0)),
   lambda _nb_n: _nb_n > 0);
 
--- `feature, edge`, from a table of `feature, class, x, n`. A range is cut where that says most
--- about the class, for as long as a cut saves more bits than it takes to describe.
-CREATE OR REPLACE TEMP MACRO _nb_learn_edges(numbers) AS TABLE
-WITH RECURSIVE
+-- `feature, cell, class, n, low, high`, from a table of `feature, class, x, n`.
+CREATE OR REPLACE TEMP MACRO _nb_count_grid(numbers) AS TABLE
+WITH
 -- At most 1,000 cells: 500 steps by share of the rows and 500 by share of the distinct values.
 -- So up to 500 values each get a cell, and a common value such as 0 cannot crowd out the rest.
 _nb_grid AS (
@@ -22,12 +21,16 @@ _nb_grid AS (
       + 500 * (row_number() OVER rising - 1) // count(*) OVER whole AS cell
   FROM (SELECT p.feature, p.x, sum(p.n) AS n FROM query_table(numbers) p GROUP BY ALL) v
   WINDOW whole AS (PARTITION BY v.feature), rising AS (PARTITION BY v.feature ORDER BY v.x)
-),
-_nb_grid_counts AS (
-  SELECT g.feature, g.cell, p.class, sum(p.n) AS n, min(p.x) AS low, max(p.x) AS high
-  FROM query_table(numbers) p JOIN _nb_grid g ON g.feature = p.feature AND g.x = p.x
-  GROUP BY ALL
-),
+)
+SELECT g.feature, g.cell, p.class, sum(p.n) AS n, min(p.x) AS low, max(p.x) AS high
+FROM query_table(numbers) p JOIN _nb_grid g ON g.feature = p.feature AND g.x = p.x
+GROUP BY ALL;
+
+-- `feature, edge`, from _nb_count_grid's result. A range is cut where that says most about the
+-- class, for as long as a cut saves more bits than it takes to describe.
+CREATE OR REPLACE TEMP MACRO _nb_cut_grid(grid) AS TABLE
+WITH RECURSIVE
+_nb_grid_counts AS MATERIALIZED (FROM query_table(grid)),
 _nb_grid_cells AS (
   SELECT g.feature, g.cell, max(g.high) AS high,
     lead(min(g.low)) OVER (PARTITION BY g.feature ORDER BY g.cell) AS next_low
@@ -73,6 +76,11 @@ SELECT e.feature, if(e.middle > e.high AND e.middle <= e.next_low, e.middle, e.n
 FROM (
   SELECT s.*, format('{:.12g}', (s.high + s.next_low) / 2)::DOUBLE AS middle
   FROM _nb_ranges s WHERE s.high IS NOT NULL) e;
+
+-- `feature, edge`, from a table of `feature, class, x, n`.
+CREATE OR REPLACE TEMP MACRO _nb_learn_edges(numbers) AS TABLE
+WITH _nb_counted_grid AS (FROM _nb_count_grid(numbers))
+FROM _nb_cut_grid('_nb_counted_grid');
 
 -- A model's `bin` rows, from tables of `feature, class, x, n` and `feature, edge`. Bins count
 -- from 0, and a value on an edge goes up.
