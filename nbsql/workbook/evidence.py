@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +52,10 @@ def read_evidence(tables: Tables, rows: pa.Table | None) -> Evidence:
         Case({name: cells[i] for name, cells in columns.items()}, logs[i], posteriors[i], int(pick))
         for i, pick in enumerate(decisions)
     )
-    return Evidence(cases[0], tuple(scorer.explain(rows[:1])[0]), cases if given else ())
+    # Classify shows a gap as the slides do.
+    marks = {term.name: "?" for term in tables.terms if _is_gap(term, columns[term.name][0])}
+    first = replace(cases[0], cells={**cases[0].cells, **marks})
+    return Evidence(first, tuple(scorer.explain(rows[:1])[0]), cases if given else ())
 
 
 def takes_number(term: Term) -> bool:
@@ -70,11 +73,19 @@ def words_of(texts: Sequence[Value], ngrams: int = 1) -> list[list[str]]:
     return [words or [] for words in engine.tokens(pa.array(texts, pa.string()), ngrams)]
 
 
+def _is_gap(term: Term, cell: Value) -> bool:
+    return cell in (None, "") and not (isinstance(term, Lookup) and "" in term.matches)
+
+
+def places_for(term: Gaussian) -> int:
+    """The decimal places that tell a feature's values apart: four digits of its spread."""
+    return 3 - math.floor(math.log10(term.variance.min()) / 2)
+
+
 def _typical(term: Term) -> Value:
     """The mean, the commonest value or word, or a number in the fullest bin."""
     if isinstance(term, Gaussian):
-        places = 3 - math.floor(math.log10(term.variance.max()) / 2)
-        return round(float(np.average(term.mean, weights=term.n)), places)
+        return round(float(np.average(term.mean, weights=term.n)), places_for(term))
     if not len(term.n):
         return "?"
     commonest = int(term.n.sum(axis=1).argmax())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from nbsql.evaluation.report import Evaluation
 from nbsql.lectures import Lecture
 from nbsql.tables import Boundary, Gaussian, Lookup, Tables, Words
 from nbsql.workbook import limits
@@ -21,6 +22,7 @@ from nbsql.workbook.sheets.classify import write_classify
 from nbsql.workbook.sheets.costs import write_costs
 from nbsql.workbook.sheets.counts import write_counts
 from nbsql.workbook.sheets.data import write_data
+from nbsql.workbook.sheets.evaluation import write_evaluation
 from nbsql.workbook.sheets.gaussians import write_gaussians
 from nbsql.workbook.sheets.probabilities import write_probabilities
 from nbsql.workbook.sheets.words import write_words
@@ -32,7 +34,7 @@ def write_workbook(
     *,
     boundaries: Sequence[Boundary],
     evidence: pa.Table | None = None,
-    evaluation: None = None,
+    evaluation: Evaluation | None = None,
     lecture: Lecture | None = None,
 ) -> None:
     """Write a model's workbook. The first row of `evidence` fills Classify, and all fill Batch."""
@@ -77,6 +79,8 @@ def write_workbook(
     write_about(sheets["About"], tables, tallies)
     if "Costs" in sheets:
         write_costs(sheets["Costs"], tables)
+    if evaluation:
+        write_evaluation(sheets["Evaluation"], working, evaluation)
     if lecture:
         write_data(sheets["Data"], lecture)
         # A fixed date makes the lectures' files the same, byte for byte, on every build.

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,7 +17,8 @@ from nbsql.workbook.styles import Style
 Value = str | float | bool | None
 
 # Widths, in characters.
-_NARROWEST, _WIDEST, _NOTE, _PORTRAIT, _LANDSCAPE = 12, 46, 96, 115, 200
+_NARROWEST, _WIDEST, _NOTE, _PORTRAIT, _LANDSCAPE = 12, 46, 84, 150, 240
+_MOST_LINES = 12
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -28,6 +30,12 @@ class Formula:
 
 
 Content = Formula | Value
+
+
+def _shown(content: Content) -> str:
+    """A cell's text. Numbers fit the narrowest column."""
+    value = content.result if isinstance(content, Formula) else content
+    return value if isinstance(value, str) else ""
 
 
 class Book:
@@ -66,14 +74,16 @@ class Sheet:
         self.name = name
         self.xlsx = book.xlsx.add_worksheet(name)
         self._widths: dict[int, float] = {}
-        self._notes: list[tuple[int, Content, Style, int]] = []
+        self._fixed: dict[int, float] = {}
+        self._wrapped: dict[tuple[int, int], str] = {}
+        self._notes: list[tuple[int, Content, Style]] = []
+        self._printed = self.xlsx.xls_colmax
 
     def put(self, row: int, column: int, content: Content, style: Style | None = None) -> str:
         """Write one cell, and return its address as any sheet can use it."""
         self.write(row, column, content, style)
         if style:
-            shown = content.result if isinstance(content, Formula) else content
-            self.widen(column, min(_WIDEST, 1.1 * len(shown) + 2) if isinstance(shown, str) else 0)
+            self.widen(column, min(_WIDEST, 1.1 * len(_shown(content)) + 2))
         return self.ref(row, column)
 
     def put_row(self, row: int, column: int, contents: Iterable[Content], style: Style) -> None:
@@ -91,10 +101,14 @@ class Sheet:
             return
         self.xlsx.merge_range(row, column, row, column + span - 1, "", self.book.format(style))
         self.write(row, column, content, style)
+        if column:
+            self._wrapped.pop((row, column), None)
 
     def write(self, row: int, column: int, content: Content, style: Style | None = None) -> None:
         """Write one cell without widening its column."""
         look = style and self.book.format(style)
+        if style and style.text_wrap:
+            self.make_room(row, column, _shown(content))
         match content:
             case Formula(text, str() as result):
                 # XlsxWriter escapes control characters in a cell's text, but not in a result.
@@ -117,10 +131,15 @@ class Sheet:
     def widen(self, column: int, width: float) -> None:
         self._widths[column] = max(self._widths.get(column, _NARROWEST), width)
 
-    def even_out(self, columns: range) -> None:
-        widest = max(self._widths.get(column, 0) for column in columns)
-        for column in columns:
-            self.widen(column, widest)
+    def even_out(self, columns: range, widest: float) -> None:
+        """Give columns one width: that of the widest, up to a limit."""
+        width = min(widest, max(self._width(column) for column in columns))
+        self._fixed |= dict.fromkeys(columns, width)
+
+    def make_room(self, row: int, column: int, text: str) -> None:
+        """Let a wrapped cell show this text, whatever it holds now."""
+        if len(text) > max(_NARROWEST - 2, len(self._wrapped.get((row, column), ""))):
+            self._wrapped[row, column] = text
 
     def open_with(self, title: str, note: str) -> int:
         """Write the title and what the sheet is for; return the first free row."""
@@ -132,9 +151,9 @@ class Sheet:
     def heading(self, row: int, text: str) -> None:
         self.write(row, 0, text, styles.HEADING)
 
-    def note(self, row: int, content: Content, style: Style = styles.NOTE, lines: int = 1) -> None:
+    def note(self, row: int, content: Content, style: Style = styles.NOTE) -> None:
         """Run a sentence across the page, once the columns' widths are known."""
-        self._notes.append((row, content, style, lines))
+        self._notes.append((row, content, style))
 
     def highlight(self, cells: str, condition: str, **look: object) -> None:
         """Give cells a look while a condition, written for the first of them, holds."""
@@ -149,23 +168,43 @@ class Sheet:
         )
         self.highlight(cells, f"=AND({first}>0.9995,{first}<0.999995)", num_format="0.000%")
 
+    def print_only(self, rows: int, columns: int) -> None:
+        """Keep what is too wide for paper out of print."""
+        self.xlsx.print_area(0, 0, rows - 1, columns - 1)
+        self._printed = columns
+
     def lay_out(self) -> None:
+        if self.xlsx.hidden:
+            return
         span, reach = 0, 0.0
-        while reach < _NOTE - _NARROWEST:
+        while reach < _NOTE:
             self.widen(span, 0)
-            reach += self._widths[span]
+            reach += self._width(span)
             span += 1
-        for row, content, style, lines in self._notes:
+        for row, content, style in self._notes:
             self.put_across(row, 0, span, content, style)
-            text = str(content.result if isinstance(content, Formula) else content)
-            self.xlsx.set_row(row, 15.5 * min(26, max(lines, math.ceil(len(text) / reach))))
-        for column, width in self._widths.items():
-            self.xlsx.set_column(column, column, width)
-        if self.xlsx.dim_rowmax and not self.xlsx.hidden:
-            # A number format has room for two conditions, and DECIMAL and PERCENT use both.
-            used = xl_range(0, 0, self.xlsx.dim_rowmax, max(self._widths))
-            self.highlight(used, "=AND(ISNUMBER(A1),A1=0)", num_format="0")
-        self._set_up_page(sum(self._widths.values()))
+        for column in self._widths:
+            self.xlsx.set_column(column, column, self._width(column))
+        self._set_heights({row: reach for row, _, _ in self._notes})
+        # A number format has room for two conditions, and DECIMAL and PERCENT use both.
+        used = xl_range(0, 0, self.xlsx.dim_rowmax, max(self._widths))
+        self.highlight(used, "=AND(ISNUMBER(A1),A1=0)", num_format="0")
+        self._set_up_page(sum(self._width(c) for c in self._widths if c < self._printed))
+
+    def _width(self, column: int) -> float:
+        return self._fixed.get(column) or self._widths.get(column, _NARROWEST)
+
+    def _set_heights(self, merged: dict[int, float]) -> None:
+        """Make rows as tall as their wrapped text, which LibreOffice does not do on opening."""
+        lines: dict[int, int] = {}
+        for (row, column), text in self._wrapped.items():
+            # Most letters are narrower than the digit that widths are measured in.
+            room = int(merged[row] * 1.05 if row in merged else self._width(column) - 1)
+            needed = sum(len(textwrap.wrap(line, room)) or 1 for line in text.splitlines())
+            lines[row] = max(lines.get(row, 1), needed)
+        for row, count in lines.items():
+            if count > 1:
+                self.xlsx.set_row(row, 15 * min(count, _MOST_LINES) + 1)
 
     def _set_up_page(self, width: float) -> None:
         self.xlsx.hide_gridlines(2)

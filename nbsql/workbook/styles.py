@@ -35,7 +35,7 @@ NOTE = Style(align="left", valign="top", font_color=GREY, text_wrap=True, bottom
 WARNING = replace(NOTE, font_color=RED, bold=True)
 FLAG = Style(italic=True, font_size=9, font_color=RED, text_wrap=True, bottom=0)
 
-REMARK = replace(FLAG, align="left", bottom=1)
+REMARK = replace(FLAG, align="left", bottom=1, text_wrap=False, shrink=True)
 
 HEADER = Style(bold=True, font_color="#FFFFFF", bg_color=NAVY, text_wrap=True, bottom=0)
 CORNER = replace(HEADER, align="left")
@@ -47,6 +47,7 @@ LABEL = Style(align="left", text_wrap=True)
 MINOR_LABEL = replace(LABEL, align="right", font_color=GREY)
 KEY_LABEL = replace(LABEL, bold=True, bg_color=_BAND)
 CELL = Style(shrink=True)
+CORRECT = replace(CELL, bold=True, bg_color=GREEN)
 TEXT = Style(text_wrap=True)
 # Conditions in the format keep a small number's significant digits: 0.000036, never 0.0000.
 DECIMAL = replace(CELL, num_format="[>=0.001]0.0000;[>=0.00001]0.000000;0.00E+00")

@@ -160,7 +160,8 @@ def _read(
         states[name] = values.read_number(
             strip, name, source.cells[name], cells.get(name), x, index
         )
-        numbers[name] = Formula(x[index], cells.get(name) or 0.0)
+        given_number = cells.get(name)
+        numbers[name] = Formula(x[index], given_number if isinstance(given_number, float) else 0.0)
 
     documents = {}
     for words in parameters.texts:

@@ -31,7 +31,8 @@ REMARKS = {
     State.LEFT_OUT: "may be among the values or words too many to keep here; use nbsql predict",
 }
 MISSING = ("", "?", "nan", "NaN", "-nan")
-_SPACES = "\t\n\r\xa0\u3000"
+# LibreOffice hands formulas U+0001 for a tab in a cell of several lines.
+_SPACES = "\t\n\r\xa0\u3000\x01"
 # Spreadsheets lower these two by context and by locale; DuckDB does not.
 _CAPITALS = {"Σ": "σ", "İ": "i"}
 

@@ -30,9 +30,9 @@ def write_about(sheet: Sheet, tables: Tables, tallies: Tallies) -> None:
     if any(isinstance(term, Words) for term in tables.terms):
         sheet.note(
             row + len(tables.roles) + 4,
-            f"Formulas score a text of up to {limits.CLASSIFY_WORDS} words on Classify and at "
-            f"least {limits.BATCH_WORDS} on Batch. They cannot split Chinese, Japanese or text "
-            "with combining accents. Past those limits a row says so and shows no posterior.",
+            f"Formulas score a text of up to {limits.CLASSIFY_WORDS} words on Classify. They "
+            "cannot split Chinese, Japanese or text with combining accents. Past those limits a "
+            "row says so and shows no posterior.",
         )
 
 

@@ -13,6 +13,7 @@ from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.calculation import Source, calculate
 from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.live.strip import Across, Down
+from nbsql.workbook.sheets.classify_view import has_many_classes
 from nbsql.workbook.sheets.inputs import input_style
 
 _HEADER = 3
@@ -25,11 +26,13 @@ def write_batch(
     """`brief` keeps the sheet to a page, for a handout."""
     tables, labels = parameters.tables, parameters.tables.classes.labels
     columns = _columns(tables)
-    outputs = ["predicted", *(f"p_{label}" for label in labels), "note"]
-    first_working = len(columns) + len(outputs)
-    _write_headings(sheet, tables, columns, outputs)
+    predicted, first_working = len(columns), len(columns) + len(labels) + 2
+    # Past many posteriors, a note would go unread.
+    many = has_many_classes(tables)
+    note, shares = (predicted + 1, predicted + 2) if many else (first_working - 1, predicted + 1)
+    _write_headings(sheet, tables, columns, note, shares)
     places, heading_problem = _find_features(sheet, working, parameters, len(columns))
-    words = _room_for_words(parameters, cases)
+    words = limits.HANDOUT_WORDS if brief else _room_for_words(parameters, cases)
     terms = {term.name: term for term in tables.terms}
     looks = [input_style(terms[name]) if name in terms else styles.TEXT for name in columns]
 
@@ -49,9 +52,9 @@ def write_batch(
         )
         strip = Across(sheet, row, first_working, None if index else _HEADER)
         answer = calculate(strip, parameters, source, case)
-        sheet.put(row, len(columns), answer.prediction, styles.key(styles.TEXT))
-        sheet.put_row(row, len(columns) + 1, answer.posteriors, styles.PERCENT)
-        sheet.write(row, first_working - 1, answer.note, styles.REMARK)
+        sheet.put(row, predicted, answer.prediction, styles.key(styles.TEXT))
+        sheet.put_row(row, shares, answer.posteriors, styles.PERCENT)
+        sheet.write(row, note, answer.note, styles.REMARK)
         return strip.column
 
     width = write_row(0)
@@ -65,7 +68,7 @@ def write_batch(
     )
     limit = min(limits.BATCH_ROWS, max(spare, limits.BATCH_FORMULAS // width))
     limits.check_batch(len(cases), limit)
-    rows = max(len(cases), limits.FEWEST_READY_ROWS if brief else spare)
+    rows = max(len(cases), limits.HANDOUT_ROWS if brief else spare)
     for index in range(1, rows):
         write_row(index)
 
@@ -73,10 +76,14 @@ def write_batch(
         "Batch",
         f"Paste a table at cell A{_HEADER + 1}, headings included: its columns are found by name, "
         f"in any order, up to column {xl_col_to_name(len(columns) - 1)}. {rows:,} rows are ready. "
-        "For more, copy the whole last row down first.",
+        "For more, copy the whole last row down first."
+        + f" A text may have {words} words."
+        * bool(parameters.texts),
     )
-    sheet.note(2, _warning(len(columns), first_working, heading_problem), styles.WARNING)
+    sheet.note(2, _warning(len(columns), heading_problem), styles.WARNING)
     sheet.xlsx.set_column(first_working, width - 1, None, None, {"hidden": True})
+    if many:
+        sheet.print_only(_HEADER + 1 + rows, shares)
     sheet.xlsx.freeze_panes(_HEADER + 1, 0)
     sheet.xlsx.repeat_rows(_HEADER)
 
@@ -87,15 +94,21 @@ def _columns(tables: Tables) -> list[str]:
     return [*(role.feature for role in tables.roles), *weight, tables.settings.target]
 
 
-def _write_headings(sheet: Sheet, tables: Tables, columns: list[str], outputs: list[str]) -> None:
+def _write_headings(
+    sheet: Sheet, tables: Tables, columns: list[str], note: int, shares: int
+) -> None:
     terms = {term.name: term for term in tables.terms}
     for column, name in enumerate(columns):
         sheet.put(_HEADER, column, name, styles.HEADER if name in terms else styles.UNUSED_HEADER)
         if isinstance(terms.get(name), Words):
-            sheet.widen(column, 46)
-    sheet.put_row(_HEADER, len(columns), outputs, styles.HEADER)
-    sheet.widen(len(columns), min(46, max(map(len, tables.classes.labels)) + 4))
-    sheet.widen(len(columns) + len(outputs) - 1, 34)
+            sheet.widen(column, 60)
+    labels = tables.classes.labels
+    sheet.put(_HEADER, len(columns), "predicted", styles.HEADER)
+    sheet.widen(len(columns), min(54, max(map(len, labels)) + 4))
+    sheet.put_row(_HEADER, shares, (f"p_{label}" for label in labels), styles.HEADER)
+    sheet.even_out(range(shares, shares + len(labels)), 20)
+    sheet.put(_HEADER, note, "note", styles.HEADER)
+    sheet.widen(note, 54 if any(isinstance(term, Words) for term in tables.terms) else 36)
 
 
 def _find_features(
@@ -126,13 +139,13 @@ def _room_for_words(parameters: Parameters, cases: Sequence[Case]) -> int:
     return min(limits.CLASSIFY_WORDS, max(limits.BATCH_WORDS, longest))
 
 
-def _warning(inputs: int, first_working: int, heading_problem: str) -> Formula:
+def _warning(inputs: int, heading_problem: str) -> Formula:
     """Why some or all rows have no prediction."""
 
     def rows_of(column: int) -> str:
         return f"${xl_col_to_name(column)}${_HEADER + 2}:${xl_col_to_name(column)}${_SHEET_ROWS}"
 
-    prepared = f"COUNTA({rows_of(first_working - 1)})"
+    prepared = f"COUNTA({rows_of(inputs)})"
     below = (
         f"COUNTA(INDEX({rows_of(0)},{prepared}+1):${xl_col_to_name(inputs - 1)}${_SHEET_ROWS})>0"
     )

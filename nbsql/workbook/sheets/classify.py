@@ -1,7 +1,7 @@
 """The Classify sheet: one row of evidence, followed from counts to percentage."""
 
 from nbsql.lectures import Lecture
-from nbsql.tables import Lookup, Words
+from nbsql.tables import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import Evidence
 from nbsql.workbook.formulas import DASH, choose, constant
@@ -36,7 +36,8 @@ def write_classify(
     source = Source(cells, 'problem=""', limits.CLASSIFY_WORDS)
     answer = calculate(working, parameters, source, evidence.first)
     shown = classes_to_show(working, tables, answer)
-    view = View(sheet, working, parameters, evidence, answer, shown, headings)
+    dictionary = lecture.options.get("vocabulary", ()) if lecture else ()
+    view = View(sheet, working, parameters, evidence, answer, shown, headings, dictionary)
     _write_flags(view, row + 2)
     _write_result(view, row + 3)
 
@@ -54,7 +55,7 @@ def write_classify(
     sheet.widen(0, 30)
     for column in range(1, max(len(names), len(shown)) + 1):
         sheet.widen(column, 15)
-    sheet.even_out(range(1, len(shown) + 1))
+    sheet.even_out(range(1, len(shown) + 1), 40 if len(shown) == 2 else 26)
     sheet.xlsx.repeat_columns(0)
     sheet.xlsx.activate()
 
@@ -84,10 +85,10 @@ def _write_evidence(
         cell = evidence.first.cells[term.name]
         if isinstance(term, Words):
             sheet.write(row, column, cell, input_style(term))
-            sheet.widen(column, 28)
+            sheet.widen(column, 36)
+            sheet.make_room(row, column, "room for a sentence or two " * 3)
         else:
-            gap = cell in (None, "") and not (isinstance(term, Lookup) and "" in term.matches)
-            sheet.put(row, column, "?" if gap else cell, input_style(term))
+            sheet.put(row, column, cell, input_style(term))
         guide_evidence(sheet, row, column, term, parameters.tallies)
         cells[term.name] = sheet.ref(row, column)
     sheet.put(row, len(terms) + 1, "?", styles.CELL)
@@ -103,7 +104,7 @@ def _write_flags(view: View, row: int) -> None:
         reason = Formula(remark(state.text), REMARKS.get(State(min(whole(state), 0))))
         flag = choose(f"{state.text}<0", whole(state) < 0, reason, constant(""))
         view.sheet.write(row, column, flag, styles.FLAG)
-    view.sheet.xlsx.set_row(row, 38 if view.parameters.texts else 25)
+    view.sheet.xlsx.set_row(row, 36 if view.parameters.texts else 25)
 
 
 def _write_result(view: View, row: int) -> None:
@@ -114,6 +115,7 @@ def _write_result(view: View, row: int) -> None:
         answer.posteriors[choice - 1].result,
     )
     sheet.put(row, 0, "Result", styles.KEY_LABEL)
+    view.make_room_for_any_class(row, 1)
     sheet.book.define("prediction", sheet.put(row, 1, answer.prediction, styles.key(styles.TEXT)))
     shown = choose(f"{answer.choice.text}>0", choice, posterior, constant(DASH))
     sheet.put(row, 2, shown, styles.key(styles.PERCENT))

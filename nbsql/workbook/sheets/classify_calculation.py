@@ -29,6 +29,7 @@ def write_calculation(view: View, row: int, lines: Sequence[Line]) -> int:
     many = has_many_classes(view.tables)
     sheet.heading(row, "Calculation" + (f", for the {LIKELIEST} likeliest classes" if many else ""))
     sheet.put_header(row + 1, [None, *(shown.name for shown in view.shown)])
+    view.make_room_for_any_class(row + 1, 1)
     first = row + 2
     priors = [Formula(f"INDEX(priors,{s.number})", classes.priors[s.index]) for s in view.shown]
     for row, line in enumerate([*lines, Line(joined("P({})", view.target), priors)], first):
@@ -53,6 +54,7 @@ def write_calculation(view: View, row: int, lines: Sequence[Line]) -> int:
         chosen = f"{answer.choice.text}={shown.number}", whole(answer.choice) == shown.index + 1
         sheet.put(last, column, choose(*chosen, shown.name, constant("")), styles.key(styles.TEXT))
 
+    view.make_room_for_any_class(last, 1)
     count = len(view.shown)
     sheet.mark_near_certainty(row + 1, 1, columns=count)
     winner = xl_range(row + 1, 1, last, count)
@@ -80,15 +82,15 @@ def _product(view: View, shown: Shown, factors: str) -> Formula:
 
 
 def _evidence_probability(view: View) -> Formula:
-    """P(E) as text, to four places or three significant digits."""
+    """P(E) as text, with at least two significant digits."""
     log = view.aside("log of P(E)", view.answer.log_evidence)
     assert isinstance(log.result, float)
-    readable = -5 < log.result < 10
+    readable, places = -9 < log.result < 10, 4 if log.result > -6 else 6
     plain = Formula(
-        f'ROUND(EXP({log.text}),4)&""',
-        number_text(round(math.exp(log.result), 4)) if readable else None,
+        f'ROUND(EXP({log.text}),IF({log.text}>-6,4,6))&""',
+        number_text(round(math.exp(log.result), places)) if readable else None,
     )
-    text = choose(f"AND({log.text}>-5,{log.text}<10)", readable, plain, scientific(log))
+    text = choose(f"AND({log.text}>-9,{log.text}<10)", readable, plain, scientific(log))
     text = choose(f"{log.text}>{IMPOSSIBLE:G}", log.result > IMPOSSIBLE, text, constant("0"))
     return choose(view.answer.ready.text, view.answer.ready.result, text, constant("?"))
 

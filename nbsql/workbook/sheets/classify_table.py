@@ -2,7 +2,7 @@
 
 from nbsql.tables import Gaussian, Lookup, Term
 from nbsql.workbook import styles
-from nbsql.workbook.evidence import spellings
+from nbsql.workbook.evidence import places_for, spellings
 from nbsql.workbook.formulas import (
     choose,
     constant,
@@ -97,6 +97,7 @@ def _write_gaussian(view: View, term: Gaussian, rows: range, column: int) -> Lin
         height = view.if_used(term, from_log(log, density(x.text, *curve)))
         densities.append(Formula(sheet.put(at, column, height, styles.DECIMAL), height.result))
 
-    number = Formula(x.text, number_text(x.result))
+    places = max(0, places_for(term)) + 2
+    number = Formula(f"ROUND({x.text},{places})", number_text(round(x.result, places)))
     label = joined("f({} = {} | {})", view.headings[term.name], number, view.target)
     return Line(view.if_used(term, label, left_out(view, term)), densities)

@@ -46,6 +46,8 @@ class View:
     shown: Sequence[Shown]
     headings: Mapping[str, Formula]
     """The cell that names each feature, and the target."""
+    dictionary: Sequence[str]
+    """A slide's order of words. Other words follow in sort order."""
 
     @property
     def tables(self) -> Tables:
@@ -77,6 +79,9 @@ class View:
             total=f"INDEX(totals,{shown.number},{column + 1})",
             k=str(outcomes(self.tables, term)),
         )
+
+    def make_room_for_any_class(self, row: int, column: int, pattern: str = "{}") -> None:
+        self.sheet.make_room(row, column, pattern.format(max(self.tables.classes.labels, key=len)))
 
     def class_and_size(self, shown: Shown) -> Formula:
         """Yes: 9"""

@@ -6,7 +6,6 @@ import numpy as np
 
 from nbsql.tables import Words
 from nbsql.workbook import styles
-from nbsql.workbook.evidence import words_of
 from nbsql.workbook.formulas import DASH, choose, constant, from_log, joined, log_cell
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live import texts
@@ -32,7 +31,8 @@ def write_vector(view: View, row: int, term: Words) -> tuple[int, list[Line]]:
         sheet.put(at, 0, view.class_and_size(shown), styles.KEY_LABEL)
 
     lines = []
-    for column, index in enumerate(_dictionary_order(view, term), 1):
+    ordered = dict.fromkeys([*view.dictionary, *term.words])
+    for column, index in enumerate(map(term.words.index, ordered), 1):
         id = view.parameters.tallies.features[term.name].ids[index]
         word = Formula(
             sheet.put(row + 1, column, term.words[index], styles.HEADER), term.words[index]
@@ -63,13 +63,6 @@ def _is_small(term: Words) -> bool:
 
 def _counts_absence(view: View) -> bool:
     return view.tables.settings.text_model == "bernoulli"
-
-
-def _dictionary_order(view: View, term: Words) -> list[int]:
-    """The words as the `vocabulary` option listed them, or else in sort order."""
-    listed = [" ".join(words) for words in words_of(view.tables.settings.vocabulary or ())]
-    ordered = dict.fromkeys([*(word for word in listed if word in term.words), *term.words])
-    return [term.words.index(word) for word in ordered]
 
 
 def _word_label(view: View, term: Words, word: Formula, uses: Formula) -> Formula:
@@ -134,8 +127,10 @@ def _write_list(view: View, row: int, term: Words) -> int:
     with_fractions = len(view.shown) <= _FRACTIONS_FIT
     fraction_names = [shown.name for shown in view.shown] * with_fractions
     sheet.put(row + 2, 0, "Word", styles.CORNER)
+    view.make_room_for_any_class(row + 2, 1, "P(word | {})")
     for column, heading in enumerate([*names, constant("Times counted"), *fraction_names], 1):
         sheet.write(row + 2, column, heading, styles.HEADER)
+        sheet.widen(column, 16)
     for at, id in enumerate(ids, row + 3):
         likelihoods = [view.likelihood(term, id, shown) for shown in view.shown]
         word = Formula(f"INDEX(labels,{id.text})", term.words[likelihoods[0].value])

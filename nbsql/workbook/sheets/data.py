@@ -12,7 +12,8 @@ def write_data(sheet: Sheet, lecture: Lecture) -> None:
     table = lecture.rows()
     sheet.put_row(row, 0, table.columns, styles.HEADER)
     for at, cells in enumerate(table.to_dict("split")["data"], row + 1):
-        sheet.put_row(at, 0, cells, styles.TEXT)
+        shown = (str(cell).upper() if isinstance(cell, bool) else cell for cell in cells)
+        sheet.put_row(at, 0, shown, styles.TEXT)
 
 
 def write_lecture_notes(sheet: Sheet, row: int, lecture: Lecture) -> int:
@@ -21,7 +22,9 @@ def write_lecture_notes(sheet: Sheet, row: int, lecture: Lecture) -> int:
         sheet.heading(row, "Steps to try")
         for number, step in enumerate(lecture.steps, 1):
             evidence = ", ".join(f'"{value}"' for value in step.evidence.values())
-            sheet.note(row + number, f"{number}. Alpha {step.alpha:g}, {evidence}. {step.caption}")
+            sheet.note(
+                row + number, f"{number}. {evidence} at alpha {step.alpha:g}. {step.caption}"
+            )
         row += len(lecture.steps) + 2
     if lecture.notes:
         sheet.heading(row, "Where the slide differs")
