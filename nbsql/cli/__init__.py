@@ -1,0 +1,9 @@
+"""The command line: `commands` parse and call the Python interface, and `views` print.
+
+`nbsql --help` imports every command, so a command imports DuckDB, Arrow, NumPy, Rich and whatever
+needs them inside its function.
+"""
+
+from nbsql.cli.running import main
+
+__all__ = ["main"]

@@ -1,0 +1,5 @@
+import sys
+
+from nbsql.cli import main
+
+sys.exit(main())

@@ -1,0 +1,81 @@
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nbsql.cli.options import Adjustments, Db, Everything, ModelName, Partial, Reading
+from nbsql.errors import NbsqlError, UnseenValueWarning, listed
+
+if TYPE_CHECKING:
+    from nbsql.tables import Tables
+
+
+def explain(
+    name: ModelName,
+    evidence: Annotated[
+        list[str],
+        Argument(metavar="DATA | COLUMN=VALUE...", help="A file or table, or one row's values."),
+    ],
+    *,
+    row: Annotated[
+        int, Option(min=1, metavar="N", help="The row of DATA, counting from 1 below the header.")
+    ] = 1,
+    everything: Everything = False,
+    partial: Partial = False,
+    db: Db = None,
+    adjustments: Adjustments,
+    reading: Reading,
+) -> None:
+    """Print the calculation behind one row's prediction."""
+    import pyarrow as pa
+
+    from nbsql.cli.database import database
+    from nbsql.cli.progress import working
+    from nbsql.cli.views import layout
+    from nbsql.cli.views.bars import print_bars
+    from nbsql.cli.views.calculation import calculate, print_calculation
+    from nbsql.cli.views.numbers import count, counted
+    from nbsql.model import load
+
+    source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None
+    with database(db) as con, working("Explaining"), warnings.catch_warnings():
+        # The calculation names this row's unseen values, and the other rows' do not matter.
+        warnings.simplefilter("ignore", UnseenValueWarning)
+        model = adjustments.apply(load(name, con=con))
+        data = source or pa.table(_typed_row(evidence, model.tables))
+        rows = model.evidence(data, partial=partial, con=con, read=reading.options())
+        if row > len(rows):
+            raise NbsqlError(f"There is no row {row}: the data has {counted(len(rows), 'row')}.")
+        worked = calculate(model.tables, rows.slice(row - 1, 1), everything)
+    if source:
+        layout.say(f"Row {count(row)} of {count(len(rows))}", "bold")
+        layout.say()
+    print_calculation(worked)
+    print_bars(worked)
+
+
+def _is_pair(word: str) -> bool:
+    # The length is checked first, since a long text is not a valid path.
+    return "=" in word and not (len(word.encode(errors="replace")) < 256 and Path(word).exists())
+
+
+def _typed_row(pairs: list[str], tables: "Tables") -> dict[str, list[str]]:
+    """The cells of `column=value` pairs. A misspelt column is an error, even with --partial."""
+    columns = [role.feature for role in tables.roles]
+    row: dict[str, list[str]] = {}
+    for pair in pairs:
+        if "=" not in pair:
+            raise NbsqlError(f"'{pair}' is not COLUMN=VALUE. Quote a value that has spaces.")
+        # A column's name may hold `=` as well as its value, so each one is tried.
+        cuts = {pair[:at].strip().lower(): pair[at + 1 :] for at, c in enumerate(pair) if c == "="}
+        named = [column for column in columns if column.strip().lower() in cuts]
+        if not named:
+            raise NbsqlError(
+                f"The model has no column '{pair.partition('=')[0]}'. It has {listed(columns)}."
+            )
+        column = max(named, key=len)
+        if column in row:
+            raise NbsqlError(f"Column '{column}' is given twice.")
+        row[column] = [cuts[column.strip().lower()]]
+    return row

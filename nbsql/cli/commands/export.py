@@ -1,0 +1,32 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nbsql.cli.options import Adjustments, Db, ModelName, Partial, Reading
+
+
+def export(
+    name: ModelName,
+    book: Annotated[str, Argument(metavar="BOOK.xlsx", help="The workbook to write.")],
+    *,
+    evidence: Annotated[
+        str | None,
+        Option(metavar="DATA", help="Rows for the Batch sheet. The first one fills Classify."),
+    ] = None,
+    partial: Partial = False,
+    db: Db = None,
+    adjustments: Adjustments,
+    reading: Reading,
+) -> None:
+    """Write a model as an Excel workbook that classifies."""
+    from nbsql.cli import outputs
+    from nbsql.cli.database import database
+    from nbsql.cli.progress import working
+    from nbsql.cli.views import layout
+    from nbsql.model import load
+
+    outputs.check_workbook(book, name, evidence, db)
+    with database(db) as con, working("Writing the workbook"):
+        model = adjustments.apply(load(name, con=con))
+        model.to_excel(book, evidence=evidence, partial=partial, con=con, read=reading.options())
+    layout.say(f"Wrote the workbook {book}")

@@ -1,0 +1,37 @@
+from typing import Annotated
+
+from typer import Option
+
+from nbsql.cli import parsing
+from nbsql.cli.options import Adjustments, Db, Everything, ModelName
+from nbsql.errors import NbsqlError, listed
+
+
+def show(
+    name: ModelName,
+    *,
+    features: Annotated[
+        list[str] | None, Option(metavar="COLUMNS", help="Show only these features' tables.")
+    ] = None,
+    everything: Everything = False,
+    db: Db = None,
+    adjustments: Adjustments,
+) -> None:
+    """Print a model's priors, counts, curves and words."""
+    from nbsql.cli.database import database
+    from nbsql.cli.views.likelihoods import boundaries_of, print_term
+    from nbsql.cli.views.summary import print_summary
+    from nbsql.model import load
+
+    with database(db) as con:
+        model = adjustments.apply(load(name, con=con))
+    terms = {term.name.lower(): term for term in model.tables.terms}
+    wanted = parsing.items(features) or list(terms)
+    if unknown := [feature for feature in wanted if feature.lower() not in terms]:
+        known = listed([term.name for term in terms.values()])
+        raise NbsqlError(f"The model has no feature {listed(unknown)}. It has {known}.")
+    boundaries = boundaries_of(model)
+    if not features:
+        print_summary(model.tables, everything)
+    for feature in wanted:
+        print_term(model.tables, terms[feature.lower()], boundaries, everything)

@@ -1,0 +1,43 @@
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nbsql.cli.options import Limit
+from nbsql.errors import NbsqlError, plain_errors
+
+
+def sql(
+    query: Annotated[
+        str | None,
+        Argument(metavar="[QUERY]", help="Statements. With none: standard input, or a prompt."),
+    ] = None,
+    db: Annotated[
+        str | None, Option(metavar="FILE", help="A DuckDB database, in place of one in memory.")
+    ] = None,
+    limit: Limit = 40,
+) -> None:
+    """Run SQL with the nbsql functions.
+
+    A terminal gets each result as a table, and a pipe gets it as CSV.
+    """
+    import duckdb
+
+    from nbsql.cli import shell
+    from nbsql.cli.database import opened
+    from nbsql.connection import register
+
+    if query in (None, "-") and not sys.stdin.isatty():
+        try:
+            query = sys.stdin.buffer.read().decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise NbsqlError("Standard input is not UTF-8 text. Save the SQL as UTF-8.") from None
+    with plain_errors():
+        statements = None if query is None else duckdb.extract_statements(query)
+        access = shell.access_for(statements)
+        with duckdb.connect() if db is None else opened(db, access) as con:
+            register(con)
+            if statements is None:
+                shell.prompt(con, limit)
+            else:
+                shell.run(con, statements, limit)

@@ -1,0 +1,72 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nbsql.cli.options import Adjustments, DataName, Db, Excel, Reading
+from nbsql.cli.training import Training
+from nbsql.errors import FileError
+
+
+def train(
+    data: DataName,
+    *,
+    target: Annotated[str, Option("--target", "-t", metavar="COLUMN", help="What to predict.")],
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="MODEL", help="A Parquet file, or a --db table."),
+    ] = None,
+    excel: Excel = None,
+    db: Db = None,
+    training: Training,
+    adjustments: Adjustments,
+    reading: Reading,
+) -> None:
+    """Train a model, and say what became of each column.
+
+    With neither -o nor --excel, sales.csv gives sales.model.parquet, unless that file exists.
+    COLUMNS are separated by commas, and an option that takes them may be repeated.
+    """
+    import nbsql
+    from nbsql.cli import outputs
+    from nbsql.cli.database import database
+    from nbsql.cli.progress import working
+    from nbsql.cli.views import layout
+    from nbsql.cli.views.summary import print_summary
+
+    if output is None and excel is None:
+        output = _unused_name(data)
+    outputs.check_workbook(excel, data, db)
+    with database(db, outputs.access_for(output, db, data)) as con:
+        if output is not None:
+            outputs.check_model(output, con, data, db)
+        with working("Training") as report, training.explaining_commas():
+            options = training.keywords()
+            trained = nbsql.train(data, target, con=con, read=reading.options(), **options)
+            model = adjustments.apply(trained)
+            tables = model.tables
+            with outputs.saving(model, output, con):
+                if excel is not None:
+                    report("Writing the workbook", None)
+                    model.to_excel(excel)
+    print_summary(tables)
+    layout.say()
+    for note in model.notes:
+        layout.say(note)
+    if excel is not None:
+        layout.say(f"Wrote the workbook {excel}", "bold")
+    if output is None:
+        layout.say("To keep the model for nbsql predict too, add -o MODEL.parquet.")
+    else:
+        layout.say(f"Saved the model as {output}", "bold")
+
+
+def _unused_name(data: str) -> str:
+    """A model file in the current folder. One that the user did not name is never replaced."""
+    name = "model.parquet" if data == "-" else f"{Path(data).stem}.model.parquet"
+    if Path(name).exists():
+        raise FileError(
+            f"{name} exists. Pass -o {shlex.quote(name)} to replace it, or -o with another name."
+        )
+    return name

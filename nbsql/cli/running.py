@@ -1,0 +1,68 @@
+"""How a run ends: a status, and at most one line that names the cause."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+
+from nbsql.cli import terminal
+from nbsql.cli.app import app
+from nbsql.cli.stopping import Stopped, stoppable
+from nbsql.errors import NbsqlError, UnseenValueWarning
+
+_CLOSED_PIPE = 128 + 13
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        with stoppable(signal.SIGINT, signal.SIGTERM), _plain_warnings():
+            _invoke(sys.argv[1:] if arguments is None else arguments)
+            sys.stdout.flush()
+    except Stopped as stop:
+        return 128 + stop.number
+    except BrokenPipeError:
+        _discard_output()
+        return _CLOSED_PIPE
+    except typer.TyperException as error:
+        terminal.error(error.format_message())
+        return 2
+    except NbsqlError as error:
+        terminal.error(str(error))
+        return 1
+    except OSError as error:
+        terminal.error(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+        _discard_output()
+        return 1
+    except MemoryError:
+        terminal.error("There is not enough memory for this job.")
+        return 1
+    return 0
+
+
+def _invoke(arguments: Sequence[str]) -> None:
+    # Not `app()`, which reports errors and closed pipes in its own way.
+    program = typer.main.get_command(app)
+    try:
+        with program.make_context("nbsql", list(arguments)) as context:
+            program.invoke(context)
+    except typer.Exit:
+        pass
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UnseenValueWarning)
+        warnings.showwarning = lambda message, *_: terminal.warn(str(message))
+        yield
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, which would fail a second time."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -1,0 +1,111 @@
+"""Running SQL statements, from a script or a prompt."""
+
+import shutil
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import duckdb
+
+from nbsql.cli import terminal
+from nbsql.cli.database import Access, Connection
+from nbsql.cli.progress import working
+from nbsql.cli.stopping import Stopped, stoppable
+from nbsql.cli.views import layout
+from nbsql.cli.views.rows import first_rows, print_result
+from nbsql.errors import NbsqlError, plain_errors
+from nbsql.files.scratch import Scratch
+
+Kind = duckdb.StatementType
+
+_ONLY_READ = {Kind.SELECT, Kind.SET, Kind.VARIABLE_SET, Kind.EXPLAIN}
+# What DuckDB answers when a statement has no rows of its own.
+_RECEIPTS = (["Count"], ["Success"])
+_GOODBYES = ("exit", "quit", ".exit", ".quit", "\\q")
+
+
+def access_for(statements: Sequence[duckdb.Statement] | None) -> Access:
+    """Only a script that creates something may create the database. None stands for a prompt."""
+    if statements is None:
+        return "write"
+    kinds = {statement.type for statement in statements}
+    if kinds <= _ONLY_READ:
+        return "read"
+    return "create" if Kind.CREATE in kinds else "write"
+
+
+def run(con: Connection, statements: Sequence[duckdb.Statement], limit: int) -> None:
+    """Run the statements in order, and print each result. The first error stops the rest."""
+    for statement in statements:
+        if statement.type == Kind.EXPLAIN:
+            terminal.verbatim("\n".join(plan for _, plan in con.sql(statement).fetchall()))
+        elif sys.stdout.isatty():
+            with working("Running"):
+                result = _result(con, statement)
+                rows = None if result is None else first_rows(result, limit + 1)
+            if rows:
+                print_result(rows, limit)
+                layout.say()
+        else:
+            with working("Running", prints=True):
+                if (result := _result(con, statement)) is not None:
+                    _print_csv(con, result)
+
+
+def _result(con: Connection, statement: duckdb.Statement) -> duckdb.DuckDBPyRelation | None:
+    result = con.sql(statement)
+    return None if statement.type != Kind.SELECT and result.columns in _RECEIPTS else result
+
+
+def _print_csv(con: Connection, result: duckdb.DuckDBPyRelation) -> None:
+    # Through a file, so that a query that fails half way prints no rows.
+    with Scratch(con) as scratch:
+        path = scratch.path()
+        result.write_csv(str(path))
+        sys.stdout.flush()
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def prompt(con: Connection, limit: int) -> None:
+    """Read and run statements until the end of input. An error or Ctrl-C drops one of them."""
+    with suppress(ImportError):
+        import readline  # noqa: F401  Gives `input` its history and editing keys.
+
+    terminal.note("DuckDB with the nbsql functions. End a statement with ; and leave with Ctrl-D.")
+    while True:
+        try:
+            with stoppable(signal.SIGINT), plain_errors():
+                run(con, con.extract_statements(_typed_statement()), limit)
+        except EOFError:
+            terminal.note("")
+            return
+        except Stopped:
+            terminal.note("")
+        except NbsqlError as error:
+            terminal.error(str(error))
+
+
+def _typed_statement() -> str:
+    text = _line("nbsql> ")
+    if text.strip(" ;").lower() in _GOODBYES:
+        raise EOFError
+    while not _is_complete(text):
+        text += "\n" + _line("  ...> ")
+    return text
+
+
+def _line(asking: str) -> str:
+    if sys.stdout.isatty():
+        return input(asking)
+    print(asking, end="", file=sys.stderr, flush=True)
+    return input()
+
+
+def _is_complete(text: str) -> bool:
+    """Whether it ends in a semicolon that is in no string or comment, or has nothing to run."""
+    tokens = [token for token in duckdb.tokenize(text) if token[1].name != "comment"]
+    if not tokens:
+        return "/*" not in text or "*/" in text
+    return text.encode()[tokens[-1][0] :].startswith(b";")

@@ -1,0 +1,40 @@
+"""The evidence for and against a prediction, as bars."""
+
+import math
+
+from nbsql.cli.views import layout
+from nbsql.cli.views.calculation import Calculation
+from nbsql.cli.views.factors import lean
+from nbsql.cli.views.layout import Column, Styled
+from nbsql.cli.views.numbers import from_log
+
+_FULL = 12
+
+
+def print_bars(worked: Calculation) -> None:
+    """Each factor's pull between the first class and its nearest rival, on a log scale."""
+    winner, rival = worked.ranked[:2]
+    lines = sorted([*worked.lines, worked.factors.prior], key=lambda at: -lean(at, winner, rival))
+    pulls = [lean(line, winner, rival) for line in lines]
+    longest = max((abs(pull) for pull in pulls if math.isfinite(pull)), default=0) or 1
+    names = worked.tables.classes.labels
+    layout.heading(f"The evidence for {names[winner]}, compared with {names[rival]}")
+    layout.table(
+        [
+            Column("", [line.label for line in lines]),
+            Column("against", [_bar(-pull / longest, "red") for pull in pulls], right=True),
+            Column("for", [_bar(pull / longest, "green") for pull in pulls]),
+            Column("odds", list(map(_odds, pulls)), right=True),
+        ]
+    )
+
+
+def _bar(share: float, colour: str) -> Styled:
+    return Styled("█" * round(_FULL * min(max(share, 0), 1)), colour)
+
+
+def _odds(pull: float) -> str:
+    if math.isinf(pull):
+        return "1 : 0" if pull > 0 else "0 : 1"
+    times = f"{math.exp(abs(pull)):,.1f}" if abs(pull) < 12 else from_log(abs(pull))
+    return f"{times} : 1" if pull >= 0 else f"1 : {times}"

@@ -1,0 +1,74 @@
+"""An evaluation: the headline figures, each class's scores, and what was taken for what."""
+
+from nbsql.cli.views import layout
+from nbsql.cli.views.layout import Column, Styled
+from nbsql.cli.views.numbers import count, counted, percent
+from nbsql.evaluation import ClassScore, Evaluation
+
+_MOST_CLASSES = 10
+_MOST_MISTAKES = 10
+
+
+def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
+    layout.say(f"Predicting {evaluation.target}: {evaluation.method}", "bold")
+    layout.say()
+    figures = {
+        name: percent(value) if "accuracy" in name.lower() else f"{value:.4f}"
+        for name, value in evaluation.figures
+    } | {name: count(n) for name, n in evaluation.left_over}
+    layout.table([Column("figure", list(figures)), Column("value", list(figures.values()), True)])
+    layout.say("The baseline always answers the commonest class.", "dim")
+    if evaluation.unpredicted or evaluation.unknown:
+        layout.say("Unpredicted rows, and rows of an unknown class, count as wrong.", "dim")
+    if everything or len(evaluation.classes) <= _MOST_CLASSES:
+        _print_classes("Each class", list(evaluation.classes))
+        _print_confusion(evaluation)
+    else:
+        present = [score for score in evaluation.classes if score.n]
+        weakest = sorted(present, key=lambda score: score.f1 or 0)[:_MOST_CLASSES]
+        classes = counted(len(present), "class", "classes")
+        _print_classes(f"The weakest of {classes} (--all shows each)", weakest)
+        _print_mistakes(evaluation)
+
+
+def _print_classes(title: str, scores: list[ClassScore]) -> None:
+    layout.heading(title)
+    layout.table(
+        [
+            Column("class", [s.label if s.known else f"{s.label} (unknown)" for s in scores]),
+            Column("rows", [count(s.n) for s in scores], right=True),
+            Column("precision", [percent(s.precision) for s in scores], right=True),
+            Column("recall", [percent(s.recall) for s in scores], right=True),
+            Column("F1", ["-" if s.f1 is None else f"{s.f1:.3f}" for s in scores], right=True),
+        ]
+    )
+
+
+def _print_confusion(evaluation: Evaluation) -> None:
+    layout.heading("Actual classes down, predicted ones across")
+    columns = [Column("actual", evaluation.labels)]
+    for place, predicted in enumerate(evaluation.predictions):
+        cells = [
+            Styled(count(row[place]), "bold" if actual == predicted else "")
+            for actual, row in zip(evaluation.labels, evaluation.confusion, strict=True)
+        ]
+        columns.append(Column(predicted, cells, right=True))
+    layout.table(columns)
+
+
+def _print_mistakes(evaluation: Evaluation) -> None:
+    mistakes = [
+        (n, actual, predicted)
+        for actual, row in zip(evaluation.labels, evaluation.confusion, strict=True)
+        for predicted, n in zip(evaluation.predictions, row, strict=True)
+        if n and actual != predicted
+    ]
+    if commonest := sorted(mistakes, key=lambda mistake: -mistake[0])[:_MOST_MISTAKES]:
+        layout.heading("The commonest mistakes")
+        layout.table(
+            [
+                Column("actual", [actual for _, actual, _ in commonest]),
+                Column("predicted", [predicted for _, _, predicted in commonest]),
+                Column("rows", [count(n) for n, _, _ in commonest], right=True),
+            ]
+        )
