@@ -1,8 +1,10 @@
 -- What a cell means: its text, the key it is matched by, its number.
 
--- Whether a type, as typeof() writes it, holds numbers.
-CREATE OR REPLACE TEMP MACRO _nb_is_number(type) AS
-  regexp_full_match(type, 'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)');
+-- A pattern for the types, as typeof() writes them, that hold numbers.
+CREATE OR REPLACE TEMP MACRO _nb_number_types() AS '[A-Z]*INT(EGER)?|BIGNUM|FLOAT|DOUBLE|DECIMAL.*\)';
+
+-- Whether a type holds numbers.
+CREATE OR REPLACE TEMP MACRO _nb_is_number(type) AS type SIMILAR TO _nb_number_types();
 
 -- Whether a type holds labels.
 CREATE OR REPLACE TEMP MACRO _nb_is_label(type) AS

@@ -1,0 +1,143 @@
+"""Compiled SQL, run where nbsql is not, against the UDFs."""
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nbsql.lectures import LECTURES
+from nbsql.quoting import identifier, literal
+
+
+def assert_compiled_agrees(db, source):
+    """Model `m` compiled over `source` gives its rows, and what the UDFs give for them."""
+    rows = db.con.sql(f"FROM {identifier(source)}").to_arrow_table()
+    with duckdb.connect() as bare:
+        bare.register(source, rows)
+        found = bare.sql(db.one(f"nb_compile('m', {literal(source)})"))
+        kind, found = str(found.types[rows.num_columns]), found.to_arrow_table()
+    scored = f"SELECT nb_predict('m', r), nb_predict_proba('m', r) FROM {identifier(source)} r"
+    labels, maps = zip(*db.rows(scored), strict=True)
+    posteriors = np.array([column.to_numpy() for column in found.columns[rows.num_columns + 1 :]]).T
+    expected = [list(each.values()) if each else [np.nan] * posteriors.shape[1] for each in maps]
+    assert str(found.select(rows.column_names).to_pylist()) == str(rows.to_pylist())
+    assert found["predicted"].to_pylist() == list(labels)
+    assert kind == db.one("typeof(class) FROM m LIMIT 1")
+    np.testing.assert_allclose(posteriors, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", LECTURES)
+def test_the_lecture_examples(shared_db, name):
+    lecture = LECTURES[name]
+    lecture.train().save("m", con=shared_db.con)
+    assert_compiled_agrees(shared_db, lecture.file.removesuffix(".csv"))
+
+
+LABELS = [
+    "red",
+    " RED",
+    "it's",
+    'a"b\\',
+    "1",
+    "1.0",
+    "1.5",
+    "yes",
+    "true",
+    "Nan",
+    "nan",
+    "?",
+    "",
+    None,
+]
+LABELS += ["é", "e\u0301\u00a0", "(blank)", "--x\n", "{0}"]
+WORDS = ["tea", "Tea!", "jam", "天气", "...", "l'été", "?"]
+ROW = st.fixed_dictionaries(
+    {
+        'odd "name"; --': st.sampled_from(LABELS),
+        "flag": st.none() | st.booleans(),
+        "x": st.none() | st.just(float("nan")) | st.integers(-9, 9).map(lambda n: n / 2),
+        "z": st.sampled_from(["1", " 2 ", "2.5", "7", "?", None]),
+        "note": st.none() | st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join),
+        "y": st.sampled_from(["A", "b'", "C"]),
+    }
+)
+ANCHOR = {'odd "name"; --': "red", "flag": True, "x": 1.0, "z": "1", "note": "tea jam"}
+TRAINING = st.fixed_dictionaries(
+    {
+        "alpha": st.sampled_from([1, 0, 0.5]),
+        "case_sensitive": st.booleans(),
+        "text_model": st.sampled_from(["multinomial", "bernoulli", "presence"]),
+        "ngrams": st.sampled_from([1, 2]),
+    }
+)
+ADJUSTING = st.sampled_from(
+    [
+        "min_confidence := 0",
+        "min_confidence := 0.6",
+        "costs := [{actual: 'A', predicted: 'b''', cost: 4}, {actual: 'A', predicted: 'A', cost: 0.5}]",
+    ]
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(ROW, max_size=10), st.lists(ROW, min_size=8, max_size=16), TRAINING, ADJUSTING)
+def test_every_kind_and_rule(shared_db, seen, asked, options, adjustment):
+    seen = [ANCHOR | {"y": "A"}, ANCHOR | {"y": "b'"}, *seen]
+    shared_db.con.register("seen", pa.Table.from_pylist(seen))
+    shared_db.con.register("my rows", pa.Table.from_pylist(seen + asked + asked))
+    named = ", ".join(f"{name} := {literal(value)}" for name, value in options.items())
+    shared_db.train(f"'seen', 'y', text := ['note'], edges := MAP {{'z': [2, 5]}}, {named}")
+    shared_db.table("m", f"FROM nb_adjust('m', {adjustment})")
+    assert_compiled_agrees(shared_db, "my rows")
+
+
+@pytest.mark.parametrize("cell", ["1.50", "1.5::DOUBLE", "2.0", "true", "'nan'::DOUBLE", "7"])
+def test_a_category_matches_across_types(shared_db, cell):
+    shared_db.values("t", "v, y", "('1.5', 10), ('2', 20), ('1', 30), ('1', 30)")
+    shared_db.train("'t', 'y'")
+    shared_db.table("asked", f"SELECT {cell} AS V")
+    assert_compiled_agrees(shared_db, "asked")
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        (
+            ", ".join(
+                f"i * {n + 2} % 7 AS x{n}, 'v' || i % {n + 2} % 3 AS c{n}" for n in range(250)
+            ),
+            12,
+        ),
+        ("i * 3 % 11 AS x, 'some words about topic ' || i % 77 || ' ' || i AS note", 400),
+        ("'v' || i % 50000 AS v", 100000),
+        ("'one two three four w' || i AS note", 100000),
+    ],
+    ids=["500 features", "77 classes", "50,000 values", "100,000 words"],
+)
+def test_large_models(db, columns, rows):
+    db.table("t", f"SELECT {columns}, i % {77 if rows == 400 else 3} AS y FROM range({rows}) r(i)")
+    db.train("'t', 'y'")
+    db.table("asked", "FROM t LIMIT 50")
+    assert_compiled_agrees(db, "asked")
+
+
+@pytest.mark.parametrize(
+    ("row", "word"),
+    [
+        ("'sunny' AS outlook, 'warm' AS temperature", "temperature"),
+        ("'sunny' AS outlook, 'inf'::DOUBLE AS temperature", "temperature"),
+        ("3 AS outlook, 66 AS temperature", "outlook"),
+        ("66 AS temperature", "outlook"),
+    ],
+)
+def test_it_refuses_what_the_udfs_refuse(shared_db, row, word):
+    shared_db.train("'weather_numeric', 'play', features := ['outlook', 'temperature']")
+    shared_db.table("asked", f"SELECT {row}")
+    assert word in shared_db.refusal(shared_db.one("nb_compile('m', 'asked')"))
+
+
+def test_an_unknown_dialect_lists_the_known(shared_db):
+    shared_db.train("'tax', 'evade'")
+    assert "'postgres'" in shared_db.refusal("SELECT nb_compile('m', 'tax', dialect := 'oracle')")
