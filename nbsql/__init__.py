@@ -6,17 +6,31 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from nbsql.connection import connect, register
     from nbsql.errors import NbsqlError, UnseenValueWarning
+    from nbsql.evaluation.validation import cross_validate
+    from nbsql.files import ReadOptions
     from nbsql.model import Model, load
     from nbsql.training import train
 
 __version__ = "0.1.0"
-__all__ = ["Model", "NbsqlError", "UnseenValueWarning", "connect", "load", "register", "train"]
+__all__ = [
+    "Model",
+    "NbsqlError",
+    "ReadOptions",
+    "UnseenValueWarning",
+    "connect",
+    "cross_validate",
+    "load",
+    "register",
+    "train",
+]
 
 _HOMES = {
     "Model": "model",
     "NbsqlError": "errors",
+    "ReadOptions": "files",
     "UnseenValueWarning": "errors",
     "connect": "connection",
+    "cross_validate": "evaluation.validation",
     "load": "model",
     "register": "connection",
     "train": "training",

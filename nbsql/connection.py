@@ -6,7 +6,7 @@ import threading
 import uuid
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -54,6 +54,9 @@ def _add_scoring(con: duckdb.DuckDBPyConnection) -> None:
     with _lock:
         if not _has(con, "nb_gaussian_pdf(0, 0, 1)"):
             for udf in UDFS:
+                # A rollback takes a UDF from the database, but Python still has its name down.
+                with suppress(duckdb.Error):
+                    con.remove_function(udf.name)
                 con.create_function(
                     udf.name,
                     udf.function,

@@ -72,8 +72,12 @@ _nb_header AS (
     max(m.position) FILTER (m.section = 'format') AS expected,
     count(DISTINCT m.value) FILTER (m.section = 'setting') AS settings,
     count(*) FILTER (m.section = 'class' AND m.class IS NOT NULL) AS classes,
-    min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_sound(m)) AS unsound
-  FROM _nb_typed m
+    min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_sound(m) OR m.stray) AS unsound
+  FROM (
+    SELECT m.*, m.class NOT IN (SELECT c.class FROM _nb_typed c WHERE c.section = 'class' AND c.class IS NOT NULL)
+      OR (m.section <> 'reading' AND m.feature NOT IN (SELECT f.feature FROM _nb_typed f WHERE f.section = 'feature'))
+      AS stray
+    FROM _nb_typed m) m
 ),
 _nb_verdict AS (
   SELECT CASE
