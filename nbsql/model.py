@@ -103,6 +103,11 @@ class Model:
         """`nb_boundaries`: where the likeliest class changes along each numeric feature."""
         return self._table("nb_boundaries").to_pandas()
 
+    @property
+    def importance(self) -> "pd.DataFrame":
+        """`nb_importance`: each feature's bits about the class, largest first."""
+        return self._table("nb_importance").to_pandas()
+
     def adjust(
         self,
         *,
@@ -229,6 +234,33 @@ class Model:
             self.stored.view(work) as model,
         ):
             return work.sql(f"FROM {call('nb_check', model, table.name, partial=partial)}").df()
+
+    def evaluate(
+        self,
+        data: object,
+        *,
+        partial: bool = False,
+        con: Connection | None = None,
+        read: ReadOptions | None = None,
+    ) -> "Evaluation":
+        """`nb_evaluate` and its siblings: how well this model does on rows with a known class."""
+        from nbsql.evaluation.measuring import evaluate
+
+        return evaluate(self, Data(data, con, read), partial)
+
+    def cross_validate(
+        self,
+        data: object,
+        folds: int = 10,
+        seed: int = 0,
+        *,
+        con: Connection | None = None,
+        read: ReadOptions | None = None,
+    ) -> "Evaluation":
+        """`nbsql.cross_validate` with this model's roles, settings, priors and costs."""
+        from nbsql.evaluation.validation import cross_validate_like
+
+        return cross_validate_like(self, Data(data, con, read), folds, seed)
 
     def compile(self, source: str, dialect: str = "duckdb") -> str:
         """`nb_compile`: a plain SELECT that scores the table `source`."""
