@@ -8,8 +8,8 @@ from nbsql.files.column import Column
 from nbsql.files.meaning import Meaning
 from nbsql.files.reading import Reading
 from nbsql.files.scratch import Scratch
+from nbsql.files.shapes import Survey
 from nbsql.files.source import Source
-from nbsql.files.survey import Survey
 
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nbsql.errors import FileError
 from nbsql.files.header import name_key
-from nbsql.files.reading import Reading
+from nbsql.files.reading import NUMBER_ROLES, Reading
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
 from nbsql.quoting import identifier, literal
@@ -53,7 +53,7 @@ class Column:
     def must_be_number(self) -> bool:
         if self.role is None and self.trained:
             return self.trained.kind == "number"
-        return self.role in ("numeric", "binned", "weight")
+        return self.role in NUMBER_ROLES
 
     def refusal(self, scratch: Scratch, examples: Sequence[str], problem: str) -> FileError:
         """An error about the first cell that holds one of the examples."""

@@ -6,6 +6,7 @@ Everything after that reads single columns of it, in constant memory.
 import csv
 from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -19,6 +20,9 @@ from nbsql.files.header import HEAD_ROWS, filled, find_header, title_notes
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
+
+# Keeping rows in order holds many buffers at once, so they are small unless a row needs more.
+_USUAL_ROW_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -73,22 +77,34 @@ def read_delimited(
 
 def _parse(scratch: Scratch, layout: _Layout, footer: int) -> str:
     """Return a view of the cells, as c0, c1 and so on, and of `row`, their index."""
-    above = islice(numbered_rows(layout.label, layout.path, layout.dialect), layout.skip)
-    # DuckDB takes the first line break that it meets for the file's, even one inside a cell.
-    if not any("\n" in cell or "\r" in cell for _, row in above for cell in row):
-        try:
-            return _spool(scratch, layout, footer)
-        except duckdb.InvalidInputException:
-            pass
+    if _suits_duckdb(layout):
+        with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
+            return _spool(scratch, layout, footer, _USUAL_ROW_BYTES)
     tidy = replace(layout, path=scratch.path(), dialect=Dialect(), skip=0)
     with tidy.path.open("w", encoding="utf-8", newline="") as file:
         # An empty first line shows DuckDB the line ending before any cell can mislead it.
         file.write("\r\n")
         csv.writer(file).writerows(_even_rows(layout, footer))
-    return _spool(scratch, tidy, 0)
+    return _spool(scratch, tidy, 0, limits.ROW_BYTES)
 
 
-def _spool(scratch: Scratch, layout: _Layout, footer: int) -> str:
+def _suits_duckdb(layout: _Layout) -> bool:
+    """Rule out the kinds of file from which DuckDB's reader loses rows without an error."""
+    # While it skips to the data, it takes the first line break, even in a cell, for the only kind.
+    above = islice(numbered_rows(layout.label, layout.path, layout.dialect), layout.skip)
+    if any("\n" in cell or "\r" in cell for _, row in above for cell in row):
+        return False
+    with layout.path.open(encoding="utf-8", newline="") as text:
+        if len({line[len(line.rstrip("\r\n")) :] for line in islice(text, layout.skip)}) > 1:
+            return False
+    # It drops a last line that is longer than its buffers.
+    size = _USUAL_ROW_BYTES // 2
+    with layout.path.open("rb") as file:
+        blocks = iter(lambda: file.read(size), b"")
+        return all(b"\n" in block or b"\r" in block or len(block) < size for block in blocks)
+
+
+def _spool(scratch: Scratch, layout: _Layout, footer: int, row_bytes: int) -> str:
     names = [f"c{index}" for index in range(len(layout.headers))]
     call = scan(
         "read_csv",
@@ -102,8 +118,8 @@ def _spool(scratch: Scratch, layout: _Layout, footer: int) -> str:
         quote=layout.dialect.quote,
         escape=layout.dialect.escape,
         allow_quoted_nulls=len(names) > 1,
-        max_line_size=limits.ROW_BYTES,
-        buffer_size=limits.ROW_BYTES,
+        max_line_size=row_bytes,
+        buffer_size=row_bytes,
     )
     any_cell = f"regexp_matches(concat({', '.join(names)}), '[^\\s\\pZ]')"
     has_data = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE {any_cell} END"
@@ -113,7 +129,7 @@ def _spool(scratch: Scratch, layout: _Layout, footer: int) -> str:
 
 
 def _even_rows(layout: _Layout, footer: int) -> Iterator[list[str]]:
-    """Go through a file that DuckDB rejects. Mixed line endings pass; a ragged row is named."""
+    """The rows of a file that DuckDB cannot take as it is. A ragged one is refused."""
     width = len(layout.headers)
     named = max(index for index, name in enumerate(layout.headers) if name.strip()) + 1
     waiting: deque[tuple[int, list[str]]] = deque()

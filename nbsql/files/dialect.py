@@ -91,7 +91,7 @@ def numbered_rows(label: str, path: Path, dialect: Dialect) -> Iterator[tuple[in
 def _lines(label: str, path: Path) -> Iterator[str]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         while line := file.readline(limits.ROW_BYTES):
-            if len(line) == limits.ROW_BYTES:
+            if len(line.encode()) >= limits.ROW_BYTES:
                 raise FileError(
                     f"{label} has a line longer than the limit of {limits.ROW_BYTES:,} bytes. "
                     "Check that it is a table, with one row a line."

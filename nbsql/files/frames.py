@@ -10,7 +10,7 @@ from nbsql.errors import NbsqlError
 from nbsql.files.formats import from_query
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
-from nbsql.quoting import identifier, literal
+from nbsql.quoting import identifier, table_name
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _read_database_table(scratch: Scratch, name: str) -> Source:
     try:
         return from_query(scratch, label, f"FROM {identifier(name)}")
     except duckdb.CatalogException:
-        return from_query(scratch, label, f"FROM query_table({literal(name)})")
+        return from_query(scratch, label, f"FROM {table_name(name)}")
 
 
 def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Source:

@@ -73,7 +73,7 @@ def _typed_meaning(column: Column, options: ReadOptions) -> Meaning:
         kind = "date"
     sql = column.cell
     values = column.source.categories.get(column.position)
-    if values and (column.is_text or (column.role is None and column.trained is None)):
+    if values and (column.is_text or (column.role in (None, "categorical") and not column.trained)):
         kind, sql = "text", cleaning.as_enum(sql, values)
     if column.is_text and options.missing is None and column.trained is None:
         markers = ()  # Its categories were declared, so `NA` is meant.

@@ -5,6 +5,8 @@ from nbsql.errors import FileError
 COLUMNS = 5_000
 ROW_BYTES = 30_000_000
 XLSX_UNPACKED_BYTES = 500_000_000
+XLSX_PACKING = 200
+"""How many times its size a workbook may unpack to, once that is a tenth of the limit."""
 XLSX_CELLS = 10_000_000
 
 # Excel's own.

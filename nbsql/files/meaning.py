@@ -1,12 +1,13 @@
 """Decide from its survey what a column holds: numbers, codes, ticks, dates or words."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 
 from nbsql.files import cleaning
 from nbsql.files.column import Column
 from nbsql.files.reading import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files.scratch import Scratch
-from nbsql.files.survey import Survey
+from nbsql.files.shapes import Survey
 
 _TICKS = {"x", "✓", "✔", "✔️", "☑", "✅", "√", "y", "yes", "true", "1"}
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
@@ -98,16 +99,31 @@ def text_meaning(column: Column, cells: Survey, reading: Reading, *, usual: bool
         return Meaning(reading, cleaning.as_tick(column.cell, reading.missing), note)
     if usual and reading.kind == "text" and _is_na_a_code(cells):
         reading = replace(reading, missing=tuple(each for each in USUAL_MISSING if each != "NA"))
-        note = f"Kept NA in {name} as a code like the others. If it is a gap, pass --missing NA."
+        if cells.of("NA").n:
+            note = f"Kept NA in {name} as a code. If it marks a gap, pass --missing NA."
     elif column.role is None and reading.kind == "text" and 2 * cells.numbers.n > cells.present.n:
         example = (cells.words.examples or cells.of("digits").examples or ["?"])[0]
         note = f"Read {name} as codes, not as numbers, since it holds {example!r}."
+    elif column.role != "text" and (pair := _lookalikes(cells)):
+        note = f"{pair[0]!r} and {pair[1]!r} in {name} are counted apart. Check for a typing slip."
     if reading.kind == "date":
         return Meaning(reading, cleaning.as_date(text))
     value = cleaning.as_boolean(text) if reading.kind == "boolean" else column.cell
     if not cells.complete or cells.of("blank", "missing", "NA").examples:
         value = cleaning.unless(cleaning.is_missing(text, reading.missing), value)
     return Meaning(reading, value, note)
+
+
+def _lookalikes(cells: Survey) -> tuple[str, str] | None:
+    """Two categories that differ only by a last period, inner spaces, or the form of a letter."""
+    seen: dict[str, str] = {}
+    for example in cells.words.examples if cells.complete else ():
+        value = unicodedata.normalize("NFC", example.strip())
+        loose = " ".join(unicodedata.normalize("NFKC", value).lower().replace("’", "'").split())
+        other = seen.setdefault(loose.removesuffix("."), value)
+        if other.lower() != value.lower():
+            return other, value
+    return None
 
 
 def _is_na_a_code(cells: Survey) -> bool:

@@ -8,6 +8,8 @@ from nbsql.errors import NbsqlError
 
 ReadingKind = Literal["number", "text", "boolean", "tick", "date"]
 
+NUMBER_ROLES = ("numeric", "binned", "weight")
+
 # Stored readings leave this list out, so a change to it is a change of the model format.
 USUAL_MISSING = ("NA", "N/A", "n/a", "N/a", "#N/A", "NULL", "null", "Null", "NaN", "nan")
 
@@ -22,8 +24,8 @@ class Reading:
 
     @classmethod
     def for_kind(cls, kind: str) -> Self:
-        """The reading of a feature trained in SQL, where `N/A` is a value like any other."""
-        return cls("number") if kind in ("numeric", "binned") else cls("text", missing=())
+        """The reading of a column trained in SQL, where `N/A` is a value like any other."""
+        return cls("number") if kind in NUMBER_ROLES else cls("text", missing=())
 
     def to_json(self) -> str:
         """Write the fields that differ from their defaults."""

@@ -27,28 +27,48 @@ _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 _ZERO_PADDED = re.compile(r"0{2,}")
 
 
-def read_cells(label: str, sheet: Any, first: int | None = None) -> list[list[Cell]]:
-    """The rows of a read-only openpyxl sheet from row 1: all of them, or the first few."""
+def read_cells(label: str, sheet: Any) -> list[list[Cell]]:
+    """The rows of a read-only openpyxl sheet, from row 1."""
+    # A read-only sheet tells of neither its size, merged cells nor formulas that lack a result.
+    with sheet._get_source() as file:
+        xml = file.read()
+    _check_cells(label, sheet, xml.count(b"<c ") + xml.count(b"<c>"))
+    rows = first_rows(label, sheet, limits.SHEET_ROWS + 1)
+    if len(rows) > limits.SHEET_ROWS:
+        raise ValueError("a sheet has more rows than Excel allows")
+    for address in _NO_RESULT.findall(xml):
+        down, across = coordinate_to_tuple(address.decode())
+        _put(rows[down - 1], across, UNCALCULATED)
+    _check_cells(label, sheet, max(map(len, rows), default=0) * sum(map(bool, rows)))
+    for area in _MERGED.findall(xml):
+        _fill_down(rows, area.decode())
+    return rows
+
+
+def first_rows(label: str, sheet: Any, count: int) -> list[list[Cell]]:
+    """Rows from row 1, each up to its last value."""
     sheet.reset_dimensions()  # Many programs write the wrong ones.
     rows, size = [], 0
-    for row in islice(sheet.iter_rows(), first):
-        size += len(row) or 1
-        if size > limits.XLSX_CELLS:
-            raise FileError(
-                f"{label} has more than the limit of {limits.XLSX_CELLS:,} cells on the sheet "
-                f"{sheet.title!r}. Save the table as CSV or Parquet."
-            )
-        rows.append([EMPTY if cell.value is None else _cell(cell) for cell in row])
-    if first is None:
-        # A read-only sheet tells of neither merged cells nor formulas that lack a result.
-        with sheet._get_source() as file:
-            xml = file.read()
-        for address in _NO_RESULT.findall(xml):
-            down, across = coordinate_to_tuple(address.decode())
-            rows[down - 1][across - 1] = UNCALCULATED
-        for area in _MERGED.findall(xml):
-            _fill_down(rows, area.decode())
+    for row in islice(sheet.iter_rows(), count):
+        _check_cells(label, sheet, size := size + len(row))
+        cells = [EMPTY if cell.value is None else _cell(cell) for cell in row]
+        while cells and cells[-1] is EMPTY:
+            cells.pop()
+        rows.append(cells)
     return rows
+
+
+def _check_cells(label: str, sheet: Any, count: int) -> None:
+    if count > limits.XLSX_CELLS:
+        raise FileError(
+            f"{label} has more than the limit of {limits.XLSX_CELLS:,} cells on the sheet "
+            f"{sheet.title!r}. Save the table as CSV or Parquet."
+        )
+
+
+def _put(row: list[Cell], column: int, cell: Cell) -> None:
+    row.extend([EMPTY] * (column - len(row)))
+    row[column - 1] = cell
 
 
 def _cell(cell: Any) -> Cell:
@@ -66,10 +86,8 @@ def _fill_down(rows: list[list[Cell]], area: str) -> None:
     """A cell merged over several rows is the value of each row that has other cells."""
     left, top, _, bottom = range_boundaries(area)
     if top <= len(rows) and left <= len(rows[top - 1]):
-        for row in rows[top:bottom]:
-            if any(cell is not EMPTY for cell in row):
-                row.extend([EMPTY] * (left - len(row)))
-                row[left - 1] = rows[top - 1][left - 1]
+        for row in filter(None, rows[top:bottom]):
+            _put(row, left, rows[top - 1][left - 1])
 
 
 def as_text(cell: Cell) -> str | None:

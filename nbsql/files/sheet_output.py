@@ -1,24 +1,28 @@
 """Write rows to one xlsx sheet, in constant memory. No text becomes a formula."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import xlsxwriter
 
 from nbsql.errors import FileError
 from nbsql.files import limits
+from nbsql.files.likeness import decimal_mark, number_types, output_columns
+from nbsql.files.reading import USUAL_MISSING
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import SheetColumn
-from nbsql.quoting import identifier
+from nbsql.files.table import Table
 
-_NATIVE = {"varchar", "boolean", "float", "double", "decimal", "date", "time", "interval"}
-_NATIVE |= {"timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"}
+# The endings of the types that a cell can hold.
+_NATIVE = ("varchar", "boolean", "int", "integer", "float", "double", "decimal", "date", "time")
+_NATIVE_TIMES = ("interval", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns")
+_MEASURED_ROWS = 200
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -27,30 +31,40 @@ _TIME_FORMATS = {
 }
 
 
-def check_fits(scratch: Scratch, rows: str) -> None:
+def write_sheet(scratch: Scratch, rows: str, path: Path, like: Table | None) -> None:
+    con = scratch.con
+    columns = output_columns(con, rows, like)
     tall = scratch.count(f"(SELECT 1 FROM {rows} LIMIT {limits.SHEET_ROWS})") == limits.SHEET_ROWS
-    if tall or len(scratch.con.sql(f"FROM {rows}").columns) > limits.SHEET_COLUMNS:
+    if tall or len(columns) > limits.SHEET_COLUMNS:
         raise FileError(
             f"A sheet holds {limits.SHEET_ROWS - 1:,} rows below its header and "
             f"{limits.SHEET_COLUMNS:,} columns, and there are more. Write CSV or Parquet."
         )
+    numbers = number_types(con, like, USUAL_MISSING)
+    origins = [
+        like.source.sheet[column.position]
+        if like and like.source.sheet and column.position is not None
+        else SheetColumn("General", {}, decimal_mark(like) if column.name in numbers else None)
+        for column in columns
+    ]
+    selected = ", ".join(
+        column.cell if column.type.endswith(_NATIVE + _NATIVE_TIMES) else f"{column.cell}::VARCHAR"
+        for column in columns
+    )
+    result = con.execute(f"SELECT {selected} FROM {rows}")
+    fetched = chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
+    _write_rows(path, [column.header for column in columns], fetched, origins)
 
 
-def write_sheet(
-    con: duckdb.DuckDBPyConnection,
-    rows: str,
+def _write_rows(
     path: Path,
     headers: Sequence[str],
-    columns: Sequence[SheetColumn],
+    rows: Iterable[Sequence[object]],
+    origins: Sequence[SheetColumn],
 ) -> None:
-    relation = con.sql(f"FROM {rows}")
-    selected = ", ".join(
-        identifier(name)
-        + ("" if kind.id in _NATIVE or kind.id.endswith(("int", "integer")) else "::VARCHAR")
-        for name, kind in zip(relation.columns, relation.types, strict=True)
-    )
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
-        book.use_zip64()
+    with xlsxwriter.Workbook(
+        path, {"constant_memory": True, "use_zip64": True, "tmpdir": path.parent}
+    ) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         style = cache(lambda number_format: book.add_format({"num_format": number_format}))
@@ -58,15 +72,12 @@ def write_sheet(
         widths = [len(header) for header in headers]
         for across, header in enumerate(headers):
             _write_text(sheet, 0, across, header, bold)
-        result, down = con.execute(f"SELECT {selected} FROM {rows}"), 0
-        while batch := result.fetchmany(2048):
-            for row in batch:
-                down += 1
-                for across, value in enumerate(row):
-                    if value is not None:
-                        _write(sheet, down, across, *_restored(value, columns[across]), style)
-                        if down <= 200:
-                            widths[across] = max(widths[across], len(str(value)))
+        for down, row in enumerate(rows, 1):
+            for across, value in enumerate(row):
+                if value is not None:
+                    _write(sheet, down, across, *_restored(value, origins[across]), style)
+                    if down <= _MEASURED_ROWS:
+                        widths[across] = max(widths[across], len(str(value)))
         for across, width in enumerate(widths):
             sheet.set_column(across, across, min(max(width + 3, 12), 60))
 

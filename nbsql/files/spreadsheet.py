@@ -12,12 +12,20 @@ import openpyxl
 import pyarrow as pa
 from openpyxl.utils import get_column_letter
 
-from nbsql.errors import FileError
+from nbsql.errors import FileError, listed
 from nbsql.files import limits
 from nbsql.files.header import HEAD_ROWS, filled, find_header, likeliest_header, named, title_notes
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
-from nbsql.files.sheet_cells import EMPTY, UNCALCULATED, Cell, as_column, as_text, read_cells
+from nbsql.files.sheet_cells import (
+    EMPTY,
+    UNCALCULATED,
+    Cell,
+    as_column,
+    as_text,
+    first_rows,
+    read_cells,
+)
 from nbsql.files.source import Source
 
 # openpyxl has no error of its own for a damaged workbook. XML errors are SyntaxErrors.
@@ -41,7 +49,7 @@ def read_spreadsheet(
         with path.open("rb") as file, warnings.catch_warnings():
             # They are about styles and extensions, which are not read.
             warnings.filterwarnings("ignore", module="openpyxl")
-            _check_size(label, zipfile.ZipFile(file))
+            _check_size(label, zipfile.ZipFile(file), path.stat().st_size)
             with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
                 sheet = _choose_sheet(label, book.worksheets, options.sheet, wanted)
                 rows = read_cells(label, sheet)
@@ -54,13 +62,15 @@ def read_spreadsheet(
     return _table(scratch, f"{label}, sheet {sheet.title!r}", rows, options, wanted, notes)
 
 
-def _check_size(label: str, archive: zipfile.ZipFile) -> None:
+def _check_size(label: str, archive: zipfile.ZipFile, packed: int) -> None:
     # zipfile stops at a member's declared size, so a false one gains nothing.
     size = sum(member.file_size for member in archive.infolist())
-    if size > limits.XLSX_UNPACKED_BYTES:
+    most = limits.XLSX_UNPACKED_BYTES
+    limit = min(max(packed * limits.XLSX_PACKING, most // 10), most)
+    if size > limit:
         raise FileError(
-            f"{label} unpacks to {size:,} bytes, and the limit is "
-            f"{limits.XLSX_UNPACKED_BYTES:,}. Save the table as CSV or Parquet."
+            f"{label} unpacks to {size:,} bytes, and the limit for a file of its size is "
+            f"{limit:,}. Save the table as CSV or Parquet."
         )
 
 
@@ -75,7 +85,7 @@ def _choose_sheet(label: str, sheets: list[Any], name: str | None, wanted: Colle
         return visible[0]
     matching, tables, used = [], [], []
     for sheet in visible:
-        head = _texts(read_cells(label, sheet, HEAD_ROWS))
+        head = _texts(first_rows(label, sheet, HEAD_ROWS))
         if (header := likeliest_header(head, wanted)) is not None:
             used.append(sheet)
             if any(map(filled, head[header + 1 :])):
@@ -92,7 +102,7 @@ def _choose_sheet(label: str, sheets: list[Any], name: str | None, wanted: Colle
 
 
 def _titles(sheets: list[Any]) -> str:
-    return ", ".join(repr(sheet.title) for sheet in sheets)
+    return listed([sheet.title for sheet in sheets])
 
 
 def _texts(rows: list[list[Cell]]) -> list[list[str]]:

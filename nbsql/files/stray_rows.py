@@ -11,7 +11,7 @@ from nbsql.files.scratch import Scratch
 from nbsql.quoting import literal
 
 _TOTAL = re.compile(
-    r"((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|average|合计|合計)"
+    r"((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|合计|合計)"
     r"( (général|general))?:?",
     re.IGNORECASE,
 )

@@ -1,114 +1,19 @@
 """Count the kinds of cell in each text column, over all its rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-from nbsql.files.cleaning import is_missing, trimmed
-from nbsql.files.numbers import (
-    UNIT,
-    matches,
-    plain_pattern,
-    plain_value,
-    written_pattern,
-    written_value,
-)
+from nbsql.files.cleaning import is_missing
+from nbsql.files.numbers import matches, plain_pattern, plain_value
 from nbsql.files.scratch import Scratch
+from nbsql.files.shapes import Cells, Survey, classify
 from nbsql.quoting import literal
-
-Shape = Literal[
-    "blank",
-    "missing",
-    "NA",
-    "number",
-    "digits",
-    "date",
-    "boolean",
-    "band",
-    "serial",
-    "code",
-    "word",
-]
 
 # The first rows choose the cheapest way to go through the rest.
 FIRST_ROWS = 1024
 _MANY_VALUES = 200
-_COLUMNS_A_QUERY = 100
-
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|[0-3]\d\.[01]\d\.\d\d"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d\d(?:\d\d)?|{_MONTH} \d\d?, \d{{4}}"
-)
-_CLOCK = r"\d\d?:[0-5]\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?"
-_DIGITS = r"0\d+|\d{16,}"  # A leading zero, or more digits than a DOUBLE keeps.
-_NOT_NUMBERS: dict[Shape, str] = {
-    "date": rf"(?:{_DAY})(?:[ T]{_CLOCK})?|{_CLOCK}",
-    "boolean": "(?i:true|false)",
-    "band": r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+",
-    "serial": r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*",
-    "code": "[A-Z]{1,5}",
-}
-
-
-@dataclass(frozen=True)
-class Cells:
-    """The cells of a column that are alike."""
-
-    shape: Shape
-    mark: str
-    """Of numbers: the decimal mark that they prove, or '' if none."""
-    doubt: str
-    """Of numbers such as `1,200`: the mark that may be a decimal or a thousands one."""
-    unit: str
-    plain: bool
-    n: int
-    distinct: int
-    whole_under: str
-    """The decimal marks under which all are whole numbers."""
-    largest: float | None
-    examples: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Survey:
-    groups: tuple[Cells, ...]
-    complete: bool = True
-    """False if the first rows held so many different words that the rest were not read."""
-
-    def of(self, *shapes: Shape) -> "Survey":
-        return Survey(tuple(group for group in self.groups if group.shape in shapes))
-
-    def without(self, *shapes: Shape) -> "Survey":
-        return Survey(tuple(group for group in self.groups if group.shape not in shapes))
-
-    @property
-    def present(self) -> "Survey":
-        return self.without("blank", "missing", "NA")
-
-    @property
-    def numbers(self) -> "Survey":
-        return self.of("number", "digits")
-
-    @property
-    def words(self) -> "Survey":
-        return self.present.without("number", "digits")
-
-    @property
-    def n(self) -> int:
-        return sum(group.n for group in self.groups)
-
-    @property
-    def distinct(self) -> int:
-        return sum(group.distinct for group in self.groups)
-
-    @property
-    def examples(self) -> list[str]:
-        return [example for group in self.groups for example in group.examples]
-
-    @property
-    def marks(self) -> set[str]:
-        return {group.mark for group in self.groups if group.mark}
+# Grouping sets count five times as fast as stacking, but are slow to plan by the hundred.
+_GROUPING_SETS = 64
 
 
 def survey(scratch: Scratch, raw: str, columns: Mapping[str, Sequence[str]]) -> dict[str, Survey]:
@@ -116,31 +21,34 @@ def survey(scratch: Scratch, raw: str, columns: Mapping[str, Sequence[str]]) -> 
     if not columns:
         return {}
     cells = list(columns)
-    stacked = f"""
-        SELECT position, cell, count(*) AS n FROM (
-          SELECT unnest(range({len(cells)})) AS position, unnest(cells) AS cell
-          FROM (SELECT [{", ".join(cells)}] AS cells FROM {raw} LIMIT {FIRST_ROWS}))
-        GROUP BY ALL"""
-    found = _classify(scratch, stacked, columns)
+    found = classify(scratch, _stacked_counts(raw, cells, f"LIMIT {FIRST_ROWS}"), columns)
     if found[cells[0]].n < FIRST_ROWS:
         return found
-    unsettled = []
-    for cell, first in found.items():
-        if first.words.distinct > _MANY_VALUES:
-            found[cell] = replace(first, complete=False)
-        else:
-            unsettled.append(cell)
-    for start in range(0, len(unsettled), _COLUMNS_A_QUERY):
-        batch = {cell: columns[cell] for cell in unsettled[start : start + _COLUMNS_A_QUERY]}
-        folded = [_folded(cell, found[cell], markers) for cell, markers in batch.items()]
-        counts = _counts(raw, folded)
-        for cell, whole in _classify(scratch, counts, batch).items():
-            found[cell] = _with_distinct(whole, found[cell])
-    return found
+    unsettled = {
+        cell: markers
+        for cell, markers in columns.items()
+        if found[cell].words.distinct <= _MANY_VALUES
+    }
+    surveys = {cell: replace(first, complete=False) for cell, first in found.items()}
+    if unsettled:
+        folded = [_folded(cell, found[cell], markers) for cell, markers in unsettled.items()]
+        counts = _grouped_counts if len(folded) <= _GROUPING_SETS else _stacked_counts
+        for cell, whole in classify(scratch, counts(raw, folded), unsettled).items():
+            surveys[cell] = _with_distinct(whole, found[cell])
+    return surveys
 
 
-def _counts(raw: str, cells: Sequence[str]) -> str:
-    """`position, cell, n` for each value of each expression, in one scan."""
+def _stacked_counts(raw: str, cells: Sequence[str], limit: str = "") -> str:
+    """`position, cell, n` for each value of each expression."""
+    return f"""
+        SELECT position, cell, count(*) AS n FROM (
+          SELECT unnest(range({len(cells)})) AS position, unnest(cells) AS cell
+          FROM (SELECT [{", ".join(cells)}] AS cells FROM {raw} {limit}))
+        GROUP BY ALL"""
+
+
+def _grouped_counts(raw: str, cells: Sequence[str]) -> str:
+    """The same, by a grouping set each."""
     names = [f"c{position}" for position in range(len(cells))]
     positions = " ".join(f"WHEN grouping({name}) = 0 THEN {at}" for at, name in enumerate(names))
     return f"""
@@ -172,51 +80,3 @@ def _with_distinct(whole: Survey, first: Survey) -> Survey:
     if hidden <= 0:
         return whole
     return Survey((*whole.groups, Cells("number", "", "", "", True, 0, hidden, ".,", None, ())))
-
-
-def _classify(
-    scratch: Scratch, counts: str, columns: Mapping[str, Sequence[str]]
-) -> dict[str, Survey]:
-    """Group the rows of `counts`, which are `position, cell, n`, by what the cell looks like."""
-    others = " ".join(
-        f"WHEN {matches('text', pattern)} THEN '{shape}'" for shape, pattern in _NOT_NUMBERS.items()
-    )
-    whole = "if(bool_and(coalesce({0} = trunc({0}) AND abs({0}) < 1e15, false)), '{1}', '')".format
-    rows = scratch.con.sql(f"""
-        WITH texts AS (
-          SELECT *, {trimmed("cell")} AS text,
-            {literal([list(markers) for markers in columns.values()])}::VARCHAR[][] AS markers
-          FROM ({counts})),
-        tested AS (
-          SELECT * EXCLUDE (markers),
-            text = '?' OR list_contains(markers[position + 1], text) AS is_marker,
-            {matches("text", written_pattern("."))} AS fits_point,
-            {matches("text", written_pattern(","))}
-              AND NOT (fits_point AND regexp_matches(text, '[$£].*[.,]')) AS fits_comma
-          FROM texts),
-        shaped AS (
-          SELECT *, CASE
-            WHEN coalesce(text, '') = '' THEN 'blank'
-            WHEN is_marker THEN if(text = 'NA', 'NA', 'missing')
-            WHEN {matches("text", _DIGITS)} THEN 'digits'
-            WHEN fits_point OR fits_comma THEN 'number'
-            {others} ELSE 'word' END AS shape,
-            shape IN ('number', 'digits') AS is_number,
-            if(is_number AND fits_point <> fits_comma, if(fits_point, '.', ','), '') AS mark,
-            if(is_number AND mark = '', regexp_extract(text, '[.,]'), '') AS doubt
-          FROM tested),
-        valued AS (
-          SELECT *, is_number AND {matches("cell", f" *{plain_pattern('.,')} *")} AS plain,
-            CASE WHEN plain AND doubt = '' THEN try_cast(replace(text, ',', '.') AS DOUBLE)
-              WHEN is_number THEN {written_value("text", ".")} END AS by_point,
-            if(doubt = '', by_point, {written_value("text", ",")}) AS by_comma
-          FROM shaped)
-        SELECT position, shape, mark, doubt,
-          if(is_number, regexp_extract(text, {literal(UNIT)}), '') AS unit, plain,
-          sum(n), count(*), {whole("by_point", ".")} || {whole("by_comma", ",")},
-          max(abs(by_point)), min(cell, 8)
-        FROM valued GROUP BY ALL ORDER BY ALL""").fetchall()
-    groups: list[list[Cells]] = [[] for _ in columns]
-    for position, *fields, examples in rows:
-        groups[position].append(Cells(*fields, examples=tuple(examples or ())))  # type: ignore[misc]
-    return {cell: Survey(tuple(found)) for cell, found in zip(columns, groups, strict=True)}

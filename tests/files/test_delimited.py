@@ -25,6 +25,7 @@ FORMS = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "mixed line endings": CLEAN.replace("yes\n", "yes\r\n").replace("20,no\n", "20,no\r"),
+    "title with another line ending": "Results\r\n\r\n" + CLEAN,
     "no last line ending": CLEAN.strip(),
     "title": "Results, 2024\n\n" + CLEAN,
     "title in a semicolon file": "Results, by city, 2024\n" + SEMICOLONS,
@@ -179,3 +180,11 @@ def test_commas_in_cells_do_not_outvote_the_headers_delimiter(read, roles):
 
 def test_a_single_column_of_decimal_commas_below_a_title(read):
     assert read("Sizes, 2024\n\na\n1,5\n2,5\n", roles={"a": "numeric"}) == {"a": [1.5, 2.5]}
+
+
+@pytest.mark.parametrize("after", [[], ["end"]])
+@pytest.mark.parametrize(("quote", "space"), [("", " "), ('"', " "), ('"', "\n")])
+def test_a_document_of_a_million_words(read, quote, space, after):
+    cells = ["short", f"word{space}" * 1_000_000, *after]
+    lines = "".join(f"{quote}{cell}{quote},1\n" for cell in cells)
+    assert list(map(len, read("a,b\n" + lines)["a"])) == list(map(len, cells))

@@ -196,3 +196,16 @@ def test_late_cells_settle_what_the_first_rows_leave_open(column):
 def test_late_numbers_are_not_taken_for_categories(column):
     with pytest.raises(FileError, match="line 2: 'pending'"):
         column(*["pending"] * FIRST_ROWS, *range(100))
+
+
+@pytest.mark.parametrize("slip", ["New York.", "New\u00a0York", "Ｎｅｗ York"])
+def test_categories_that_look_alike_are_pointed_out(column, read, slip):
+    column("New York", "new york ", "Oslo")
+    assert read.table.notes == ()
+    column("New York", slip, "Oslo")
+    assert repr(slip) in read.table.notes[0]
+
+
+def test_a_late_cell_is_found_in_a_wide_table(read):
+    lines = [[f"c{at}" for at in range(70)], *[["1"] * 70] * FIRST_ROWS, ["1"] * 69 + ["2K"]]
+    assert read("\n".join(map(",".join, lines)))["c69"][-1] == 2000

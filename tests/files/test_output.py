@@ -3,6 +3,7 @@ import datetime
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import Reading, open_table, refuse_overwrite, replacing, write_table
@@ -162,3 +163,12 @@ def test_an_input_is_not_overwritten_under_another_name(saved, tmp_path):
     refuse_overwrite(saved("old", "other.csv"), path, "-", None)
     with pytest.raises(FileError, match="also an input"):
         refuse_overwrite(link, "-", str(path))
+
+
+def test_a_sheets_text_does_not_start_to_calculate_in_csv(predicted, tmp_path):
+    with xlsxwriter.Workbook(
+        source := tmp_path / "in.xlsx", {"strings_to_formulas": False}
+    ) as book:
+        book.add_worksheet().write_column(0, 0, ["=a", "=1+1", "@SUM(1)", "@name hi", "-ve"])
+    lines = predicted(source, ".csv").read_text("utf-8-sig").splitlines()
+    assert [line.split(",")[0] for line in lines] == ["'=a", "'=1+1", "'@SUM(1)", "@name hi", "-ve"]

@@ -1,0 +1,45 @@
+"""From a file as people save it to the clean file's posteriors."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import nbsql
+
+LECTURES = Path(__file__).parents[2] / "workbooks" / "data"
+
+
+def posteriors(model, data):
+    return model.predict(data).filter(regex="^p_").to_numpy()
+
+
+def test_the_tax_table_as_the_lecture_writes_it(saved):
+    clean = nbsql.train(LECTURES / "tax.csv", target="evade")
+    table = pd.read_csv(LECTURES / "tax.csv")
+    table["income"] = [f"{income}K" for income in table["income"]]
+    text = "Tax records\r\n\r\n" + table.rename(columns=str.upper).to_csv(sep=";", index=False)
+    model = nbsql.train(saved(text.encode("utf-16")), target="evade")
+    row = {"refund": "No", "status": "Single"}
+    one_row = saved("refund,status,income\nNo,Single,95K\n", "new.csv")
+    assert posteriors(model, one_row) == pytest.approx(posteriors(clean, row | {"income": 95}))
+
+
+def test_boolean_cells_and_their_spellings_give_one_model(saved):
+    table = pd.read_csv(LECTURES / "weather.csv")
+    sheet = saved([list(table), *table.astype(object).to_numpy().tolist()])
+    shouted = saved(table.to_csv(index=False).replace("True", "TRUE"))
+    first, second = (nbsql.train(path, target="play") for path in (sheet, shouted))
+    assert posteriors(first, shouted) == pytest.approx(posteriors(second, sheet))
+
+
+def test_a_blank_in_a_tick_column_is_evidence(saved):
+    model = nbsql.train(saved("member,buys\nx,yes\nx,yes\n,no\n,no\n"), target="buys")
+    rows = saved("id,member\n1,\n2,N/A\n", "new.csv")
+    assert posteriors(model, rows).tolist() == [pytest.approx([0.75, 0.25]), [0.5, 0.5]]
+
+
+def test_a_category_of_integers_predicts_integers():
+    frame = pd.DataFrame({"a": list("xxyy"), "y": pd.Categorical([1, 1, 0, 0])})
+    predicted = nbsql.train(frame, target="y").predict(frame)["predicted"]
+    assert predicted.tolist() == [1, 1, 0, 0]
