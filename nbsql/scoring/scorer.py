@@ -1,19 +1,22 @@
 """One model's scorer: from rows of evidence to posteriors, decisions and explanations."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from nbsql.errors import NbsqlError, listed
 from nbsql.scoring import cells, probability
+from nbsql.scoring.blocks import Block, plan_blocks
 from nbsql.scoring.probability import Indexes
 from nbsql.scoring.terms import GaussianScorer, Lines, LookupScorer, TermScorer
 from nbsql.scoring.text import WordsScorer
 from nbsql.tables import Floats, Gaussian, Lookup, Settings, Tables, Term
 
-Rows = pa.Table | pa.RecordBatch | pa.StructArray
+Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,12 @@ def find_columns(tables: Tables, names: Sequence[str], partial: bool) -> dict[st
     return {t.name: places[t.name.lower()] for t in tables.terms if t.name not in absent}
 
 
+def _blocks(
+    tables: Tables, terms: Mapping[str, TermScorer], kind: pa.StructType, partial: bool
+) -> list[Block]:
+    return list(plan_blocks(tables, terms, find_columns(tables, kind.names, partial), kind))
+
+
 class Scorer:
     """Scores rows by a model's tables. Several threads may share one."""
 
@@ -56,21 +65,18 @@ class Scorer:
         self._log_priors = probability.log(tables.classes.priors)
         self._terms = {term.name: term_scorer(term, tables.settings) for term in tables.terms}
         self._classes = cells.index_memory(tables.classes.matches, tables.settings.case_sensitive)
-
-    def _columns(self, rows: Rows, partial: bool) -> dict[str, pa.Array]:
-        if isinstance(rows, pa.StructArray):
-            names, columns = rows.type.names, rows.flatten()
-        else:
-            names, columns = rows.schema.names, rows.columns
-        found = find_columns(self.tables, names, partial)
-        return {name: whole(columns[place]) for name, place in found.items()}
+        # A query's batches all have one type, so their blocks are planned once.
+        self._blocks = functools.lru_cache(maxsize=4)(
+            functools.partial(_blocks, tables, self._terms)
+        )
 
     def joint_logs(self, rows: Rows, partial: bool = False) -> Floats:
         """Rows by classes: the log of each numerator in Bayes' rule."""
+        kind, columns = _split(rows)
         logs = np.empty((len(rows), len(self.labels)), order="F")
         logs[:] = self._log_priors
-        for name, column in self._columns(rows, partial).items():
-            logs += self._terms[name].log_likelihood(column)
+        for block in self._blocks(kind, partial):
+            logs += block.log_likelihood([columns[place] for place in block.places])
         return logs
 
     def posteriors(self, rows: Rows, partial: bool = False) -> Floats:
@@ -90,7 +96,9 @@ class Scorer:
     def explanations(self, rows: Rows, partial: bool = False) -> pa.ListArray:
         """Per row, class by class, the prior and then each feature's factors."""
         size, width = len(rows), len(self.labels)
-        columns = self._columns(rows, partial)
+        kind, given = _split(rows)
+        places = find_columns(self.tables, kind.names, partial)
+        columns = {name: given[place] for name, place in places.items()}
         priors = np.tile(self._log_priors, (size, 1))
         parts = [Lines(np.arange(size), [None] * size, ["prior"] * size, priors)]
         for name, term in self._terms.items():
@@ -118,6 +126,12 @@ class Scorer:
         """`explanations`, as Python values."""
         explained = self.explanations(rows, partial).to_pylist()
         return [[Factor(*line.values()) for line in lines] for lines in explained]
+
+
+def _split(rows: Rows) -> tuple[pa.StructType, list[pa.Array]]:
+    if isinstance(rows, pa.StructArray):
+        return rows.type, rows.flatten()
+    return pa.struct(rows.schema), [whole(column) for column in rows.columns]
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from nbsql import engine
 from nbsql.scoring import cells
@@ -16,6 +17,9 @@ from nbsql.tables import Floats, Settings, Words, WordWeights
 # Under `bernoulli`, a vocabulary of up to this many words gives each absent word its own line.
 SMALL_VOCABULARY = 20
 _UNKNOWN = -1
+
+Line = tuple[str | None, str, Floats]
+"""A value, its status, and its log factor per class."""
 
 
 class WordFinder:
@@ -75,8 +79,8 @@ class WordsScorer:
         if self._settings.text_model != "multinomial":
             vocabulary = len(self._words.words)
             rows, words = np.divmod(np.unique(rows * vocabulary + words), vocabulary)
-        logs = np.array([np.bincount(rows, each.take(words), size) for each in weights.each.T]).T
-        logs = logs + weights.start
+        sums = [np.bincount(rows, each.take(words), size) for each in weights.each.T]
+        logs: Floats = np.array(sums, float).T + weights.start
         for index in np.flatnonzero(weights.required.any(axis=0)):
             required = weights.required[:, index]
             logs[np.bincount(rows, required[words], size) < required.sum(), index] = -np.inf
@@ -89,21 +93,24 @@ class WordsScorer:
             engine.tokens(texts, self._settings.ngrams), _is_missing(texts), strict=True
         )
         skipped = np.zeros(len(self._words.total))
-        lines = [
-            (row, *line)
-            for row, (tokens, missing) in enumerate(documents)
-            for line in ([(None, "missing", skipped)] if missing else self._lines(tokens or []))
-        ]
-        rows, values, statuses, logs = ([line[part] for line in lines] for part in range(4))
+        rows: list[int] = []
+        lines: list[Line] = []
+        for row, (tokens, missing) in enumerate(documents):
+            own: list[Line] = [(None, "missing", skipped)] if missing else self._lines(tokens or [])
+            rows += [row] * len(own)
+            lines += own
         return Lines(
-            np.array(rows, np.intp), values, statuses, np.reshape(logs, (-1, len(skipped)))
+            np.array(rows, np.intp),
+            [value for value, _, _ in lines],
+            [status for _, status, _ in lines],
+            np.reshape([logs for _, _, logs in lines], (-1, len(skipped))),
         )
 
-    def _lines(self, tokens: list[str]) -> list[tuple[str | None, str, Floats]]:
+    def _lines(self, tokens: list[str]) -> list[Line]:
         """One line per distinct word, then under `bernoulli` the absent ones."""
         rule, probability = self._settings.text_model, self._words.probability
         absent = np.ones(len(probability), bool)
-        lines: list[tuple[str | None, str, Floats]] = []
+        lines: list[Line] = []
         for word, uses in Counter(tokens).items():
             index = self._finder.indexes.get(word)
             if index is None:
@@ -127,6 +134,6 @@ def _texts(column: pa.Array) -> pa.Array:
     return engine.evaluate("_nb_text(cell)", column)
 
 
-def _is_missing(texts: pa.Array) -> Indexes:
+def _is_missing(texts: pa.Array) -> NDArray[np.bool_]:
     gaps = pc.match_substring_regex(texts, engine.constant("_nb_gap")).fill_null(True)
     return np.asarray(gaps.to_numpy(zero_copy_only=False))

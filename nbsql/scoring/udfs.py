@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from nbsql.scoring.cells import MISSING, UNSEEN
 from nbsql.scoring.scorer import Scorer, whole
 from nbsql.tables import Floats
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 
 MODELS = ModelCache()
 
