@@ -6,7 +6,7 @@ import threading
 import uuid
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -49,22 +49,27 @@ def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
     return bool(con.execute(asked, [f"SELECT {call}"]).fetchall()[0][0])
 
 
+def _create_udfs(con: duckdb.DuckDBPyConnection) -> None:
+    for udf in UDFS:
+        con.create_function(
+            udf.name,
+            udf.function,
+            [duckdb.sqltype(name) for name in udf.parameters] if udf.parameters else None,
+            udf.returns,
+            type=PythonUDFType.ARROW,
+            null_handling=FunctionNullHandling.SPECIAL,
+        )
+
+
 def _add_scoring(con: duckdb.DuckDBPyConnection) -> None:
     # UDFs belong to the database and cannot be created twice; TEMP macros belong to the cursor.
     with _lock:
         if not _has(con, "nb_gaussian_pdf(0, 0, 1)"):
-            for udf in UDFS:
-                # A rollback takes a UDF from the database, but Python still has its name down.
-                with suppress(duckdb.Error):
-                    con.remove_function(udf.name)
-                con.create_function(
-                    udf.name,
-                    udf.function,
-                    udf.parameters,
-                    udf.returns,
-                    type=PythonUDFType.ARROW,
-                    null_handling=FunctionNullHandling.SPECIAL,
-                )
+            try:
+                _create_udfs(con)
+            except duckdb.NotImplementedException:
+                # A rollback took the UDFs away, yet this cursor still holds their names as taken.
+                _create_udfs(con.cursor())
     number = next(_serial)
     weakref.finalize(con, MODELS.release, number)
     con.execute(f"CREATE OR REPLACE TEMP MACRO _nb_connection() AS {number}").complete()

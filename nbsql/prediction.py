@@ -1,5 +1,6 @@
 """Scoring a whole table: the query that does it, and the warning about values it skips."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,5 +71,11 @@ def warn_of_unseen(
                 f"Column '{term.name}' has values that training never saw, skipped in"
                 f" {rows.to_numpy()[unseen].sum():,} row(s): {examples}{more}.",
                 UnseenValueWarning,
-                stacklevel=2,
+                stacklevel=_levels_to_the_caller(),
             )
+
+
+def _levels_to_the_caller() -> int:
+    """The stacklevel at which a warning points at the user's own line."""
+    inside = (str(frame.frame.f_globals.get("__name__")) for frame in inspect.stack(0))
+    return next(n for n, name in enumerate(inside) if not name.startswith(("nbsql.", "contextlib")))

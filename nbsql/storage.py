@@ -24,8 +24,17 @@ def save(
         return
     if Path(target).suffix.lower() != ".parquet":
         raise FileError(f"A model is saved as Parquet, so {target} must end in .parquet.")
+    if (path := Path(target).expanduser()).is_file() and _holds_other_data(path):
+        raise FileError(f"{target} exists and is not a model. Choose another name.")
     with replacing(target) as draft:
         pq.write_table(stored.rows, draft, compression="zstd", write_page_checksum=True)
+
+
+def _holds_other_data(path: Path) -> bool:
+    try:
+        return "squares" not in pq.read_schema(path).names
+    except (pa.ArrowException, OSError):
+        return False
 
 
 def _save_table(con: duckdb.DuckDBPyConnection, stored: StoredModel, name: str) -> None:

@@ -76,7 +76,8 @@ ADJUSTING = st.sampled_from(
     [
         "min_confidence := 0",
         "min_confidence := 0.6",
-        "costs := [{actual: 'A', predicted: 'b''', cost: 4}, {actual: 'A', predicted: 'A', cost: 0.5}]",
+        "costs := [{actual: 'A', predicted: 'b''', cost: 4},"
+        " {actual: 'A', predicted: 'A', cost: 0.5}]",
     ]
 )
 

@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pytest
-from pytest import approx
 
 import nbsql
 from nbsql.scoring.cache import RECENT_MODELS
@@ -63,7 +62,7 @@ def test_registering_can_be_repeated_and_outlives_the_first_cursor():
     con = duckdb.connect()
     nbsql.register(con.cursor()).close()
     nbsql.register(nbsql.register(con))
-    assert con.sql("SELECT nb_normalize([1, 3])").fetchall() == [(approx([0.25, 0.75]),)]
+    assert con.sql("SELECT nb_normalize([1, 3])").fetchall() == [(pytest.approx([0.25, 0.75]),)]
 
 
 def test_registering_survives_a_rollback():
@@ -94,7 +93,9 @@ def test_one_query_may_use_more_models_than_the_cache_keeps(db):
         f"nb_probability('m{n}', {{outlook: 'Sunny'}}, 'Yes', partial := true)" for n in alphas
     ]
     products = [(9 * (2 + n) / (9 + 3 * n), 5 * (3 + n) / (5 + 3 * n)) for n in alphas]
-    assert db.one(f"[{', '.join(calls)}]") == approx([yes / (yes + no) for yes, no in products])
+    assert db.one(f"[{', '.join(calls)}]") == pytest.approx(
+        [yes / (yes + no) for yes, no in products]
+    )
     held = len(MODELS)
     db.one(calls[-1])
     assert len(MODELS) <= held - 3
@@ -115,7 +116,7 @@ def test_other_columns_of_the_row_are_not_touched(db):
 def test_a_null_row_is_all_missing(db):
     db.train("'weather', 'play'")
     row = "NULL::STRUCT(outlook VARCHAR)"
-    assert db.one(f"nb_probability('m', {row}, 'Yes', partial := true)") == approx(9 / 14)
+    assert db.one(f"nb_probability('m', {row}, 'Yes', partial := true)") == pytest.approx(9 / 14)
 
 
 @pytest.mark.parametrize(

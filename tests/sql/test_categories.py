@@ -1,5 +1,4 @@
 import pytest
-from pytest import approx
 
 
 @pytest.fixture
@@ -12,8 +11,12 @@ def shapes(db):
 
 
 def test_an_unseen_value_is_skipped_and_reported(shapes):
-    assert shapes.one("nb_probability('m', {colour: 'green', size: 'big'}, 'A')") == approx(3 / 7)
-    assert shapes.one("nb_probability('m', {colour: 'green', size: 'huge'}, 'A')") == approx(2 / 3)
+    assert shapes.one("nb_probability('m', {colour: 'green', size: 'big'}, 'A')") == pytest.approx(
+        3 / 7
+    )
+    assert shapes.one("nb_probability('m', {colour: 'green', size: 'huge'}, 'A')") == pytest.approx(
+        2 / 3
+    )
     colour = shapes.one("nb_explain('m', {colour: 'green', size: 'big'})")[1]
     assert (colour["value"], colour["status"], colour["factor"]) == ("green", "unseen", 1)
 
@@ -39,7 +42,7 @@ def test_when_every_class_is_impossible_the_answers_are_null(shapes):
 def test_a_gap_in_training_skips_the_cell_and_a_missing_class_the_row(db):
     db.values("t", "colour, y", "('red','A'), (NULL,'A'), ('','A'), ('blue','B'), ('blue',NULL)")
     db.train("'t', 'y'")
-    assert db.one("nb_probability('m', {colour: 'red'}, 'A')") == approx(6 / 7)
+    assert db.one("nb_probability('m', {colour: 'red'}, 'A')") == pytest.approx(6 / 7)
     assert db.rows("SELECT n, missing FROM nb_features('m')") == [(2, 2)]
     assert db.one("n FROM m WHERE section = 'class' AND class IS NULL") == 1
 
@@ -56,7 +59,7 @@ def test_spelling_and_type_do_not_change_the_answer(db):
     db.train("'t', 'y', categorical := ['zone']")
     row = "{zone: 1.0::DOUBLE, SKY: 'SUN'::ENUM('x', 'SUN'), warm: true, extra: 7}"
     go, stay = 2 / 3 * (3 / 4) ** 3, 1 / 3 * (1 / 3) ** 3
-    assert db.one(f"nb_probability('m', {row}, 'go')") == approx(go / (go + stay))
+    assert db.one(f"nb_probability('m', {row}, 'go')") == pytest.approx(go / (go + stay))
     assert db.one("count(*) FROM nb_priors('m')") == 2
     assert "merged 'sun' with 'Sun'" in db.one("note FROM nb_features('m') LIMIT 1")
 
@@ -117,8 +120,8 @@ def test_labels_keep_their_type(db, first, second, kind):
     db.train("'t', 'y'")
     assert db.one("typeof(nb_predict('m', {code: 'x'}))") == kind
     assert db.one(f"nb_predict('m', {{code: 'x'}}) = {first}")
-    assert db.one(f"nb_predict_proba('m', {{code: 'x'}})[{first}]") == approx(9 / 11)
-    assert db.one(f"nb_probability('m', {{code: 'x'}}, {first})") == approx(9 / 11)
+    assert db.one(f"nb_predict_proba('m', {{code: 'x'}})[{first}]") == pytest.approx(9 / 11)
+    assert db.one(f"nb_probability('m', {{code: 'x'}}, {first})") == pytest.approx(9 / 11)
 
 
 def test_ties_go_to_the_larger_prior_then_the_first_label(db):

@@ -1,5 +1,4 @@
 import pytest
-from pytest import approx
 
 SHORT = "{length: 3}"
 
@@ -29,7 +28,7 @@ def test_adjusting_keeps_the_other_settings(reptiles):
     reptiles.table("a", "FROM nb_adjust('m', priors := MAP {'CROCODILE': 0.9, 'alligator': 0.1})")
     reptiles.table("b", "FROM nb_adjust('a', alpha := 3)")
     reptiles.table("c", "FROM nb_adjust('b', priors := MAP {})")
-    assert reptiles.one("list(prior) FROM nb_priors('b')") == approx([0.9, 0.1])
+    assert reptiles.one("list(prior) FROM nb_priors('b')") == pytest.approx([0.9, 0.1])
     assert reptiles.one("list(prior) FROM nb_priors('c')") == [0.5, 0.5]
 
 

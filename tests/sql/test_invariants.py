@@ -1,7 +1,7 @@
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
 ROW = st.fixed_dictionaries(
     {
@@ -30,19 +30,21 @@ def posteriors(db, training, asked, rule, options="exclude := ['w']"):
 @given(TABLES, RULES)
 def test_posteriors_sum_to_one(shared_db, rows, rule):
     found = posteriors(shared_db, rows, rows, rule)
-    assert [sum(each.values()) for each in found] == approx([1] * len(rows))
+    assert [sum(each.values()) for each in found] == pytest.approx([1] * len(rows))
 
 
 @given(TABLES, RULES, st.randoms())
 def test_the_order_of_rows_and_columns_changes_nothing(shared_db, rows, rule, random):
     names = random.sample(list(rows[0]), len(rows[0]))
     shuffled = [{name: row[name] for name in names} for row in random.sample(rows, len(rows))]
-    expected = [approx(each, abs=1e-9) for each in posteriors(shared_db, rows, rows, rule)]
+    expected = [pytest.approx(each, abs=1e-9) for each in posteriors(shared_db, rows, rows, rule)]
     assert posteriors(shared_db, shuffled, rows, rule) == expected
 
 
 @given(TABLES, RULES)
 def test_weights_equal_repeated_rows(shared_db, rows, rule):
     repeated = [row for row in rows for _ in range(row["w"])]
-    expected = [approx(each, abs=1e-9) for each in posteriors(shared_db, repeated, rows, rule)]
+    expected = [
+        pytest.approx(each, abs=1e-9) for each in posteriors(shared_db, repeated, rows, rule)
+    ]
     assert posteriors(shared_db, rows, rows, rule, "weight := 'w'") == expected

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from pytest import approx
 
 from nbsql import macros
 
@@ -59,19 +58,15 @@ def test_a_model_of_format_1_opens_whole(db):
     # Alpha is 0.5. A size of 4 is as likely in either class, and "tea" is not in the vocabulary.
     yes, no = 0.25 * 2.5 / 3 * 2.5 / 3 * 2.5 / 3, 0.75 * 0.5 / 3 * 0.5 / 3 * 0.5 / 2
     assert sections == 14
-    assert db.one(f"nb_probability('{model}', {row}, 'yes')") == approx(yes / (yes + no))
+    assert db.one(f"nb_probability('{model}', {row}, 'yes')") == pytest.approx(yes / (yes + no))
 
 
 def test_names_stay_names(db):
-    db.values(
-        "my data",
-        '"odd ""name""; --", feature, "the class"',
-        """('it''s','a','p'), ('x"y','b','q')""",
-    )
+    columns = '"odd ""name""; --", "{0}", "the class"'
+    db.values("my data", columns, """('it''s', 3, 'p'), ('x"y', 7, 'q')""")
     db.train("'my data', 'the class'", "my model")
-    assert (
-        db.one("""count(*) FROM "my data" d WHERE nb_predict('my model', d) = "the class" """) == 2
-    )
+    right = """nb_predict('my model', d) = "the class" """
+    assert db.one(f'count(*) FROM "my data" d WHERE {right}') == 2
 
 
 @pytest.mark.parametrize("name", ["counts", "source", "model", "classes", "rows"])
@@ -83,7 +78,20 @@ def test_a_table_may_have_any_ordinary_name(shared_db, name):
 
 
 def test_columns_may_be_named_like_the_macros_parameters(db):
-    names = ["source", "target", "weight", "text", "class", "value", "n", "rows", "name", "c", "r", "alpha"]
+    names = [
+        "source",
+        "target",
+        "weight",
+        "text",
+        "class",
+        "value",
+        "n",
+        "rows",
+        "name",
+        "c",
+        "r",
+        "alpha",
+    ]
     cells = ", ".join(
         f'i % 3 * 5 AS "{n}"' if len(n) % 2 else f"'v' || i % 3 AS \"{n}\"" for n in names
     )
@@ -109,7 +117,8 @@ def test_a_model_can_be_a_cte_a_view_or_a_parquet_file(db, tmp_path):
 
 def test_all_the_statistics_come_from_one_read_of_a_sample(db):
     db.rows(
-        "CREATE VIEW t AS SELECT 'v' || i % 3 AS v, i / 7 AS x, i % 2 AS y FROM range(99999) r(i) WHERE random() < 0.5"
+        "CREATE VIEW t AS SELECT 'v' || i % 3 AS v, i / 7 AS x, i % 2 AS y"
+        " FROM range(99999) r(i) WHERE random() < 0.5"
     )
     db.train("'t', 'y'")
     assert (

@@ -2,13 +2,12 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
-from pytest import approx
 
 
 def share(x, own, other):
     """The posterior of the first of two classes, each given as (prior, mean, variance)."""
     a, b = (prior * NormalDist(mean, var**0.5).pdf(x) for prior, mean, var in (own, other))
-    return approx(a / (a + b), rel=1e-9)
+    return pytest.approx(a / (a + b), rel=1e-9)
 
 
 def curves(db):
@@ -34,7 +33,7 @@ def test_an_outlier_goes_to_the_wider_class(db):
 def test_a_flat_class_borrows_the_pooled_variance_and_a_flat_feature_is_ignored(db):
     db.values("t", "x, flat, y", "(2,7,'A'), (2,7,'A'), (1,7,'B'), (3,7,'B'), (5,7,'B')")
     db.train("'t', 'y'")
-    assert curves(db) == [("A", 2, approx(8 / 3)), ("B", 3, approx(4))]
+    assert curves(db) == [("A", 2, pytest.approx(8 / 3)), ("B", 3, pytest.approx(4))]
     found = db.one("nb_probability('m', {x: 2.001}, 'A')")
     assert found == share(2.001, (2, 2, 8 / 3), (3, 3, 4))
 
@@ -42,7 +41,11 @@ def test_a_flat_class_borrows_the_pooled_variance_and_a_flat_feature_is_ignored(
 def test_when_every_class_is_flat_they_take_the_overall_variance(db):
     db.values("t", "x, y", "(2,'A'), (2,'A'), (5,'B'), (NULL,'C')")
     db.train("'t', 'y'")
-    assert curves(db) == [("A", 2, approx(3)), ("B", 5, approx(3)), ("C", approx(3), approx(3))]
+    assert curves(db) == [
+        ("A", 2, pytest.approx(3)),
+        ("B", 5, pytest.approx(3)),
+        ("C", pytest.approx(3), pytest.approx(3)),
+    ]
 
 
 def test_rounding_does_not_give_a_flat_feature_spread(db):
@@ -65,7 +68,7 @@ def test_a_large_offset_and_nan(db):
     db.table("t", "SELECT 1e9 + d AS x, y FROM d")
     db.train("'t', 'y'")
     assert db.one("nb_probability('m', {x: 1e9 + 4}, 'A')") == share(4, (4, 2, 1), (2, 6, 2))
-    assert db.one("nb_probability('m', {x: 'nan'::DOUBLE}, 'A')") == approx(4 / 6)
+    assert db.one("nb_probability('m', {x: 'nan'::DOUBLE}, 'A')") == pytest.approx(4 / 6)
 
 
 def test_numbers_saved_as_text_can_be_named_numeric(db):
@@ -93,7 +96,7 @@ def test_boundaries_are_where_the_prediction_changes(db):
         " FROM (SELECT i / 1000 AS x FROM range(-99000, 99000) r(i)) g) QUALIFY before <> p"
     )
     assert len(scanned) > 3
-    expected = [(approx(x, abs=1e-3), below, above) for x, below, above in sorted(scanned)]
+    expected = [(pytest.approx(x, abs=1e-3), below, above) for x, below, above in sorted(scanned)]
     assert db.rows("SELECT x, below, above FROM nb_boundaries('m')") == expected
 
 

@@ -1,7 +1,6 @@
 import math
 
 import pytest
-from pytest import approx
 
 RULES = ["multinomial", "bernoulli", "presence"]
 
@@ -31,20 +30,20 @@ def test_three_rules_give_three_answers(db, rule, spam):
         "t", "body, y", "('win cash','spam'), ('win cash','spam'), ('win','ham'), ('...','ham')"
     )
     db.train(f"'t', 'y', text := ['body'], text_model := '{rule}'")
-    assert db.one("nb_probability('m', {body: 'win'}, 'spam')") == approx(spam)
+    assert db.one("nb_probability('m', {body: 'win'}, 'spam')") == pytest.approx(spam)
 
 
 def test_a_long_document_does_not_underflow(db):
     db.values("t", "body, y", "('x x x y','A'), ('x y y y','B')")
     db.train("'t', 'y', text := ['body'], alpha := 0")
     body = "repeat('x ', 500001) || repeat('y ', 500000)"
-    assert db.one(f"nb_probability('m', {{body: {body}}}, 'A')") == approx(3 / 4, rel=1e-4)
+    assert db.one(f"nb_probability('m', {{body: {body}}}, 'A')") == pytest.approx(3 / 4, rel=1e-4)
 
 
 def test_a_word_that_a_class_never_uses_matters_only_when_present(db):
     db.values("t", "body, y", "('x x','A'), ('x y','B')")
     db.train("'t', 'y', text := ['body'], alpha := 0")
-    assert db.one("nb_probability('m', {body: 'x'}, 'A')") == approx(2 / 3)
+    assert db.one("nb_probability('m', {body: 'x'}, 'A')") == pytest.approx(2 / 3)
     assert db.one("nb_probability('m', {body: 'y'}, 'A')") == 0
 
 
@@ -57,7 +56,7 @@ def test_the_explanation_multiplies_to_the_posterior(db, rule, ngrams):
         spam, ham = (
             math.prod(n["factor"] for n in lines if n["class"] == c) for c in ("spam", "ham")
         )
-        assert db.one(f"nb_probability('m', {{body: {body}}}, 'spam')") == approx(
+        assert db.one(f"nb_probability('m', {{body: {body}}}, 'spam')") == pytest.approx(
             spam / (spam + ham)
         )
 
@@ -76,7 +75,7 @@ def test_sentences_are_recognised_and_mix_with_other_columns(db):
     alone = db.one("nb_predict_proba('words', {body: 'free money'})")
     spam, ham = 3 / 4 * alone["spam"], 1 / 5 * alone["ham"]
     mixed = db.one("nb_probability('m', {body: 'FREE money', has_link: true}, 'spam')")
-    assert mixed == approx(spam / (spam + ham))
+    assert mixed == pytest.approx(spam / (spam + ham))
 
 
 def test_min_count_drops_rare_words_from_the_totals_too(db):
