@@ -75,7 +75,8 @@ _nb_header AS (
     min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_sound(m) OR m.stray) AS unsound
   FROM (
     SELECT m.*, m.class NOT IN (SELECT c.class FROM _nb_typed c WHERE c.section = 'class' AND c.class IS NOT NULL)
-      OR (m.section <> 'reading' AND m.feature NOT IN (SELECT f.feature FROM _nb_typed f WHERE f.section = 'feature'))
+      OR (m.section <> 'reading' AND m.feature IS NOT NULL
+        AND m.feature NOT IN (SELECT f.feature FROM _nb_typed f WHERE f.section = 'feature'))
       AS stray
     FROM _nb_typed m) m
 ),
