@@ -58,20 +58,29 @@ def _grouped_counts(raw: str, cells: Sequence[str]) -> str:
 
 
 def _folded(cell: str, first: Survey, markers: Sequence[str]) -> str:
-    """Count the plain numbers of a measured column as one value, which tells as much as all."""
-    plain = [group for group in first.of("number").groups if group.plain and not group.doubt]
-    plain = [group for group in plain if group.mark or group.whole_under]
-    if first.numbers.distinct <= _MANY_VALUES or not plain:
+    """Count a column's many plain numbers as one value, which tells as much as they all do."""
+    if first.numbers.distinct <= _MANY_VALUES or not (fold := _fold(cell, first)):
         return cell
-    telling = min(plain, key=lambda group: len(group.whole_under))
-    is_plain = matches(cell, plain_pattern("" if telling.whole_under else telling.mark))
-    if telling.mark == "." and not telling.whole_under:
-        # The commonest case by far, and a cast is quicker than a pattern.
-        is_plain = f"abs({plain_value(cell, '.')}) < 1e15 AND NOT contains({cell}, '_')"
+    is_alike, stand_in = fold
     if numeric_markers := [marker for marker in markers if marker[-1:].isdigit()]:
-        is_plain += f" AND NOT {is_missing(cell, numeric_markers)}"
-    stand_in = "1" if telling.whole_under else f"0{telling.mark}5"
-    return f"CASE WHEN {is_plain} THEN {literal(stand_in)} ELSE {cell} END"
+        if stand_in in numeric_markers:
+            return cell
+        is_alike += f" AND NOT {is_missing(cell, numeric_markers)}"
+    return f"CASE WHEN {is_alike} THEN {literal(stand_in)} ELSE {cell} END"
+
+
+def _fold(cell: str, first: Survey) -> tuple[str, str] | None:
+    """A test for cells that add nothing to what the first rows showed, and one such cell."""
+    plain = [group for group in first.of("number").groups if group.plain and not group.doubt]
+    fractions = {group.mark for group in plain if not group.whole_under}
+    if "." in fractions:
+        # The commonest case by far, and a cast is quicker than a pattern.
+        return f"abs({plain_value(cell, '.')}) < 1e15 AND NOT contains({cell}, '_')", "0.5"
+    if "," in fractions:
+        return matches(cell, plain_pattern(",")), "0,5"
+    if codes := first.of("digits").examples:
+        return matches(cell, rf"\d{{{min(len(codes[0].strip()), 99)}}}"), codes[0]
+    return (matches(cell, plain_pattern("")), "1") if plain else None
 
 
 def _with_distinct(whole: Survey, first: Survey) -> Survey:

@@ -209,3 +209,13 @@ def test_categories_that_look_alike_are_pointed_out(column, read, slip):
 def test_a_late_cell_is_found_in_a_wide_table(read):
     lines = [[f"c{at}" for at in range(70)], *[["1"] * 70] * FIRST_ROWS, ["1"] * 69 + ["2K"]]
     assert read("\n".join(map(",".join, lines)))["c69"][-1] == 2000
+
+
+def test_many_padded_codes_stay_codes(column):
+    codes = [f"{at:06}" for at in range(3 * FIRST_ROWS)]
+    assert column(*codes, "N/A") == [*codes, None]
+
+
+def test_many_decimal_commas_meet_a_late_thousands_point(column):
+    values = column(*(f"{at},5" for at in range(2 * FIRST_ROWS)), "1.200", delimiter=";")
+    assert (values[1], values[-1]) == (1.5, 1200)
