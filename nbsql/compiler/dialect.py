@@ -44,6 +44,10 @@ class Dialect(ABC):
         """e to a power of 0 or less, down to minus infinity. NULL stays NULL."""
         return f"exp({power})"
 
+    def scaled_square(self, x: str, scale: float) -> str:
+        """A bracketed expression, squared and scaled. A product is far faster than pow()."""
+        return f"{x} * {x} * {self.double(scale)}"
+
     @abstractmethod
     def label(self, text: str, duckdb_type: str) -> str:
         """A class's text, as the target's type."""
@@ -79,3 +83,13 @@ class Dialect(ABC):
 def select_list(columns: Mapping[str, str]) -> str:
     """`expression AS name`, each on a new line. The names are written as they are."""
     return ",".join(f"\n    {expression} AS {name}" for name, expression in columns.items())
+
+
+def chain(source: str, stages: Sequence[Stage]) -> str:
+    """The stages as CTEs, each adding its columns to those of the one before."""
+    earlier = [source, *(stage.name for stage in stages)]
+    return ",\n".join(
+        f"-- {stage.comment}\n{stage.name} AS (\n  SELECT *,{select_list(stage.columns)}"
+        f"\n  FROM {before})"
+        for stage, before in zip(stages, earlier, strict=False)
+    )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nbsql.compiler.dialect import BREAK, Dialect, Stage, select_list
+from nbsql.compiler.dialect import BREAK, Dialect, Stage, chain, select_list
 from nbsql.engine import constant
 from nbsql.quoting import literal
 from nbsql.tables import LARGEST_NUMBER, Floats, Lookup, Settings
@@ -128,12 +128,8 @@ class DuckDB(Dialect):
                 f"\n  FROM (SELECT{select_list(self._packed)}))"
             )
             source += ", _nb_lists"
-        for stage in stages:
-            columns = select_list(stage.columns)
-            steps.append(
-                f"-- {stage.comment}\n{stage.name} AS (\n  SELECT *,{columns}\n  FROM {source})"
-            )
-            source = stage.name
+        steps.append(chain(source, stages))
+        source = stages[-1].name
         own = "COLUMNS(lambda name: NOT starts_with(name, '_nb_'))"
         return (
             "WITH\n" + ",\n".join(steps) + f"\nSELECT {own},{select_list(answers)}\nFROM {source}"

@@ -16,6 +16,11 @@ _TERMS_PER_BRACKET = 32
 
 def write_select(tables: Tables, source: str, sql: Dialect) -> str:
     """The query that scores the FROM item `source`."""
+    return sql.query(source, *calculation(tables, sql))
+
+
+def calculation(tables: Tables, sql: Dialect) -> tuple[list[Stage], dict[str, str]]:
+    """The stages that add working columns to the rows, and the answers made of those."""
     tables.require_two_classes()
     classes, settings = tables.classes, tables.settings
     cells = _names("x", [term.name for term in tables.terms])
@@ -66,7 +71,7 @@ def write_select(tables: Tables, source: str, sql: Dialect) -> str:
     ]
     answers = {"predicted": _decision(tables, merits, sql)}
     answers |= dict(zip(map(sql.identifier, classes.posterior_columns), posteriors, strict=True))
-    return sql.query(source, [stage for stage in stages if stage.columns], answers)
+    return [stage for stage in stages if stage.columns], answers
 
 
 def _names(kind: str, titles: Sequence[str]) -> list[str]:

@@ -49,11 +49,8 @@ def _gaussian(gaussian: Gaussian, x: str, sql: Dialect) -> TermSql:
     peaks = log_density(gaussian.mean, gaussian.mean, gaussian.variance)
     logs = []
     for peak, mean, variance in zip(peaks, gaussian.mean, gaussian.variance, strict=True):
-        # A product is several times as fast as pow().
         gap = f"({x} {'+' if mean < 0 else '-'} {sql.double(abs(mean))})"
-        logs.append(
-            f"coalesce({sql.double(peak)} - {gap} * {gap} * {sql.double(0.5 / variance)}, 0)"
-        )
+        logs.append(f"coalesce({sql.double(peak)} - {sql.scaled_square(gap, 0.5 / variance)}, 0)")
     return TermSql(sql.number(gaussian.name), logs)
 
 
