@@ -15,6 +15,7 @@ from nbsql.connection import workspace
 from nbsql.derive import derive
 from nbsql.errors import FileError
 from nbsql.files import ReadOptions, check_output, refuse_overwrite, replacing, write_table
+from nbsql.integrations.spark import is_spark, predict_in_spark
 from nbsql.options import TrainOptions
 from nbsql.prediction import evidence_of, scoring_query, warn_of_unseen
 from nbsql.quoting import Struct, call, identifier
@@ -158,6 +159,8 @@ class Model:
         """The same rows, order and index, plus `predicted` and `p_<class>`."""
         import pandas as pd
 
+        if is_spark(data, con, read):
+            return predict_in_spark(self.tables, data, partial)
         if isinstance(data, str | os.PathLike) and not names_table(data, con):
             # Through Parquet, so that a CSV file's plain numbers come back as numbers.
             with tempfile.TemporaryDirectory() as folder:

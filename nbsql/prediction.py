@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import duckdb
@@ -25,6 +25,17 @@ def evidence_of(tables: Tables, table: Table, partial: bool) -> dict[str, str]:
     return {feature: cells[place] for feature, place in found.items()}
 
 
+def refuse_clashes(tables: Tables, headers: Iterable[str]) -> None:
+    """Refuse rows that have a column named like one of the predictions."""
+    added = ("predicted", *tables.classes.posterior_columns)
+    taken = {header.strip().lower() for header in headers}
+    if clashes := [name for name in added if name.lower() in taken]:
+        raise NbsqlError(
+            f"The rows already have a column {listed(clashes)}, which the predictions would"
+            " overwrite. Rename or remove it."
+        )
+
+
 @contextmanager
 def scoring_query(
     con: duckdb.DuckDBPyConnection, stored: StoredModel, tables: Tables, table: Table, partial: bool
@@ -32,12 +43,7 @@ def scoring_query(
     """A query for the table's own columns, `predicted` and `p_<class>`, in the table's order."""
     tables.require_two_classes()
     added = ("predicted", *tables.classes.posterior_columns)
-    taken = {header.strip().lower() for header in table.source.headers}
-    if clashes := [name for name in added if name.lower() in taken]:
-        raise NbsqlError(
-            f"The rows already have a column {listed(clashes)}, which the predictions would"
-            " overwrite. Rename or remove it."
-        )
+    refuse_clashes(tables, table.source.headers)
     evidence = evidence_of(tables, table, partial)
     warn_of_unseen(con, tables, table, evidence)
     row = ", ".join(f"{literal(name)}: {cell}" for name, cell in evidence.items()) or "_nb_none: 0"

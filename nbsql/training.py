@@ -7,6 +7,7 @@ import duckdb
 from nbsql.evaluation.progress import Progress, silent
 from nbsql.evaluation.tuning import tuned
 from nbsql.files import ReadOptions
+from nbsql.integrations.spark import is_spark
 from nbsql.model import Model
 from nbsql.options import TrainOptions
 from nbsql.sources import Data
@@ -29,6 +30,10 @@ def train(
     options leave open by cross-validation, calling `progress(done, total, what)` as it goes.
     """
     chosen = TrainOptions.of(target, options)
+    if is_spark(data, con, read, tune):
+        from nbsql.integrations.spark_training import train_in_spark
+
+        return Model(train_in_spark(data, chosen))
     with Data(data, con, read).open(chosen.roles, chosen.features) as (work, table):
         stored = StoredModel.from_query(work, chosen.query(table.name))
         notes = table.notes

@@ -7,18 +7,19 @@ CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
     strlen(trim(text)) - strlen(replace(trim(text), ' ', '')) + 1,
     len(regexp_extract_all(text, format('[{0}]|[^\s{0}]+', _nb_unspaced()))));
 
+-- What the roles need of each counted column, from a table of `name, value, n, rows`.
+CREATE OR REPLACE TEMP MACRO _nb_label_profile(cells) AS TABLE
+SELECT l.name, count(DISTINCT l.value) AS distinct_values, sum(l.rows) AS rows,
+  greatest(sum(l.n), sum(l.rows)) AS n,
+  sum(l.rows * _nb_length_in_words(l.value)) / sum(l.rows) AS words
+FROM query_table(cells) l
+GROUP BY l.name;
+
 -- `position, name, kind, note` for each feature or ignored column. `columns` has `position, name,
--- type, role`; `labels` has `name, value, n, rows`; `numbers` has `name, rows, total, variance,
+-- type, role`; `labels` is a _nb_label_profile; `numbers` has `name, rows, total, variance,
 -- low, high` for groups of rows; `classes` has the `rows` of each class.
 CREATE OR REPLACE TEMP MACRO _nb_roles(columns, labels, numbers, classes) AS TABLE
 WITH
-_nb_label_profile AS (
-  SELECT l.name, count(DISTINCT l.value) AS distinct_values, sum(l.rows) AS rows,
-    greatest(sum(l.n), sum(l.rows)) AS n,
-    sum(l.rows * _nb_length_in_words(l.value)) / sum(l.rows) AS words
-  FROM query_table(labels) l
-  GROUP BY l.name
-),
 _nb_number_profile AS (
   SELECT x.name, sum(x.rows) AS rows, min(x.low) AS low, max(x.high) AS high,
     sum(x.total) AS total, sum(x.rows * x.variance + x.total * x.total / x.rows) AS total_of_squares
@@ -58,7 +59,7 @@ _nb_decided AS (
     ELSE ['categorical', 'labels']
   END AS decision
   FROM query_table(columns) c
-  LEFT JOIN _nb_label_profile l ON l.name = c.name
+  LEFT JOIN query_table(labels) l ON l.name = c.name
   LEFT JOIN _nb_patterns x ON x.name = c.name
   WHERE c.role NOT IN ('target', 'weight')
 )

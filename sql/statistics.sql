@@ -27,8 +27,9 @@ _nb_numbers AS MATERIALIZED (
     FROM _nb_cells v SEMI JOIN query_table(columns) c ON c.name = v.name
       AND (c.role IN ('numeric', 'binned') OR _nb_need(c.name, c.type, c.role) = 'moments')) v
 ),
+_nb_labels AS (FROM _nb_label_profile('_nb_cells')),
 _nb_kinds AS MATERIALIZED (
-  FROM _nb_roles(columns, '_nb_cells', '_nb_numbers', '_nb_groups')
+  FROM _nb_roles(columns, '_nb_labels', '_nb_numbers', '_nb_groups')
 ),
 _nb_used_cells AS NOT MATERIALIZED (
   SELECT v.name AS feature, k.kind, v.class, v.value, v.n
