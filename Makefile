@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+apt_install = ($(SUDO) apt-get update -q && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy $(1))
 
-.PHONY: demo test lint
+.PHONY: demo test test-integrations lint
 
 demo: .venv/core
 	$(BIN)/nbsql demo
 
 test: .venv/dev
 	$(BIN)/pytest -n auto
+
+# The tests start PostgreSQL and Spark themselves, on loopback.
+test-integrations: .venv/tools/ready
+	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || $(call apt_install,postgresql)
+	@java -version 2>/dev/null || $(call apt_install,default-jre-headless)
+	NBSQL_INTEGRATIONS=1 .venv/tools/bin/pytest tests/integrations
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -21,4 +29,10 @@ lint: .venv/dev
 
 .venv/dev: .venv/core
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# dbt pins packages that the other tools share, so these get an environment of their own.
+.venv/tools/ready: pyproject.toml
+	$(PYTHON) -m venv .venv/tools
+	.venv/tools/bin/pip install --quiet --editable ".[dbt,notebook,spark,test-integrations]" "dbt-core==1.11.*"
 	touch $@

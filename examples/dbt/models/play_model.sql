@@ -1,0 +1,1 @@
+FROM nb_train('{{ ref("weather") }}', 'play', alpha := 0)

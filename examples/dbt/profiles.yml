@@ -1,0 +1,9 @@
+play:
+  target: dev
+  outputs:
+    dev:
+      type: duckdb
+      path: play.duckdb
+      threads: 4
+      plugins:
+        - module: nbsql.integrations.dbt
