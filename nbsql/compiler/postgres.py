@@ -67,8 +67,8 @@ class Postgres(Portable):
         return f"pg_typeof({cell}) = ANY('{{{_FAMILIES[family]}}}'::regtype[])"
 
     def as_double(self, cell: str, text: str) -> str:
-        real = f"{self.has_type(cell, 'float')} THEN {_late(cell)}::real"
-        return f"CASE WHEN {real} ELSE {_late(text)}::float8 END"
+        real = f"{self.has_type(cell, 'float')} THEN {cell}::text::real"
+        return f"CASE WHEN {real} ELSE {text}::float8 END"
 
     def error(self, message: str, cell: str) -> str:
         # A SELECT has no way to raise an error but to fail, and a failed cast quotes its text.
@@ -76,7 +76,7 @@ class Postgres(Portable):
 
     def equal_key(self, keys: Sequence[str], text: str, family: Family) -> str:
         listed, kind = f"'{{{','.join(keys)}}}'", _FAMILIES[family]
-        return f"({listed}::text[])[array_position({listed}::{kind}[], {_late(text)}::{kind})]"
+        return f"({listed}::text[])[array_position({listed}::{kind}[], {text}::{kind})]"
 
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} ~ {self.string(pattern)}"
@@ -124,15 +124,15 @@ class Postgres(Portable):
                 f"{width:,} columns of features and classes: its limit is {MOST_COLUMNS:,}",
                 "Train on fewer features.",
             )
-        # OFFSET 0 keeps a step from being pasted into every place that uses it.
+        # OFFSET 0 keeps a step from being pasted into every place that uses it. Starting from a
+        # copy of the one row keeps the planner from caching each step by all of its inputs, and
+        # from trying a cast on a constant cell outside its CASE.
         steps = "".join(
             f"\n-- {stage.comment}\nCROSS JOIN LATERAL (\n  SELECT{select_list(stage.columns)}"
             f"\n  OFFSET 0) {stage.name}"
             for stage in stages
         )
-        return f"SELECT _nb_source.*,{select_list(answers)}\nFROM {source} _nb_source{steps}"
-
-
-def _late(cell: str) -> str:
-    """A cell's text, hidden from the planner, which casts a constant even in an unused CASE arm."""
-    return f"nullif(concat({cell}), '')"
+        return (
+            f"SELECT * FROM {source} _nb_source CROSS JOIN LATERAL (\nSELECT{select_list(answers)}"
+            f"\nFROM (SELECT _nb_source.* OFFSET 0) _nb_row{steps}\nOFFSET 0) _nb_answers"
+        )

@@ -5,6 +5,7 @@ from html import escape
 
 import numpy as np
 
+from nbsql.scoring.probability import Indexes
 from nbsql.tables import Floats, Gaussian, Lookup, Tables, Term, Words
 
 MOST_CLASSES = 8
@@ -55,9 +56,9 @@ def _feature(term: Term, tables: Tables) -> str:
     return _table(heading, rows) + rest
 
 
-def _most_telling(words: Words) -> Iterable[int]:
+def _most_telling(words: Words) -> Indexes:
     spread = np.ptp(np.sqrt(words.probability), axis=1)
-    return list(np.argsort(-spread, kind="stable")[:MOST_ROWS])
+    return np.argsort(-spread, kind="stable")[:MOST_ROWS]
 
 
 def _fractions(term: Lookup | Words, index: int, alpha: float, k: int) -> Iterable[str]:

@@ -231,6 +231,14 @@ def test_numbers_for_a_feature_of_words_stop_the_query(run, train):
         run(train(two_classes(["u", "v"])), "SELECT 3 AS x")
 
 
+@pytest.mark.parametrize("dialect", ["postgres"])
+@pytest.mark.parametrize(("features", "classes"), [(500, 3), (5, 77)])
+def test_postgres_stays_within_its_limit_on_columns(agree, train, features, classes):
+    cells = ", ".join(f"hash(range, {i}) % 97 / 7 AS x{i}" for i in range(features))
+    rows = f"SELECT range % {classes} AS y, {cells} FROM range(300)"
+    agree(train(rows), rows)
+
+
 def test_postgres_scores_a_view_of_constants(postgres, train):
     model = train(pa.table({"x": [1.0, 2, 3, 5], "c": list("1u1v"), "y": list("aabb")}))
     postgres.execute("CREATE TEMP VIEW one AS SELECT '?'::text AS x, 'u'::text AS c")
