@@ -160,13 +160,10 @@ class Sheet:
         rule = {"type": "formula", "criteria": condition, "format": self.book.xlsx.add_format(look)}
         self.xlsx.conditional_format(cells, rule)
 
-    def mark_near_certainty(self, row: int, column: int, rows: int = 1, columns: int = 1) -> None:
+    def mark_near_certainty(self, cells: str, num_format: str = "0.000%") -> None:
         """Show 99.998% rather than 100.0%."""
-        first, cells = (
-            xl_range(row, column, row, column),
-            xl_range(row, column, row + rows - 1, column + columns - 1),
-        )
-        self.highlight(cells, f"=AND({first}>0.9995,{first}<0.999995)", num_format="0.000%")
+        first = cells.partition(":")[0]
+        self.highlight(cells, f"=AND({first}>0.9995,{first}<0.999995)", num_format=num_format)
 
     def print_only(self, rows: int, columns: int) -> None:
         """Keep what is too wide for paper out of print."""
@@ -189,6 +186,7 @@ class Sheet:
         # A number format has room for two conditions, and DECIMAL and PERCENT use both.
         used = xl_range(0, 0, self.xlsx.dim_rowmax, max(self._widths))
         self.highlight(used, "=AND(ISNUMBER(A1),A1=0)", num_format="0")
+        self.xlsx.ignore_errors({"number_stored_as_text": used})
         self._set_up_page(sum(self._width(c) for c in self._widths if c < self._printed))
 
     def _width(self, column: int) -> float:

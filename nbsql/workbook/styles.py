@@ -50,8 +50,8 @@ CELL = Style(shrink=True)
 CORRECT = replace(CELL, bold=True, bg_color=GREEN)
 TEXT = Style(text_wrap=True)
 # Conditions in the format keep a small number's significant digits: 0.000036, never 0.0000.
-DECIMAL = replace(CELL, num_format="[>=0.001]0.0000;[>=0.00001]0.000000;0.00E+00")
-PERCENT = replace(CELL, num_format="[>=0.001]0.0%;[>=0.00001]0.0000%;0.0E+00")
+DECIMAL = replace(CELL, num_format="[>=0.001]0.0000;[>=0.0000095]0.000000;0.00E+00")
+PERCENT = replace(CELL, num_format="[>=0.001]0.0%;[>=0.0000095]0.0000%;0.0E+00")
 
 INPUT = Style(bg_color=_YELLOW, left=1, right=1, top=1, border_color="#C9B458")
 # As text, so that Excel makes no number of 007, no date of 1-2 and no formula of =1+1.

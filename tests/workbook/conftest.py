@@ -1,63 +1,78 @@
 """Exports workbooks, edits them as a person would, and has LibreOffice recalculate them."""
 
+import math
+import re
 import shutil
 import subprocess
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
 import pytest
-from openpyxl.utils import rows_from_range
+from openpyxl.utils import range_boundaries
 
 from nbsql.workbook import limits
 
 BATCH_HEADER = 4
 
 
+def named_cells(xlsx, name):
+    ((sheet, area),) = xlsx.defined_names[name].destinations
+    left, top, right, bottom = range_boundaries(area)
+    return [(sheet, r, c) for r in range(top, bottom + 1) for c in range(left, right + 1)]
+
+
 class Book:
-    """A workbook opened by openpyxl, with the cells that people use."""
+    """A workbook's values, or its formulas, by sheet, row and column."""
 
     def __init__(self, path, *, formulas=False):
-        self.path = Path(path)
-        self.xlsx = openpyxl.load_workbook(path, data_only=not formulas)
-
-    def cells(self, name):
-        ((sheet, area),) = self.xlsx.defined_names[name].destinations
-        return [self.xlsx[sheet][c] for row in rows_from_range(area.replace("$", "")) for c in row]
+        self.path, self.cells = Path(path), {}
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=not formulas)) as xlsx:
+            self.xlsx = xlsx
+            for sheet in xlsx:
+                sheet.reset_dimensions()
+                for r, row in enumerate(sheet.values, 1):
+                    filled = ((c, v) for c, v in enumerate(row, 1) if v not in (None, ""))
+                    self.cells.update(((sheet.title, r, c), value) for c, value in filled)
 
     def __getitem__(self, name):
-        return [cell.value for cell in self.cells(name)]
+        return [self.cells.get(place) for place in named_cells(self.xlsx, name)]
 
     def rows(self, sheet):
         """Each row's values, without the empty cells."""
-        rows = self.xlsx[sheet].iter_rows(values_only=True)
-        return [[value for value in row if value not in (None, "")] for row in rows]
+        rows = {}
+        for (title, row, _), value in self.cells.items():
+            if title == sheet:
+                rows.setdefault(row, []).append(value)
+        return list(rows.values())
 
     def row(self, sheet, label):
-        return next(row[1:] for row in self.rows(sheet) if row and row[0] == label)
+        return next(row[1:] for row in self.rows(sheet) if row[0] == label)
 
     def text(self, sheet):
         return "\n".join(str(value) for row in self.rows(sheet) for value in row)
 
-    def batch(self):
-        sheet = self.xlsx["Batch"]
-        last = next(each.min for each in sheet.column_dimensions.values() if each.hidden) - 1
-        headings, *rows = sheet.iter_rows(min_row=BATCH_HEADER, max_col=last, values_only=True)
-        return pd.DataFrame(rows, columns=headings).replace("", None)
+    def batch(self, rows=2):
+        headings = {c: v for (*at, c), v in self.cells.items() if at == ["Batch", BATCH_HEADER]}
+        below = range(BATCH_HEADER + 1, BATCH_HEADER + 1 + rows)
+        columns = {
+            name: [self.cells.get(("Batch", r, c)) for r in below] for c, name in headings.items()
+        }
+        return pd.DataFrame(columns)
 
-    def type_in(self, name, values):
-        for cell, value in zip(self.cells(name), values, strict=True):
-            _enter(cell, value)
+    def differences(self, other):
+        def same(a, b):
+            numbers = isinstance(a, int | float) and isinstance(b, int | float)
+            return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-300) if numbers else a == b
 
-    def paste(self, table):
-        rows = [table.columns, *table.astype(object).to_numpy()]
-        for row, values in enumerate(rows, BATCH_HEADER):
-            for column, value in enumerate(values, 1):
-                _enter(self.xlsx["Batch"].cell(row, column), value)
+        pairs = ((at, self.cells.get(at), other.cells.get(at)) for at in self.cells | other.cells)
+        return [(at, ours, theirs) for at, ours, theirs in pairs if not same(ours, theirs)]
 
 
-def _enter(cell, value):
+def enter(cell, value):
     cell.value = None if pd.isna(value) else value
     if cell.data_type == "f":
         cell.data_type = "s"
@@ -65,25 +80,42 @@ def _enter(cell, value):
 
 @dataclass
 class Office:
-    """Collects workbooks, since starting LibreOffice takes longer than recalculating one."""
+    """Collects workbooks, since starting LibreOffice takes longer than recalculating one.
+
+    No copy that it is given has a stored result, so it has to work out every formula.
+    """
 
     folder: Path
     waiting: list = field(default_factory=list)
 
-    def submit(self, path, paste=None, edit=None, **inputs):
-        """Queue a copy with some inputs changed. Call the result to get it recalculated."""
-        book = Book(path, formulas=True)
-        for name, values in inputs.items():
-            book.type_in(name, values)
-        if paste is not None:
-            book.paste(paste)
-        if edit:
-            edit(book)
-        copy = self.folder / f"{len(list(self.folder.glob('*.xlsx')))}.xlsx"
-        # openpyxl saves no results, so LibreOffice has to work out every formula.
-        book.xlsx.save(copy)
-        self.waiting.append(copy)
+    def recalculate(self, path):
+        """Queue the file as it is. Call the result to get it recalculated."""
+        copy = self._next()
+        with ZipFile(path) as source, ZipFile(copy, "w") as target:
+            for name in source.namelist():
+                part = re.sub(rb"</f><v>[^<]*</v>", b"</f>", source.read(name))
+                assert b"</f><v" not in part
+                target.writestr(name, part)
         return lambda: self._collect(copy)
+
+    def change(self, path, paste=None, cells=(), **inputs):
+        """Queue a copy with values typed into named ranges or cells, or a table put in Batch."""
+        xlsx, typed = openpyxl.load_workbook(path), dict(cells)
+        for name, values in inputs.items():
+            typed.update(zip(named_cells(xlsx, name), values, strict=True))
+        if paste is not None:
+            for r, row in enumerate(
+                [paste.columns, *paste.astype(object).to_numpy()], BATCH_HEADER
+            ):
+                typed.update((("Batch", r, c), value) for c, value in enumerate(row, 1))
+        for (sheet, row, column), value in typed.items():
+            enter(xlsx[sheet].cell(row, column), value)
+        xlsx.save(copy := self._next())
+        return lambda: self._collect(copy)
+
+    def _next(self):
+        self.waiting.append(self.folder / f"{len(list(self.folder.glob('*.xlsx')))}.xlsx")
+        return self.waiting[-1]
 
     def _collect(self, copy):
         if self.waiting:
@@ -109,12 +141,12 @@ def open_book():
 
 @pytest.fixture(scope="session")
 def export(tmp_path_factory):
-    """Writes a model's workbook with little spare room, which keeps the tests quick."""
+    """Writes a model's or lecture's workbook with little spare room, to keep the tests quick."""
 
     def write(model, words=20, **options):
         path = tmp_path_factory.mktemp("workbook") / "model.xlsx"
         with pytest.MonkeyPatch.context() as patch:
-            for name in ("FEWEST_READY_ROWS", "MOST_READY_ROWS", "HANDOUT_ROWS"):
+            for name in ("FEWEST_READY_ROWS", "MOST_READY_ROWS", "HANDOUT_ROWS", "CHARTS"):
                 patch.setattr(limits, name, 2)
             for name in ("BATCH_WORDS", "HANDOUT_WORDS"):
                 patch.setattr(limits, name, 6)
@@ -124,24 +156,3 @@ def export(tmp_path_factory):
         return path
 
     return write
-
-
-@pytest.fixture(scope="session")
-def differences():
-    """Lists the cells whose stored value is not what another copy of the workbook holds."""
-
-    def same(a, b):
-        if isinstance(a, int | float) and isinstance(b, int | float):
-            return a == pytest.approx(b, rel=1e-9, abs=1e-300)
-        return (a if a != "" else None) == (b if b != "" else None)
-
-    def compare(stored, other):
-        return [
-            (sheet.title, cell.coordinate, cell.value, theirs)
-            for sheet in stored.xlsx
-            for row in sheet.iter_rows()
-            for cell in row
-            if not same(cell.value, theirs := other.xlsx[sheet.title][cell.coordinate].value)
-        ]
-
-    return compare

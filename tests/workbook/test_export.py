@@ -4,6 +4,7 @@ import re
 from itertools import accumulate
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 from openpyxl.formula import Tokenizer
@@ -27,9 +28,8 @@ def widest(export, open_book):
     rows = pd.DataFrame(texts | {"c" * 300: ["1", "a b", "1"], "x": [1.5, 2, 4], "y": list("pqq")})
     model = nbsql.train(rows, target="y", text=list(texts), text_model="bernoulli", numeric=["x"])
     model = model.adjust(costs=[{"actual": "p", "predicted": "q", "cost": 2}], min_confidence=0.6)
-    book = open_book(export(model, words=2), formulas=True).xlsx
-    cells = (cell for sheet in book for row in sheet.iter_rows() for cell in row)
-    return [cell.value for cell in cells if cell.data_type == "f"]
+    cells = open_book(export(model, words=2), formulas=True).cells.values()
+    return [cell for cell in cells if str(cell).startswith("=")]
 
 
 def test_formulas_keep_within_excels_limits(widest):
@@ -47,18 +47,18 @@ def test_formulas_use_only_functions_that_every_spreadsheet_has(widest):
     assert {name for name in called if not FUNCTIONS.fullmatch(name)} == set()
 
 
-def test_labels_that_look_like_formulas_stay_text(export, open_book):
+def test_labels_that_look_like_formulas_stay_text(export):
     rows = pd.DataFrame({"=x": ["=1+1", "{=2}", "http://a.b", "a\x07"], "=y": ["=A1", "=B1"] * 2})
     path = export(nbsql.train(rows, target="=y"), evidence=rows[::-1])
-    book = open_book(path, formulas=True).xlsx
+    book = openpyxl.load_workbook(path)
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     ours = [cell for cell in cells if cell.value in {*rows, *rows.to_numpy().flat}]
     assert len(ours) > 20
     assert {(cell.data_type, cell.hyperlink) for cell in ours} == {("s", None)}
 
 
-def test_categories_have_dropdowns_and_numbers_are_checked(export, open_book):
-    sheet = open_book(export(LECTURES["tax"].train())).xlsx["Classify"]
+def test_categories_have_dropdowns_and_numbers_are_checked(export):
+    sheet = openpyxl.load_workbook(export(LECTURES["tax"].train()))["Classify"]
     rules = {str(rule.sqref): rule for rule in sheet.data_validations.dataValidation}
     source, area = rules["C7"].formula1.replace("$", "").split("!")
     assert [cell.value for (cell,) in sheet.parent[source][area]] == [
@@ -93,11 +93,11 @@ def test_a_model_past_a_limit_is_refused(export, monkeypatch):
 
 
 @pytest.mark.parametrize("name", LECTURES)
-def test_the_lecture_workbooks_are_up_to_date(tmp_path, open_book, differences, name):
+def test_the_lecture_workbooks_are_up_to_date(tmp_path, open_book, name):
     LECTURES[name].to_excel(tmp_path / "fresh.xlsx")
     kept = Path(__file__).parents[2] / "workbooks" / f"{name}.xlsx"
-    books = (open_book(path, formulas=True) for path in (tmp_path / "fresh.xlsx", kept))
-    assert differences(*books) == [], "run python workbooks/build.py"
+    fresh, kept = (open_book(path, formulas=True) for path in (tmp_path / "fresh.xlsx", kept))
+    assert fresh.differences(kept) == [], "run python workbooks/build.py"
 
 
 def test_a_lecture_workbook_is_the_same_on_every_build(export):

@@ -1,5 +1,7 @@
 """What the live workbook does with each thing that a person may type or paste."""
 
+from functools import cache
+
 import pandas as pd
 import pytest
 
@@ -13,11 +15,6 @@ LONG_WORD = "w" * 300
 
 def posteriors(model, **evidence):
     return pytest.approx(list(model.predict(pd.DataFrame([evidence])).iloc[0, -2:]), abs=1e-9)
-
-
-def set_count(book):
-    assert [cell.value for cell in book.xlsx["Counts"][6][:3]] == ["Sunny", "Yes", 2]
-    book.xlsx["Counts"]["C6"] = 11
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +46,7 @@ def after(office, export, cut_model):
         patch.setattr(limits, "VALUES_SHOWN", 2)
         patch.setattr(limits, "WORDS_SHOWN", 2)
         cut = export(cut_model, evidence=pd.DataFrame({"t": ["a r zz"], "c": ["y"]}))
-    submit = office.submit
+    submit = office.change
     queued = {
         "one prior": submit(tax, given_priors=[0.8, None]),
         "bad priors": submit(tax, given_priors=[0.8, 0.8]),
@@ -62,7 +59,7 @@ def after(office, export, cut_model):
         ),
         "renamed": submit(tax, paste=pd.DataFrame([{"Tid": 1, "refund": "No", "state": "Single"}])),
         "overflow": submit(weather, paste=pd.DataFrame({"outlook": ["Sunny"] * 3})),
-        "count": submit(weather, edit=set_count),
+        "count": submit(weather, cells={("Counts", 6, 3): 11}),
         "boolean": submit(weather, evidence=["Sunny", "Cool", "High", True]),
         "dead end": submit(export(LECTURES["emails"]), alpha=[0]),
         "texts": submit(tweets, paste=pd.DataFrame({"tweet": ["天气 awesome", "crazy " * 7]})),
@@ -75,7 +72,7 @@ def after(office, export, cut_model):
         "cut word": submit(cut, evidence=["a q", "y"]),
         "cut alpha": submit(cut, alpha=[2]),
     }
-    return lambda name: queued[name]()
+    return cache(lambda name: queued[name]())
 
 
 def test_one_given_prior_leaves_the_rest_to_the_other_classes(after):

@@ -16,7 +16,7 @@ def lecture_book(export, open_book):
 
 def test_weather_is_the_slide(lecture_book):
     book = lecture_book("weather")
-    assert book.xlsx.active.title == "Classify"
+    assert book.xlsx.sheetnames[0] == "Classify"
     assert book.row("Classify", "Evidence") == ["Sunny", "Cool", "High", "TRUE", "?"]
     assert book.row("Classify", "Yes: 9") == ["2/9", "3/9", "3/9", "3/9"]
     assert book.row("Classify", "No: 5") == ["3/5", "1/5", "4/5", "3/5"]
@@ -113,6 +113,17 @@ def test_a_product_too_small_for_a_cell_keeps_its_digits(export, open_book):
     model = LECTURES["crocodile"].train()
     book = open_book(export(model, evidence=pd.DataFrame({"length": [105]})))
     assert book.row("Classify", "Product")[0] == "1.35E-544"
+
+
+def test_an_evaluation_gets_a_sheet_with_its_matrix_and_two_charts(export, open_book):
+    lecture = LECTURES["weather"]
+    model = lecture.train()
+    book = open_book(export(model, evaluation=model.evaluate(lecture.rows())))
+    assert book.row("Evaluation", "Accuracy") == pytest.approx([13 / 14])
+    assert book.row("Evaluation", "No") == pytest.approx([5, 1, 4 / 5, 8 / 9, "Yes"])
+    assert ["No", 1, 4] in book.rows("Evaluation")
+    with ZipFile(book.path) as archive:
+        assert "xl/charts/chart2.xml" in archive.namelist()
 
 
 def test_many_classes_show_the_likeliest_five(export, open_book):

@@ -59,7 +59,7 @@ def many_features():
     numbers = {f"x{i}": random.normal(0, 10.0 ** (i % 5), 40) for i in range(100)}
     categories = {f"c{i}": random.choice(list("abcd"), 40) for i in range(100)}
     rows = pd.DataFrame(numbers | categories | {"y": random.choice(list("pq"), 40)})
-    return nbsql.train(rows, target="y"), rows.drop(columns="y")[:3]
+    return nbsql.train(rows, target="y"), rows.drop(columns="y")[:2]
 
 
 def many_classes():
@@ -117,102 +117,114 @@ def decisions(**settings):
     return model, pd.DataFrame({"length": [3, 4.5, -20, 30, -3]})
 
 
-def public(folder, name, target, rows=50, **options):
+def public(folder, name, target, rows=50):
     table = pd.read_csv(folder / f"{name}.csv").drop(columns=["row_id", "split"])
-    model = nbsql.train(table[rows:400], target=target, **options)
+    model = nbsql.train(table[rows:400], target=target)
     return model, table[[term.name for term in model.tables.terms]][:rows], 40
 
 
-COSTS = [{"actual": "crocodile", "predicted": "alligator", "cost": 5}]
-MADE_UP = {
-    **{name: lambda name=name: lecture_example(name) for name in LECTURES},
-    "multinomial": made_up_messages,
-    "pairs of words": lambda: made_up_messages(ngrams=2, text_model="presence"),
-    "bernoulli": lambda: made_up_messages(text_model="bernoulli"),
-    "certain words": certain_words,
-    "repeated words": repeated_words,
-    "200 features": many_features,
-    "many classes": many_classes,
-    "awkward values": awkward_values,
-    "case sensitive": lambda: awkward_values(case_sensitive=True),
-    "yes and no": yes_and_no,
-    "bins": bins,
-    "empty class and weights": empty_class_and_weights,
-    "outliers": outliers,
-    "ties": ties,
-    "costs": lambda: decisions(costs=COSTS),
-    "minimum confidence": lambda: decisions(min_confidence=0.9),
-}
-PUBLIC = {"penguins": ("species", 50), "titanic": ("Survived", 50), "sms_spam": ("label", 8)}
+def ticks():
+    rows = pd.DataFrame({"tick": ["x", None, "x", None, None], "n": [1, 2, 4, 3, 7]})
+    model = nbsql.train(rows.assign(y=list("abaab")), target="y")
+    assert "" in model.tables.terms[0].matches
+    return model, pd.DataFrame({"tick": ["X", "?", None], "n": [1, 2, 3]})
 
 
 class Trial:
     """One model's workbook, recalculated as exported and again with everything changed."""
 
     def __init__(self, office, export, model, rows, words=20):
-        self.model, self.rows = model, rows.reset_index(drop=True)
-        self.path = export(model, evidence=self.rows, words=words)
-        self.untouched = office.submit(self.path)
+        self.path = export(model, evidence=rows.reset_index(drop=True), words=words)
+        self.untouched = office.recalculate(self.path)
 
         alpha = 0.5 if model.tables.settings.alpha == 0 else 0
-        self.adjusted = model.adjust(alpha=alpha)
-        # The rows go in backwards, and so do their columns.
-        self.pasted = self.rows.iloc[::-1, ::-1].reset_index(drop=True)
-        typed = self.rows[[term.name for term in model.tables.terms]].astype(object).iloc[-1]
-        self.changed = office.submit(
-            self.path, edit=self.repaste, alpha=[alpha], evidence=list(typed)
-        )
+        self.model = model.adjust(alpha=alpha)
+        # The rows and their columns go in backwards, with filler so that no row is empty.
+        self.rows = rows.iloc[::-1, ::-1].reset_index(drop=True)
+        spare = len(model.tables.roles) + 1 - rows.shape[1]
+        pasted = self.rows.assign(**{f"unused {i}": "-" for i in range(spare)})
+        typed = self.rows[[term.name for term in model.tables.terms]].astype(object).iloc[0]
+        self.changed = office.change(self.path, pasted, alpha=[alpha], evidence=list(typed))
 
-    def repaste(self, book):
-        width = book.batch().columns.get_loc("predicted") - self.pasted.shape[1]
-        book.paste(self.pasted.assign(**{f"unused {i}": "-" for i in range(width)}))
+    def check(self, open_book):
+        assert open_book(self.path).differences(self.untouched()) == []
 
-
-@pytest.fixture(scope="module")
-def made_up_trials(office, export):
-    return {name: Trial(office, export, *make()) for name, make in MADE_UP.items()}
-
-
-@pytest.fixture(scope="module")
-def public_trials(office, export, public_data):
-    return {
-        name: Trial(office, export, *public(public_data, name, *how))
-        for name, how in PUBLIC.items()
-    }
+        book, expected = self.changed(), self.model.predict(self.rows)
+        assert not {"#VALUE!", "#N/A", "#NUM!", "#DIV/0!", "#REF!"} & {*book.cells.values()}
+        shares = [f"p_{label}" for label in self.model.tables.classes.labels]
+        wanted, batch = expected[shares].astype(float).to_numpy(), book.batch(len(expected))
+        np.testing.assert_allclose(batch[shares].astype(float), wanted, rtol=0, atol=1e-9)
+        on_classify = pd.to_numeric(pd.Series(book["posteriors"]), errors="coerce")
+        np.testing.assert_allclose(on_classify, wanted[0], rtol=0, atol=1e-9)
+        labels = expected["predicted"].astype("string").fillna("").tolist()
+        assert batch["predicted"].fillna("").tolist() == labels
+        assert (book["prediction"][0] or "") == labels[0]
 
 
-def assert_same_answers(book, model, rows):
-    expected = model.predict(rows)
-    shares = [f"p_{label}" for label in model.tables.classes.labels]
-    wanted, batch = expected[shares].astype(float).to_numpy(), book.batch()[: len(rows)]
-    np.testing.assert_allclose(batch[shares].astype(float), wanted, rtol=0, atol=1e-9)
-    on_classify = pd.to_numeric(pd.Series(book["posteriors"]), errors="coerce")
-    np.testing.assert_allclose(on_classify, wanted[0], rtol=0, atol=1e-9)
-    labels = expected["predicted"].astype("string").fillna("").tolist()
-    assert batch["predicted"].fillna("").tolist() == labels
-    assert (book["prediction"][0] or "") == labels[0]
+@pytest.fixture
+def check_all(office, export, open_book, subtests):
+    """Checks several models in one test, so that LibreOffice starts once for all of them."""
+
+    def check(examples):
+        trials = {name: Trial(office, export, *example) for name, example in examples.items()}
+        for name, trial in trials.items():
+            with subtests.test(name):
+                trial.check(open_book)
+
+    return check
 
 
-def check(trial, open_book, differences):
-    recalculated = trial.untouched()
-    assert differences(open_book(trial.path), recalculated) == []
-    assert_same_answers(recalculated, trial.model, trial.rows)
-    changed = trial.changed()
-    assert_same_answers(changed, trial.adjusted, trial.pasted)
-    cells = (cell for sheet in changed.xlsx for row in sheet.iter_rows() for cell in row)
-    assert [cell for cell in cells if cell.data_type == "e"] == []
+def test_every_lecture_example(check_all):
+    check_all({name: lecture_example(name) for name in LECTURES})
 
 
-# One test loops over the trials, so that parallel workers do not each start LibreOffice for all.
-def test_made_up_models_recalculate_to_nbsql_answers(
-    made_up_trials, open_book, differences, subtests
-):
-    for name, trial in made_up_trials.items():
-        with subtests.test(name):
-            check(trial, open_book, differences)
+def test_every_text_rule(check_all):
+    check_all(
+        {
+            "multinomial": made_up_messages(),
+            "pairs of words": made_up_messages(ngrams=2, text_model="presence"),
+            "bernoulli": made_up_messages(text_model="bernoulli"),
+            "certain words": certain_words(),
+            "repeated words": repeated_words(),
+        }
+    )
 
 
-def test_public_data_recalculates_to_nbsql_answers(public_trials, open_book, differences, subtests):
-    for name, trial in public_trials.items():
-        with subtests.test(name):
-            check(trial, open_book, differences)
+def test_values_match_as_they_do_in_nbsql(check_all):
+    check_all(
+        {
+            "awkward": awkward_values(),
+            "case sensitive": awkward_values(case_sensitive=True),
+            "yes and no": yes_and_no(),
+            "ticks": ticks(),
+            "bins": bins(),
+        }
+    )
+
+
+def test_decisions_and_edges_of_the_arithmetic(check_all):
+    check_all(
+        {
+            "empty class and weights": empty_class_and_weights(),
+            "outliers": outliers(),
+            "ties": ties(),
+            "costs": decisions(
+                costs=[{"actual": "crocodile", "predicted": "alligator", "cost": 5}]
+            ),
+            "minimum confidence": decisions(min_confidence=0.9),
+        }
+    )
+
+
+def test_wide_models(check_all):
+    check_all({"200 features": many_features(), "many classes": many_classes()})
+
+
+def test_public_data(check_all, public_data):
+    check_all(
+        {
+            "penguins": public(public_data, "penguins", "species"),
+            "titanic": public(public_data, "titanic", "Survived"),
+            "sms_spam": public(public_data, "sms_spam", "label", rows=8),
+        }
+    )

@@ -1,5 +1,7 @@
 """The Classify sheet: one row of evidence, followed from counts to percentage."""
 
+from xlsxwriter.utility import xl_rowcol_to_cell
+
 from nbsql.lectures import Lecture
 from nbsql.tables import Words
 from nbsql.workbook import limits, styles
@@ -119,7 +121,7 @@ def _write_result(view: View, row: int) -> None:
     sheet.book.define("prediction", sheet.put(row, 1, answer.prediction, styles.key(styles.TEXT)))
     shown = choose(f"{answer.choice.text}>0", choice, posterior, constant(DASH))
     sheet.put(row, 2, shown, styles.key(styles.PERCENT))
-    sheet.mark_near_certainty(row, 2)
+    sheet.mark_near_certainty(xl_rowcol_to_cell(row, 2))
     message = choose('problem=""', True, answer.note, Formula("problem", ""))
     sheet.note(row + 1, message, styles.WARNING)
     sheet.book.define("message", sheet.ref(row + 1, 0))

@@ -56,7 +56,8 @@ def write_calculation(view: View, row: int, lines: Sequence[Line]) -> int:
 
     view.make_room_for_any_class(last, 1)
     count = len(view.shown)
-    sheet.mark_near_certainty(row + 1, 1, columns=count)
+    sheet.mark_near_certainty(xl_range(row - 1, 1, row - 1, count), "0.00000")
+    sheet.mark_near_certainty(xl_range(row + 1, 1, row + 1, count))
     winner = xl_range(row + 1, 1, last, count)
     sheet.highlight(winner, f'=B${last + 1}<>""', bg_color=styles.GREEN)
     if not many:

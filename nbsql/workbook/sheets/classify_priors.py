@@ -1,5 +1,7 @@
 """The classes and their priors, which people may set."""
 
+from xlsxwriter.utility import xl_range
+
 from nbsql.workbook import styles
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.sheets.classify_calculation import posterior
@@ -31,5 +33,6 @@ def write_priors(view: View, row: int) -> int:
     names = ["classes", "class_sizes", "given_priors", "priors", *["posteriors"] * many]
     for column, name in enumerate(names):
         sheet.book.define(name, sheet.ref(top, column, rows=count))
+    sheet.mark_near_certainty(xl_range(top, 3, row, 3), "0.00000")
     accept_share(sheet, top, 2, rows=count)
     return top + count + 1

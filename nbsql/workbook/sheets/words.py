@@ -103,7 +103,8 @@ def _write_by_class(
         words: Sequence[int] = np.argsort(-telling[:, c], kind="stable")[:_PER_CLASS].tolist()
         for word in words:
             likelihood = _likelihood(sheet, (row, 4), tables, term, position, word, c)
-            sheet.put(row, 0, label, styles.KEY_LABEL if word == words[0] else styles.MINOR_LABEL)
+            if word == words[0]:
+                sheet.put(row, 0, label, styles.KEY_LABEL)
             sheet.put(row, 1, term.words[word], styles.TEXT)
             sheet.put(row, 2, likelihood.worked(), styles.CELL)
             sheet.put(row, 3, likelihood.decimal(), styles.DECIMAL)
