@@ -93,6 +93,15 @@ class Adjustments:
             None if confidence is None else parsing.number("--min-confidence", confidence),
         )
 
+    @property
+    def smoothing(self) -> dict[str, Any]:
+        """The settings that nb_train takes too, so that tuning leaves a given one alone."""
+        return {"alpha": self.alpha, "min_count": self.min_count}
+
+    @property
+    def decides(self) -> bool:
+        return any(setting is not None for setting in self._decisions())
+
     def apply(self, model: "Model") -> "Model":
         if all(value is None for value in vars(self).values()):
             return model

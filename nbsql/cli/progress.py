@@ -9,8 +9,8 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 
 from nbsql.cli.terminal import visible
 
-Report = Callable[[str, float | None], None]
-"""Takes what is being done, and the share of it that is finished, if that is known."""
+Report = Callable[[int, int, str], None]
+"""Takes the steps done, the steps in all (0 if that is not known), and what comes next."""
 
 _QUIET_SECONDS = 0.5
 
@@ -31,7 +31,7 @@ def working(doing: str, *, prints: bool = False) -> Iterator[Report]:
     reach the same terminal, so nothing is shown.
     """
     if not sys.stderr.isatty() or (prints and not sys.stdout.seekable()):
-        yield lambda step, share: None
+        yield lambda done, total, what: None
         return
     with _LateProgress(
         SpinnerColumn("line"),
@@ -42,10 +42,10 @@ def working(doing: str, *, prints: bool = False) -> Iterator[Report]:
         transient=True,
         redirect_stdout=False,
     ) as progress:
-        task = progress.add_task(visible(doing, sys.stderr), total=None)
-        yield lambda step, share: progress.update(
-            task,
-            description=visible(step, sys.stderr),
-            total=None if share is None else 1,
-            completed=share,
-        )
+        task = progress.add_task(doing, total=None)
+
+        def report(done: int, total: int, what: str) -> None:
+            progress.update(task, description=visible(what, sys.stderr), completed=done)
+            progress.tasks[0].total = total or None
+
+        yield report

@@ -14,6 +14,7 @@ from nbsql.cli.app import app
 from nbsql.cli.stopping import Stopped, stoppable
 from nbsql.errors import NbsqlError, UnseenValueWarning
 
+_OWN_FAULT = 70
 _CLOSED_PIPE = 128 + 13
 
 
@@ -41,6 +42,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         terminal.error("There is not enough memory for this job.")
         return 1
+    except UnicodeEncodeError as error:
+        terminal.error(f"'{error.object[:200]}' is not valid text. Check the shell's encoding.")
+        return 1
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        terminal.error(f"{type(error).__name__}: {error} (python -X dev -m nbsql shows where)")
+        return _OWN_FAULT
     return 0
 
 

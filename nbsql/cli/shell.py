@@ -39,7 +39,9 @@ def run(con: Connection, statements: Sequence[duckdb.Statement], limit: int) -> 
     """Run the statements in order, and print each result. The first error stops the rest."""
     for statement in statements:
         if statement.type == Kind.EXPLAIN:
-            terminal.verbatim("\n".join(plan for _, plan in con.sql(statement).fetchall()))
+            terminal.verbatim(
+                "\n".join(plan for _, plan in con.sql(_bare(statement.query)).fetchall())
+            )
         elif sys.stdout.isatty():
             with working("Running"):
                 result = _result(con, statement)
@@ -54,7 +56,7 @@ def run(con: Connection, statements: Sequence[duckdb.Statement], limit: int) -> 
 
 
 def _result(con: Connection, statement: duckdb.Statement) -> duckdb.DuckDBPyRelation | None:
-    result = con.sql(statement)
+    result = con.sql(_bare(statement.query))
     return None if statement.type != Kind.SELECT and result.columns in _RECEIPTS else result
 
 
@@ -105,7 +107,20 @@ def _line(asking: str) -> str:
 
 def _is_complete(text: str) -> bool:
     """Whether it ends in a semicolon that is in no string or comment, or has nothing to run."""
-    tokens = [token for token in duckdb.tokenize(text) if token[1].name != "comment"]
-    if not tokens:
+    if not _token_starts(text):
         return "/*" not in text or "*/" in text
-    return text.encode()[tokens[-1][0] :].startswith(b";")
+    return _bare(text) != text
+
+
+def _bare(text: str) -> str:
+    """The text up to its closing semicolon. A comment after that breaks DuckDB's relations."""
+    encoded = text.encode()
+    for start in reversed(_token_starts(text)):
+        if not encoded.startswith(b";", start):
+            break
+        encoded = encoded[:start]
+    return encoded.decode()
+
+
+def _token_starts(text: str) -> list[int]:
+    return [start for start, kind in duckdb.tokenize(text) if kind.name != "comment"]

@@ -1,8 +1,10 @@
 """Ctrl-C and `kill` as one exception, whatever the code that they interrupt makes of them."""
 
 import signal
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from types import FrameType
 
 
 class Stopped(BaseException):
@@ -16,8 +18,9 @@ def stoppable(*signals: signal.Signals) -> Iterator[None]:
     """Unwind the block on one of the signals, so that drafts are removed, then raise `Stopped`."""
     arrived: list[int] = []
 
-    def interrupt(number: int, frame: object) -> None:
+    def interrupt(number: int, frame: FrameType | None) -> None:
         arrived.append(number)
+        _cancel_queries(frame)
         raise KeyboardInterrupt
 
     before = {number: signal.signal(number, interrupt) for number in signals}
@@ -29,3 +32,17 @@ def stoppable(*signals: signal.Signals) -> Iterator[None]:
         # DuckDB reports an interrupted query or UDF as an error of its own.
         if arrived:
             raise Stopped(arrived[0])
+
+
+def _cancel_queries(frame: FrameType | None) -> None:
+    """DuckDB answers a KeyboardInterrupt only once its threads have finished their scans.
+
+    The Python interface opens cursors of its own, so they are looked for on the stack.
+    """
+    connection = getattr(sys.modules.get("duckdb"), "DuckDBPyConnection", None)
+    while frame and connection:
+        for value in list(frame.f_locals.values()):
+            if isinstance(value, connection):
+                with suppress(sys.modules["duckdb"].Error):
+                    value.interrupt()
+        frame = frame.f_back

@@ -44,6 +44,9 @@ class Training:
         int | None, Option(metavar="N", help="2 counts adjacent pairs of words too.")
     ] = None
     vocabulary: Annotated[Names, Option(metavar="WORDS", help="Count only these words.")] = None
+    tune: Annotated[
+        bool | None, Option("--tune", help="Choose what is left open by cross-validation.")
+    ] = None
 
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as `nbsql.train` takes them."""

@@ -19,6 +19,7 @@ def show(
 ) -> None:
     """Print a model's priors, counts, curves and words."""
     from nbsql.cli.database import database
+    from nbsql.cli.views.bars import print_importance
     from nbsql.cli.views.likelihoods import boundaries_of, print_term
     from nbsql.cli.views.summary import print_summary
     from nbsql.model import load
@@ -33,5 +34,7 @@ def show(
     boundaries = boundaries_of(model)
     if not features:
         print_summary(model.tables, everything)
+        if len(terms) > 1:
+            print_importance(dict(model.importance.itertuples(index=False)))
     for feature in wanted:
         print_term(model.tables, terms[feature.lower()], boundaries, everything)

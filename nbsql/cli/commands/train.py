@@ -1,12 +1,16 @@
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from nbsql.cli.options import Adjustments, DataName, Db, Excel, Reading
 from nbsql.cli.training import Training
 from nbsql.errors import FileError
+
+if TYPE_CHECKING:
+    from nbsql.tables import Tables
 
 
 def train(
@@ -34,6 +38,7 @@ def train(
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_summary
+    from nbsql.evaluation import give_aways
 
     if output is None and excel is None:
         output = _unused_name(data)
@@ -42,24 +47,40 @@ def train(
         if output is not None:
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
-            options = training.keywords()
-            trained = nbsql.train(data, target, con=con, read=reading.options(), **options)
+            options = training.keywords() | adjustments.smoothing
+            trained = nbsql.train(
+                data, target, progress=report, con=con, read=reading.options(), **options
+            )
             model = adjustments.apply(trained)
-            tables = model.tables
+            suspects = give_aways(model)
             with outputs.saving(model, output, con):
                 if excel is not None:
-                    report("Writing the workbook", None)
+                    report(0, 0, "Writing the workbook")
                     model.to_excel(excel)
-    print_summary(tables)
+    print_summary(model.tables)
     layout.say()
     for note in model.notes:
         layout.say(note)
+    for advice in _advice(model.tables, suspects):
+        layout.say(advice, "yellow")
     if excel is not None:
         layout.say(f"Wrote the workbook {excel}", "bold")
     if output is None:
         layout.say("To keep the model for nbsql predict too, add -o MODEL.parquet.")
     else:
         layout.say(f"Saved the model as {output}", "bold")
+
+
+def _advice(tables: "Tables", suspects: tuple[str, ...]) -> Iterator[str]:
+    for name in suspects:
+        yield (
+            f"'{name}' gives the class away by itself. If it is only known afterwards, leave it"
+            " out with --exclude."
+        )
+    if not tables.terms:
+        yield "No column counts as evidence, so every row will get the priors."
+    if len(tables.classes.labels) < 2:
+        yield "With one class the model cannot predict, until nbsql update adds another."
 
 
 def _unused_name(data: str) -> str:

@@ -1,6 +1,7 @@
-"""The evidence for and against a prediction, as bars."""
+"""Bar charts: the evidence for and against a prediction, and the features' importance."""
 
 import math
+from collections.abc import Mapping
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import Calculation
@@ -25,6 +26,18 @@ def print_bars(worked: Calculation) -> None:
             Column("against", [_bar(-pull / longest, "red") for pull in pulls], right=True),
             Column("for", [_bar(pull / longest, "green") for pull in pulls]),
             Column("odds", list(map(_odds, pulls)), right=True),
+        ]
+    )
+
+
+def print_importance(bits: Mapping[str, float]) -> None:
+    most = max(bits.values()) or 1
+    layout.heading("What each feature tells about the class")
+    layout.table(
+        [
+            Column("feature", list(bits)),
+            Column("bits", [f"{each:.3f}" for each in bits.values()], right=True),
+            Column("", [_bar(each / most, "green") for each in bits.values()]),
         ]
     )
 

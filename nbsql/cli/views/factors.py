@@ -50,7 +50,7 @@ def factors_of(scorer: Scorer, row: pa.Table) -> Factors:
         lines = by_feature.get(term.name, [])
         counting = [(str(each.value), across) for each, across in lines if each.status == "used"]
         if counting:
-            used += _lines(term, tables.settings, counting, whole(row[term.name]))
+            used += _lines(term, tables, counting, whole(row[term.name]))
         if any(each.status == "missing" for each, _ in lines):
             skipped.append(f"{term.name} is missing, so its factor is left out.")
         if unseen := [str(each.value) for each, _ in lines if each.status == "unseen"]:
@@ -81,36 +81,37 @@ def likelihoods(term: Lookup | Words, index: int, settings: Settings) -> list[st
 
 
 def _lines(
-    term: Term, settings: Settings, found: list[tuple[str, Floats]], cell: pa.Array
+    term: Term, tables: Tables, found: list[tuple[str, Floats]], cell: pa.Array
 ) -> list[Line]:
     if isinstance(term, Words):
-        return _word_lines(term, settings, found, cell)
+        return _word_lines(term, tables, found, cell)
     [(value, logs)] = found
     if isinstance(term, Gaussian):
         curves = zip(term.mean, term.variance, strict=True)
         workings = [f"N({measure(mean)}, {measure(variance)})" for mean, variance in curves]
     else:
-        workings = likelihoods(term, term.values.index(value), settings)
+        workings = likelihoods(term, term.values.index(value), tables.settings)
         if term.edges is not None:
             value = f"{numbers(cell, term.name)[0]:.12g} ({value})"
     return [Line(f"{term.name} = {shorten(value, 60)}", logs, workings)]
 
 
 def _word_lines(
-    term: Words, settings: Settings, found: list[tuple[str, Floats]], cell: pa.Array
+    term: Words, tables: Tables, found: list[tuple[str, Floats]], cell: pa.Array
 ) -> list[Line]:
+    settings, subject = tables.settings, f"{term.name} " if len(tables.terms) > 1 else ""
     indexes = {word: index for index, word in enumerate(term.words)}
     uses = Counter(engine.tokens(cell, settings.ngrams)[0])
     lines = []
     for value, logs in found:
         word = value.removesuffix(_ABSENT)
         if word not in indexes:
-            lines.append(Line(f"{term.name}: {value}", logs))
+            lines.append(Line(f"{subject}{value}", logs))
             continue
         workings = likelihoods(term, indexes[word], settings)
-        label = f'{term.name} has "{shorten(word, 40)}"'
+        label = f'{subject}has "{shorten(word, 40)}"'
         if word != value:
-            label, workings = f'{term.name} lacks "{word}"', [f"1-{each}" for each in workings]
+            label, workings = f'{subject}lacks "{word}"', [f"1-{each}" for each in workings]
         elif settings.text_model == "multinomial" and uses[word] > 1:
             label += f" {count(uses[word])} times"
             workings = [f"({each})^{uses[word]}" for each in workings]

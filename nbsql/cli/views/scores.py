@@ -29,6 +29,9 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
         classes = counted(len(present), "class", "classes")
         _print_classes(f"The weakest of {classes} (--all shows each)", weakest)
         _print_mistakes(evaluation)
+    for note in evaluation.notes:
+        layout.say()
+        layout.say(note)
 
 
 def _print_classes(title: str, scores: list[ClassScore]) -> None:

@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import duckdb
+import pytest
+
+
+def test_several_statements_print_only_their_rows(run):
+    script = """CREATE TABLE m AS FROM nb_train('weather.csv', 'outlook');
+        SELECT count(*) AS classes FROM nb_priors('m'); SELECT 'a;b' AS text, '+1 2' AS phone; -- end"""
+    assert run("sql", stdin=script).out == "classes\n3\ntext,phone\na;b,+1 2\n"
+
+
+def test_a_terminal_gets_a_bounded_table_with_every_column(run):
+    columns = [f"column_number_{i}" for i in range(12)]
+    query = f"SELECT {', '.join(f'range AS {c}' for c in columns)} FROM range(1_000_000_000_000)"
+    result = run(f"sql '{query}' --limit 3", terminal=True)
+    assert set(columns) <= set(result.out.split())
+    assert "The first 3 rows" in result.out
+    assert max(map(len, result.out.splitlines())) <= 80
+
+
+def test_the_first_error_stops_the_script(attempt):
+    result = attempt("sql 'SELECT 1 AS a; FROM nowhere; SELECT 2'")
+    assert (result.status, result.out) == (1, "a\n1\n")
+    assert len(result.err.splitlines()) == 1
+
+
+def test_a_write_is_kept(run, shop):
+    assert run("sql 'DELETE FROM weather WHERE windy' --db shop.duckdb").out == ""
+    assert run("sql 'SELECT count(*) AS n FROM weather' --db shop.duckdb").out == "n\n8\n"
+
+
+def test_only_a_script_that_creates_something_creates_the_database(run, refused):
+    for query in ["SELECT 1", "DELETE FROM weather", "CREATE TABLE t AS FROM weather"]:
+        refused(f"sql '{query}' --db typo.duckdb")
+    assert "Created" in run("sql 'CREATE TABLE t (a INT)' --db new.duckdb").err
+    assert Path("new.duckdb").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sql 'FROM days'",
+        "show play_model",
+        "predict play_model days",
+        "explain play_model days",
+        "export play_model a.xlsx --evidence days",
+        "evaluate play_model weather",
+        "compile play_model days",
+        "train weather -t play",
+        "update play_model weather -o new.parquet",
+    ],
+)
+def test_reading_shares_the_database_and_never_creates_one(run, refused, shop, line):
+    assert "no database typo.duckdb" in refused(f"{line} --db typo.duckdb")
+    with duckdb.connect(shop, read_only=True):
+        run(f"{line} --db {shop}")
