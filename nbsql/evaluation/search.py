@@ -14,7 +14,6 @@ STANDARD_ERRORS = 1.0
 # And this share of the score, or it is not worth telling.
 SMALLEST_GAIN = 1e-3
 MOST_ROUNDS = 20
-FORWARD = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +30,9 @@ class Search:
         self._shares = trials.folds.rows.weights / trials.folds.rows.weights.sum()
 
     def best(self) -> Tried:
-        """Prune the untuned model, build another from nothing, and keep the one that is surely better."""
+        """Prune the untuned model, unless one built up from no features is clearly better."""
         start = self._choices.start
         pruned = self._improve(self.attempt(start))
-        if not FORWARD:
-            return pruned
         bare = {f: None if None in forms else forms[0] for f, forms in self._choices.forms.items()}
         built = self._improve(self.attempt(replace(start, forms=bare)))
         return built if any(built.plan.forms.values()) and self._beats(built, pruned) else pruned
