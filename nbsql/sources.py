@@ -8,7 +8,9 @@ from pathlib import Path
 import duckdb
 
 from nbsql.connection import workspace
+from nbsql.errors import NbsqlError
 from nbsql.files import DatabaseTable, Reading, ReadOptions, Table, open_table
+from nbsql.integrations.spark import is_spark
 from nbsql.tables import Tables
 
 
@@ -31,6 +33,11 @@ class Data:
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """A connection with the nbsql functions, and the rows as views on it."""
         rows, read = self.rows, self.read or ReadOptions()
+        if is_spark(rows):
+            raise NbsqlError(
+                "Only train and predict run in Spark. To bring all these rows to the driver"
+                " instead, pass frame.toArrow()."
+            )
         if isinstance(rows, dict | list):
             import pandas as pd
 

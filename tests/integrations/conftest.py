@@ -1,6 +1,7 @@
 """The real tools. `make test-integrations` installs them and asks for the tests that need them."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -56,8 +57,6 @@ def run_cells(quiet_tools, tmp_path, repository):
 @pytest.fixture(scope="session")
 def postgres_server():
     """The environment variables that reach a new server on loopback."""
-    import secrets
-
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = str(spare.getsockname()[1])

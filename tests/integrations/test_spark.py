@@ -140,7 +140,7 @@ def test_mistakes_get_the_message_of_nb_train(spread, in_duckdb, columns, option
     [
         ("1 AS x, 2 AS X", {}, "Several columns are named 'x'"),
         ("array(1) AS x", {"categorical": ["x"]}, "no text for column 'x'"),
-        ("1 AS x", {"read": nbsql.files.ReadOptions(sheet="a")}, "Leave out con, read"),
+        ("1 AS x", {"read": nbsql.ReadOptions(sheet="a")}, "Leave out con, read"),
     ],
 )
 def test_what_spark_cannot_do_is_refused_by_name(spark, cells, options, message):
@@ -192,3 +192,8 @@ def test_predict_names_an_absent_column_unless_partial(spark):
 def test_predict_overwrites_no_column(spark):
     with pytest.raises(nbsql.NbsqlError, match="already have a column 'predicted'"):
         LECTURES["weather"].train().predict(spark.sql("SELECT 1 AS Predicted"), partial=True)
+
+
+def test_no_other_method_collects_the_rows_unasked(spark):
+    with pytest.raises(nbsql.NbsqlError, match="Only train and predict run in Spark"):
+        LECTURES["weather"].train().evaluate(spark.range(3))
