@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -29,14 +30,16 @@ class Book:
     """A workbook's values, or its formulas, by sheet, row and column."""
 
     def __init__(self, path, *, formulas=False):
-        self.path, self.cells = Path(path), {}
+        self.path, self.cells, self.errors = Path(path), {}, []
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=not formulas)) as xlsx:
             self.xlsx = xlsx
             for sheet in xlsx:
                 sheet.reset_dimensions()
-                for r, row in enumerate(sheet.values, 1):
-                    filled = ((c, v) for c, v in enumerate(row, 1) if v not in (None, ""))
-                    self.cells.update(((sheet.title, r, c), value) for c, value in filled)
+                for cell in chain.from_iterable(sheet.iter_rows()):
+                    if cell.value not in (None, ""):
+                        self.cells[sheet.title, cell.row, cell.column] = cell.value
+                    if cell.data_type == "e":
+                        self.errors.append((sheet.title, cell.coordinate, cell.value))
 
     def __getitem__(self, name):
         return [self.cells.get(place) for place in named_cells(self.xlsx, name)]

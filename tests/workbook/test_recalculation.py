@@ -150,7 +150,7 @@ class Trial:
         assert open_book(self.path).differences(self.untouched()) == []
 
         book, expected = self.changed(), self.model.predict(self.rows)
-        assert not {"#VALUE!", "#N/A", "#NUM!", "#DIV/0!", "#REF!"} & {*book.cells.values()}
+        assert book.errors == []
         shares = [f"p_{label}" for label in self.model.tables.classes.labels]
         wanted, batch = expected[shares].astype(float).to_numpy(), book.batch(len(expected))
         np.testing.assert_allclose(batch[shares].astype(float), wanted, rtol=0, atol=1e-9)
