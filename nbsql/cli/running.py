@@ -73,5 +73,7 @@ def _plain_warnings() -> Iterator[None]:
 
 def _discard_output() -> None:
     """Python flushes standard output as it exits, which would fail a second time."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -48,7 +48,7 @@ def test_many_classes_get_the_commonest_mistakes(run):
         "x,y\n" + "".join(f"v{c // 2},c{c}\n" * (3 - c % 2) for c in range(30))
     )
     run("train a.csv -t y -o m.parquet")
-    assert "The commonest mistakes" in run("evaluate m.parquet a.csv").out
+    assert "2 c1 taken for c0" in run("evaluate m.parquet a.csv").words
     assert "c29" in run("evaluate m.parquet a.csv --all").out
 
 

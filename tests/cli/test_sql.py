@@ -6,7 +6,8 @@ import pytest
 
 def test_several_statements_print_only_their_rows(run):
     script = """CREATE TABLE m AS FROM nb_train('weather.csv', 'outlook');
-        SELECT count(*) AS classes FROM nb_priors('m'); SELECT 'a;b' AS text, '+1 2' AS phone; -- end"""
+        SELECT count(*) AS classes FROM nb_priors('m');
+        SELECT 'a;b' AS text, '+1 2' AS phone; -- end"""
     assert run("sql", stdin=script).out == "classes\n3\ntext,phone\na;b,+1 2\n"
 
 

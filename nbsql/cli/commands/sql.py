@@ -27,11 +27,13 @@ def sql(
     from nbsql.cli.database import opened
     from nbsql.connection import register
 
-    if query in (None, "-") and not sys.stdin.isatty():
-        try:
-            query = sys.stdin.buffer.read().decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise NbsqlError("Standard input is not UTF-8 text. Save the SQL as UTF-8.") from None
+    try:
+        if query is None or query == "-":
+            query = None if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig")
+        else:
+            query.encode()  # Bytes that the shell's encoding lacks arrive as lone surrogates.
+    except UnicodeError:
+        raise NbsqlError("The SQL is not UTF-8 text. Save it as UTF-8.") from None
     with plain_errors():
         statements = None if query is None else duckdb.extract_statements(query)
         access = shell.access_for(statements)

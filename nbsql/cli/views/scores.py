@@ -68,10 +68,6 @@ def _print_mistakes(evaluation: Evaluation) -> None:
     ]
     if commonest := sorted(mistakes, key=lambda mistake: -mistake[0])[:_MOST_MISTAKES]:
         layout.heading("The commonest mistakes")
-        layout.table(
-            [
-                Column("actual", [actual for _, actual, _ in commonest]),
-                Column("predicted", [predicted for _, _, predicted in commonest]),
-                Column("rows", [count(n) for n, _, _ in commonest], right=True),
-            ]
-        )
+        sizes = Column("rows", [count(n) for n, _, _ in commonest], right=True)
+        pairs = [f"{actual} taken for {predicted}" for _, actual, predicted in commonest]
+        layout.table([sizes, Column("mistake", pairs)])

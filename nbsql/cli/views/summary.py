@@ -57,7 +57,7 @@ def _settings(tables: Tables) -> list[str]:
         said.append(f"min confidence {percent(settings.min_confidence)}")
     if costs is not None:
         said += [
-            f"calling {actual} {predicted} costs {measure(costs[row, column])}"
+            f"taking {actual} for {predicted} costs {measure(costs[row, column])}"
             for (row, actual), (column, predicted) in itertools.product(
                 enumerate(tables.classes.labels), repeat=2
             )
