@@ -1,6 +1,6 @@
 """Dealing labelled rows into folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Self
 
@@ -20,10 +20,12 @@ MOST_FOLDS = 1000
 _SAMPLE = """
 WITH _nb_labelled AS NOT MATERIALIZED ({rows}),
 _nb_drawn AS (
-  SELECT digest FROM (SELECT digest, row_number() OVER (PARTITION BY digest) AS copy FROM _nb_labelled)
+  SELECT digest
+  FROM (SELECT digest, row_number() OVER (PARTITION BY digest) AS copy FROM _nb_labelled)
   ORDER BY hash(digest + copy::UHUGEINT), digest LIMIT {size})
 SELECT r.* FROM _nb_drawn
-JOIN (SELECT DISTINCT ON (digest) * FROM _nb_labelled SEMI JOIN _nb_drawn USING (digest)) r USING (digest)
+JOIN (SELECT DISTINCT ON (digest) * FROM _nb_labelled SEMI JOIN _nb_drawn USING (digest)) r
+  USING (digest)
 """
 
 
@@ -87,8 +89,13 @@ class LabelledRows:
         return np.random.default_rng(seed).permutation(self.digests.argsort())
 
     def take(self, places: Indexes) -> Self:
-        parts = (self.evidence, self.classes, self.weights, self.digests)
-        return type(self)(self.tables, *(part.take(places) for part in parts))
+        return replace(
+            self,
+            evidence=self.evidence.take(places),
+            classes=self.classes[places],
+            weights=self.weights[places],
+            digests=self.digests[places],
+        )
 
 
 @dataclass(frozen=True, eq=False)

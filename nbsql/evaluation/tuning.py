@@ -78,7 +78,8 @@ def choose(rows: LabelledRows, choices: Choices, progress: Progress) -> Tuning:
     if best.plan == start.plan:
         outcome = f"Tuning changed nothing: no other choice did clearly better in {method}."
     else:
-        outcome = f"Tuning lowered the Brier score from {start.score:.4f} to {best.score:.4f} in {method}."
+        fall = f"from {start.score:.4f} to {best.score:.4f}"
+        outcome = f"Tuning lowered the Brier score {fall} in {method}."
     return Tuning(best.plan, reasons, (outcome, *_changes(search, start.plan, best, reasons)))
 
 
