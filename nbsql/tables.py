@@ -132,6 +132,13 @@ class Words:
     """All uses under `multinomial`; documents under the other rules."""
     probability: Floats
 
+    def telling(self, priors: Floats) -> Floats:
+        """What each word says for each class: its part of the information about the class."""
+        joint = self.probability * priors
+        with np.errstate(divide="ignore", invalid="ignore"):
+            lift = np.log(self.probability / joint.sum(axis=1, keepdims=True))
+            return np.where(joint > 0, joint * lift, 0)
+
 
 @dataclass(frozen=True, eq=False)
 class WordWeights:

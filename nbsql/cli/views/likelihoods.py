@@ -12,7 +12,6 @@ from nbsql.cli.views.summary import largest_classes
 from nbsql.connection import workspace
 from nbsql.model import Model
 from nbsql.tables import Boundary, Gaussian, Lookup, Tables, Term, Words
-from nbsql.workbook.sheets.words import _telling
 
 _MOST_VALUES = 12
 _WORDS_A_CLASS = 10
@@ -68,7 +67,7 @@ def _curves(term: Gaussian, shown: list[int]) -> list[Column]:
 
 
 def _telling_words(tables: Tables, term: Words, shown: list[int]) -> list[str]:
-    telling = _telling(tables, term)
+    telling = term.telling(tables.classes.priors)
     return [
         ", ".join(
             term.words[word]

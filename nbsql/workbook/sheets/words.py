@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbsql.tables import Floats, Tables, Words
+from nbsql.tables import Tables, Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.formulas import Likelihood, outcomes
 from nbsql.workbook.grid import Formula, Sheet
@@ -35,14 +35,6 @@ def write_words(sheet: Sheet, tables: Tables) -> list[Likelihood]:
     return shown
 
 
-def _telling(tables: Tables, term: Words) -> Floats:
-    """What each word says for each class: its part of the information about the class."""
-    joint = term.probability * tables.classes.priors
-    with np.errstate(divide="ignore", invalid="ignore"):
-        lift = np.log(term.probability / joint.sum(axis=1, keepdims=True))
-        return np.where(joint > 0, joint * lift, 0)
-
-
 def _likelihood(
     sheet: Sheet, at: tuple[int, int], tables: Tables, term: Words, position: int, word: int, c: int
 ) -> Likelihood:
@@ -57,7 +49,9 @@ def _write_side_by_side(
 ) -> int:
     labels = tables.classes.labels
     classes, size = range(len(labels)), len(term.words)
-    words = np.argsort(-_telling(tables, term).sum(axis=1), kind="stable")[: limits.WORDS_SHOWN]
+    words = np.argsort(-term.telling(tables.classes.priors).sum(axis=1), kind="stable")[
+        : limits.WORDS_SHOWN
+    ]
     if len(words) < size:
         sheet.note(row, _omission(f"The {len(words):,} most telling", size))
         row += 1
@@ -95,7 +89,7 @@ def _write_by_class(
     sheet: Sheet, row: int, tables: Tables, term: Words, position: int, shown: list[Likelihood]
 ) -> int:
     """Many classes do not fit side by side, so each gets a short list of its own words."""
-    telling = _telling(tables, term)
+    telling = term.telling(tables.classes.priors)
     sheet.note(row, _omission("Each class's most telling", len(term.words)))
     sheet.put_header(row + 1, [tables.settings.target, "Word", *["P(w | class)"] * 2, "Count"])
     row += 2
