@@ -3,17 +3,24 @@
 -- How many words a text has, as a reader would count them: between spaces, or as Han and kana
 -- characters. nb_tokens would find five in a UUID and six in a timestamp.
 CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
-  if(strlen(text) = length(text) AND NOT contains(text, '  ') AND NOT contains(text, chr(10)),
-    strlen(trim(text)) - strlen(replace(trim(text), ' ', '')) + 1,
-    len(regexp_extract_all(text, format('[{0}]|[^\s{0}]+', _nb_unspaced()))));
+  len(regexp_extract_all(text, format('[{0}]|[^\s{0}]+', _nb_unspaced())));
 
--- What the roles need of each counted column, from a table of `name, value, n, rows`.
+-- What the roles need of each counted column, from a table of `name, value, n, rows`. `words` is
+-- for mostly distinct columns. Past 10,000 values, a sample by hash stands in for the single ones.
 CREATE OR REPLACE TEMP MACRO _nb_label_profile(cells) AS TABLE
-SELECT l.name, count(DISTINCT l.value) AS distinct_values, sum(l.rows) AS rows,
-  greatest(sum(l.n), sum(l.rows)) AS n,
-  sum(l.rows * _nb_length_in_words(l.value)) / sum(l.rows) AS words
-FROM query_table(cells) l
-GROUP BY l.name;
+WITH _nb_variety AS (
+  SELECT l.name, count(DISTINCT l.value) AS distinct_values, sum(l.rows) AS rows,
+    greatest(sum(l.n), sum(l.rows)) AS n, (1 + count(DISTINCT l.value) // 10000)::UBIGINT AS stride
+  FROM query_table(cells) l
+  GROUP BY l.name
+)
+SELECT v.name, v.distinct_values, v.rows, v.n, w.words
+FROM _nb_variety v
+LEFT JOIN (
+  SELECT l.name, weighted_avg(_nb_length_in_words(l.value), if(l.rows > 1, l.rows, v.stride)) AS words
+  FROM query_table(cells) l JOIN _nb_variety v ON v.name = l.name AND v.distinct_values > v.rows / 2
+  WHERE l.rows > 1 OR hash(l.value) % v.stride = 0
+  GROUP BY l.name) w ON w.name = v.name;
 
 -- `position, name, kind, note` for each feature or ignored column. `columns` has `position, name,
 -- type, role`; `labels` is a _nb_label_profile; `numbers` has `name, rows, total, variance,
@@ -50,7 +57,7 @@ _nb_decided AS (
       THEN ['ignored', 'an identifier: named like one, and every value differs']
     WHEN x.counts_rows AND (x.rows >= 20 OR _nb_named_counter(c.name)) THEN ['ignored', 'it numbers the rows']
     WHEN c.type = 'VARCHAR' AND l.distinct_values > l.rows / 2 AND l.words >= 5
-      THEN ['text', format('mostly distinct, with {:.0f} words on average', l.words)]
+      THEN ['text', 'sentences: mostly distinct, and 5 words or more on average']
     WHEN _nb_is_number(c.type) AND NOT _nb_named_code(c.name)
       THEN if(x.zero_one, ['categorical', 'only 0 and 1'], ['numeric', 'numbers'])
     WHEN l.n >= 20 AND l.distinct_values > l.n / 2
