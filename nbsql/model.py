@@ -167,7 +167,7 @@ class Model:
                 scored = Path(folder, "scored.parquet")
                 self.predict_to(data, scored, partial=partial, con=con, read=read)
                 return pd.read_parquet(scored)
-        added = ("predicted", *self.tables.classes.posterior_columns)
+        added = self.tables.classes.added_columns
         with (
             Data(data, con, read).open_for(self.tables, self.stored.readings) as (work, table),
             scoring_query(work, self.stored, self.tables, table, partial) as query,

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import duckdb
 import numpy as np
 
+from nbsql.compiler.duckdb import LONGEST_INLINE_LIST, DuckDB
+from nbsql.compiler.select import write_select
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 from nbsql.files import Table
 from nbsql.quoting import identifier, literal
@@ -15,7 +17,9 @@ from nbsql.scoring.cells import UNSEEN
 from nbsql.scoring.scorer import find_columns, whole
 from nbsql.scoring.terms import LookupScorer
 from nbsql.stored import StoredModel
-from nbsql.tables import Lookup, Tables
+from nbsql.tables import Gaussian, Lookup, Tables
+
+_ROWS_A_CLASS = 50_000
 
 
 def evidence_of(tables: Tables, table: Table, partial: bool) -> dict[str, str]:
@@ -27,9 +31,8 @@ def evidence_of(tables: Tables, table: Table, partial: bool) -> dict[str, str]:
 
 def refuse_clashes(tables: Tables, headers: Iterable[str]) -> None:
     """Refuse rows that have a column named like one of the predictions."""
-    added = ("predicted", *tables.classes.posterior_columns)
     taken = {header.strip().lower() for header in headers}
-    if clashes := [name for name in added if name.lower() in taken]:
+    if clashes := [name for name in tables.classes.added_columns if name.lower() in taken]:
         raise NbsqlError(
             f"The rows already have a column {listed(clashes)}, which the predictions would"
             " overwrite. Rename or remove it."
@@ -42,20 +45,53 @@ def scoring_query(
 ) -> Iterator[str]:
     """A query for the table's own columns, `predicted` and `p_<class>`, in the table's order."""
     tables.require_two_classes()
-    added = ("predicted", *tables.classes.posterior_columns)
     refuse_clashes(tables, table.source.headers)
     evidence = evidence_of(tables, table, partial)
     warn_of_unseen(con, tables, table, evidence)
+    [(rows,)] = con.sql(f"SELECT count(*) FROM {table.raw}").fetchall()
+    if _compiling_pays(tables, rows):
+        yield _compiled_query(tables, con.sql(f"FROM {table.raw}").columns, table.raw, evidence)
+        return
+    with stored.view(con) as model:
+        yield _udf_query(tables, model, table.raw, evidence)
+
+
+def _compiling_pays(tables: Tables, rows: int) -> bool:
+    """Compiled SQL is the faster per row, but takes a moment to plan per feature and class.
+
+    With long lists it is no faster, and joins a table of them, which may change the rows' order.
+    """
+    short = all(
+        isinstance(term, Gaussian) or len(term.n) <= LONGEST_INLINE_LIST for term in tables.terms
+    )
+    return short and rows >= _ROWS_A_CLASS * len(tables.classes.labels)
+
+
+def _compiled_query(tables: Tables, own: list[str], raw: str, evidence: dict[str, str]) -> str:
+    # The table's own columns travel under other names, since a feature's cleaned cell takes its.
+    aside = {f"nbsql_own_{place}": identifier(name) for place, name in enumerate(own)}
+    cells = [f"{name} AS {alias}" for alias, name in aside.items()]
+    cells += [
+        f"{evidence.get(term.name, 'NULL::VARCHAR')} AS {identifier(term.name)}"
+        for term in tables.terms
+    ]
+    select = write_select(tables, f"(SELECT {', '.join(cells)} FROM {raw})", DuckDB())
+    columns = [f"{alias} AS {name}" for alias, name in aside.items()]
+    columns += map(identifier, tables.classes.added_columns)
+    return f"SELECT {', '.join(columns)} FROM ({select})"
+
+
+def _udf_query(tables: Tables, model: str, raw: str, evidence: dict[str, str]) -> str:
     row = ", ".join(f"{literal(name)}: {cell}" for name, cell in evidence.items()) or "_nb_none: 0"
     posteriors = ", ".join(
-        f"_nb_scored.p[{place}] AS {identifier(name)}" for place, name in enumerate(added[1:], 1)
+        f"_nb_scored.p[{place}] AS {identifier(name)}"
+        for place, name in enumerate(tables.classes.posterior_columns, 1)
     )
-    with stored.view(con) as model:
-        yield (
-            f"SELECT * EXCLUDE (_nb_scored), _nb_scored.class::{stored.class_type} AS predicted,"
-            f" {posteriors} FROM (SELECT *, _nb_score(_nb_handle('{model}'), {{{row}}}, true)"
-            f" AS _nb_scored FROM {table.raw})"
-        )
+    return (
+        f"SELECT * EXCLUDE (_nb_scored), _nb_scored.class::{tables.classes.type} AS predicted,"
+        f" {posteriors} FROM (SELECT *, _nb_score(_nb_handle('{model}'), {{{row}}}, true)"
+        f" AS _nb_scored FROM {raw})"
+    )
 
 
 def warn_of_unseen(

@@ -68,6 +68,11 @@ class Classes:
             names[name.lower()] = name
         return tuple(names.values())
 
+    @property
+    def added_columns(self) -> tuple[str, ...]:
+        """The columns that scoring a table adds to it."""
+        return ("predicted", *self.posterior_columns)
+
 
 @dataclass(frozen=True)
 class Role:

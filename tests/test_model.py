@@ -23,8 +23,9 @@ def test_any_kind_of_table_trains_and_predicts_alike(model, convert):
     assert found.p_yes.tolist() == pytest.approx(model.predict(DAYS).p_yes.tolist())
 
 
-def test_predict_keeps_rows_order_and_index(model):
-    given = DAYS.sample(9000, replace=True, random_state=1).assign(extra=object())
+@pytest.mark.parametrize("rows", [9000, 300_000], ids=["by the UDF", "by compiled SQL"])
+def test_predict_keeps_rows_order_and_index(model, rows):
+    given = DAYS.sample(rows, replace=True, random_state=1).assign(extra="kept")
     found = model.predict(given)
     pd.testing.assert_frame_equal(found[given.columns], given)
     assert list(found.columns[-3:]) == ["predicted", "p_yes", "p_no"]
@@ -118,3 +119,18 @@ def test_sql_errors_arrive_as_one_plain_message():
     with pytest.raises(nbsql.NbsqlError) as caught:
         nbsql.train(DAYS, "plya")
     assert str(caught.value).startswith("There is no column 'plya'. The columns are 'outlook',")
+
+
+def test_a_large_file_keeps_its_own_cells_beside_the_cleaned_ones(tmp_path):
+    lines = ["Income ,y", "125K,No", "60K,No", "220K,No", "95K,Yes", "85K,Yes"]
+    (small := tmp_path / "small.csv").write_text("\n".join(lines))
+    (large := tmp_path / "large.csv").write_text("\n".join(lines[:1] + lines[1:] * 30_000))
+    model = nbsql.train(small, "y")
+    found, expected = model.predict(large).tail(5), model.predict(small)
+    pd.testing.assert_frame_equal(found.reset_index(drop=True), expected)
+    assert found.iloc[0, 0] == "125K"
+
+
+def test_a_tilde_that_names_no_home_is_part_of_the_name():
+    with pytest.raises(nbsql.NbsqlError, match=r"~\$book\.xlsx"):
+        nbsql.train("~$book.xlsx", "play")
