@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from nbsql.connection import workspace
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import replacing
+from nbsql.files.replacing import user_path
 from nbsql.quoting import call, table_name
 from nbsql.sources import names_table
 from nbsql.stored import StoredModel
@@ -24,7 +25,7 @@ def save(
         return
     if Path(target).suffix.lower() != ".parquet":
         raise FileError(f"A model is saved as Parquet, so {target} must end in .parquet.")
-    if (path := Path(target).expanduser()).is_file() and _holds_other_data(path):
+    if (path := user_path(target)).is_file() and _holds_other_data(path):
         raise FileError(f"{target} exists and is not a model. Choose another name.")
     with replacing(target) as draft:
         pq.write_table(stored.rows, draft, compression="zstd", write_page_checksum=True)
@@ -51,7 +52,7 @@ def load(source: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None) 
     if names_table(source, con):
         with workspace(con) as work:
             return StoredModel.open(work, call("query_table", name), name)
-    if not (path := Path(source).expanduser()).is_file():
+    if not (path := user_path(source)).is_file():
         raise FileError(f"There is no model file {name}.")
     try:
         # Read here, not by DuckDB, which would pass over the checksums of a damaged file.

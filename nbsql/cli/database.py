@@ -9,6 +9,7 @@ import duckdb
 
 from nbsql.cli import terminal
 from nbsql.errors import FileError, plain_errors
+from nbsql.files.replacing import user_path
 
 Connection = duckdb.DuckDBPyConnection
 Access = Literal["read", "write", "create"]
@@ -35,7 +36,7 @@ def database(name: str | None, access: Access = "read") -> Iterator[Connection |
 def opened(name: str, access: Access) -> Iterator[Connection]:
     """Only `create` makes a new file, and takes it away if the block fails and left it empty."""
     # An absolute path, so that DuckDB reads no prefix such as `md:` into the name.
-    path = Path(name).expanduser().absolute()
+    path = user_path(name).absolute()
     new = not path.exists()
     if new and access != "create":
         raise FileError(f"There is no database {name}. Check the path after --db.")

@@ -11,6 +11,7 @@ from nbsql.cli.database import Access, Connection, transaction
 from nbsql.connection import register
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import refuse_overwrite, replacing
+from nbsql.files.replacing import user_path
 from nbsql.model import Model
 from nbsql.quoting import table_name
 from nbsql.sources import names_table
@@ -38,7 +39,7 @@ def check_workbook(path: str | None, *inputs: str | None) -> None:
     check_file(path, *inputs)
     with (
         suppress(FileNotFoundError, KeyError, zipfile.BadZipFile),
-        zipfile.ZipFile(Path(path).expanduser()) as book,
+        zipfile.ZipFile(user_path(path)) as book,
         book.open("xl/workbook.xml") as sheets,
     ):
         if b'name="Classify"' not in sheets.read(1_000_000):

@@ -14,6 +14,7 @@ from nbsql.files import limits
 from nbsql.files.decoding import as_utf8, find_encoding, undecodable
 from nbsql.files.delimited import read_delimited
 from nbsql.files.options import ReadOptions
+from nbsql.files.replacing import user_path
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
 
@@ -42,7 +43,7 @@ def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Collect
 
 def _on_disk(scratch: Scratch, name: str) -> Path:
     """A pipe can be read only once, so it is copied. So is a name that DuckDB cannot spell."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     spelling = path.absolute().as_posix()
     if name != "-" and path.is_file() and spelling.isprintable() and "\\" not in spelling:
         return path

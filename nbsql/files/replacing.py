@@ -10,13 +10,18 @@ from pathlib import Path
 from nbsql.errors import FileError
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path with `~` expanded. Path.expanduser would raise on a name such as `~$book.xlsx`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path, and rename it over `path` if the block succeeds.
 
     A link is followed, and a file that is replaced passes on its permissions.
     """
-    target = Path(path).expanduser().resolve()
+    target = user_path(path).resolve()
     if not target.parent.is_dir():
         raise FileError(
             f"Cannot write {path}: there is no folder {target.parent}. Create it first."
@@ -39,10 +44,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 def refuse_overwrite(output: str | os.PathLike[str] | None, *inputs: object) -> None:
     """Raise if `output` is one of the input files, under any name. Other inputs are passed over."""
-    if output is None or not (target := Path(output).expanduser()).exists():
+    if output is None or not (target := user_path(output)).exists():
         return
     for given in inputs:
         if isinstance(given, str | os.PathLike):
-            source = Path(given).expanduser()
+            source = user_path(given)
             if source.exists() and source.samefile(target):
                 raise FileError(f"{output} is also an input. Name another file for the output.")

@@ -5,7 +5,7 @@ from html import escape
 
 import numpy as np
 
-from nbsql.scoring.probability import Indexes
+from nbsql.figures import count, fraction
 from nbsql.tables import Floats, Gaussian, Lookup, Tables, Term, Words
 
 MOST_CLASSES = 8
@@ -23,7 +23,7 @@ def as_html(tables: Tables) -> str:
         f"Naive Bayes model of {settings.target}: {classes.n.sum():,.10g} rows,"
         f" alpha {settings.alpha:g}"
     )
-    priors = [["rows", *map(_count, _shown(classes.n))], ["prior", *_decimals(classes.priors)]]
+    priors = [["rows", *map(count, _shown(classes.n))], ["prior", *_decimals(classes.priors)]]
     ignored = [[role.feature, role.note or ""] for role in tables.roles if role.kind == "ignored"]
     parts = [
         _paragraph(title),
@@ -51,32 +51,20 @@ def _feature(term: Term, tables: Tables) -> str:
     else:
         names, rest = term.words, _more(size - MOST_ROWS, "words", "words")
         k = size if tables.settings.text_model == "multinomial" else 2
-        chosen = _most_telling(term)
+        telling = term.telling(tables.classes.priors).sum(axis=1)
+        chosen = np.argsort(-telling, kind="stable")[:MOST_ROWS]
     rows = [[names[index], *_fractions(term, index, alpha, k)] for index in chosen]
     return _table(heading, rows) + rest
-
-
-def _most_telling(words: Words) -> Indexes:
-    spread = np.ptp(np.sqrt(words.probability), axis=1)
-    return np.argsort(-spread, kind="stable")[:MOST_ROWS]
 
 
 def _fractions(term: Lookup | Words, index: int, alpha: float, k: int) -> Iterable[str]:
     """Each class's likelihood as the slides write it: unreduced, with the correction in sight."""
     cells = zip(term.n[index], term.total, _decimals(term.probability[index]), strict=False)
-    for n, total, probability in cells:
-        if alpha:
-            yield f"({_count(n)}+{alpha:g})/({_count(total)}+{_count(alpha * k)}) = {probability}"
-        else:
-            yield f"{_count(n)}/{_count(total)} = {probability}" if total else f"1/{k}"
+    return (f"{fraction(n, total, k, alpha)} = {probability}" for n, total, probability in cells)
 
 
 def _shown(per_class: Floats) -> list[float]:
     return list(per_class[:MOST_CLASSES])
-
-
-def _count(n: float) -> str:
-    return f"{n:.10g}"
 
 
 def _decimals(per_class: Floats) -> list[str]:

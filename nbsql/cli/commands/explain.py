@@ -35,7 +35,7 @@ def explain(
     from nbsql.cli.views import layout
     from nbsql.cli.views.bars import print_bars
     from nbsql.cli.views.calculation import calculate, print_calculation
-    from nbsql.cli.views.numbers import count, counted
+    from nbsql.figures import count, counted
     from nbsql.model import load
 
     source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None

@@ -10,7 +10,7 @@ import pyarrow as pa
 from nbsql.cli.views import layout
 from nbsql.cli.views.factors import Factors, Line, factors_of, lean
 from nbsql.cli.views.layout import Cell, Column, Styled
-from nbsql.cli.views.numbers import counted, from_log, measure, percent
+from nbsql.figures import counted, from_log, measure, percent
 from nbsql.scoring import Scorer
 from nbsql.tables import Floats, Gaussian, Tables
 

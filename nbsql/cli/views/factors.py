@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from nbsql import engine
 from nbsql.cli.views.layout import shorten
-from nbsql.cli.views.numbers import count, fraction, measure
+from nbsql.figures import count, fraction, measure
 from nbsql.scoring import Factor, Scorer
 from nbsql.scoring.cells import numbers
 from nbsql.scoring.scorer import whole

@@ -9,8 +9,8 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import calculate, print_calculation
 from nbsql.cli.views.layout import Column
 from nbsql.cli.views.likelihoods import boundaries_of, print_term
-from nbsql.cli.views.numbers import measure
 from nbsql.cli.views.rows import first_rows, print_result
+from nbsql.figures import measure
 from nbsql.lectures import LECTURES, Lecture, Step
 from nbsql.model import Model
 from nbsql.tables import Words

@@ -7,9 +7,9 @@ import numpy as np
 from nbsql.cli.views import layout
 from nbsql.cli.views.factors import likelihoods
 from nbsql.cli.views.layout import Column
-from nbsql.cli.views.numbers import count, counted, measure
 from nbsql.cli.views.summary import largest_classes
 from nbsql.connection import workspace
+from nbsql.figures import count, counted, measure
 from nbsql.model import Model
 from nbsql.tables import Boundary, Gaussian, Lookup, Tables, Term, Words
 

@@ -7,7 +7,7 @@ import duckdb
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
-from nbsql.cli.views.numbers import count, counted, percent
+from nbsql.figures import count, counted, percent
 from nbsql.files.scratch import scan
 from nbsql.tables import Classes, Tables
 

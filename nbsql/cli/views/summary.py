@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
-from nbsql.cli.views.numbers import count, counted, measure, percent
+from nbsql.figures import count, counted, measure, percent
 from nbsql.tables import Lookup, Tables, Words
 
 MOST_CLASSES = 10
