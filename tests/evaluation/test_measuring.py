@@ -1,0 +1,120 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+import nbsql
+from nbsql import NbsqlError
+
+PETS = pd.DataFrame({"says": ["woof"] * 4 + ["mew"] * 2, "pet": ["dog"] * 3 + ["cat"] * 3})
+
+
+@pytest.fixture(scope="module")
+def pets():
+    return nbsql.train(PETS, "pet")
+
+
+def rows_of(con, function, model, rows, options=""):
+    model.save("m", con=con)
+    con.register("given", rows)
+    return con.sql(f"FROM {function}('m', 'given'{options})").fetchall()
+
+
+@pytest.mark.parametrize(("classes", "weight"), [(2, None), (2, "w"), (4, "w")])
+def test_metrics_equal_scikit_learns(made_up, roles, classes, weight):
+    model = nbsql.train(made_up(300, classes), "y", features=[], weight=weight, **roles)
+    rows = made_up(200, classes, seed=1).query("colour in @model.counts.value or colour.isna()")
+    scored, found = model.predict(rows), model.evaluate(rows)
+    p, pair = scored.filter(like="p_").to_numpy(), (rows.y, scored.predicted)
+    weights = {"sample_weight": rows.w if weight else None}
+    assert found.accuracy == pytest.approx(metrics.accuracy_score(*pair, **weights))
+    assert found.balanced_accuracy == pytest.approx(
+        metrics.balanced_accuracy_score(*pair, **weights)
+    )
+    assert found.macro_f1 == pytest.approx(metrics.f1_score(*pair, average="macro", **weights))
+    assert found.log_loss == pytest.approx(metrics.log_loss(rows.y, p, **weights))
+    assert np.array(found.confusion) == pytest.approx(metrics.confusion_matrix(*pair, **weights))
+    scores = found.class_scores[["precision", "recall", "f1", "n"]].to_numpy().T
+    assert scores == pytest.approx(
+        np.array(metrics.precision_recall_fscore_support(*pair, **weights))
+    )
+    auc = pytest.approx(metrics.roc_auc_score(rows.y, p[:, 1], **weights)) if classes == 2 else None
+    assert found.roc_auc == auc
+
+
+def test_curves_equal_scikit_learns(made_up):
+    rows = made_up(3000, 2)
+    model = nbsql.train(rows, "y", features=["size"])
+    found, p = model.evaluate(rows), model.predict(rows).p_k1
+    observed, predicted = calibration_curve(rows.y == "k1", p, n_bins=10)
+    assert [rate.observed for rate in found.rates] == pytest.approx(observed)
+    assert [rate.predicted for rate in found.rates] == pytest.approx(predicted)
+    every = np.array(metrics.roc_curve(rows.y == "k1", p, drop_intermediate=False)[:2]).T
+    thinned = [(point.false_positive_rate, point.true_positive_rate) for point in found.roc]
+    assert {tuple(xy) for xy in np.round(thinned, 9)} <= {tuple(xy) for xy in every.round(9)}
+    assert (thinned[0], thinned[-1], found.positive) == ((0, 0), (1, 1), "k1")
+    assert 50 < len(thinned) <= 202
+
+
+def test_sql_and_python_agree(con, pets):
+    found = pets.evaluate(PETS)
+    [row] = rows_of(con, "nb_evaluate", pets, PETS)
+    assert row == pytest.approx((6, *(value for _, value in found.figures), 0, 0, 0))
+    assert (found.accuracy, found.baseline_accuracy) == pytest.approx((5 / 6, 1 / 2))
+    assert rows_of(con, "nb_class_scores", pets, PETS) == [
+        ("cat", 3, 2, 1, pytest.approx(2 / 3), pytest.approx(0.8)),
+        ("dog", 3, 4, 0.75, 1, pytest.approx(6 / 7)),
+    ]
+
+
+def test_odd_rows_are_counted(con, pets):
+    careful = pets.adjust(min_confidence=0.7)
+    says = ["mew", "woof", "mew", "mew", "mew"]
+    rows = pd.DataFrame({"says": says, "PET": [" CAT", "dog", "Fox", "fox ", None]})
+    found = careful.evaluate(rows)
+    assert (found.n, found.unpredicted, found.unknown, found.unlabelled) == (4, 1, 2, 1)
+    assert found.accuracy == 1 / 4
+    assert found.labels == ("cat", "dog", "Fox")
+    assert found.predictions == ("cat", "dog", "(unpredicted)")
+    assert found.confusion == ((1, 0, 0), (0, 0, 1), (2, 0, 0))
+    assert "Rows of an unknown class 2" in repr(found)
+    expected = [("cat", "cat", 1), ("dog", None, 1), ("Fox", "cat", 2)]
+    assert rows_of(con, "nb_confusion", careful, rows) == expected
+
+
+def test_an_impossible_class_costs_a_finite_loss(pets):
+    found = pets.adjust(alpha=0).evaluate({"says": "mew", "pet": "dog"})
+    assert (found.log_loss, found.roc_auc, found.roc) == (pytest.approx(52 * math.log(2)), None, ())
+
+
+def test_labels_match_classes_and_keep_their_type(con):
+    model = nbsql.train(PETS.assign(pet=PETS.pet == "dog"), "pet")
+    rows = pd.DataFrame({"says": ["woof", "mew"], "pet": ["Yes", "n"]})
+    assert rows_of(con, "nb_confusion", model, rows) == [(False, False, 1), (True, True, 1)]
+
+
+def test_an_absent_feature_needs_partial(con, pets):
+    with pytest.raises(NbsqlError, match="no column 'says'"):
+        pets.evaluate(PETS[["pet"]])
+    assert rows_of(con, "nb_evaluate", pets, PETS[["pet"]], ", partial := true")[0][:2] == (6, 0.5)
+
+
+def test_rows_without_the_target_are_refused(pets):
+    with pytest.raises(NbsqlError, match="no column 'pet'"):
+        pets.evaluate(PETS[["says"]])
+
+
+@pytest.mark.parametrize("function", ["nb_evaluate", "nb_confusion", "nb_class_scores"])
+def test_no_rows_are_refused(con, pets, function):
+    with pytest.raises(Exception, match="no rows with a class"):
+        rows_of(con, function, pets, PETS[:0])
+
+
+def test_weights_apply_only_where_the_rows_have_them():
+    model = nbsql.train(PETS.assign(w=2), "pet", weight="w")
+    assert (model.evaluate(PETS).n, model.evaluate(PETS.assign(w=3)).n) == (6, 18)
+    with pytest.raises(NbsqlError, match="weight 'w' holds -1"):
+        model.evaluate(PETS.assign(w=-1))
