@@ -1,6 +1,7 @@
 """Dealing labelled rows into folds."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Self
 
@@ -118,6 +119,12 @@ class Folds:
         of_row[by_class] = np.arange(len(rows)) % count
         return cls(rows, count, of_row)
 
+    @cached_property
+    def tests(self) -> list[Indexes]:
+        """The places of each fold's rows."""
+        return [np.flatnonzero(self.of_row == fold) for fold in range(self.count)]
+
+    @cached_property
     def priors(self) -> Floats:
         """Folds by classes: the priors without that fold. A class with no rows left has 0."""
         classes = self.rows.tables.classes
@@ -129,4 +136,4 @@ class Folds:
 
     def log_priors(self) -> Floats:
         """Rows by classes: the log priors of the model that did not see the row."""
-        return log(self.priors())[self.of_row]
+        return log(self.priors)[self.of_row]

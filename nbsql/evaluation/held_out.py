@@ -15,7 +15,7 @@ from nbsql.evaluation.folds import Folds
 from nbsql.options import TrainOptions
 from nbsql.quoting import call
 from nbsql.scoring.cells import distinct_cells
-from nbsql.scoring.probability import Indexes, log
+from nbsql.scoring.probability import log
 from nbsql.scoring.scorer import term_scorer, whole
 from nbsql.tables import Floats, Kind, Lookup, Settings, Term
 
@@ -36,11 +36,11 @@ class Form:
 
 @dataclass(frozen=True, eq=False)
 class Likelihoods:
-    """The logs for the `rows` of one fold by classes, of one form under one of the settings."""
+    """The logs for the rows of one fold by classes, of one form under one of the settings."""
 
     form: Form
     settings: Settings
-    rows: Indexes
+    fold: int
     logs: Floats
 
 
@@ -50,21 +50,20 @@ def held_out(
     """Every form's likelihoods under each variant. The variants must count words alike."""
     if not forms:
         return
-    tests = [np.flatnonzero(folds.of_row == fold) for fold in range(folds.count)]
-    columns = [_Column(folds, form, tests) for form in forms]
+    columns = [_Column(folds, form) for form in forms]
     for models in _fold_models(folds, forms, variants[0]):
         for settings in variants:
             for term in derive(_under(settings, models), "BIGINT", "folds").terms:
                 fold, place = map(int, term.name.split())
                 logs = columns[place].log_likelihood(term, fold, settings)
-                yield Likelihoods(forms[place], settings, tests[fold], logs)
+                yield Likelihoods(forms[place], settings, fold, logs)
 
 
 class _Column:
     """A form's cells. Categories are keyed once here, where a scorer would for every fold."""
 
-    def __init__(self, folds: Folds, form: Form, tests: Sequence[Indexes]) -> None:
-        self._cells, self._tests = whole(folds.rows.evidence[form.feature]), tests
+    def __init__(self, folds: Folds, form: Form) -> None:
+        self._cells, self._tests = whole(folds.rows.evidence[form.feature]), folds.tests
         if form.kind == "categorical":
             distinct, self._places = distinct_cells(self._cells)
             self._keys = engine.keys(distinct, folds.rows.tables.settings.case_sensitive)

@@ -115,7 +115,7 @@ class Trials:
                 if key not in self._logs:
                     self._logs[key] = np.zeros(self._log_priors.shape, np.float32, "F")
                 top = np.maximum(found.logs.max(axis=1, keepdims=True), -np.finfo(float).max)
-                self._logs[key][found.rows] = np.maximum(found.logs - top, _FLOOR)
+                self._logs[key][folds.tests[found.fold]] = np.maximum(found.logs - top, _FLOOR)
 
     def likelihoods(self, form: Form | None, settings: Settings) -> Logs | float:
         """Rows by classes, up to a constant per row. A form with nothing to say gives 0."""

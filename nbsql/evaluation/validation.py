@@ -85,45 +85,50 @@ def _deciding_like(model: Model, fresh: Model) -> Model:
     return fresh.adjust(priors=priors or None, costs=costs or None, min_confidence=confidence)
 
 
-def _joint_logs(folds: Folds, plan: Plan) -> Floats:
-    """Rows by classes: the log of each numerator in Bayes' rule, by the other folds' model."""
-    logs = folds.log_priors()
+def _joint_logs(folds: Folds, plan: Plan) -> list[Floats]:
+    """Per fold, its rows by classes: the log of each numerator, by the other folds' model."""
+    logs = [
+        np.full((len(rows), len(priors)), probability.log(priors), order="F")
+        for rows, priors in zip(folds.tests, folds.priors, strict=True)
+    ]
     for found in held_out(folds, [form for form in plan.forms.values() if form], [plan.settings]):
-        logs[found.rows] += found.logs
+        logs[found.fold] += found.logs
     return logs
 
 
-def _tuned_logs(folds: Folds, choices: Choices, progress: Progress) -> Floats:
+def _tuned_logs(folds: Folds, choices: Choices, progress: Progress) -> list[Floats]:
     """The same, where each fold's model follows the plan that its own training rows choose."""
-    logs = folds.log_priors()
+    logs = []
     for fold in range(folds.count):
         progress(fold, folds.count, f"Tuning fold {fold + 1}")
         held = folds.of_row == fold
         plan = choose(folds.rows.take(np.flatnonzero(~held)), choices, silent).plan
-        logs[held] = _joint_logs(Folds(folds.rows, 2, held.astype(np.intp)), plan)[held]
+        logs.append(_joint_logs(Folds(folds.rows, 2, held.astype(np.intp)), plan)[1])
     progress(folds.count, folds.count, "Tuned")
     return logs
 
 
-def _report(folds: Folds, logs: Floats) -> Evaluation:
-    rows, classes = folds.rows, folds.rows.tables.classes
+def _report(folds: Folds, logs: list[Floats]) -> Evaluation:
+    tables = folds.rows.tables
+    outcomes = pa.concat_tables(_outcomes(folds, fold, each) for fold, each in enumerate(logs))
+    report = measure(outcomes.to_reader(100_000), tables.settings.target, tables.classes.labels)
+    return replace(report, folds=folds.count, unlabelled=tables.classes.skipped)
+
+
+def _outcomes(folds: Folds, fold: int, logs: Floats) -> pa.Table:
+    """One fold's `actual, predicted, n, p`. Ties go by that fold's own priors."""
+    rows, held = folds.rows, folds.tests[fold]
+    preference = tuple(np.argsort(-folds.priors[fold], kind="stable").tolist())
+    classes = replace(rows.tables.classes, preference=preference)
     posteriors = probability.normalise(logs)
-    answers = np.empty(len(rows), np.intp)
-    for fold, priors in enumerate(folds.priors()):
-        own = replace(classes, preference=tuple(np.argsort(-priors, kind="stable").tolist()))
-        held = folds.of_row == fold
-        answers[held] = probability.decide(
-            posteriors[held], own, rows.tables.settings.min_confidence
-        )
+    answers = probability.decide(posteriors, classes, rows.tables.settings.min_confidence)
     labels = pa.array(classes.labels)
     flat = pa.array(posteriors.ravel(), from_pandas=True)
-    outcomes = pa.table(
+    return pa.table(
         {
-            "actual": labels.take(rows.classes),
+            "actual": labels.take(rows.classes[held]),
             "predicted": labels.take(pa.array(answers, mask=answers < 0)),
-            "n": rows.weights,
+            "n": rows.weights[held],
             "p": pa.FixedSizeListArray.from_arrays(flat, len(labels)),
         }
     )
-    report = measure(outcomes.to_reader(100_000), rows.tables.settings.target, classes.labels)
-    return replace(report, folds=folds.count, unlabelled=classes.skipped)
