@@ -5,14 +5,6 @@
 CREATE OR REPLACE TEMP MACRO _nb_cell_if(cell, name, wanted) AS
   CASE WHEN lower(name) = wanted THEN _nb_text(cell) END;
 
--- A row's weight, from its cell of the column `name`. With no such column, every row weighs 1.
-CREATE OR REPLACE TEMP MACRO _nb_row_weight(cell, name) AS CASE
-  WHEN name IS NULL THEN 1
-  WHEN try_cast(cell AS DOUBLE) BETWEEN 0 AND 1e100 THEN try_cast(cell AS DOUBLE)
-  ELSE error(format('The weight ''{}'' holds {}. Every weight must be a number, 0 or more.',
-    name, coalesce(cell::VARCHAR, 'NULL')))
-END;
-
 -- `actual, predicted, n, p` for each row of a source, as sql/metrics.sql reads them.
 CREATE OR REPLACE TEMP MACRO _nb_outcomes(model, classes, source, partial) AS TABLE
 WITH

@@ -32,7 +32,8 @@ JOIN (
   FROM query_table(body)) m ON v.sound
 ORDER BY
   list_position(['format', 'setting', 'feature', 'reading', 'class'], m.section), m.section,
-  if(m.section = 'feature', m.position, NULL), m.feature, m.position, m.value, m.class;
+  if(m.section = 'feature', m.position, NULL), m.feature, m.position, m.value, m.class,
+  if(m.section = 'edge', m.n, NULL);
 
 -- Whether one row of a model holds what its section needs.
 CREATE OR REPLACE TEMP MACRO _nb_is_sound(m) AS coalesce(CASE

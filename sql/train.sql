@@ -44,11 +44,7 @@ WHERE k.key NOT IN ('', '?');
 
 -- A source's rows after `_nb_class` and `_nb_weight`.
 CREATE OR REPLACE TEMP MACRO _nb_training_rows(source, target, weight) AS TABLE
-SELECT * EXCLUDE (_nb_none) REPLACE (CASE
-  WHEN weight IS NULL THEN 1
-  WHEN try_cast(_nb_weight AS DOUBLE) BETWEEN 0 AND 1e100 THEN try_cast(_nb_weight AS DOUBLE)
-  ELSE error(format('The weight ''{}'' holds {}. Every weight must be a number, 0 or more.',
-    weight, coalesce(_nb_weight::VARCHAR, 'NULL'))) END AS _nb_weight)
+SELECT * EXCLUDE (_nb_none) REPLACE (_nb_row_weight(_nb_weight, weight) AS _nb_weight)
 FROM (
   SELECT coalesce(unpack(COLUMNS(lambda _nb_name: _nb_is_column(_nb_name, target)))) AS _nb_class,
     coalesce(unpack(COLUMNS(lambda _nb_name: _nb_is_column(_nb_name, weight)))) AS _nb_weight, *

@@ -68,3 +68,11 @@ FROM (DESCRIBE FROM query_table(source)) d;
 CREATE OR REPLACE TEMP MACRO _nb_members(type) AS list_transform(
   regexp_extract_all(if(type LIKE 'ENUM(%)', type, ''), '''((?:[^'']|'''')*)''', 1),
   lambda _nb_member: replace(_nb_member, '''''', ''''));
+
+-- A row's weight, from its cell of the column `name`. With no such column, every row weighs 1.
+CREATE OR REPLACE TEMP MACRO _nb_row_weight(cell, name) AS CASE
+  WHEN name IS NULL THEN 1
+  WHEN try_cast(cell AS DOUBLE) BETWEEN 0 AND 1e100 THEN try_cast(cell AS DOUBLE)
+  ELSE error(format('The weight ''{}'' holds {}. Every weight must be a number, 0 or more.',
+    name, coalesce(cell::VARCHAR, 'NULL')))
+END;
