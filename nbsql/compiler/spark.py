@@ -111,7 +111,17 @@ class Spark(Portable):
         add = f"(_nb_so_far, _nb_at) -> _nb_so_far + {self.element(numbers, '_nb_at')}"
         return f"coalesce(aggregate({indexes}, 0e0, {add}), 0)"
 
+    def columns(self, answers: Mapping[str, str]) -> str:
+        """The answers as one item of a select list.
+
+        Spark moves a filter on plain columns down to the source, pasting in every stage that it
+        passes, which takes minutes with many classes. It stops at a generator.
+        """
+        return f"inline(array(struct({select_list(answers)})))"
+
     def query(self, source: str, stages: Sequence[Stage], answers: Mapping[str, str]) -> str:
         working = ", ".join(name for stage in stages for name in stage.columns)
-        steps, last = chain(source, stages), stages[-1].name
-        return f"WITH\n{steps}\nSELECT * EXCEPT ({working}),{select_list(answers)}\nFROM {last}"
+        return (
+            f"WITH\n{chain(source, stages)}\nSELECT * EXCEPT ({working}),"
+            f"\n  {self.columns(answers)}\nFROM {stages[-1].name}"
+        )

@@ -32,6 +32,7 @@ def predict_in_spark(tables: Tables, frame: "DataFrame", partial: bool) -> "Data
     found = find_columns(tables, frame.columns, partial)
     absent = [term.name for term in tables.terms if term.name not in found]
     blanks = {sql.identifier(name): "CAST(NULL AS STRING)" for name in absent}
-    for columns in (blanks, *(stage.columns for stage in stages), answers):
+    for columns in (blanks, *(stage.columns for stage in stages)):
         frame = frame.selectExpr("*", *(f"{cell} AS {name}" for name, cell in columns.items()))
-    return frame.drop(*absent, *(name for stage in stages for name in stage.columns))
+    working = (name for stage in stages for name in stage.columns)
+    return frame.selectExpr("*", sql.columns(answers)).drop(*absent, *working)

@@ -15,6 +15,7 @@ from nbsql.compiler.spark import Spark
 from nbsql.tables import LARGEST_NUMBER
 
 _SQL = Spark()
+_NO_NUMBER = "CAST(NULL AS DOUBLE)"
 _LEARNT_FROM = f"weight > 0 AND NOT {_SQL.is_missing('class')}"
 # The grid of `_nb_count_grid`: 500 steps by share of the rows and 500 by share of the values.
 _WHOLE, _RISING = "OVER (PARTITION BY feature)", "OVER (PARTITION BY feature ORDER BY x)"
@@ -64,17 +65,17 @@ def _grouped(rows: DataFrame, keys: str, /, **aggregates: str) -> DataFrame:
 
 
 def _stacked(rows: DataFrame, columns: Sequence[Column], numbers: bool = False) -> DataFrame:
-    """`class, weight, feature, value` for each cell that is not missing; `x` too, for numbers."""
+    """`class, weight, feature` for each cell that is not missing, and its `value` or number `x`."""
     cells = []
     for column in columns:
-        x = _SQL.parsed(column.cell) if numbers else "0e0"
+        x = _SQL.parsed(column.cell) if numbers else _NO_NUMBER
         # A number needs no text, which is slow to write.
-        text = f"if({x} IS NULL, {column.text}, '0')" if numbers else column.text
+        text = f"if({x} IS NULL, {column.text}, NULL)" if numbers else column.text
         cells.append(f"({_SQL.string(column.name)} AS feature, {text} AS value, {x} AS x)")
     if not cells:
-        rows, cells = rows.limit(0), ["('' AS feature, '' AS value, 0e0 AS x)"]
+        rows, cells = rows.limit(0), [f"('' AS feature, '' AS value, {_NO_NUMBER} AS x)"]
     stacked = rows.selectExpr("class", "weight", f"inline(array({', '.join(cells)}))")
-    return stacked.where(f"NOT {_SQL.is_missing('value')}")
+    return stacked.where(f"x IS NOT NULL OR NOT {_SQL.is_missing('value')}")
 
 
 def classes(rows: DataFrame, most: int) -> pa.Table:

@@ -179,6 +179,15 @@ def test_the_model_predicts_in_spark_and_exports_like_any_other(spark, spread, t
     assert "Gaussians" in openpyxl.load_workbook(tmp_path / "play.xlsx").sheetnames
 
 
+def test_a_filter_on_the_prediction_does_not_repeat_the_calculation(spark, capsys):
+    model = LECTURES["crocodile"].train()
+    scored = model.predict(spark.range(9).selectExpr("id AS length"))
+    chosen = scored.where("predicted = 'crocodile' AND length < 7")
+    assert [row.length for row in chosen.collect()] == [5, 6]
+    chosen.explain()
+    assert capsys.readouterr().out.count("EXP(") == 2
+
+
 def test_predict_names_an_absent_column_unless_partial(spark):
     model = LECTURES["weather"].train()
     day = spark.sql("SELECT 'Cool' AS TEMPERATURE, 'High' AS humidity, true AS windy")
