@@ -20,17 +20,19 @@ _lock = threading.Lock()
 
 
 @cache
-def _database() -> duckdb.DuckDBPyConnection:
-    con = duckdb.connect()
-    con.execute(macros.script(macros.READING, stored=True)).complete()
+def _database(for_cells: bool) -> duckdb.DuckDBPyConnection:
+    # Questions about cells come from inside UDFs, where DuckDB's threads are all busy already.
+    con = duckdb.connect(config={"threads": 1} if for_cells else {})
+    names = macros.CELLS if for_cells else macros.READING
+    con.execute(macros.script(names, stored=True)).complete()
     return con
 
 
 @contextmanager
-def session(given: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A cursor on the private database, with `given` as a table of that name."""
+def session(given: pa.Table, for_cells: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A cursor on a private database, with `given` as a table of that name."""
     with _lock:
-        con = _database().cursor()
+        con = _database(for_cells).cursor()
     with con, plain_errors():
         con.execute("SET enable_progress_bar = false").complete()
         con.register("given", given)
@@ -39,7 +41,7 @@ def session(given: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def evaluate(expression: str, cells: pa.Array) -> pa.Array:
     """A SQL expression over `cell`, for each of the cells."""
-    with session(pa.table({"cell": cells})) as con:
+    with session(pa.table({"cell": cells}), for_cells=True) as con:
         return con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0].combine_chunks()
 
 

@@ -30,6 +30,8 @@ PLAIN = (
 SCORING = ("predict", "evaluate")
 # Only cross-validation needs these, and loads them itself.
 FOLDS = ("folds",)
+# Enough to say what a cell means.
+CELLS = ("values", "tokens")
 # Enough to open a model and derive its tables.
 READING = PLAIN[: PLAIN.index("boundaries")]
 

@@ -17,9 +17,10 @@ from nbsql.scoring.cells import UNSEEN
 from nbsql.scoring.scorer import find_columns, whole
 from nbsql.scoring.terms import LookupScorer
 from nbsql.stored import StoredModel
-from nbsql.tables import Gaussian, Lookup, Tables
+from nbsql.tables import Lookup, Tables, Words
 
 _ROWS_A_CLASS = 50_000
+_MOST_ROWS_HELD = 1_000_000
 
 
 def evidence_of(tables: Tables, table: Table, partial: bool) -> dict[str, str]:
@@ -57,14 +58,16 @@ def scoring_query(
 
 
 def _compiling_pays(tables: Tables, rows: int) -> bool:
-    """Compiled SQL is the faster per row, but takes a moment to plan per feature and class.
-
-    With long lists it is no faster, and joins a table of them, which may change the rows' order.
-    """
-    short = all(
-        isinstance(term, Gaussian) or len(term.n) <= LONGEST_INLINE_LIST for term in tables.terms
-    )
-    return short and rows >= _ROWS_A_CLASS * len(tables.classes.labels)
+    """Compiled SQL is the faster per row, but takes a moment to plan that grows with the model."""
+    width = len(tables.classes.labels)
+    for term in tables.terms:
+        # A long list is joined in, which loses the rows' order.
+        if isinstance(term, Lookup) and max(len(term.n), len(term.matches)) > LONGEST_INLINE_LIST:
+            return False
+        # With text, the compiled query holds all the rows, where the UDF streams them.
+        if isinstance(term, Words) and not term.n.size <= rows <= _MOST_ROWS_HELD:
+            return False
+    return rows >= _ROWS_A_CLASS * width
 
 
 def _compiled_query(tables: Tables, own: list[str], raw: str, evidence: dict[str, str]) -> str:

@@ -7,7 +7,8 @@ CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
   WITH _nb_stored AS (FROM query_table(model))
   SELECT _nb_load({
     rows: list(_nb_row), type: typeof(any_value(_nb_row.class)), name: model,
-    digest: hash(sum(hash(hash(_nb_row))), typeof(any_value(_nb_row.class))),
+    digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row,
+      _nb_fingerprint(_nb_row.feature), _nb_fingerprint(_nb_row.value), _nb_fingerprint(_nb_row.class::VARCHAR))))),
     connection: _nb_connection(), query: current_query()})
   FROM _nb_unchecked('_nb_stored') _nb_row);
 

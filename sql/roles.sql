@@ -9,17 +9,20 @@ CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
 -- for mostly distinct columns. Past 10,000 values, a sample by hash stands in for the single ones.
 CREATE OR REPLACE TEMP MACRO _nb_label_profile(cells) AS TABLE
 WITH _nb_variety AS (
-  SELECT l.name, count(DISTINCT l.value) AS distinct_values, sum(l.rows) AS rows,
-    greatest(sum(l.n), sum(l.rows)) AS n, (1 + count(DISTINCT l.value) // 10000)::UBIGINT AS stride
-  FROM query_table(cells) l
+  SELECT l.name, count(DISTINCT _nb_fingerprint(l.value)) AS distinct_values, sum(l.rows) AS rows,
+    greatest(sum(l.n), sum(l.rows)) AS n,
+    (1 + distinct_values // 10000)::UBIGINT AS stride
+  FROM query_table(cells) l WHERE l.name IS NOT NULL
   GROUP BY l.name
 )
 SELECT v.name, v.distinct_values, v.rows, v.n, w.words
 FROM _nb_variety v
 LEFT JOIN (
-  SELECT l.name, weighted_avg(_nb_length_in_words(l.value), if(l.rows > 1, l.rows, v.stride)) AS words
-  FROM query_table(cells) l JOIN _nb_variety v ON v.name = l.name AND v.distinct_values > v.rows / 2
-  WHERE l.rows > 1 OR hash(l.value) % v.stride = 0
+  SELECT l.name, weighted_avg(_nb_length_in_words(l.value), if(l.rows > 1, l.rows, l.stride)) AS words
+  FROM (
+    SELECT l.*, (SELECT map(list(v.name), list(v.stride)) FROM _nb_variety v WHERE v.distinct_values > v.rows / 2)[l.name] AS stride
+    FROM query_table(cells) l) l
+  WHERE hash(l.value) % l.stride = 0 OR (l.rows > 1 AND l.stride > 0)
   GROUP BY l.name) w ON w.name = v.name;
 
 -- `position, name, kind, note` for each feature or ignored column. `columns` has `position, name,

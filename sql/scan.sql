@@ -9,15 +9,16 @@ CREATE OR REPLACE TEMP MACRO _nb_counts_sql(name, rows, n) AS format($sql$
   FROM {2}
   GROUP BY _nb_class, {0}$sql$, _nb_identifier(name), _nb_literal(name), rows, n);
 
--- The rows to count for a column named like an identifier. Over 1,000 values among the first rows
--- settle the matter, and spare a count of millions.
-CREATE OR REPLACE TEMP MACRO _nb_identifier_rows_sql(name, first_rows) AS format($sql$(
-  WITH _nb_probe AS (
-    SELECT count(DISTINCT {0}) FILTER (NOT _nb_is_missing({0})) > 1000 AS settled FROM {1})
-  SELECT _nb_class, _nb_weight, {0} FROM {1} WHERE (FROM _nb_probe)
-  UNION ALL
-  SELECT _nb_class, _nb_weight, {0} FROM _nb_rows WHERE NOT (FROM _nb_probe))$sql$,
+-- Whether the first rows show that a column named like an identifier is one, by its 1,000 values.
+CREATE OR REPLACE TEMP MACRO _nb_settled_sql(name, first_rows) AS format(
+  '(SELECT count(DISTINCT {0}) FILTER (NOT _nb_is_missing({0})) > 1000 FROM {1})',
   _nb_identifier(name), first_rows);
+
+-- If so, those rows are counted in place of all, which spares a count of millions.
+CREATE OR REPLACE TEMP MACRO _nb_identifier_counts_sql(name, first_rows, n) AS
+  _nb_counts_sql(name, first_rows || ' WHERE ' || _nb_settled_sql(name, first_rows), n);
+CREATE OR REPLACE TEMP MACRO _nb_blank_sql(name, first_rows) AS format(
+  'CASE WHEN NOT {1} THEN {0} END AS {0}', _nb_identifier(name), _nb_settled_sql(name, first_rows));
 
 -- One numeric column as a DOUBLE. This is _nb_number, less the cases that only text needs.
 CREATE OR REPLACE TEMP MACRO _nb_number_sql(name) AS format($sql$,
@@ -32,22 +33,23 @@ CREATE OR REPLACE TEMP MACRO _nb_moments_sql(name) AS format($sql$
 
 -- The counts of every column that is not in `known`, stacked as text. Counts serve any role, but
 -- this is several times as slow as the queries above.
-CREATE OR REPLACE TEMP MACRO _nb_stacked_sql(known, n) AS format($sql$
+CREATE OR REPLACE TEMP MACRO _nb_stacked_sql(rows, known, n) AS format($sql$
   UNION ALL
   SELECT _nb_name, _nb_class, _nb_value, {1}, count(*), NULL
   FROM (
     SELECT _nb_class, _nb_weight, _nb_text({0})
-    FROM _nb_rows
+    FROM {2}
     WHERE len([unpack(typeof({0}))]) > 1
   ) UNPIVOT (_nb_value FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
   GROUP BY ALL$sql$,
   format('COLUMNS(* EXCLUDE (_nb_class, _nb_weight{}))', array_to_string(
-    list_transform(known, lambda _nb_name: ', ' || _nb_identifier(_nb_name)), '')), n);
+    list_transform(known, lambda _nb_name: ', ' || _nb_identifier(_nb_name)), '')), n, rows);
 
 -- The whole pass, for a list of `name, need`. var_pop takes no weight, so each weight is a group.
 CREATE OR REPLACE TEMP MACRO _nb_scan_sql(rows, first_rows, columns, weighted, n) AS format($sql$
-  WITH _nb_rows AS MATERIALIZED (
-    FROM {0} UNION ALL BY NAME SELECT NULL AS _nb_none {1} WHERE false)
+  WITH
+  _nb_padded AS NOT MATERIALIZED (FROM {0} UNION ALL BY NAME SELECT NULL AS _nb_none {1} WHERE false),
+  _nb_rows AS MATERIALIZED (SELECT * REPLACE (NULL AS _nb_none {8}) FROM _nb_padded)
   SELECT NULL::VARCHAR AS name, _nb_class AS class, NULL::VARCHAR AS value, {2}::DOUBLE AS n,
     count(*) AS rows,
     [{3}]::STRUCT(
@@ -62,10 +64,13 @@ CREATE OR REPLACE TEMP MACRO _nb_scan_sql(rows, first_rows, columns, weighted, n
   array_to_string([_nb_number_sql(_nb_each['name']) FOR _nb_each IN columns IF _nb_each['need'] = 'moments'], ''),
   if(weighted, ', _nb_weight', ''),
   array_to_string([
-    _nb_counts_sql(_nb_each['name'],
-      if(_nb_each['need'] = 'counts', '_nb_rows', _nb_identifier_rows_sql(_nb_each['name'], first_rows)), n)
+    _nb_counts_sql(_nb_each['name'], '_nb_rows', n)
+      || if(_nb_each['need'] = 'counts', '', _nb_identifier_counts_sql(_nb_each['name'], first_rows, n))
     FOR _nb_each IN columns IF _nb_each['need'] IN ('counts', 'identifier')], ''),
-  _nb_stacked_sql([_nb_each['name'] FOR _nb_each IN columns], n));
+  -- Beside known columns this is usually pruned, and a pruned reader stops _nb_rows streaming.
+  _nb_stacked_sql(if(len(columns) = 0, '_nb_rows', '_nb_padded'), [_nb_each['name'] FOR _nb_each IN columns], n),
+  array_to_string([', ' || _nb_blank_sql(_nb_each['name'], first_rows)
+    FOR _nb_each IN columns IF _nb_each['need'] = 'identifier'], ''));
 
 -- A source's columns as a constant list of `name, type`. No query can be written from DESCRIBE's
 -- rows, so this reads them from its plan. A plan sees no CTE: the list is then empty.
@@ -78,7 +83,7 @@ CREATE OR REPLACE TEMP MACRO _nb_known_columns(source) AS coalesce(list_transfor
     lambda _nb_pair: {name: _nb_pair[1], type: _nb_pair[2]}))[1], []);
 
 -- `name, class, value, n, rows, moments`: the weight and number of the rows with each class and
--- each value of a column, and, with no name, of each class, with its moments. `rows` and
+-- each value of a column but the missing, and, with no name, of each class, with its moments. `rows` and
 -- `first_rows` name tables of `_nb_class`, `_nb_weight` and the columns of `source`.
 CREATE OR REPLACE TEMP MACRO _nb_scan(source, rows, first_rows, namings, features, weighted) AS TABLE
 FROM query(list_transform(
@@ -88,4 +93,5 @@ FROM query(list_transform(
     lambda _nb_known:
       {name: _nb_known['name'], need: _nb_need(_nb_known['name'], _nb_known['type'], _nb_known['role'])})],
   lambda _nb_columns: _nb_scan_sql(rows, first_rows, _nb_columns, weighted,
-    if(weighted, 'sum(_nb_weight)', 'count(*)')))[1]);
+    if(weighted, 'sum(_nb_weight)', 'count(*)')))[1]) s
+WHERE s.name IS NULL OR (s.n > 0 AND NOT _nb_is_missing(s.value));

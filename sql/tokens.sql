@@ -36,9 +36,9 @@ _nb_pieces AS (
 )
 SELECT w.feature, w.class, w.word, sum(w.n) AS n
 FROM (
-  SELECT p.feature, p.class, p.n, unnest(if(text_model = 'multinomial',
-    nb_tokens(p.piece, ngrams := ngrams), list_distinct(nb_tokens(p.piece, ngrams := ngrams)))) AS word
-  FROM _nb_pieces p) w
+  SELECT p.feature, p.class, p.n,
+    unnest(if(text_model = 'multinomial', p.words, list_distinct(p.words))) AS word
+  FROM (SELECT p.*, nb_tokens(p.piece, ngrams := ngrams) AS words FROM _nb_pieces p) p) w
 GROUP BY ALL;
 
 -- A model's `vocabulary` rows: each listed word as nb_tokens would write it.

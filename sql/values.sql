@@ -76,3 +76,7 @@ CREATE OR REPLACE TEMP MACRO _nb_row_weight(cell, name) AS CASE
   ELSE error(format('The weight ''{}'' holds {}. Every weight must be a number, 0 or more.',
     name, coalesce(cell::VARCHAR, 'NULL')))
 END;
+
+-- A 64-bit hash of a text. hash() alone can miss changes that are eight bytes apart, so the text
+-- goes in twice, shifted.
+CREATE OR REPLACE TEMP MACRO _nb_fingerprint(text) AS hash(text, substr(text, 2));

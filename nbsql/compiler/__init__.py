@@ -15,7 +15,7 @@ DIALECTS = {"duckdb": "DuckDB", "postgres": "Postgres", "spark": "Spark"}
 
 
 def compile_model(tables: Tables, source: str, dialect: str = "duckdb") -> str:
-    """A SELECT of the columns of the table `source`, `predicted`, and `p_<class>` for each class."""
+    """A SELECT of the table `source`'s columns, `predicted`, and `p_<class>` for each class."""
     if dialect not in DIALECTS:
         raise NbsqlError(f"There is no dialect '{dialect}'. Choose from {listed(list(DIALECTS))}.")
     if not source:

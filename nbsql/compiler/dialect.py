@@ -73,7 +73,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def total(self, numbers: Floats, indexes: str) -> str:
-        """The sum of the numbers at a list of indexes; 0 for an empty or NULL list."""
+        """The sum of the numbers at the latest `word_indexes`; 0 for an empty or NULL list."""
 
     @abstractmethod
     def query(self, source: str, stages: Sequence[Stage], answers: Mapping[str, str]) -> str:

@@ -1,24 +1,51 @@
-"""DuckDB. The SELECT has no join on the rows, so it streams and keeps every one."""
+"""DuckDB. Short lists stand in the expressions; long ones, and vocabularies, are joined in."""
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage, chain, select_list
+from nbsql.compiler.packing import pack_numbers, split_texts
 from nbsql.engine import constant
 from nbsql.quoting import literal
 from nbsql.tables import LARGEST_NUMBER, Floats, Lookup, Settings
 
-# DuckDB searches a list in order and rebuilds a constant one for every 2,048 rows. Past this
-# length, an ENUM does the searching and the list is built once, in a table of one row.
+# DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
 LONGEST_INLINE_LIST = 64
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A text feature: its rows' words are joined to its vocabulary, and their weights summed."""
+
+    name: str
+    tokens: str
+    words: Sequence[str]
+    weights: dict[str, Floats] = field(default_factory=dict)
+
+    def table(self) -> str:
+        columns = {"word": f"unnest({split_texts(self.words)})"}
+        for name, numbers in self.weights.items():
+            packed, usual = pack_numbers(numbers)
+            each = f"unnest(string_split({packed}, ','))"
+            columns[name] = f"coalesce(nullif({each}, ''), {usual})::DOUBLE"
+        sums = select_list({name: f"sum({name})" for name in self.weights})
+        return (
+            f"-- Per row, the sum of its words' weights in each class\n{self.name} AS (\n"
+            f"  SELECT _nb_row,{sums}\n"
+            f"  FROM (SELECT _nb_row, unnest({self.tokens}) AS word FROM _nb_rows)\n"
+            f"  JOIN (SELECT{select_list(columns)}) USING (word)\n  GROUP BY _nb_row)"
+        )
 
 
 class DuckDB(Dialect):
     def __init__(self) -> None:
+        self._joins: list[str] = []
+        self._texts: list[_Text] = []
         self._packed: dict[str, str] = {}
         self._unpacked: dict[str, str] = {}
 
@@ -65,76 +92,78 @@ class DuckDB(Dialect):
             key = f"if(({self._is_missing(cell)}) AND {key} <> '', NULL, {key})"
         indexes = np.array(list(matches.values())) + 1
         # Most cells are spelt as in training, and need no key.
-        tries = [
-            self._position(lookup.values, text),
-            f"{self._list(indexes)}[{self._position(list(matches), key)}]",
-        ]
+        spelt = self._position(lookup.values, text)
+        if len(matches) > LONGEST_INLINE_LIST:
+            key = f"CASE WHEN {spelt} IS NULL THEN {key} END"
+        tries = [spelt, f"{self._list(indexes)}[{self._position(list(matches), key)}]"]
         if lookup.all_words:
             numeric = f"typeof({cell}) SIMILAR TO {literal(constant('_nb_number_types'))}"
             fault = self.string(lookup.numbers_for_words)
-            tries.append(
-                f"CASE WHEN {numeric} AND NOT isnan(TRY_CAST({cell} AS DOUBLE)){BREAK}  THEN error({fault}) END"
-            )
+            present = f"NOT isnan(TRY_CAST({cell} AS DOUBLE))"
+            tries.append(f"CASE WHEN {numeric} AND {present}{BREAK}  THEN error({fault}) END")
         return f"coalesce({f',{BREAK}'.join(tries)}, {len(lookup.values) + 1})"
 
     def _position(self, texts: Sequence[str], text: str) -> str:
         if len(texts) <= LONGEST_INLINE_LIST:
             return f"list_position({literal(texts)}, {text})"
-        return f"enum_code(TRY_CAST({text} AS {_enum(texts)}))::INTEGER + 1"
+        name, listed = f"_nb_value{len(self._joins) + 1}", split_texts(texts)
+        places = f"unnest(range(1, {len(texts) + 1})) AS {name}_place"
+        self._joins.append(
+            f"LEFT JOIN (SELECT {places}, unnest({listed}) AS {name}){BREAK}ON {name} = {text}"
+        )
+        return f"{name}_place"
 
     def word_indexes(self, feature: str, words: Sequence[str], settings: Settings) -> str:
-        cell = self.identifier(feature)
-        tokens = f"regexp_extract_all(lower(nfc_normalize({cell}::VARCHAR)),{BREAK}  {literal(constant('_nb_word'))})"
+        """The words go to a table of their own, so this only tells whether the text is there."""
+        cell, pattern = self.identifier(feature), literal(constant("_nb_word"))
+        tokens = f"regexp_extract_all(lower(nfc_normalize({cell}::VARCHAR)),{BREAK}{pattern})"
         if settings.ngrams == 2:
             adjacent = "list_zip(_nb_words, _nb_words[2:], true)"
             pairs = f"[_nb_pair[1] || ' ' || _nb_pair[2] FOR _nb_pair IN {adjacent}]"
             tokens = f"[_nb_words || {pairs} FOR _nb_words IN [{tokens}]][1]"
-        known = f"TRY_CAST({tokens}{BREAK}  AS {_enum(words)}[])"
-        indexes = (
-            f"[enum_code(_nb_word)::BIGINT + 1 FOR _nb_word IN {known} IF _nb_word IS NOT NULL]"
-        )
         if settings.text_model != "multinomial":
-            indexes = f"list_distinct({indexes})"
-        return f"CASE WHEN NOT ({self._is_missing(cell)}){BREAK}THEN {indexes} END"
+            tokens = f"list_distinct({tokens})"
+        present = f"CASE WHEN NOT ({self._is_missing(cell)}){BREAK}THEN"
+        name = f"_nb_text{len(self._texts) + 1}"
+        self._texts.append(_Text(name, f"{present} {tokens} END", words))
+        self._joins.append(f"LEFT JOIN {name} USING (_nb_row)")
+        return f"{present} true END"
 
     def _list(self, numbers: NDArray[Any]) -> str:
         whole = numbers.dtype.kind == "i"
         if len(numbers) <= LONGEST_INLINE_LIST + 1:
             return f"[{', '.join(map(str if whole else self.double, numbers))}]"
-        # As text, with the commonest number left blank: a class has never seen most words.
-        levels, places, uses = np.unique(numbers, return_inverse=True, return_counts=True)
-        spelt = np.array([repr(level) for level in levels.tolist()], object)
-        usual, spelt[uses.argmax()] = spelt[uses.argmax()], ""
         name = f"_nb_list{len(self._packed) + 1}"
-        self._packed[f"{name}_text"] = f"'{','.join(spelt[places])}'"
-        self._unpacked[name] = (
-            f"[coalesce(nullif(n, ''), '{usual}')::{'INTEGER' if whole else 'DOUBLE'}"
-            f" FOR n IN string_split({name}_text, ',')]"
-        )
+        self._packed[f"{name}_text"], usual = pack_numbers(numbers)
+        number = f"coalesce(nullif(n, ''), {usual})::{'INTEGER' if whole else 'DOUBLE'}"
+        self._unpacked[name] = f"[{number} FOR n IN string_split({name}_text, ',')]"
         return name
 
     def element(self, numbers: Floats, index: str) -> str:
         return f"{self._list(numbers)}[{index}]"
 
     def total(self, numbers: Floats, indexes: str) -> str:
-        return f"coalesce(list_sum(list_select({self._list(numbers)}, {indexes})), 0)"
+        text = self._texts[-1]
+        name = f"{text.name}_sum{len(text.weights) + 1}"
+        text.weights[name] = numbers
+        return f"coalesce({name}, 0)"
 
     def query(self, source: str, stages: Sequence[Stage], answers: Mapping[str, str]) -> str:
-        steps = []
+        steps, joins = [], self._joins
+        if self._texts:
+            numbered = f"SELECT row_number() OVER () AS _nb_row, * FROM {source}"
+            steps += [f"_nb_rows AS MATERIALIZED ({numbered})", *map(_Text.table, self._texts)]
+            source = "_nb_rows"
         if self._packed:
             steps.append(
                 "-- The long lists of the model\n"
                 f"_nb_lists AS MATERIALIZED (\n  SELECT{select_list(self._unpacked)}"
                 f"\n  FROM (SELECT{select_list(self._packed)}))"
             )
-            source += ", _nb_lists"
-        steps.append(chain(source, stages))
-        source = stages[-1].name
+            joins = [*joins, "CROSS JOIN _nb_lists"]
+        steps.append(chain("\n  ".join([source, *joins]), stages))
         own = "COLUMNS(lambda name: NOT starts_with(name, '_nb_'))"
+        select = f"SELECT {own},{select_list(answers)}\nFROM {stages[-1].name}"
         return (
-            "WITH\n" + ",\n".join(steps) + f"\nSELECT {own},{select_list(answers)}\nFROM {source}"
+            "WITH\n" + ",\n".join(steps) + f"\n{select}" + "\nORDER BY _nb_row" * bool(self._texts)
         )
-
-
-def _enum(texts: Sequence[str]) -> str:
-    return f"ENUM({', '.join(map(literal, texts))})"

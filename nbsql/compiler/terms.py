@@ -56,7 +56,7 @@ def _gaussian(gaussian: Gaussian, x: str, sql: Dialect) -> TermSql:
 
 def _words(words: Words, name: str, settings: Settings, sql: Dialect) -> TermSql:
     weights = WordWeights.of(words, settings.text_model)
-    logs = []
+    cell, logs = sql.word_indexes(words.name, words.words, settings), []
     for start, each, required in zip(
         weights.start, weights.each.T, weights.required.T, strict=True
     ):
@@ -70,4 +70,4 @@ def _words(words: Words, name: str, settings: Settings, sql: Dialect) -> TermSql
                 f"CASE WHEN {name} IS NULL THEN 0{ruled_out} ELSE {sql.double(start)} + {total} END"
             )
         logs.append(total)
-    return TermSql(sql.word_indexes(words.name, words.words, settings), logs)
+    return TermSql(cell, logs)

@@ -13,14 +13,15 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.scoring import cells
+from nbsql.scoring.many_values import ManyValues
 from nbsql.scoring.probability import log, log_density
-from nbsql.scoring.terms import TermScorer
+from nbsql.scoring.terms import LookupScorer, TermScorer
 from nbsql.tables import LARGEST_NUMBER, Floats, Gaussian, Lookup, Settings, Tables, Term
 
 # Features times classes in a block: at 2,048 rows, its working array still fits a CPU's cache.
-_BLOCK_WIDTH = 64
-# A feature with more values than this shares few of them with others, and goes alone.
-_FEW_VALUES = 1000
+_BLOCK_WIDTH = 100
+# Up to here, a batch has so few distinct cells that Python can look each one up.
+_FEW_VALUES = 100
 
 LogLikelihood: TypeAlias = Callable[[Sequence[pa.Array]], Floats]
 
@@ -40,32 +41,32 @@ def plan_blocks(
     kind: pa.StructType,
 ) -> Iterator[Block]:
     """Blocks that cover the features in `places`, for rows of type `kind`."""
-    alike: dict[pa.DataType, list[Term]] = defaultdict(list)
+    alike: dict[tuple[str, pa.DataType], list[Term]] = defaultdict(list)
     for term in (term for term in tables.terms if term.name in places):
         column = kind.field(places[term.name]).type
-        if _can_share(term, column):
-            alike[column].append(term)
-        else:
-            yield Block([places[term.name]], _one_by_one([scorers[term.name]]))
+        alike[_method(term, column), column].append(term)
     size = max(1, _BLOCK_WIDTH // len(tables.classes.labels))
-    for terms in alike.values():
+    for (method, _), terms in alike.items():
         for start in range(0, len(terms), size):
             group = terms[start : start + size]
-            careful = _one_by_one([scorers[term.name] for term in group])
-            gaussians = [term for term in group if isinstance(term, Gaussian)]
-            lookups = [term for term in group if isinstance(term, Lookup)]
-            together = (
-                _numbers(gaussians, careful) if gaussians else _labels(lookups, tables.settings)
-            )
+            own = [scorers[term.name] for term in group]
+            together = _one_by_one(own)
+            if method == "numbers":
+                together = _numbers([t for t in group if isinstance(t, Gaussian)], together)
+            elif method == "few values":
+                together = _labels([t for t in group if isinstance(t, Lookup)], tables.settings)
+            elif method == "many values":
+                together = ManyValues([each for each in own if isinstance(each, LookupScorer)])
             yield Block([places[term.name] for term in group], together)
 
 
-def _can_share(term: Term, column: pa.DataType) -> bool:
-    if isinstance(term, Gaussian):
-        return bool(pa.types.is_integer(column) or pa.types.is_floating(column))
-    if isinstance(term, Lookup) and term.edges is None and len(term.values) <= _FEW_VALUES:
-        return column in (pa.string(), pa.large_string(), pa.bool_())
-    return False
+def _method(term: Term, column: pa.DataType) -> str:
+    is_string = column in (pa.string(), pa.large_string())
+    if isinstance(term, Gaussian) and (pa.types.is_integer(column) or pa.types.is_floating(column)):
+        return "numbers"
+    if isinstance(term, Lookup) and term.edges is None and is_string:
+        return "few values" if len(term.values) <= _FEW_VALUES else "many values"
+    return "one by one"
 
 
 def _one_by_one(scorers: Sequence[TermScorer]) -> LogLikelihood:

@@ -34,14 +34,14 @@ class TermScorer(Protocol):
 
 class LookupScorer:
     def __init__(self, lookup: Lookup, settings: Settings) -> None:
-        self._lookup = lookup
+        self.lookup = lookup
         self._memory = cells.index_memory(lookup.matches, settings.case_sensitive)
         # The indexes MISSING and UNSEEN count from the end, and land on these zeros.
-        self._logs = np.vstack([log(lookup.probability), np.zeros((2, len(lookup.total)))])
+        self.logs = np.vstack([log(lookup.probability), np.zeros((2, len(lookup.total)))])
 
     def indexes(self, column: pa.Array) -> Indexes:
         """Each cell's value or bin, or MISSING or UNSEEN."""
-        lookup = self._lookup
+        lookup = self.lookup
         if lookup.edges is not None:
             x = cells.numbers(column, lookup.name)
             return np.where(np.isnan(x), MISSING, np.searchsorted(lookup.edges, x, side="right"))
@@ -52,16 +52,16 @@ class LookupScorer:
         return np.array(found, np.intp).take(places)
 
     def log_likelihood(self, column: pa.Array) -> Floats:
-        return self._logs.take(self.indexes(column), axis=0)
+        return self.logs.take(self.indexes(column), axis=0)
 
     def explain(self, column: pa.Array) -> Lines:
         indexes = self.indexes(column)
         shown = zip(indexes, _spellings(column), strict=True)
         return Lines(
             np.arange(len(column)),
-            [self._lookup.values[index] if index >= 0 else given for index, given in shown],
+            [self.lookup.values[index] if index >= 0 else given for index, given in shown],
             [{MISSING: "missing", UNSEEN: "unseen"}.get(index, "used") for index in indexes],
-            self._logs[indexes],
+            self.logs[indexes],
         )
 
 

@@ -132,3 +132,16 @@ def test_a_null_row_is_all_missing(db):
 )
 def test_the_two_steps_never_give_nan(shared_db, call, answer):
     assert shared_db.one(call) == answer
+
+
+def test_strings_that_duckdb_hashes_alike_stay_apart(db):
+    texts = "SELECT 'abcdefg' || chr(a::INT) || 'abcdefg' || chr(b::INT) AS v"
+    texts += " FROM range(97, 123) x(a), range(97, 123) y(b)"
+    first, second, *_ = db.one(
+        f"list(v) FROM ({texts}) GROUP BY hash(v) ORDER BY -count(*) LIMIT 1"
+    )
+    for role in ["categorical", "text"]:
+        for seen, answer in [(first, "B"), (second, "A")]:
+            db.values("t", "v, y", f"('other', 'A'), ('{seen}', 'B')")
+            db.train(f"'t', 'y', {role} := ['v']")
+            assert db.one(f"nb_predict('m', {{v: '{first}'}})") == answer
