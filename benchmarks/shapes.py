@@ -56,6 +56,8 @@ class Messages:
     """
 
     name: str = "text"
+    named: bool = True
+    """Whether nb_train is told that the column is text, as scikit-learn is."""
     rows: int = 500_000
     in_memory: bool = False
 
@@ -77,6 +79,7 @@ Shape = Table | Messages
 SHAPES: tuple[Shape, ...] = (
     Table("table"),
     Messages(),
+    Messages("text, not named", named=False),
     Table("table in memory", in_memory=True),
     Table("300 columns", rows=1_000_000, categories=150, numbers=150),
     Table("50 classes", rows=1_000_000, classes=50),

@@ -32,6 +32,7 @@ def run_nbsql(shape: Shape, database: Path) -> Side:
         "nothing", lambda rows: pa.nulls(len(rows), pa.bool_()), None, "BOOLEAN",
         type="arrow", null_handling="special",
     )  # fmt: skip
+    options = ", text := ['body']" if isinstance(shape, Messages) and shape.named else ""
     runs = itertools.count(1)
 
     def keep(query: str, name: str = "answers") -> None:
@@ -51,7 +52,7 @@ def run_nbsql(shape: Shape, database: Path) -> Side:
     costs = {
         "scan": measure(lambda: keep("SELECT max(hash(COLUMNS(*))) FROM t")),
         "idle UDF": measure(lambda: keep("SELECT nothing(t) FROM t")),
-        "train": measure(lambda: keep("FROM nb_train('t', 'y')", "m")),
+        "train": measure(lambda: keep(f"FROM nb_train('t', 'y'{options})", "m")),
         "predict": measure(predict),
     }
     select = compiled("t")

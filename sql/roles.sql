@@ -12,7 +12,7 @@ WITH _nb_variety AS (
   SELECT l.name, count(DISTINCT _nb_fingerprint(l.value)) AS distinct_values, sum(l.rows) AS rows,
     greatest(sum(l.n), sum(l.rows)) AS n,
     (1 + distinct_values // 10000)::UBIGINT AS stride
-  FROM query_table(cells) l WHERE l.name IS NOT NULL
+  FROM query_table(cells) l WHERE l.name IS NOT NULL AND l.rows > 0
   GROUP BY l.name
 )
 SELECT v.name, v.distinct_values, v.rows, v.n, w.words

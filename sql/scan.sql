@@ -9,6 +9,19 @@ CREATE OR REPLACE TEMP MACRO _nb_counts_sql(name, rows, n) AS format($sql$
   FROM {2}
   GROUP BY _nb_class, {0}$sql$, _nb_identifier(name), _nb_literal(name), rows, n);
 
+-- For a column named as text whose words add up over pieces (see _nb_count_words): its pieces, which
+-- stand for no rows, and its documents under a value with no word.
+CREATE OR REPLACE TEMP MACRO _nb_pieces_sql(name, n) AS format($sql$
+  UNION ALL
+  SELECT {1}, _nb_class, _nb_piece, {2}, 0, NULL
+  FROM (SELECT _nb_class, _nb_weight, unnest(string_split(_nb_text({0}), ' ')) AS _nb_piece
+        FROM _nb_rows WHERE NOT _nb_is_missing({0}))
+  GROUP BY _nb_class, _nb_piece
+  UNION ALL
+  SELECT {1}, _nb_class, if(_nb_is_missing({0}), NULL, '.') AS _nb_mark, {2}, count(*), NULL
+  FROM _nb_rows
+  GROUP BY _nb_class, _nb_mark$sql$, _nb_identifier(name), _nb_literal(name), n);
+
 -- Whether the first rows show that a column named like an identifier is one, by its 1,000 values.
 CREATE OR REPLACE TEMP MACRO _nb_settled_sql(name, first_rows) AS format(
   '(SELECT count(DISTINCT {0}) FILTER (NOT _nb_is_missing({0})) > 1000 FROM {1})',
@@ -16,7 +29,8 @@ CREATE OR REPLACE TEMP MACRO _nb_settled_sql(name, first_rows) AS format(
 
 -- If so, those rows are counted in place of all, which spares a count of millions.
 CREATE OR REPLACE TEMP MACRO _nb_identifier_counts_sql(name, first_rows, n) AS
-  _nb_counts_sql(name, first_rows || ' WHERE ' || _nb_settled_sql(name, first_rows), n);
+  _nb_counts_sql(name, '_nb_rows', n)
+  || _nb_counts_sql(name, first_rows || ' WHERE ' || _nb_settled_sql(name, first_rows), n);
 CREATE OR REPLACE TEMP MACRO _nb_blank_sql(name, first_rows) AS format(
   'CASE WHEN NOT {1} THEN {0} END AS {0}', _nb_identifier(name), _nb_settled_sql(name, first_rows));
 
@@ -64,9 +78,14 @@ CREATE OR REPLACE TEMP MACRO _nb_scan_sql(rows, first_rows, columns, weighted, n
   array_to_string([_nb_number_sql(_nb_each['name']) FOR _nb_each IN columns IF _nb_each['need'] = 'moments'], ''),
   if(weighted, ', _nb_weight', ''),
   array_to_string([
-    _nb_counts_sql(_nb_each['name'], '_nb_rows', n)
-      || if(_nb_each['need'] = 'counts', '', _nb_identifier_counts_sql(_nb_each['name'], first_rows, n))
-    FOR _nb_each IN columns IF _nb_each['need'] IN ('counts', 'identifier')], ''),
+    CASE _nb_each['need']
+      WHEN 'counts' THEN _nb_counts_sql(_nb_each['name'], '_nb_rows', n)
+      WHEN 'identifier' THEN _nb_identifier_counts_sql(_nb_each['name'], first_rows, n)
+      -- A reader that unnests makes DuckDB hold all of _nb_rows, so the rows must be only text.
+      WHEN 'pieces' THEN if(list_has_all(['pieces', 'nothing'], [_nb_other['need'] FOR _nb_other IN columns]),
+        _nb_pieces_sql(_nb_each['name'], n), _nb_counts_sql(_nb_each['name'], '_nb_rows', n))
+      ELSE '' END
+    FOR _nb_each IN columns], ''),
   -- Beside known columns this is usually pruned, and a pruned reader stops _nb_rows streaming.
   _nb_stacked_sql(if(len(columns) = 0, '_nb_rows', '_nb_padded'), [_nb_each['name'] FOR _nb_each IN columns], n),
   array_to_string([', ' || _nb_blank_sql(_nb_each['name'], first_rows)
@@ -85,13 +104,14 @@ CREATE OR REPLACE TEMP MACRO _nb_known_columns(source) AS coalesce(list_transfor
 -- `name, class, value, n, rows, moments`: the weight and number of the rows with each class and
 -- each value of a column but the missing, and, with no name, of each class, with its moments. `rows` and
 -- `first_rows` name tables of `_nb_class`, `_nb_weight` and the columns of `source`.
-CREATE OR REPLACE TEMP MACRO _nb_scan(source, rows, first_rows, namings, features, weighted) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_scan(source, rows, first_rows, namings, features, weighted, by_piece) AS TABLE
 FROM query(list_transform(
   [list_transform(
     list_transform(_nb_known_columns(source), lambda _nb_known:
       struct_insert(_nb_known, role := _nb_given_role(_nb_known['name'], namings, features))),
     lambda _nb_known:
-      {name: _nb_known['name'], need: _nb_need(_nb_known['name'], _nb_known['type'], _nb_known['role'])})],
+      {name: _nb_known['name'], need: if(by_piece AND _nb_known['role'] = 'text', 'pieces',
+        _nb_need(_nb_known['name'], _nb_known['type'], _nb_known['role']))})],
   lambda _nb_columns: _nb_scan_sql(rows, first_rows, _nb_columns, weighted,
     if(weighted, 'sum(_nb_weight)', 'count(*)')))[1]) s
-WHERE s.name IS NULL OR (s.n > 0 AND NOT _nb_is_missing(s.value));
+WHERE s.name IS NULL OR (s.n > 0 AND (s.rows = 0 OR NOT _nb_is_missing(s.value)));

@@ -29,7 +29,7 @@ _nb_kinds AS MATERIALIZED (
   FROM _nb_roles(columns, '_nb_labels', '_nb_numbers', '_nb_groups')
 ),
 _nb_used_cells AS NOT MATERIALIZED (
-  SELECT v.name AS feature, v.class, v.value, v.n FROM _nb_cells v
+  SELECT v.name AS feature, v.class, v.value, v.n, v.rows FROM _nb_cells v
   WHERE NOT list_contains((SELECT coalesce(list(DISTINCT g.class), []) FROM _nb_groups g WHERE _nb_is_missing(g.class)), v.class)
 ),
 _nb_used_numbers AS (
@@ -75,7 +75,8 @@ WHERE v.n > 0
 UNION ALL BY NAME
 SELECT 'moments' AS section, p.* FROM _nb_pool('_nb_gaussian_groups') p
 UNION ALL BY NAME
-SELECT 'documents' AS section, d.feature, d.class, sum(d.n) AS n FROM _nb_documents d GROUP BY ALL
+SELECT 'documents' AS section, d.feature, d.class, sum(d.n) AS n
+FROM _nb_documents d WHERE d.rows > 0 GROUP BY ALL
 UNION ALL BY NAME
 SELECT 'word' AS section, w.feature, w.word AS value, w.class, w.n
 FROM _nb_count_words('_nb_documents', text_model, ngrams) w

@@ -78,7 +78,7 @@ _nb_all_rows AS (FROM _nb_training_rows(source, target, weight) WHERE (FROM _nb_
 _nb_scanned AS MATERIALIZED (
   FROM _nb_scan(source, '_nb_all_rows', '_nb_first_rows',
     _nb_namings(target, weight, features, "exclude", categorical, "numeric", "text", binned, edges),
-    features, weight IS NOT NULL)
+    features, weight IS NOT NULL, _nb_adds_up_by_piece(text_model, ngrams))
 ),
 _nb_learnt AS MATERIALIZED (
   FROM _nb_statistics_rows('_nb_scanned', '_nb_columns', case_sensitive, text_model, ngrams, vocabulary, edges,
