@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = ($(SUDO) apt-get update -q && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy $(1))
 
-.PHONY: demo test test-integrations lint
+.PHONY: demo test test-integrations lint benchmark
 
 demo: .venv/core
 	$(BIN)/nbsql demo
@@ -16,6 +16,9 @@ test-integrations: .venv/tools/ready
 	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || $(call apt_install,postgresql)
 	@java -version 2>/dev/null || $(call apt_install,default-jre-headless)
 	NBSQL_INTEGRATIONS=1 .venv/tools/bin/pytest tests/integrations
+
+benchmark: .venv/dev
+	$(BIN)/python benchmarks/speed.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

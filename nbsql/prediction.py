@@ -20,6 +20,7 @@ from nbsql.stored import StoredModel
 from nbsql.tables import Lookup, Tables, Words
 
 _ROWS_A_CLASS = 50_000
+_MOST_CLASSES = 8
 _MOST_ROWS_HELD = 1_000_000
 
 
@@ -58,7 +59,7 @@ def scoring_query(
 
 
 def _compiling_pays(tables: Tables, rows: int) -> bool:
-    """Compiled SQL is the faster per row, but takes a moment to plan that grows with the model."""
+    """With few classes compiled SQL is the faster per row, but it takes a moment to plan."""
     width = len(tables.classes.labels)
     for term in tables.terms:
         # A long list is joined in, which loses the rows' order.
@@ -67,7 +68,7 @@ def _compiling_pays(tables: Tables, rows: int) -> bool:
         # With text, the compiled query holds all the rows, where the UDF streams them.
         if isinstance(term, Words) and not term.n.size <= rows <= _MOST_ROWS_HELD:
             return False
-    return rows >= _ROWS_A_CLASS * width
+    return width <= _MOST_CLASSES and rows >= _ROWS_A_CLASS * width
 
 
 def _compiled_query(tables: Tables, own: list[str], raw: str, evidence: dict[str, str]) -> str:

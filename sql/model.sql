@@ -21,19 +21,28 @@ FROM (FROM _nb_layout() UNION ALL BY NAME FROM query_table(model)) m;
 -- A finished model: a header with the format and the number of rows, then the rows of `body`.
 -- Any `fault` in the table `faults` is raised instead.
 CREATE OR REPLACE TEMP MACRO _nb_seal(body, faults) AS TABLE
-SELECT m.*
-FROM (SELECT coalesce(error(string_agg(f.fault, ' ' ORDER BY f.fault DESC)), true) AS sound FROM query_table(faults) f) v
-JOIN (
-  FROM _nb_layout()
-  UNION ALL BY NAME
-  SELECT 'format' AS section, 'nbsql' AS value, _nb_format() AS n, count(*) + 1 AS position
-  FROM query_table(body)
-  UNION ALL BY NAME
-  FROM query_table(body)) m ON v.sound
-ORDER BY
+WITH
+_nb_sound AS (
+  SELECT coalesce(error(string_agg(f.fault, ' ' ORDER BY f.fault DESC)), true) AS sound
+  FROM query_table(faults) f
+),
+_nb_sealed AS NOT MATERIALIZED (
+  SELECT m.* FROM _nb_sound v JOIN (
+    FROM _nb_layout()
+    UNION ALL BY NAME
+    SELECT 'format' AS section, 'nbsql' AS value, _nb_format() AS n, count(*) + 1 AS position
+    FROM query_table(body)
+    UNION ALL BY NAME
+    FROM query_table(body)) m ON v.sound
+)
+-- In order, for people to read; but nobody reads a whole vocabulary, and sorting it takes a while.
+(FROM _nb_sealed m WHERE m.section <> 'word'
+ ORDER BY
   list_position(['format', 'setting', 'feature', 'reading', 'class'], m.section), m.section,
   if(m.section = 'feature', m.position, NULL), m.feature, m.position, m.value, m.class,
-  if(m.section = 'edge', m.n, NULL);
+  if(m.section = 'edge', m.n, NULL))
+UNION ALL
+FROM _nb_sealed m WHERE m.section = 'word';
 
 -- Whether one row of a model holds what its section needs.
 CREATE OR REPLACE TEMP MACRO _nb_is_sound(m) AS coalesce(CASE

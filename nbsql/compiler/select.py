@@ -37,7 +37,7 @@ def calculation(tables: Tables, sql: Dialect) -> tuple[list[Stage], dict[str, st
     stages = [
         Stage(
             "_nb_evidence",
-            "Each feature's cell: a number, the place of a value, or the places of its words",
+            "Each feature's cell: a number, the place of a value, or a text's words",
             {cell: term.cell for cell, term in terms.items()},
         ),
         Stage(

@@ -38,8 +38,9 @@ def test_each_column_gets_the_first_role_that_fits(db):
 def test_a_cte_gives_the_model_that_a_table_does(db):
     db.table("t", ROWS)
     rounded = "SELECT * REPLACE (round(mean, 9) AS mean, round(squares, 6) AS squares)"
-    of_table = db.rows(f"{rounded} FROM nb_train('t', 'y')")
-    assert db.rows(f"WITH c AS (FROM t) {rounded} FROM nb_train('c', 'y')") == of_table
+    of_table = db.rows(f"{rounded} FROM nb_train('t', 'y') ORDER BY ALL")
+    of_cte = db.rows(f"WITH c AS (FROM t) {rounded} FROM nb_train('c', 'y') ORDER BY ALL")
+    assert of_cte == of_table
 
 
 def test_a_cte_may_hide_a_table_of_its_name(db):

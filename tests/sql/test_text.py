@@ -105,6 +105,6 @@ def test_check_calls_a_text_with_no_known_word_unseen(db):
 def test_naming_a_text_gives_the_statistics_that_recognising_it_does(db):
     odd = "('nan is ? not a gap  here', 'ham'), ('nan', 'ham'), (NULL, 'spam'), ('a b c d', NULL)"
     db.table("t", f"SELECT body, label::VARCHAR AS label FROM emails UNION ALL VALUES {odd}")
-    statistics = "FROM nb_train('t', 'label'{}) WHERE section IN ('word', 'documents')"
+    statistics = "FROM nb_train('t', 'label'{}) WHERE section IN ('word', 'documents') ORDER BY ALL"
     assert len(named := db.rows(statistics.format(", text := ['body']"))) > 30
     assert named == db.rows(statistics.format(""))
