@@ -33,7 +33,7 @@ class ManyValues:
         prints = of_strings(pa.concat_arrays(columns)).reshape(len(columns), -1) + self._salts
         rows = known_rows.take(index.find(prints.ravel())).reshape(prints.shape)
         if rows.min(initial=0) == ABSENT:
-            for feature in np.flatnonzero(rows.min(axis=1) == ABSENT):
+            for feature in np.flatnonzero(rows.min(axis=1) == ABSENT).tolist():
                 scorer, new = self._scorers[feature], np.flatnonzero(rows[feature] == ABSENT)
                 found = scorer.indexes(columns[feature].take(new)) % len(scorer.logs)
                 rows[feature, new] = self._starts[feature] + found
