@@ -144,9 +144,11 @@ class Model:
         readings = trained_readings(options.roles, self.stored.readings)
         with Data(data, con, read).open(options.roles, readings=readings) as (work, table):
             batch = StoredModel.from_query(work, options.query(table.name))
+            # Labels may come as text. Cast before the sum, 1 joins 1.0; after it, yes is true.
+            batch = batch.with_class_type(work, self.stored.class_type)
             with self.stored.view(work) as model, batch.view(work) as more:
                 added = StoredModel.from_query(work, f"FROM {call('_nb_update', model, more)}")
-            return Model(added, table.notes)
+            return Model(added.with_class_type(work, self.stored.class_type), table.notes)
 
     def predict(
         self,

@@ -47,6 +47,16 @@ class StoredModel:
                 con.execute(f"DROP VIEW {name}").complete()
                 con.unregister(f"{name}_rows")
 
+    def with_class_type(self, con: duckdb.DuckDBPyConnection, class_type: str) -> Self:
+        """The model with classes of this type, if the type holds every label as it is."""
+        with self.view(con) as model:
+            cast = f"try_cast(class AS {class_type})"
+            same = f"_nb_key({cast}, true) = _nb_key(class, true)"
+            apart = f"count(DISTINCT {cast}) = count(DISTINCT class)"
+            [(fits,)] = con.sql(f"SELECT bool_and({same}) AND {apart} FROM {model}").fetchall()
+            typed = f"SELECT * REPLACE ({cast} AS class) FROM {model}"
+            return self.from_query(con, typed) if fits else self
+
     def section(self, name: str) -> pa.Table:
         """The rows of one section, such as `feature`."""
         return self.rows.filter(pc.field("section") == name)

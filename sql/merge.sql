@@ -25,13 +25,41 @@ SELECT if(m.section = 'vocabulary', 'the vocabulary', format('the {}s', m.sectio
   list(concat_ws(' ', lower(m.class::VARCHAR), m.value, m.n) ORDER BY lower(m.class::VARCHAR), m.value)::VARCHAR
 FROM query_table(model) m WHERE m.section IN ('vocabulary', 'prior', 'cost') GROUP BY m.section;
 
+-- `feature, label, own`: where one of two models has only true and false and the other has yes/no
+-- or the like, the first one's spelling for a label of the `added` one. The classes' feature is ''.
+CREATE OR REPLACE TEMP MACRO _nb_own_truths(stacked) AS TABLE
+WITH
+_nb_side_labels AS (
+  SELECT l.*, _nb_key(l.label, false) AS key,
+    bool_and(_nb_key(l.label, false) IN ('true', 'false')) OVER (PARTITION BY l.added, l.feature) AS boolean
+  FROM (
+    SELECT DISTINCT m.added, coalesce(m.feature, '') AS feature, coalesce(m.value, m.class::VARCHAR) AS label
+    FROM query_table(stacked) m WHERE m.section IN ('class', 'count') AND m.class IS NOT NULL) l
+),
+_nb_own_keys AS (
+  SELECT l.feature, l.key, min(l.label) AS index FROM _nb_side_labels l WHERE NOT l.added GROUP BY ALL
+)
+SELECT l.feature, l.label, k.index AS own
+FROM _nb_side_labels l
+JOIN _nb_with_aliases('_nb_own_keys') k ON k.feature = l.feature AND k.key = l.key
+ANTI JOIN _nb_own_keys o ON o.feature = l.feature AND o.key = l.key
+WHERE l.added AND (l.boolean OR l.key NOT IN ('true', 'false'));
+
 -- The rows of the opened model `a`, with the statistics of `b` added in.
 CREATE OR REPLACE TEMP MACRO _nb_sum(a, b) AS TABLE
-WITH _nb_both AS (
-  FROM query_table(a)
+WITH
+_nb_stacked AS (
+  SELECT m.*, false AS added FROM query_table(a) m
   UNION ALL
-  SELECT m.* REPLACE (coalesce(f.feature, m.feature) AS feature)
+  SELECT m.* REPLACE (coalesce(f.feature, m.feature) AS feature), true
   FROM query_table(b) m LEFT JOIN _nb_feature_order(a) f ON lower(f.feature) = lower(m.feature)
+),
+_nb_respelt AS (FROM _nb_own_truths('_nb_stacked')),
+_nb_both AS (
+  SELECT m.* REPLACE (coalesce(v.own, m.value) AS value, coalesce(cast_to_type(c.own, m.class), m.class) AS class)
+  FROM _nb_stacked m
+  LEFT JOIN _nb_respelt v ON m.section = 'count' AND v.feature = m.feature AND v.label = m.value
+  LEFT JOIN _nb_respelt c ON c.feature = '' AND c.label = m.class::VARCHAR
 )
 FROM query_table(a) m WHERE m.section IN ('setting', 'feature', 'reading', 'edge', 'vocabulary', 'prior', 'cost')
 UNION ALL BY NAME

@@ -46,3 +46,22 @@ def test_an_update_adds_classes_values_and_words_and_keeps_the_edges(made_up, ro
     assert updated.predict(late).p_k3.to_numpy() == pytest.approx(
         whole.predict(late).p_k3.to_numpy()
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new", "after", "rows"),
+    [
+        ("BOOLEAN", ["false", "true"], "Yes", "BOOLEAN", [1, 2]),
+        ("TINYINT", ["0", "1"], "2", "TINYINT", [1, 1, 1]),
+        ("DOUBLE", ["0", "1"], "1", "DOUBLE", [1, 2]),
+        ("ENUM('b', 'a')", ["a", "b"], "a", "ENUM('b', 'a')", [1, 2]),
+        ("INTEGER", ["0", "1"], "0.9", "VARCHAR", [1, 1, 1]),
+        ("VARCHAR", ["no", "yes"], "true", "VARCHAR", [1, 2]),
+    ],
+)
+def test_an_update_keeps_the_class_type_if_it_can(db, tmp_path, kind, old, new, after, rows):
+    db.table("t", f"SELECT 'p' AS x, unnest({old})::{kind} AS y")
+    db.train("'t', 'y'")
+    (tmp_path / "new.csv").write_text(f"x,y\nq,{new}\n")
+    updated = nbsql.load("m", con=db.con).update(tmp_path / "new.csv")
+    assert (updated.stored.class_type, updated.priors.n.tolist()) == (after, rows)

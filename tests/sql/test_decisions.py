@@ -46,3 +46,16 @@ def test_a_merge_names_every_disagreement(db):
     db.train("'weather_numeric', 'play', alpha := 2", "b")
     message = db.refusal("FROM nb_merge('a', 'b')")
     assert all(word in message for word in ["temperature", "humidity", "alpha"])
+
+
+@pytest.mark.parametrize(
+    ("models", "no", "yes"), [("'a', 'b'", "false", "true"), ("'b', 'a'", "no", "yes")]
+)
+def test_a_merge_counts_booleans_with_yes_and_no(db, models, no, yes):
+    db.values("booleans", "x, y", "(true, true), (false, false)")
+    db.values("words", "x, y", "('yes', 'yes'), ('no', 'no'), ('no', 'yes')")
+    db.train("'booleans', 'y'", "a")
+    db.train("'words', 'y'", "b")
+    db.table("m", f"FROM nb_merge({models})")
+    counts = db.rows("SELECT value, class, n FROM nb_counts('m')")
+    assert counts == [(no, no, 2), (no, yes, 1), (yes, no, 0), (yes, yes, 2)]
