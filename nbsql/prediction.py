@@ -50,7 +50,8 @@ def scoring_query(
     refuse_clashes(tables, table.source.headers)
     evidence = evidence_of(tables, table, partial)
     warn_of_unseen(con, tables, table, evidence)
-    [(rows,)] = con.sql(f"SELECT count(*) FROM {table.raw}").fetchall()
+    enough = f"FROM {table.raw} LIMIT {_MOST_ROWS_HELD + 1}"
+    [(rows,)] = con.sql(f"SELECT count(*) FROM ({enough})").fetchall()
     if _compiling_pays(tables, rows):
         yield _compiled_query(tables, con.sql(f"FROM {table.raw}").columns, table.raw, evidence)
         return

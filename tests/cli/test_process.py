@@ -62,7 +62,9 @@ def test_a_signal_stops_a_prediction_and_leaves_the_output_as_it_was(run, start,
         con.execute(f"CREATE VIEW big AS SELECT range % 9 AS length {ENDLESS}").complete()
     Path("out.parquet").write_text("before")
     process = start("predict m.parquet big --db big.duckdb -o out.parquet")
+    patience = time.monotonic() + 120
     while not list(folder.glob(".nbsql-*/*")):
+        assert time.monotonic() < patience, "the prediction never began to write"
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.05)
     process.send_signal(number)
