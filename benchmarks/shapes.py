@@ -81,7 +81,7 @@ SHAPES: tuple[Shape, ...] = (
     Messages(),
     Messages("text, not named", named=False),
     Table("table in memory", in_memory=True),
-    Table("300 columns", rows=1_000_000, categories=150, numbers=150),
+    Table("300 columns", rows=250_000, categories=150, numbers=150),
     Table("50 classes", rows=1_000_000, classes=50),
     Table("50,000 skewed values", values=50_000),
 )
