@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 
+from nbsql.files.copying import copy_in_order
 from nbsql.files.likeness import OutputColumn, decimal_mark, output_columns
 from nbsql.files.numbers import matches
 from nbsql.files.table import Table
@@ -43,11 +44,8 @@ def write_delimited(
             cells.append(f"replace({column.cell}::VARCHAR, '.', ',')")
         else:
             cells.append(column.cell)
-    con.execute(
-        f"COPY (SELECT {', '.join(cells)} FROM {rows}) TO {literal(path)} (FORMAT csv, "
-        f"DELIMITER {literal(delimiter)}, HEADER false, PREFIX {literal(prefix)}, SUFFIX '\n', "
-        "PRESERVE_ORDER true)"
-    ).complete()
+    style = f"DELIMITER {literal(delimiter)}, HEADER false, PREFIX {literal(prefix)}, SUFFIX '\n'"
+    copy_in_order(con, f"SELECT {', '.join(cells)} FROM {rows}", path, f"FORMAT csv, {style}")
     if path.stat().st_size == len(prefix.encode()) + 1:
         path.write_bytes(prefix.encode())  # With no rows, the suffix would be an empty line.
 

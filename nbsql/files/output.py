@@ -8,13 +8,13 @@ from pathlib import Path
 import duckdb
 
 from nbsql.errors import FileError, plain_errors
+from nbsql.files.copying import copy_in_order
 from nbsql.files.delimited_output import write_delimited
 from nbsql.files.likeness import decimal_mark, number_types, output_columns
 from nbsql.files.numbers import plain_value
 from nbsql.files.replacing import replacing
 from nbsql.files.scratch import Scratch
 from nbsql.files.table import Table
-from nbsql.quoting import literal
 
 _FORMATS = (".csv", ".tsv", ".parquet", ".xlsx")
 
@@ -77,5 +77,4 @@ def _write_parquet(
         else column.cell
         for column in output_columns(con, rows, like)
     )
-    options = "FORMAT parquet, PRESERVE_ORDER true"
-    con.execute(f"COPY (SELECT {cells} FROM {rows}) TO {literal(path)} ({options})").complete()
+    copy_in_order(con, f"SELECT {cells} FROM {rows}", path, "FORMAT parquet")

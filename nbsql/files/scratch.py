@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import duckdb
 
+from nbsql.files.copying import copy_in_order
 from nbsql.quoting import identifier, literal
 
 
@@ -39,10 +40,8 @@ class Scratch(ExitStack):
     def spool(self, query: str) -> str:
         """Run a query once into a temporary Parquet file, and return the call that reads it."""
         path = self.path()
-        self.con.execute(
-            f"COPY ({query}) TO {literal(path)} (FORMAT parquet, PRESERVE_ORDER true, "
-            "COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false)"
-        ).complete()
+        quickly = "COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
+        copy_in_order(self.con, query, path, f"FORMAT parquet, {quickly}")
         return scan("read_parquet", path)
 
     def count(self, table: str) -> int:

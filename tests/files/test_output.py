@@ -1,5 +1,6 @@
 import datetime
 
+import duckdb
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
@@ -172,3 +173,20 @@ def test_a_sheets_text_does_not_start_to_calculate_in_csv(predicted, tmp_path):
         book.add_worksheet().write_column(0, 0, ["=a", "=1+1", "@SUM(1)", "@name hi", "-ve"])
     lines = predicted(source, ".csv").read_text("utf-8-sig").splitlines()
     assert [line.split(",")[0] for line in lines] == ["'=a", "'=1+1", "'@SUM(1)", "@name hi", "-ve"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "during"),
+    [
+        ("SET threads = 2", "953.6 MiB"),
+        ("SET operator_memory_limit = '3GiB'", "3.0 GiB"),
+        ("SET lock_configuration = true", None),
+    ],
+)
+def test_writing_bounds_memory_and_leaves_the_connection_as_it_was(tmp_path, setting, during):
+    asked = "SELECT current_setting('operator_memory_limit') AS bound"
+    con = duckdb.connect().execute(setting)
+    before = con.sql(asked).fetchall()
+    write_table(con, asked, tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [{"bound": during}]
+    assert con.sql(asked).fetchall() == before
