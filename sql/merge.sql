@@ -56,10 +56,11 @@ _nb_stacked AS (
 ),
 _nb_respelt AS (FROM _nb_own_truths('_nb_stacked')),
 _nb_both AS (
-  SELECT m.* REPLACE (coalesce(v.own, m.value) AS value, coalesce(cast_to_type(c.own, m.class), m.class) AS class)
+  SELECT m.* REPLACE (coalesce(v.own, m.value) AS value, coalesce(o.class, m.class) AS class)
   FROM _nb_stacked m
   LEFT JOIN _nb_respelt v ON m.section = 'count' AND v.feature = m.feature AND v.label = m.value
   LEFT JOIN _nb_respelt c ON c.feature = '' AND c.label = m.class::VARCHAR
+  LEFT JOIN (SELECT DISTINCT o.class FROM _nb_stacked o WHERE o.section = 'class') o ON o.class::VARCHAR = c.own
 )
 FROM query_table(a) m WHERE m.section IN ('setting', 'feature', 'reading', 'edge', 'vocabulary', 'prior', 'cost')
 UNION ALL BY NAME
