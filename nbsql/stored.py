@@ -49,6 +49,8 @@ class StoredModel:
 
     def with_class_type(self, con: duckdb.DuckDBPyConnection, class_type: str) -> Self:
         """The model with classes of this type, if the type holds every label as it is."""
+        if class_type == self.class_type:
+            return self
         with self.view(con) as model:
             cast = f"try_cast(class AS {class_type})"
             same = f"_nb_key({cast}, true) = _nb_key(class, true)"
