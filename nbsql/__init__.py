@@ -3,15 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from nbsql.connection import connect, register
-    from nbsql.errors import NbsqlError, UnseenValueWarning
-    from nbsql.evaluation.validation import cross_validate
-    from nbsql.files import ReadOptions
-    from nbsql.model import Model, load
-    from nbsql.training import train
+from nbsql.version import __version__ as __version__
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from nbsql.api.evaluating import cross_validate
+    from nbsql.api.model import Model, load
+    from nbsql.api.training import train
+    from nbsql.database.connection import connect, register
+    from nbsql.errors import NbsqlError, UnseenValueWarning
+    from nbsql.files import ReadOptions
+
 __all__ = [
     "Model",
     "NbsqlError",
@@ -25,15 +26,15 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Model": "model",
+    "Model": "api.model",
     "NbsqlError": "errors",
     "ReadOptions": "files",
     "UnseenValueWarning": "errors",
-    "connect": "connection",
-    "cross_validate": "evaluation.validation",
-    "load": "model",
-    "register": "connection",
-    "train": "training",
+    "connect": "database.connection",
+    "cross_validate": "api.evaluating",
+    "load": "api.model",
+    "register": "database.connection",
+    "train": "api.training",
 }
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nbsql import macros
+from nbsql.engine import macros
 
 ROOT = Path(__file__).parents[1]
 # These need a server or an extra, and run in tests/integrations.

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from nbsql import __version__
 from nbsql.cli.commands import (
     compile,
     demo,
@@ -19,6 +18,7 @@ from nbsql.cli.commands import (
     update,
 )
 from nbsql.cli.groups import with_groups
+from nbsql.version import __version__
 
 # Plain help: Rich's takes twice as long to appear, and cuts names short on a narrow terminal.
 app = typer.Typer(

@@ -9,8 +9,8 @@ from nbsql.cli import parsing
 from nbsql.errors import NbsqlError
 
 if TYPE_CHECKING:
+    from nbsql.api.model import Model
     from nbsql.files import ReadOptions
-    from nbsql.model import Model
 
 DATA_HELP = "A CSV, TSV, Parquet, JSON Lines or xlsx file, - for standard input, or a --db table."
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import duckdb
 
+from nbsql.api.model import Model
 from nbsql.cli.database import Access, Connection, transaction
-from nbsql.connection import register
+from nbsql.database.connection import register
+from nbsql.database.sources import names_table
+from nbsql.engine.quoting import table_name
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import refuse_overwrite, replacing
 from nbsql.files.replacing import user_path
-from nbsql.model import Model
-from nbsql.quoting import table_name
-from nbsql.sources import names_table
 
 
 class _OnlyChecking(Exception):

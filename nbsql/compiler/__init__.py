@@ -8,13 +8,13 @@ from importlib import import_module
 
 from nbsql.compiler.dialect import Dialect
 from nbsql.compiler.select import write_select
+from nbsql.core.derived import DerivedTables
 from nbsql.errors import NbsqlError, listed
-from nbsql.tables import Tables
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "Postgres", "spark": "Spark"}
 
 
-def compile_model(tables: Tables, source: str, dialect: str = "duckdb") -> str:
+def compile_model(tables: DerivedTables, source: str, dialect: str = "duckdb") -> str:
     """A SELECT of the table `source`'s columns, `predicted`, and `p_<class>` for each class."""
     if dialect not in DIALECTS:
         raise NbsqlError(f"There is no dialect '{dialect}'. Choose from {listed(list(DIALECTS))}.")

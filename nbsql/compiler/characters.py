@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from nbsql import engine
+from nbsql.engine import private
 
 Ranges = tuple[tuple[int, int], ...]
 
@@ -30,7 +30,7 @@ class WordCharacters:
 
 def _ask(columns: str, condition: str) -> list[Any]:
     codes = np.concatenate([np.arange(*block, dtype=np.int32) for block in _BLOCKS])
-    with engine.session(pa.table({"code": codes})) as con:
+    with private.session(pa.table({"code": codes})) as con:
         every = "SELECT code, chr(code) AS c FROM given"
         return con.sql(
             f"SELECT {columns} FROM ({every}) WHERE {condition} ORDER BY code"

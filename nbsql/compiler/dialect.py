@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from nbsql import quoting
-from nbsql.tables import Floats, Lookup, Settings
+from nbsql.core.derived import Settings
+from nbsql.core.terms import Floats, Lookup
+from nbsql.engine import quoting
 
 # A line break inside one expression of a select list.
 BREAK = "\n      "

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage, chain, select_list
 from nbsql.compiler.packing import pack_numbers, split_texts
-from nbsql.engine import constant
-from nbsql.quoting import literal
-from nbsql.tables import LARGEST_NUMBER, Floats, Lookup, Settings
+from nbsql.core.derived import LARGEST_NUMBER, Settings
+from nbsql.core.terms import Floats, Lookup
+from nbsql.engine.private import constant
+from nbsql.engine.quoting import literal
 
 # DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
 LONGEST_INLINE_LIST = 64

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nbsql.quoting import literal
+from nbsql.engine.quoting import literal
 
 
 def split_texts(texts: Sequence[str]) -> str:

@@ -11,9 +11,10 @@ import numpy as np
 
 from nbsql.compiler import characters
 from nbsql.compiler.dialect import BREAK, Dialect
-from nbsql.engine import constant
+from nbsql.core.derived import LARGEST_NUMBER, Settings
+from nbsql.core.terms import Lookup
+from nbsql.engine.private import constant
 from nbsql.errors import NbsqlError
-from nbsql.tables import LARGEST_NUMBER, Lookup, Settings
 
 Family = Literal["number", "float", "double", "decimal"]
 

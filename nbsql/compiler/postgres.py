@@ -7,7 +7,8 @@ from typing import ClassVar
 from nbsql.compiler.characters import Ranges
 from nbsql.compiler.dialect import BREAK, Stage, select_list
 from nbsql.compiler.portable import Family, Portable
-from nbsql.tables import Floats, Settings
+from nbsql.core.derived import Settings
+from nbsql.core.terms import Floats
 
 LONGEST_NAME = 63
 MOST_COLUMNS = 1600

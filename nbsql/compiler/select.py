@@ -7,19 +7,19 @@ import numpy as np
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage
 from nbsql.compiler.terms import term_sql
-from nbsql.scoring.probability import log
-from nbsql.tables import TIE, Classes, Tables
+from nbsql.core.bayes import log
+from nbsql.core.derived import TIE, Classes, DerivedTables
 
 # Engines limit how deep an expression may nest, and a + b + c nests once per term.
 _TERMS_PER_BRACKET = 32
 
 
-def write_select(tables: Tables, source: str, sql: Dialect) -> str:
+def write_select(tables: DerivedTables, source: str, sql: Dialect) -> str:
     """The query that scores the FROM item `source`."""
     return sql.query(source, *calculation(tables, sql))
 
 
-def calculation(tables: Tables, sql: Dialect) -> tuple[list[Stage], dict[str, str]]:
+def calculation(tables: DerivedTables, sql: Dialect) -> tuple[list[Stage], dict[str, str]]:
     """The stages that add working columns to the rows, and the answers made of those."""
     tables.require_two_classes()
     classes, settings = tables.classes, tables.settings
@@ -102,7 +102,7 @@ def _merits(classes: Classes, posteriors: list[str], sql: Dialect) -> tuple[list
     return list(merits), [Stage("_nb_merits", comment, merits)]
 
 
-def _decision(tables: Tables, merits: list[str], sql: Dialect) -> str:
+def _decision(tables: DerivedTables, merits: list[str], sql: Dialect) -> str:
     classes, confidence = tables.classes, tables.settings.min_confidence
     # The largest share is 1, so the largest posterior is 1 / total.
     choices = [f"WHEN 1 / _nb_total < {sql.double(confidence - TIE)} THEN NULL"] * (confidence > 0)

@@ -8,7 +8,8 @@ from typing import ClassVar
 from nbsql.compiler.characters import Ranges
 from nbsql.compiler.dialect import BREAK, Stage, chain, select_list
 from nbsql.compiler.portable import Family, Portable
-from nbsql.tables import Floats, Settings
+from nbsql.core.derived import Settings
+from nbsql.core.terms import Floats
 
 # Spark searches a map in order, and Java a character class, so long ones are cut into buckets.
 _BUCKET = 24

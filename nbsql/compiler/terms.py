@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbsql.compiler.dialect import BREAK, Dialect
-from nbsql.scoring.probability import log, log_density
-from nbsql.tables import Floats, Gaussian, Lookup, Settings, Term, Words, WordWeights
+from nbsql.core.bayes import log, log_density
+from nbsql.core.derived import Settings
+from nbsql.core.terms import Curve, Floats, Lookup, Term, Words, WordWeights
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class TermSql:
 
 def term_sql(term: Term, name: str, settings: Settings, sql: Dialect) -> TermSql:
     """A term whose cell will be called `name`, and its bin `<name>_bin`."""
-    if isinstance(term, Gaussian):
+    if isinstance(term, Curve):
         return _gaussian(term, name, sql)
     if isinstance(term, Words):
         return _words(term, name, settings, sql)
@@ -45,7 +46,7 @@ def _bin_of(x: str, edges: Floats, sql: Dialect) -> str:
     return f"CASE WHEN {x} IS NULL THEN {len(edges) + 2}{below} ELSE {len(edges) + 1} END"
 
 
-def _gaussian(gaussian: Gaussian, x: str, sql: Dialect) -> TermSql:
+def _gaussian(gaussian: Curve, x: str, sql: Dialect) -> TermSql:
     peaks = log_density(gaussian.mean, gaussian.mean, gaussian.variance)
     logs = []
     for peak, mean, variance in zip(peaks, gaussian.mean, gaussian.variance, strict=True):

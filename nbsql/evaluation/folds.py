@@ -9,11 +9,12 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from nbsql.core.bayes import Indexes, log
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Floats
+from nbsql.engine.quoting import identifier
 from nbsql.errors import NbsqlError
-from nbsql.quoting import identifier
 from nbsql.scoring import Scorer
-from nbsql.scoring.probability import Indexes, log
-from nbsql.tables import Floats, Tables
 
 MOST_FOLDS = 1000
 
@@ -41,7 +42,7 @@ def check_folds(folds: int, seed: int) -> None:
 class LabelledRows:
     """The rows that a model learns from, in memory."""
 
-    tables: Tables
+    tables: DerivedTables
     """The model of all the rows, which gives their roles and classes."""
     evidence: pa.Table
     """A column for each of its terms."""
@@ -52,7 +53,11 @@ class LabelledRows:
 
     @classmethod
     def read(
-        cls, con: duckdb.DuckDBPyConnection, source: str, tables: Tables, sample: int | None = None
+        cls,
+        con: duckdb.DuckDBPyConnection,
+        source: str,
+        tables: DerivedTables,
+        sample: int | None = None,
     ) -> Self:
         """The rows of the view `source` that have a class and a weight, or `sample` of them."""
         scorer, settings = Scorer(tables), tables.settings

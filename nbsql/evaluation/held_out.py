@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql import engine, macros
-from nbsql.connection import workspace
-from nbsql.derive import derive
+from nbsql.core.bayes import log
+from nbsql.core.derived import Settings
+from nbsql.core.options import TrainOptions
+from nbsql.core.terms import Floats, Lookup, Term
+from nbsql.database.connection import workspace
+from nbsql.engine import private
+from nbsql.engine.quoting import call
 from nbsql.evaluation.folds import Folds
-from nbsql.options import TrainOptions
-from nbsql.quoting import call
+from nbsql.kinds.derive import derive
 from nbsql.scoring.cells import distinct_cells
-from nbsql.scoring.probability import log
 from nbsql.scoring.scorer import term_scorer, whole
-from nbsql.tables import Floats, Kind, Lookup, Settings, Term
 
 # nb_train's limit on classes. Here a class in a fold is one.
 _MOST_GROUPS = 1000
@@ -30,7 +31,7 @@ class Form:
     """A feature as one kind of evidence. Bins without `edges` learn their own in each fold."""
 
     feature: str
-    kind: Kind
+    kind: str
     edges: tuple[float, ...] | None = None
 
 
@@ -66,7 +67,7 @@ class _Column:
         self._cells, self._tests = whole(folds.rows.evidence[form.feature]), folds.tests
         if form.kind == "categorical":
             distinct, self._places = distinct_cells(self._cells)
-            self._keys = engine.keys(distinct, folds.rows.tables.settings.case_sensitive)
+            self._keys = private.keys(distinct, folds.rows.tables.settings.case_sensitive)
 
     def log_likelihood(self, term: Term, fold: int, settings: Settings) -> Floats:
         rows = self._tests[fold]
@@ -82,7 +83,6 @@ def _fold_models(folds: Folds, forms: Sequence[Form], settings: Settings) -> Ite
     width = len(folds.rows.tables.classes.labels)
     binned = {str(place): form.edges for place, form in enumerate(forms) if form.kind == "binned"}
     with workspace() as con:
-        con.execute(macros.script(macros.FOLDS)).complete()
         counted = pa.concat_tables(_count(con, folds, forms, settings))
         con.register("counted", counted)
         edges = pa.array(binned.values(), pa.list_(pa.float64()))

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nbsql.tables import Gaussian, Lookup, Term
+from nbsql.core.terms import Curve, Lookup, Term
 
 if TYPE_CHECKING:
-    from nbsql.model import Model
+    from nbsql.api.model import Model
 
 # The share of the class's entropy that such a feature accounts for.
 DECISIVE = 0.95
@@ -33,7 +33,7 @@ def give_aways(model: "Model") -> tuple[str, ...]:
 
 def _separates(term: Term) -> bool:
     """Text is meant to decide. Curves can differ in width alone, where the rows still overlap."""
-    if not isinstance(term, Gaussian):
+    if not isinstance(term, Curve):
         return isinstance(term, Lookup)
     order = [index for index in term.mean.argsort() if term.n[index]]
     # A class with a note has no spread of its own.

@@ -1,17 +1,12 @@
 """From predictions to an Evaluation, by the macros of `sql/metrics.sql`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import duckdb
 import pyarrow as pa
 
-from nbsql.connection import workspace
+from nbsql.database.connection import workspace
 from nbsql.evaluation.report import ClassScore, Evaluation, Rate, RocPoint
-from nbsql.model import Model
-from nbsql.prediction import evidence_of, warn_of_unseen
-from nbsql.quoting import call
-from nbsql.sources import Data, trained_readings
 
 _STAGES = """
 CREATE TEMP TABLE judged AS FROM _nb_judged('outcomes', 'classes');
@@ -19,24 +14,6 @@ CREATE TEMP TABLE confusion AS FROM _nb_confusion('judged');
 CREATE TEMP TABLE scores AS FROM _nb_class_scores('confusion', 'classes');
 CREATE TEMP TABLE roc AS FROM _nb_roc('judged', 'classes');
 """
-
-
-def evaluate(model: Model, data: Data, partial: bool = False) -> Evaluation:
-    """Judge a model on rows whose class is known."""
-    tables, settings = model.tables, model.tables.settings
-    roles: dict[str, str] = {r.feature: r.kind for r in tables.roles if r.kind != "ignored"}
-    roles[settings.target] = "target"
-    if settings.weight is not None:
-        roles[settings.weight] = "weight"
-    readings = trained_readings(roles, model.stored.readings)
-    with data.open(roles, readings=readings) as (con, table), model.stored.view(con) as stored:
-        warn_of_unseen(con, tables, table, evidence_of(tables, table, partial))
-        outcomes = con.sql(
-            f"WITH _nb_class_list AS (FROM {call('_nb_classes', stored)})"
-            f" FROM {call('_nb_outcomes', stored, '_nb_class_list', table.name, partial)}"
-        )
-        found = measure(outcomes.to_arrow_reader(), settings.target, tables.classes.labels)
-        return replace(found, notes=table.notes)
 
 
 def measure(outcomes: pa.RecordBatchReader, target: str, labels: Sequence[str]) -> Evaluation:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nbsql.core.terms import Floats
 from nbsql.evaluation.held_out import Form
 from nbsql.evaluation.trials import Choices, Plan, Trials
-from nbsql.tables import Floats
 
 # A change must gain this many standard errors, or it may only fit the luck of these rows.
 STANDARD_ERRORS = 1.0

@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nbsql.core.bayes import normalise
+from nbsql.core.derived import DerivedTables, Settings
+from nbsql.core.options import TrainOptions
+from nbsql.core.progress import Progress
+from nbsql.core.terms import Floats, TextModel
 from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.held_out import Form, held_out
-from nbsql.evaluation.progress import Progress
-from nbsql.options import TrainOptions
-from nbsql.scoring.probability import normalise
-from nbsql.tables import Floats, Settings, Tables, TextModel
 
 ALPHAS = (1.0, 0.3, 0.1, 0.01)
 # The rules of a group share their counts.
@@ -35,7 +36,7 @@ class Plan:
         return replace(self, forms={**self.forms, feature: form})
 
     @classmethod
-    def untuned(cls, tables: Tables, options: TrainOptions) -> Self:
+    def untuned(cls, tables: DerivedTables, options: TrainOptions) -> Self:
         edges = {name.lower(): tuple(given) for name, given in (options.edges or {}).items()}
         forms = {
             role.feature: Form(role.feature, role.kind, edges.get(role.feature.lower()))
@@ -55,7 +56,7 @@ class Choices:
     rule_groups: tuple[tuple[TextModel, ...], ...]
 
     @classmethod
-    def of(cls, tables: Tables, options: TrainOptions) -> Self:
+    def of(cls, tables: DerivedTables, options: TrainOptions) -> Self:
         start, named = Plan.untuned(tables, options), {name.lower() for name in options.roles}
         forms: dict[str, tuple[Form | None, ...]] = {}
         for feature, form in start.forms.items():

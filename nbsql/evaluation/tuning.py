@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.api.model import Model
+from nbsql.core.options import TrainOptions
+from nbsql.core.progress import Progress
+from nbsql.core.stored import StoredModel
 from nbsql.errors import listed
 from nbsql.evaluation.folds import Folds, LabelledRows
-from nbsql.evaluation.progress import Progress
 from nbsql.evaluation.search import Search, Tried
 from nbsql.evaluation.trials import Choices, Plan, Trials
-from nbsql.model import Model
-from nbsql.options import TrainOptions
-from nbsql.stored import StoredModel
 
 TUNED = "by tuning"
 FEWEST_ROWS = 20

@@ -4,10 +4,10 @@
 `meaning` and `amounts` decide what those are, and `cleaning` writes the SQL that types them.
 """
 
+from nbsql.core.readings import Reading
 from nbsql.files.frames import DatabaseTable
 from nbsql.files.options import ReadOptions
 from nbsql.files.output import check_output, write_table
-from nbsql.files.reading import Reading
 from nbsql.files.replacing import refuse_overwrite, replacing
 from nbsql.files.table import Table, open_table
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from nbsql.core.readings import Reading
 from nbsql.files import cleaning
 from nbsql.files.column import Column
 from nbsql.files.meaning import Meaning
-from nbsql.files.reading import Reading
 from nbsql.files.scratch import Scratch
 from nbsql.files.shapes import Survey
 from nbsql.files.source import Source

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from nbsql.engine.quoting import literal
 from nbsql.files.numbers import matches, plain_value, written_value
-from nbsql.quoting import literal
 
 BLANK = "(blank)"
 

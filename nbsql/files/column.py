@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nbsql.core.readings import NUMBER_ROLES, Reading
+from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import FileError
 from nbsql.files.header import name_key
-from nbsql.files.reading import NUMBER_ROLES, Reading
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
-from nbsql.quoting import identifier, literal
 
 _NUMBER_TYPES = ("INT", "INTEGER", "FLOAT", "DOUBLE")
 

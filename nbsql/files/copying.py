@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from nbsql.quoting import literal
+from nbsql.engine.quoting import literal
 
 # Rows that are ready before their turn wait in memory, by default up to a share of the machine's.
 _WAITING_ROOM = "1GB"

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import duckdb
 
+from nbsql.engine.quoting import literal
 from nbsql.files.copying import copy_in_order
 from nbsql.files.likeness import OutputColumn, decimal_mark, output_columns
 from nbsql.files.numbers import matches
 from nbsql.files.table import Table
-from nbsql.quoting import literal
 
 # What a spreadsheet would calculate, unless it is a signed number or signs alone.
 _FORMULA = r"(?s)\s*[-+=@].+"

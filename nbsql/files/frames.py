@@ -6,11 +6,11 @@ from typing import Any
 
 import duckdb
 
+from nbsql.engine.quoting import identifier, table_name
 from nbsql.errors import NbsqlError
 from nbsql.files.formats import from_query
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
-from nbsql.quoting import identifier, table_name
 
 
 @dataclass(frozen=True)

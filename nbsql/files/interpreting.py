@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
+from nbsql.engine.quoting import literal
 from nbsql.files import cleaning
 from nbsql.files.amounts import number_meaning, shared_mark
 from nbsql.files.column import Column
 from nbsql.files.meaning import Meaning, is_tick, text_kind, text_meaning
 from nbsql.files.options import ReadOptions
-from nbsql.files.reading import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files.scratch import Scratch
 from nbsql.files.survey import survey
-from nbsql.quoting import literal
 
 
 def interpret(

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import duckdb
 
+from nbsql.engine.quoting import identifier
 from nbsql.files.cleaning import is_missing
 from nbsql.files.numbers import matches, plain_pattern
 from nbsql.files.table import Table
-from nbsql.quoting import identifier
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import unicodedata
 from dataclasses import dataclass, replace
 
+from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files import cleaning
 from nbsql.files.column import Column
-from nbsql.files.reading import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files.scratch import Scratch
 from nbsql.files.shapes import Survey
 

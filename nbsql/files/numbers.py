@@ -3,7 +3,7 @@
 The functions take and return SQL. A cell must have lost its outer spaces.
 """
 
-from nbsql.quoting import literal
+from nbsql.engine.quoting import literal
 
 OTHER_MARK = {".": ",", ",": "."}
 UNIT = r"[$€£¥₹%]|USD|EUR|GBP|CHF"

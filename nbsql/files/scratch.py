@@ -9,8 +9,8 @@ from uuid import uuid4
 
 import duckdb
 
+from nbsql.engine.quoting import identifier, literal
 from nbsql.files.copying import copy_in_order
-from nbsql.quoting import identifier, literal
 
 
 class Scratch(ExitStack):

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from nbsql.engine.quoting import literal
 from nbsql.files.cleaning import trimmed
 from nbsql.files.numbers import UNIT, matches, plain_pattern, written_pattern, written_value
 from nbsql.files.scratch import Scratch
-from nbsql.quoting import literal
 
 Shape = Literal[
     "blank",

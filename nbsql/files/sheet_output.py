@@ -11,10 +11,10 @@ from typing import Any
 
 import xlsxwriter
 
+from nbsql.core.readings import USUAL_MISSING
 from nbsql.errors import FileError
 from nbsql.files import limits
 from nbsql.files.likeness import decimal_mark, number_types, output_columns
-from nbsql.files.reading import USUAL_MISSING
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import SheetColumn
 from nbsql.files.table import Table

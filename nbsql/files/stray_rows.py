@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from nbsql.engine.quoting import literal
 from nbsql.errors import FileError
 from nbsql.files.cleaning import trimmed
 from nbsql.files.column import Column
 from nbsql.files.numbers import written_value
 from nbsql.files.scratch import Scratch
-from nbsql.quoting import literal
 
 _TOTAL = re.compile(
     r"((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|合计|合計)"

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from nbsql.engine.quoting import literal
 from nbsql.files.cleaning import is_missing
 from nbsql.files.numbers import matches, plain_pattern, plain_value
 from nbsql.files.scratch import Scratch
 from nbsql.files.shapes import Cells, Survey, classify
-from nbsql.quoting import literal
 
 # The first rows choose the cheapest way to go through the rest.
 FIRST_ROWS = 1024

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import duckdb
 
+from nbsql.core.readings import Reading
+from nbsql.engine.quoting import identifier
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
 from nbsql.files.column import Column, distinct_headers
@@ -16,11 +18,9 @@ from nbsql.files.frames import read_frame
 from nbsql.files.header import name_key
 from nbsql.files.interpreting import interpret
 from nbsql.files.options import ReadOptions
-from nbsql.files.reading import Reading
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
 from nbsql.files.stray_rows import refuse_repeated_header, refuse_totals
-from nbsql.quoting import identifier
 
 _DEFAULTS = ReadOptions()
 

@@ -3,7 +3,7 @@
 import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin
 
-from nbsql.connection import register
+from nbsql.database.connection import register
 
 
 class Plugin(BasePlugin):

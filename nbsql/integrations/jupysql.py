@@ -9,7 +9,7 @@ from duckdb_engine import ConnectionWrapper
 from IPython.core.getipython import get_ipython
 from sqlalchemy import StaticPool, create_engine
 
-from nbsql import connection
+from nbsql.database import connection
 from nbsql.errors import NbsqlError
 
 # JupySQL tells its connections apart by alias.

@@ -12,11 +12,12 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from nbsql.core.bayes import log, log_density
+from nbsql.core.derived import LARGEST_NUMBER, DerivedTables, Settings
+from nbsql.core.terms import Curve, Floats, Lookup, Term
 from nbsql.scoring import cells
 from nbsql.scoring.many_values import ManyValues
-from nbsql.scoring.probability import log, log_density
 from nbsql.scoring.terms import LookupScorer, TermScorer
-from nbsql.tables import LARGEST_NUMBER, Floats, Gaussian, Lookup, Settings, Tables, Term
 
 # Features times classes in a block: at 2,048 rows, its working array still fits a CPU's cache.
 _BLOCK_WIDTH = 100
@@ -35,7 +36,7 @@ class Block:
 
 
 def plan_blocks(
-    tables: Tables,
+    tables: DerivedTables,
     scorers: Mapping[str, TermScorer],
     places: Mapping[str, int],
     kind: pa.StructType,
@@ -52,7 +53,7 @@ def plan_blocks(
             own = [scorers[term.name] for term in group]
             together = _one_by_one(own)
             if method == "numbers":
-                together = _numbers([t for t in group if isinstance(t, Gaussian)], together)
+                together = _numbers([t for t in group if isinstance(t, Curve)], together)
             elif method == "few values":
                 together = _labels([t for t in group if isinstance(t, Lookup)], tables.settings)
             elif method == "many values":
@@ -62,7 +63,7 @@ def plan_blocks(
 
 def _method(term: Term, column: pa.DataType) -> str:
     is_string = column in (pa.string(), pa.large_string())
-    if isinstance(term, Gaussian) and (pa.types.is_integer(column) or pa.types.is_floating(column)):
+    if isinstance(term, Curve) and (pa.types.is_integer(column) or pa.types.is_floating(column)):
         return "numbers"
     if isinstance(term, Lookup) and term.edges is None and is_string:
         return "few values" if len(term.values) <= _FEW_VALUES else "many values"
@@ -77,7 +78,7 @@ def _one_by_one(scorers: Sequence[TermScorer]) -> LogLikelihood:
     return log_likelihood
 
 
-def _numbers(gaussians: Sequence[Gaussian], careful: LogLikelihood) -> LogLikelihood:
+def _numbers(gaussians: Sequence[Curve], careful: LogLikelihood) -> LogLikelihood:
     mean = np.array([gaussian.mean for gaussian in gaussians])[:, :, None]
     variance = np.array([gaussian.variance for gaussian in gaussians])[:, :, None]
 

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql import engine
-from nbsql.quoting import literal
-from nbsql.scoring.probability import Indexes
-from nbsql.tables import LARGEST_NUMBER, Floats
+from nbsql.core.bayes import Indexes
+from nbsql.core.derived import LARGEST_NUMBER
+from nbsql.core.terms import Floats
+from nbsql.engine import private
+from nbsql.engine.quoting import literal
 
 MISSING = -1
 UNSEEN = -2
@@ -29,7 +30,7 @@ class Memory(Generic[Meaning]):
 
     def recall(self, distinct: pa.Array) -> list[Meaning]:
         if not _is_plain(distinct.type):
-            distinct = engine.evaluate("_nb_text(cell)", distinct)
+            distinct = private.evaluate("_nb_text(cell)", distinct)
         known = self._known.get(distinct.type.id)
         if known is None or len(known) > _REMEMBERED:
             # A new dict, not clear(): another thread may be reading the old one.
@@ -61,7 +62,7 @@ def distinct_cells(column: pa.Array) -> tuple[pa.Array, Indexes]:
         used, places = distinct_cells(column.indices)
         return column.dictionary.take(used), places
     if pa.types.is_null(column.type) or not _is_plain(column.type):
-        column = engine.evaluate("_nb_text(cell)", column)
+        column = private.evaluate("_nb_text(cell)", column)
     encoded = column.dictionary_encode("encode")
     return encoded.dictionary, encoded.indices.to_numpy()
 
@@ -71,7 +72,7 @@ def index_memory(matches: Mapping[str, int], case_sensitive: bool) -> Memory[int
     gaps = {"": MISSING, "?": MISSING}
     return Memory(
         lambda cells: [
-            matches.get(key, gaps.get(key, UNSEEN)) for key in engine.keys(cells, case_sensitive)
+            matches.get(key, gaps.get(key, UNSEEN)) for key in private.keys(cells, case_sensitive)
         ]
     )
 
@@ -83,5 +84,5 @@ def numbers(column: pa.Array, feature: str) -> Floats:
         x: Floats = doubles.to_numpy(zero_copy_only=False)
         if not (np.abs(x) >= LARGEST_NUMBER).any():
             return x
-    parsed = engine.evaluate(f"_nb_number(cell, {literal(feature)})", column)
+    parsed = private.evaluate(f"_nb_number(cell, {literal(feature)})", column)
     return np.asarray(parsed.to_numpy(zero_copy_only=False))

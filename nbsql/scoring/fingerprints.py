@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nbsql.scoring.probability import Indexes
+from nbsql.core.bayes import Indexes
 
 Prints = NDArray[np.uint64]
 

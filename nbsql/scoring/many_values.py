@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from nbsql.core.bayes import Indexes
+from nbsql.core.terms import Floats
 from nbsql.scoring.fingerprints import ABSENT, PrintIndex, Prints, of_strings
-from nbsql.scoring.probability import Indexes
 from nbsql.scoring.terms import LookupScorer
-from nbsql.tables import Floats
 
 _MOST_SPELLINGS = 2_000_000
 

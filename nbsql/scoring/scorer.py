@@ -8,13 +8,15 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from nbsql.core import bayes
+from nbsql.core.bayes import Indexes
+from nbsql.core.derived import DerivedTables, Settings
+from nbsql.core.terms import Curve, Floats, Lookup, Term
 from nbsql.errors import NbsqlError, listed
-from nbsql.scoring import cells, probability
+from nbsql.scoring import cells
 from nbsql.scoring.blocks import Block, plan_blocks
-from nbsql.scoring.probability import Indexes
 from nbsql.scoring.terms import GaussianScorer, Lines, LookupScorer, TermScorer
 from nbsql.scoring.text import WordsScorer
-from nbsql.tables import Floats, Gaussian, Lookup, Settings, Tables, Term
 
 Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray
 
@@ -34,10 +36,10 @@ class Factor:
 def term_scorer(term: Term, settings: Settings) -> TermScorer:
     if isinstance(term, Lookup):
         return LookupScorer(term, settings)
-    return GaussianScorer(term) if isinstance(term, Gaussian) else WordsScorer(term, settings)
+    return GaussianScorer(term) if isinstance(term, Curve) else WordsScorer(term, settings)
 
 
-def find_columns(tables: Tables, names: Sequence[str], partial: bool) -> dict[str, int]:
+def find_columns(tables: DerivedTables, names: Sequence[str], partial: bool) -> dict[str, int]:
     """Where each feature stands among `names`, ignoring case. An absent one is an error."""
     places = {name.lower(): place for place, name in enumerate(names)}
     absent = [term.name for term in tables.terms if term.name.lower() not in places]
@@ -50,7 +52,7 @@ def find_columns(tables: Tables, names: Sequence[str], partial: bool) -> dict[st
 
 
 def _blocks(
-    tables: Tables, terms: Mapping[str, TermScorer], kind: pa.StructType, partial: bool
+    tables: DerivedTables, terms: Mapping[str, TermScorer], kind: pa.StructType, partial: bool
 ) -> list[Block]:
     return list(plan_blocks(tables, terms, find_columns(tables, kind.names, partial), kind))
 
@@ -58,11 +60,11 @@ def _blocks(
 class Scorer:
     """Scores rows by a model's tables. Several threads may share one."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: DerivedTables) -> None:
         tables.require_two_classes()
         self.tables = tables
         self.labels = pa.array(tables.classes.labels)
-        self._log_priors = probability.log(tables.classes.priors)
+        self._log_priors = bayes.log(tables.classes.priors)
         self._terms = {term.name: term_scorer(term, tables.settings) for term in tables.terms}
         self._classes = cells.index_memory(tables.classes.matches, tables.settings.case_sensitive)
         # A query's batches all have one type, so their blocks are planned once.
@@ -81,12 +83,12 @@ class Scorer:
 
     def posteriors(self, rows: Rows, partial: bool = False) -> Floats:
         """Rows by classes; all NaN in a row where every class is impossible."""
-        return probability.normalise(self.joint_logs(rows, partial))
+        return bayes.normalise(self.joint_logs(rows, partial))
 
     def decide(self, posteriors: Floats) -> Indexes:
         """Each row's predicted class, or -1 for none."""
         tables = self.tables
-        return probability.decide(posteriors, tables.classes, tables.settings.min_confidence)
+        return bayes.decide(posteriors, tables.classes, tables.settings.min_confidence)
 
     def class_indexes(self, labels: pa.Array) -> Indexes:
         """The class that each label stands for, or `cells.MISSING` or `cells.UNSEEN`."""

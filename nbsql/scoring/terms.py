@@ -6,12 +6,13 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from nbsql import engine
+from nbsql.core.bayes import Indexes, log, log_density
+from nbsql.core.derived import Settings
+from nbsql.core.terms import Curve, Floats, Lookup
+from nbsql.engine import private
 from nbsql.errors import NbsqlError
 from nbsql.scoring import cells
 from nbsql.scoring.cells import MISSING, UNSEEN
-from nbsql.scoring.probability import Indexes, log, log_density
-from nbsql.tables import Floats, Gaussian, Lookup, Settings
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class LookupScorer:
 
 
 class GaussianScorer:
-    def __init__(self, gaussian: Gaussian) -> None:
+    def __init__(self, gaussian: Curve) -> None:
         self._name = gaussian.name
         self._mean = gaussian.mean[:, None]
         self._variance = gaussian.variance[:, None]
@@ -87,4 +88,4 @@ class GaussianScorer:
 
 
 def _spellings(column: pa.Array) -> list[str | None]:
-    return list(engine.evaluate("_nb_spelling(cell)", column).to_pylist())
+    return list(private.evaluate("_nb_spelling(cell)", column).to_pylist())

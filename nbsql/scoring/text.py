@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from nbsql import engine
-from nbsql.scoring.probability import log
+from nbsql.core.bayes import log
+from nbsql.core.derived import Settings
+from nbsql.core.terms import Floats, Words, WordWeights
+from nbsql.engine import private
 from nbsql.scoring.terms import Lines
 from nbsql.scoring.vocabulary import Vocabulary
-from nbsql.tables import Floats, Settings, Words, WordWeights
 
 # Under `bernoulli`, a vocabulary of up to this many words gives each absent word its own line.
 SMALL_VOCABULARY = 20
@@ -39,7 +40,9 @@ class WordsScorer:
 
     def explain(self, column: pa.Array) -> Lines:
         tokens = f"nb_tokens(cell, ngrams := {self._settings.ngrams})"
-        documents = engine.evaluate(f"CASE WHEN NOT _nb_is_missing(cell) THEN {tokens} END", column)
+        documents = private.evaluate(
+            f"CASE WHEN NOT _nb_is_missing(cell) THEN {tokens} END", column
+        )
         skipped = np.zeros(len(self._words.total))
         rows: list[int] = []
         lines: list[Line] = []

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql import engine
+from nbsql.core.bayes import Indexes
+from nbsql.core.derived import Settings
+from nbsql.engine import private
 from nbsql.scoring.fingerprints import ABSENT, PrintIndex, Prints, fingerprints, mixed, utf8
-from nbsql.scoring.probability import Indexes
-from nbsql.tables import Settings
 
 
 @cache
@@ -19,7 +19,7 @@ def _word_bytes() -> NDArray[np.uint8]:
 
     Other bytes stand as they are: text that has them is put through nb_tokens first.
     """
-    tokens = engine.tokens(pa.array([chr(byte) for byte in range(128)]))
+    tokens = private.tokens(pa.array([chr(byte) for byte in range(128)]))
     return np.array([*(ord(w[0]) if w else 0 for w in tokens), *range(128, 256)], np.uint8)
 
 
@@ -54,12 +54,12 @@ class Vocabulary:
     def find(self, texts: pa.Array) -> tuple[Indexes, Indexes, NDArray[np.bool_]]:
         """The row and vocabulary index of each word that counts, and which texts are missing."""
         if texts.type not in (pa.string(), pa.large_string()):
-            texts = engine.evaluate("_nb_text(cell)", texts)
-        missing = pc.match_substring_regex(texts, engine.constant("_nb_gap")).fill_null(True)
+            texts = private.evaluate("_nb_text(cell)", texts)
+        missing = pc.match_substring_regex(texts, private.constant("_nb_gap")).fill_null(True)
         foreign = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
         if foreign.true_count:
             spaced = "array_to_string(_nb_single_words(cell), ' ')"
-            split = engine.evaluate(spaced, texts.filter(foreign))
+            split = private.evaluate(spaced, texts.filter(foreign))
             texts = pc.replace_with_mask(texts, foreign, split.cast(texts.type))
         rows, prints = _words(texts, self._longest)
         if self._settings.ngrams == 2:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from nbsql import engine
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.engine import private
 from nbsql.errors import NbsqlError
 from nbsql.scoring import Factor, Scorer
 from nbsql.scoring.cells import numbers
 from nbsql.scoring.scorer import find_columns, whole
-from nbsql.tables import Floats, Gaussian, Lookup, Tables, Term, Words
 from nbsql.workbook import limits
 from nbsql.workbook.grid import Value
 
@@ -35,7 +36,7 @@ class Evidence:
     batch: tuple[Case, ...]
 
 
-def read_evidence(tables: Tables, rows: pa.Table | None) -> Evidence:
+def read_evidence(tables: DerivedTables, rows: pa.Table | None) -> Evidence:
     given = rows is not None
     if rows is None:
         rows = pa.table({term.name: [_typical(term)] for term in tables.terms} or {"none": [None]})
@@ -59,10 +60,10 @@ def read_evidence(tables: Tables, rows: pa.Table | None) -> Evidence:
 
 
 def takes_number(term: Term) -> bool:
-    return isinstance(term, Gaussian) or (isinstance(term, Lookup) and term.edges is not None)
+    return isinstance(term, Curve) or (isinstance(term, Lookup) and term.edges is not None)
 
 
-def spellings(tables: Tables, term: Lookup) -> tuple[str, ...]:
+def spellings(tables: DerivedTables, term: Lookup) -> tuple[str, ...]:
     """A feature's values for display, with true and false as a spreadsheet writes them."""
     if set(term.values) <= {"true", "false"} and not tables.settings.case_sensitive:
         return tuple(value.upper() for value in term.values)
@@ -70,21 +71,21 @@ def spellings(tables: Tables, term: Lookup) -> tuple[str, ...]:
 
 
 def words_of(texts: Sequence[Value], ngrams: int = 1) -> list[list[str]]:
-    return [words or [] for words in engine.tokens(pa.array(texts, pa.string()), ngrams)]
+    return [words or [] for words in private.tokens(pa.array(texts, pa.string()), ngrams)]
 
 
 def _is_gap(term: Term, cell: Value) -> bool:
     return cell in (None, "") and not (isinstance(term, Lookup) and "" in term.matches)
 
 
-def places_for(term: Gaussian) -> int:
+def places_for(term: Curve) -> int:
     """The decimal places that tell a feature's values apart: four digits of its spread."""
     return 3 - math.floor(math.log10(term.variance.min()) / 2)
 
 
 def _typical(term: Term) -> Value:
     """The mean, the commonest value or word, or a number in the fullest bin."""
-    if isinstance(term, Gaussian):
+    if isinstance(term, Curve):
         return round(float(np.average(term.mean, weights=term.n)), places_for(term))
     if not len(term.n):
         return "?"
@@ -100,15 +101,15 @@ def _typical(term: Term) -> Value:
     return float(term.edges[commonest - 1 : commonest + 1].mean())
 
 
-def _cells(tables: Tables, term: Term, column: pa.Array) -> list[Value]:
+def _cells(tables: DerivedTables, term: Term, column: pa.Array) -> list[Value]:
     if takes_number(term):
         return [None if math.isnan(x) else x for x in numbers(column, term.name).tolist()]
     if isinstance(term, Lookup):
-        texts = engine.keys(column, case_sensitive=True)
+        texts = private.keys(column, case_sensitive=True)
         if spellings(tables, term) != term.values:
             texts = [text.upper() for text in texts]
     else:
-        texts = engine.evaluate("nfc_normalize(_nb_text(cell))", column).fill_null("").to_pylist()
+        texts = private.evaluate("nfc_normalize(_nb_text(cell))", column).fill_null("").to_pylist()
     if max(map(len, texts)) > limits.CELL_CHARACTERS:
         raise NbsqlError(
             f"Column '{term.name}' of the evidence has a text of over {limits.CELL_CHARACTERS:,} "

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from nbsql.core.derived import Boundary, DerivedTables
+from nbsql.core.terms import Curve, Lookup, Words
 from nbsql.evaluation.report import Evaluation
 from nbsql.lectures import Lecture
-from nbsql.tables import Boundary, Gaussian, Lookup, Tables, Words
 from nbsql.workbook import limits
 from nbsql.workbook.evidence import read_evidence
 from nbsql.workbook.formulas import Likelihood
@@ -29,7 +30,7 @@ from nbsql.workbook.sheets.words import write_words
 
 
 def write_workbook(
-    tables: Tables,
+    tables: DerivedTables,
     path: str | Path,
     *,
     boundaries: Sequence[Boundary],
@@ -46,7 +47,7 @@ def write_workbook(
         "Batch": True,
         "Probabilities": Lookup in kinds,
         "Counts": Lookup in kinds,
-        "Gaussians": Gaussian in kinds,
+        "Gaussians": Curve in kinds,
         "Words": Words in kinds,
         "Costs": tables.classes.costs is not None,
         "Evaluation": evaluation is not None,

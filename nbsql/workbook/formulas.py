@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from nbsql.tables import Lookup, Tables, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Lookup, Words
 from nbsql.workbook.grid import Formula
 
 # A cell cannot hold minus infinity, so this stands for the log of 0.
@@ -24,7 +25,7 @@ def rounded(number: Formula) -> Formula:
     return Formula(text, number_text(round(number.result, 4)))
 
 
-def outcomes(tables: Tables, term: Lookup | Words) -> int:
+def outcomes(tables: DerivedTables, term: Lookup | Words) -> int:
     """k: how many times alpha is added to a class's total."""
     if isinstance(term, Lookup):
         return len(term.values)
@@ -41,7 +42,7 @@ def smoothed(n: str, total: str, k: str) -> str:
 class Likelihood:
     """One count's probability, in the forms that the slides write it."""
 
-    tables: Tables
+    tables: DerivedTables
     term: Lookup | Words
     value: int
     """The index of the value or word whose results are stored."""

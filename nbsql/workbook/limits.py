@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Curve, Words
 from nbsql.errors import NbsqlError
-from nbsql.tables import Gaussian, Tables, Words
 
 # Past these, export is refused.
 FEATURES = 2_000
@@ -33,10 +34,10 @@ HANDOUT_ROWS = 25
 HANDOUT_WORDS = 50
 
 
-def check_size(tables: Tables) -> None:
+def check_size(tables: DerivedTables) -> None:
     """Refuse a model that no workbook could hold."""
     terms = tables.terms
-    counted = [term for term in terms if not isinstance(term, Gaussian)]
+    counted = [term for term in terms if not isinstance(term, Curve)]
     sizes = {
         "features": (len(terms), FEATURES),
         "text features": (sum(isinstance(term, Words) for term in terms), TEXT_FEATURES),

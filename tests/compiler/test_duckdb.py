@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nbsql.engine.quoting import identifier, literal
 from nbsql.lectures import LECTURES
-from nbsql.quoting import identifier, literal
 
 
 def assert_compiled_agrees(db, source):

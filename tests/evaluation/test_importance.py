@@ -7,7 +7,7 @@ from sklearn.datasets import load_iris
 from sklearn.metrics import mutual_info_score
 
 import nbsql
-from nbsql import macros
+from nbsql.engine import macros
 from nbsql.evaluation import give_aways
 
 

@@ -6,9 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+from nbsql.engine.quoting import literal
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import Reading, open_table, refuse_overwrite, replacing, write_table
-from nbsql.quoting import literal
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pyarrow.csv
 import pytest
 
 import nbsql
+from nbsql.engine.quoting import identifier, literal
 from nbsql.lectures import LECTURES
-from nbsql.quoting import identifier, literal
 
 POSTGRES_TYPES = {"DOUBLE": "float8", "FLOAT": "float4", "TINYINT": "int2"}
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbsql
-from nbsql import engine
+from nbsql.core.derived import Settings
+from nbsql.engine import private
 from nbsql.scoring import Scorer
 from nbsql.scoring.scorer import term_scorer
 from nbsql.scoring.vocabulary import Vocabulary
-from nbsql.tables import Settings
 
 PARTS = ["a", "B", "7", "abcdefgh", " ", "-", "_", "\n", "\0", "É", "e\u0301", "天", "£", "K", "😀"]
 TEXTS = st.lists(st.none() | st.lists(st.sampled_from(PARTS), max_size=12).map("".join), max_size=6)
@@ -23,12 +23,12 @@ TEXTS = st.lists(st.none() | st.lists(st.sampled_from(PARTS), max_size=12).map("
 @given(TEXTS, TEXTS, st.sampled_from([1, 2]), st.sampled_from([pa.string(), pa.large_string()]))
 def test_the_words_found_are_those_of_nb_tokens(seen, asked, ngrams, kind):
     words = sorted(
-        {w for each in engine.tokens(pa.array([*seen, "a"]), ngrams) for w in each or ()}
+        {w for each in private.tokens(pa.array([*seen, "a"]), ngrams) for w in each or ()}
     )
     chosen = Settings("y", None, 1, False, "multinomial", ngrams, 1, None, 0)
     texts = pa.array(["cut off", *seen, *asked], kind)[1:]
     rows, indexes, _ = Vocabulary(tuple(words), chosen).find(texts)
-    tokens = enumerate(engine.tokens(texts, ngrams))
+    tokens = enumerate(private.tokens(texts, ngrams))
     expected = [(row, word) for row, each in tokens for word in each or () if word in words]
     assert Counter(zip(rows, (words[i] for i in indexes), strict=True)) == Counter(expected)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from nbsql import macros
+from nbsql.engine import macros
 
 READERS = [
     "FROM nb_priors('m')",

@@ -25,8 +25,8 @@ def compile(
     adjustments: Adjustments,
 ) -> None:
     """Turn a model into a plain SELECT that needs no Python."""
+    from nbsql.api.model import load
     from nbsql.cli.database import database
-    from nbsql.model import load
 
     if view is not None and db is None:
         raise NbsqlError("--view needs the database to store it in. Add --db FILE.")
@@ -44,7 +44,7 @@ def compile(
 def _store_view(con: "Connection", view: str, query: str) -> None:
     """Take the place of an older scoring view, but of no other view or table."""
     from nbsql.cli.database import transaction
-    from nbsql.quoting import literal, name_parts, table_name
+    from nbsql.engine.quoting import literal, name_parts, table_name
 
     *qualifiers, own = name_parts(view.lower()) or [""]
     others = con.execute(

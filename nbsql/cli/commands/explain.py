@@ -8,7 +8,7 @@ from nbsql.cli.options import Adjustments, Db, Everything, ModelName, Partial, R
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 
 if TYPE_CHECKING:
-    from nbsql.tables import Tables
+    from nbsql.core.derived import DerivedTables
 
 
 def explain(
@@ -30,13 +30,15 @@ def explain(
     """Print the calculation behind one row's prediction."""
     import pyarrow as pa
 
+    from nbsql.api.model import load
+    from nbsql.api.predicting import read_inputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.bars import print_bars
     from nbsql.cli.views.calculation import calculate, print_calculation
-    from nbsql.figures import count, counted
-    from nbsql.model import load
+    from nbsql.core.figures import count, counted
+    from nbsql.database.sources import Data
 
     source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None
     with database(db) as con, working("Explaining"), warnings.catch_warnings():
@@ -44,7 +46,7 @@ def explain(
         warnings.simplefilter("ignore", UnseenValueWarning)
         model = adjustments.apply(load(name, con=con))
         data = source or pa.table(_typed_row(evidence, model.tables))
-        rows = model.evidence(data, partial=partial, con=con, read=reading.options())
+        rows = read_inputs(model, Data(data, con, reading.options()), partial)
         if row > len(rows):
             raise NbsqlError(f"There is no row {row}: the data has {counted(len(rows), 'row')}.")
         worked = calculate(model.tables, rows.slice(row - 1, 1), everything)
@@ -60,7 +62,7 @@ def _is_pair(word: str) -> bool:
     return "=" in word and not (len(word.encode(errors="replace")) < 256 and Path(word).exists())
 
 
-def _typed_row(pairs: list[str], tables: "Tables") -> dict[str, list[str]]:
+def _typed_row(pairs: list[str], tables: "DerivedTables") -> dict[str, list[str]]:
     """The cells of `column=value` pairs. A misspelt column is an error, even with --partial."""
     columns = [role.feature for role in tables.roles]
     row: dict[str, list[str]] = {}

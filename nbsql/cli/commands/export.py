@@ -19,11 +19,11 @@ def export(
     reading: Reading,
 ) -> None:
     """Write a model as an Excel workbook that classifies."""
+    from nbsql.api.model import load
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
-    from nbsql.model import load
 
     outputs.check_workbook(book, name, evidence, db)
     with database(db) as con, working("Writing the workbook"):

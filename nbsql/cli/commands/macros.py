@@ -14,7 +14,7 @@ def macros(
 
     They train and inspect models with no Python. To score there too, see: nbsql compile
     """
-    from nbsql.macros import script
+    from nbsql.engine.macros import script
 
     if db is None:
         terminal.verbatim(script())

@@ -27,12 +27,12 @@ def predict(
 
     Without -o, a terminal gets the first rows as a table, and a pipe gets all of them as CSV.
     """
+    from nbsql.api.model import load
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views.rows import print_predictions
     from nbsql.files import check_output
-    from nbsql.model import load
 
     check_output(output)
     outputs.check_file(output, name, data, db)

@@ -18,11 +18,11 @@ def show(
     adjustments: Adjustments,
 ) -> None:
     """Print a model's priors, counts, curves and words."""
+    from nbsql.api.model import load
     from nbsql.cli.database import database
     from nbsql.cli.views.bars import print_importance
     from nbsql.cli.views.likelihoods import boundaries_of, print_term
     from nbsql.cli.views.summary import print_summary
-    from nbsql.model import load
 
     with database(db) as con:
         model = adjustments.apply(load(name, con=con))

@@ -25,7 +25,7 @@ def sql(
 
     from nbsql.cli import shell
     from nbsql.cli.database import opened
-    from nbsql.connection import register
+    from nbsql.database.connection import register
 
     try:
         if query is None or query == "-":

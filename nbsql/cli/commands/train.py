@@ -10,7 +10,7 @@ from nbsql.cli.training import Training
 from nbsql.errors import FileError
 
 if TYPE_CHECKING:
-    from nbsql.tables import Tables
+    from nbsql.core.derived import DerivedTables
 
 
 def train(
@@ -71,7 +71,7 @@ def train(
         layout.say(f"Saved the model as {output}", "bold")
 
 
-def _advice(tables: "Tables", suspects: tuple[str, ...]) -> Iterator[str]:
+def _advice(tables: "DerivedTables", suspects: tuple[str, ...]) -> Iterator[str]:
     for name in suspects:
         yield (
             f"'{name}' gives the class away by itself. If it is only known afterwards, leave it"

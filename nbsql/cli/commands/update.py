@@ -20,12 +20,12 @@ def update(
 
     The roles, settings and bin edges stay. MODEL is replaced only once the update has succeeded.
     """
+    from nbsql.api.model import load
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_changes
-    from nbsql.model import load
 
     destination = output or name
     with database(db, outputs.access_for(destination, db, name)) as con:

@@ -7,7 +7,7 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import Calculation
 from nbsql.cli.views.factors import lean
 from nbsql.cli.views.layout import Column, Styled
-from nbsql.figures import from_log
+from nbsql.core.figures import from_log
 
 _FULL = 12
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 from nbsql.cli.views import layout
 from nbsql.cli.views.factors import Factors, Line, factors_of, lean
 from nbsql.cli.views.layout import Cell, Column, Styled
-from nbsql.figures import counted, from_log, measure, percent
+from nbsql.core.derived import DerivedTables
+from nbsql.core.figures import counted, from_log, measure, percent
+from nbsql.core.terms import Curve, Floats
 from nbsql.scoring import Scorer
-from nbsql.tables import Floats, Gaussian, Tables
 
 _MOST_LINES = 15
 _MOST_CLASSES = 3
@@ -21,7 +22,7 @@ _MOST_RUNNERS_UP = 5
 
 @dataclass(frozen=True, eq=False)
 class Calculation:
-    tables: Tables
+    tables: DerivedTables
     factors: Factors
     lines: list[Line]
     """The evidence to show: all of it, or the most telling lines and one for the rest."""
@@ -35,7 +36,7 @@ class Calculation:
     """The classes that get a column."""
 
 
-def calculate(tables: Tables, row: pa.Table, everything: bool = False) -> Calculation:
+def calculate(tables: DerivedTables, row: pa.Table, everything: bool = False) -> Calculation:
     scorer = Scorer(tables)
     factors, [products] = factors_of(scorer, row), scorer.joint_logs(row)
     posteriors = scorer.posteriors(row)
@@ -102,7 +103,7 @@ def _class_column(worked: Calculation, lines: Sequence[Line], index: int, workin
 
 def _remarks(worked: Calculation) -> list[str]:
     tables, remarks = worked.tables, list(worked.factors.skipped)
-    if any(isinstance(term, Gaussian) for term in tables.terms):
+    if any(isinstance(term, Curve) for term in tables.terms):
         remarks.append("N(mean, variance) is the height of the class's normal curve at the value.")
     if (evidence := float(np.logaddexp.reduce(worked.products))) > -math.inf:
         remarks.append(

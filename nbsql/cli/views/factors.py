@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from nbsql import engine
 from nbsql.cli.views.layout import shorten
-from nbsql.figures import count, fraction, measure
+from nbsql.core.derived import DerivedTables, Settings
+from nbsql.core.figures import count, fraction, measure
+from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.engine import private
 from nbsql.scoring import Factor, Scorer
 from nbsql.scoring.cells import numbers
 from nbsql.scoring.scorer import whole
-from nbsql.tables import Floats, Gaussian, Lookup, Settings, Tables, Term, Words
 
 _ABSENT = " (absent)"
 
@@ -58,7 +59,7 @@ def factors_of(scorer: Scorer, row: pa.Table) -> Factors:
     return Factors(Line("Prior", logs[0], _prior_workings(tables)), used, skipped)
 
 
-def _prior_workings(tables: Tables) -> list[str]:
+def _prior_workings(tables: DerivedTables) -> list[str]:
     classes = tables.classes
     total = classes.n.sum()
     return ["given" if classes.priors_given else fraction(n, total) for n in classes.n]
@@ -81,12 +82,12 @@ def likelihoods(term: Lookup | Words, index: int, settings: Settings) -> list[st
 
 
 def _lines(
-    term: Term, tables: Tables, found: list[tuple[str, Floats]], cell: pa.Array
+    term: Term, tables: DerivedTables, found: list[tuple[str, Floats]], cell: pa.Array
 ) -> list[Line]:
     if isinstance(term, Words):
         return _word_lines(term, tables, found, cell)
     [(value, logs)] = found
-    if isinstance(term, Gaussian):
+    if isinstance(term, Curve):
         curves = zip(term.mean, term.variance, strict=True)
         workings = [f"N({measure(mean)}, {measure(variance)})" for mean, variance in curves]
     else:
@@ -97,11 +98,11 @@ def _lines(
 
 
 def _word_lines(
-    term: Words, tables: Tables, found: list[tuple[str, Floats]], cell: pa.Array
+    term: Words, tables: DerivedTables, found: list[tuple[str, Floats]], cell: pa.Array
 ) -> list[Line]:
     settings, subject = tables.settings, f"{term.name} " if len(tables.terms) > 1 else ""
     indexes = {word: index for index, word in enumerate(term.words)}
-    uses = Counter(engine.tokens(cell, settings.ngrams)[0])
+    uses = Counter(private.tokens(cell, settings.ngrams)[0])
     lines = []
     for value, logs in found:
         word = value.removesuffix(_ABSENT)

@@ -5,15 +5,17 @@ import itertools
 import duckdb
 
 import nbsql
+from nbsql.api.model import Model
+from nbsql.api.predicting import read_inputs
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import calculate, print_calculation
 from nbsql.cli.views.layout import Column
 from nbsql.cli.views.likelihoods import boundaries_of, print_term
 from nbsql.cli.views.rows import first_rows, print_result
-from nbsql.figures import measure
+from nbsql.core.figures import measure
+from nbsql.core.terms import Words
+from nbsql.database.sources import Data
 from nbsql.lectures import LECTURES, Lecture, Step
-from nbsql.model import Model
-from nbsql.tables import Words
 
 _ROWS = 20
 _TRAIN = "CREATE TABLE play_model AS FROM nb_train('weather', 'play', alpha := 0);"
@@ -52,7 +54,7 @@ def _print_step(model: Model, step: Step) -> None:
         if isinstance(term, Words):
             layout.say(f'{term.name}: "{step.evidence[term.name]}"')
     layout.say()
-    row = model.evidence(dict(step.evidence))
+    row = read_inputs(model, Data(dict(step.evidence)), False)
     print_calculation(calculate(model.tables, row, everything=True))
 
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nbsql.api.model import Model
 from nbsql.cli.views import layout
 from nbsql.cli.views.factors import likelihoods
 from nbsql.cli.views.layout import Column
 from nbsql.cli.views.summary import largest_classes
-from nbsql.connection import workspace
-from nbsql.figures import count, counted, measure
-from nbsql.model import Model
-from nbsql.tables import Boundary, Gaussian, Lookup, Tables, Term, Words
+from nbsql.core.derived import Boundary, DerivedTables
+from nbsql.core.figures import count, counted, measure
+from nbsql.core.terms import Curve, Lookup, Term, Words
+from nbsql.database.connection import workspace
 
 _MOST_VALUES = 12
 _WORDS_A_CLASS = 10
@@ -25,7 +26,7 @@ def boundaries_of(model: Model) -> list[Boundary]:
 
 
 def print_term(
-    tables: Tables, term: Term, boundaries: Sequence[Boundary], everything: bool
+    tables: DerivedTables, term: Term, boundaries: Sequence[Boundary], everything: bool
 ) -> None:
     shown = largest_classes(tables, everything)
     names = Column(tables.settings.target, [tables.classes.labels[index] for index in shown])
@@ -34,7 +35,7 @@ def print_term(
         layout.table([names, *_fractions(tables, term, shown, everything)])
         if not everything and len(term.values) > _MOST_VALUES:
             layout.say(f"The commonest of {count(len(term.values))} values.", "dim")
-    elif isinstance(term, Gaussian):
+    elif isinstance(term, Curve):
         layout.heading(f"{term.name}: a normal curve for each class")
         layout.table([names, *_curves(term, shown)])
     else:
@@ -47,7 +48,9 @@ def print_term(
         layout.say(f"The first of {len(own)} boundaries.", "dim")
 
 
-def _fractions(tables: Tables, term: Lookup, shown: list[int], everything: bool) -> list[Column]:
+def _fractions(
+    tables: DerivedTables, term: Lookup, shown: list[int], everything: bool
+) -> list[Column]:
     commonest = np.argsort(-term.n.sum(axis=1), kind="stable")
     columns = []
     for value in sorted(commonest if everything else commonest[:_MOST_VALUES]):
@@ -56,7 +59,7 @@ def _fractions(tables: Tables, term: Lookup, shown: list[int], everything: bool)
     return columns
 
 
-def _curves(term: Gaussian, shown: list[int]) -> list[Column]:
+def _curves(term: Curve, shown: list[int]) -> list[Column]:
     figures = {"mean": term.mean, "variance": term.variance, "stddev": np.sqrt(term.variance)}
     notes = [term.notes[index] or "" for index in shown]
     return [
@@ -66,7 +69,7 @@ def _curves(term: Gaussian, shown: list[int]) -> list[Column]:
     ]
 
 
-def _telling_words(tables: Tables, term: Words, shown: list[int]) -> list[str]:
+def _telling_words(tables: DerivedTables, term: Words, shown: list[int]) -> list[str]:
     telling = term.telling(tables.classes.priors)
     return [
         ", ".join(

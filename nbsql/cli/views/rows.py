@@ -7,9 +7,9 @@ import duckdb
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
-from nbsql.figures import count, counted, percent
+from nbsql.core.derived import Classes, DerivedTables
+from nbsql.core.figures import count, counted, percent
 from nbsql.files.scratch import scan
-from nbsql.tables import Classes, Tables
 
 _NULL = Styled("NULL", "dim")
 _MOST_POSTERIORS = 4
@@ -55,7 +55,7 @@ def _marked(cells: list[str | None], style: str = "") -> list[Styled]:
     return [_NULL if cell is None else Styled(cell, style) for cell in cells]
 
 
-def print_predictions(scored: Path, tables: Tables, limit: int) -> None:
+def print_predictions(scored: Path, tables: DerivedTables, limit: int) -> None:
     """The answers in a Parquet file of predictions, after as many input columns as fit."""
     classes = tables.classes
     relation = duckdb.connect().sql(f"FROM {scan('read_parquet', scored)}")

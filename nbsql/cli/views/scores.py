@@ -2,8 +2,8 @@
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
+from nbsql.core.figures import count, counted, percent
 from nbsql.evaluation import ClassScore, Evaluation
-from nbsql.figures import count, counted, percent
 
 _MOST_CLASSES = 10
 _MOST_MISTAKES = 10

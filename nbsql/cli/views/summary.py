@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
-from nbsql.figures import count, counted, measure, percent
-from nbsql.tables import Lookup, Tables, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.figures import count, counted, measure, percent
+from nbsql.core.terms import Lookup, Words
 
 MOST_CLASSES = 10
 
 
-def largest_classes(tables: Tables, everything: bool) -> list[int]:
+def largest_classes(tables: DerivedTables, everything: bool) -> list[int]:
     """The classes to show, in display order."""
     n = tables.classes.n
     by_size = sorted(range(len(n)), key=lambda index: -n[index])
     return sorted(by_size if everything else by_size[:MOST_CLASSES])
 
 
-def print_summary(tables: Tables, everything: bool = False) -> None:
+def print_summary(tables: DerivedTables, everything: bool = False) -> None:
     classes = tables.classes
     layout.say(
         f"A model of {tables.settings.target}: {counted(classes.n.sum(), 'row')},"
@@ -36,7 +37,7 @@ def print_summary(tables: Tables, everything: bool = False) -> None:
         _print_roles(tables)
 
 
-def _settings(tables: Tables) -> list[str]:
+def _settings(tables: DerivedTables) -> list[str]:
     settings, costs = tables.settings, tables.classes.costs
     said = [f"alpha {measure(settings.alpha)}"]
     if settings.weight:
@@ -66,7 +67,7 @@ def _settings(tables: Tables) -> list[str]:
     return said
 
 
-def _print_classes(tables: Tables, everything: bool) -> None:
+def _print_classes(tables: DerivedTables, everything: bool) -> None:
     classes, shown = tables.classes, largest_classes(tables, everything)
     layout.table(
         [
@@ -80,7 +81,7 @@ def _print_classes(tables: Tables, everything: bool) -> None:
         layout.say(f"And {more}, which nbsql show --all lists.", "dim")
 
 
-def _print_roles(tables: Tables) -> None:
+def _print_roles(tables: DerivedTables) -> None:
     roles = tables.roles
     kinds = [Styled(role.kind, "yellow" if role.kind == "ignored" else "") for role in roles]
     gaps = [count(role.missing) if role.missing else "" for role in roles]
@@ -94,7 +95,7 @@ def _print_roles(tables: Tables) -> None:
     )
 
 
-def print_changes(old: Tables, new: Tables) -> None:
+def print_changes(old: DerivedTables, new: DerivedTables) -> None:
     """What an update added."""
     before, after = old.classes, new.classes
     added = counted(after.n.sum() - before.n.sum(), "row")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.tables import TIE, Floats, Tables
+from nbsql.core.derived import TIE, DerivedTables
+from nbsql.core.terms import Floats
 from nbsql.workbook.evidence import Case
 from nbsql.workbook.formulas import (
     IMPOSSIBLE,
@@ -197,7 +198,7 @@ def _log(parameters: Parameters, reading: Reading, label: int) -> str:
 
 
 def _decide(
-    strip: Strip, tables: Tables, posteriors: Cells, shares: Floats | None, possible: str
+    strip: Strip, tables: DerivedTables, posteriors: Cells, shares: Floats | None, possible: str
 ) -> str:
     """The number of the class to predict, or 0."""
     best = f"{posteriors}>=MAX({posteriors})-{TIE:G}"

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.tables import Gaussian, Lookup, Tables, Term, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Curve, Lookup, Term, Words
 from nbsql.workbook.formulas import choose, constant, number_text, outcomes, smoothed
 from nbsql.workbook.grid import Content, Formula
 from nbsql.workbook.live.alphabet import Alphabet, alphabet_for
@@ -33,10 +34,10 @@ class Absence:
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    tables: Tables
+    tables: DerivedTables
     tallies: Tallies
     lookups: Sequence[Lookup]
-    gaussians: Sequence[Gaussian]
+    gaussians: Sequence[Curve]
     texts: Sequence[Words]
     outcomes: Cells
     totals: Sequence[Cells]
@@ -52,19 +53,19 @@ class Parameters:
 
     def column(self, term: Term) -> int:
         """A feature's place in `totals` and `outcomes`, or in `means` and `variances`."""
-        if isinstance(term, Gaussian):
+        if isinstance(term, Curve):
             return self.gaussians.index(term)
         return [*self.lookups, *self.texts].index(term)
 
 
 def write_parameters(
-    strip: Down, tables: Tables, tallies: Tallies, curves: ShownCurves
+    strip: Down, tables: DerivedTables, tallies: Tallies, curves: ShownCurves
 ) -> Parameters:
     book, labels = strip.sheet.book, range(len(tables.classes.labels))
     with_counts = counted(tables)
     lookups = [term for term in with_counts if isinstance(term, Lookup)]
     texts = [term for term in with_counts if isinstance(term, Words)]
-    gaussians = [term for term in tables.terms if isinstance(term, Gaussian)]
+    gaussians = [term for term in tables.terms if isinstance(term, Curve)]
 
     def named(name: str, rows: Sequence[Sequence[Content]]) -> list[Cells]:
         block = [strip.take(name, len(row)).fill(row) for row in rows]
@@ -72,7 +73,7 @@ def write_parameters(
             book.define(name, strip.sheet.ref(block[0].row, 1, len(rows), len(rows[0])))
         return block
 
-    def curve(term: Gaussian, label: int, part: int) -> Formula:
+    def curve(term: Curve, label: int, part: int) -> Formula:
         return Formula(curves[term.name, label][part], (term.mean, term.variance)[part][label])
 
     in_order: list[Term] = [*lookups, *gaussians, *texts]
@@ -109,7 +110,7 @@ def _total(tally: Tally, label: int) -> Content:
     return Formula(f"SUM({tally.counts(label)})", total)
 
 
-def _preference(tables: Tables, label: int) -> Formula:
+def _preference(tables: DerivedTables, label: int) -> Formula:
     """A class's strength in a tie: the number of classes it would beat, and itself."""
     prior, classes = f"INDEX(priors,{label + 1})", tables.classes
     later = f"(ROW(priors)>=ROW(INDEX(priors,{label + 1})))"
@@ -119,7 +120,7 @@ def _preference(tables: Tables, label: int) -> Formula:
     )
 
 
-def _problem(tables: Tables, tallies: Tallies) -> Formula:
+def _problem(tables: DerivedTables, tallies: Tallies) -> Formula:
     """Why the settings on the sheets allow no answer, or no text."""
     checks = {
         "OR(NOT(ISNUMBER(alpha)),N(alpha)<0)": "Alpha must be a number, 0 or more.",

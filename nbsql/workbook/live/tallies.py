@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nbsql.tables import Gaussian, Lookup, Tables, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Curve, Lookup, Words
 from nbsql.workbook import limits
 from nbsql.workbook.evidence import Evidence, spellings, words_of
 from nbsql.workbook.formulas import IMPOSSIBLE
@@ -112,13 +113,15 @@ class Tallies:
         return f"LOOKUP({ids},{','.join(found)})"
 
 
-def counted(tables: Tables) -> list[Lookup | Words]:
+def counted(tables: DerivedTables) -> list[Lookup | Words]:
     """The features that have counts, in the order of the names `totals` and `outcomes`."""
-    terms = [term for term in tables.terms if not isinstance(term, Gaussian)]
+    terms = [term for term in tables.terms if not isinstance(term, Curve)]
     return sorted(terms, key=lambda term: isinstance(term, Words))
 
 
-def write_tallies(sheet: Sheet, tables: Tables, evidence: Evidence, shown: ShownCounts) -> Tallies:
+def write_tallies(
+    sheet: Sheet, tables: DerivedTables, evidence: Evidence, shown: ShownCounts
+) -> Tallies:
     labels = tables.classes.labels
     for column, heading in enumerate(("key", "squeezed key", "id", "id", "value", *labels)):
         sheet.write(0, column, heading)
@@ -144,13 +147,13 @@ def write_tallies(sheet: Sheet, tables: Tables, evidence: Evidence, shown: Shown
     return Tallies(sheet, features, first_id - 1)
 
 
-def key_of(tables: Tables, text: str) -> str:
+def key_of(tables: DerivedTables, text: str) -> str:
     """The key of a cell of the evidence, which holds its value's plain spelling."""
     return text if tables.settings.case_sensitive else lowered(text)
 
 
 def _keep(
-    tables: Tables,
+    tables: DerivedTables,
     term: Lookup | Words,
     evidence: Evidence,
     shown: ShownCounts,
@@ -176,7 +179,7 @@ def _keep(
     return ids, keys | {key: int(State.UNSEEN) for key in asked if key and key not in matches}
 
 
-def _matches(tables: Tables, term: Lookup | Words) -> dict[str, int]:
+def _matches(tables: DerivedTables, term: Lookup | Words) -> dict[str, int]:
     if isinstance(term, Words):
         return {word: index for index, word in enumerate(term.words)}
     # Formulas cannot normalise Unicode, so a key is listed with its accents apart as well.
@@ -186,7 +189,7 @@ def _matches(tables: Tables, term: Lookup | Words) -> dict[str, int]:
     return matches | dict(term.matches)
 
 
-def _write_counts(tables: Tables, tally: Tally, shown: ShownCounts) -> None:
+def _write_counts(tables: DerivedTables, tally: Tally, shown: ShownCounts) -> None:
     term, sheet = tally.term, tally.sheet
     labels = term.words if isinstance(term, Words) else spellings(tables, term)
     for index, id in tally.ids.items():

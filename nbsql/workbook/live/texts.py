@@ -4,7 +4,7 @@ import string
 from dataclasses import dataclass
 from itertools import pairwise
 
-from nbsql.tables import Words
+from nbsql.core.terms import Words
 from nbsql.workbook.formulas import masked_log, smoothed
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live import matching

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nbsql.tables import LARGEST_NUMBER, Lookup, Tables
+from nbsql.core.derived import LARGEST_NUMBER, DerivedTables
+from nbsql.core.terms import Lookup
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live import matching
 from nbsql.workbook.live.matching import State
@@ -10,7 +11,9 @@ from nbsql.workbook.live.strip import Cells, Strip, add
 from nbsql.workbook.live.tallies import Tally, key_of
 
 
-def read_category(strip: Strip, tables: Tables, tally: Tally, source: str, cell: Value) -> Formula:
+def read_category(
+    strip: Strip, tables: DerivedTables, tally: Tally, source: str, cell: Value
+) -> Formula:
     """The value's id or state.
 
     EXACT does the matching, since MATCH and COUNTIF ignore case and take `*`, `?` and `~` for

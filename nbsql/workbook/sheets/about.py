@@ -1,13 +1,14 @@
 """The About sheet: what was trained on, with which settings, and what became of each column."""
 
-import nbsql
-from nbsql.tables import Tables, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Words
+from nbsql.version import __version__
 from nbsql.workbook import limits, styles
 from nbsql.workbook.grid import Sheet, Value
 from nbsql.workbook.live.tallies import Tallies
 
 
-def write_about(sheet: Sheet, tables: Tables, tallies: Tallies) -> None:
+def write_about(sheet: Sheet, tables: DerivedTables, tallies: Tallies) -> None:
     row = sheet.open_with(
         "About",
         "The model as it was exported. Counts, means and variances come from training; the rest is "
@@ -36,7 +37,7 @@ def write_about(sheet: Sheet, tables: Tables, tallies: Tallies) -> None:
         )
 
 
-def _facts(tables: Tables) -> dict[str, Value]:
+def _facts(tables: DerivedTables) -> dict[str, Value]:
     settings, classes = tables.settings, tables.classes
     facts: dict[str, Value] = {
         "Target": settings.target,
@@ -57,5 +58,5 @@ def _facts(tables: Tables) -> dict[str, Value]:
             "Minimum count": settings.min_count,
             "Vocabulary": "from the texts" if settings.vocabulary is None else "given",
         }
-    facts["nbsql version"] = nbsql.__version__
+    facts["nbsql version"] = __version__
     return {name: value for name, value in facts.items() if value is not None}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from xlsxwriter.utility import xl_col_to_name, xl_range
 
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Words
 from nbsql.errors import NbsqlError
-from nbsql.tables import Tables, Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import Case, words_of
 from nbsql.workbook.formulas import choose, constant
@@ -88,14 +89,14 @@ def write_batch(
     sheet.xlsx.repeat_rows(_HEADER)
 
 
-def _columns(tables: Tables) -> list[str]:
+def _columns(tables: DerivedTables) -> list[str]:
     """The training table's columns, so that another like it fits."""
     weight = [tables.settings.weight] if tables.settings.weight else []
     return [*(role.feature for role in tables.roles), *weight, tables.settings.target]
 
 
 def _write_headings(
-    sheet: Sheet, tables: Tables, columns: list[str], note: int, shares: int
+    sheet: Sheet, tables: DerivedTables, columns: list[str], note: int, shares: int
 ) -> None:
     terms = {term.name: term for term in tables.terms}
     for column, name in enumerate(columns):

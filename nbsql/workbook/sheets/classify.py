@@ -2,8 +2,8 @@
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from nbsql.core.terms import Words
 from nbsql.lectures import Lecture
-from nbsql.tables import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import Evidence
 from nbsql.workbook.formulas import DASH, choose, constant

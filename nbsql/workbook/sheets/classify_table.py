@@ -1,6 +1,6 @@
 """The lecture's table for the evidence: a column per category or number, a row per class."""
 
-from nbsql.tables import Gaussian, Lookup, Term
+from nbsql.core.terms import Curve, Lookup, Term
 from nbsql.workbook import styles
 from nbsql.workbook.evidence import places_for, spellings
 from nbsql.workbook.formulas import (
@@ -42,7 +42,7 @@ def write_table(view: View, row: int) -> tuple[int, dict[str, list[Line]]]:
             sheet.put(at, column, None, styles.CELL if at < rows.stop else styles.key(styles.CELL))
         if isinstance(term, Lookup):
             lines[term.name] = [_write_lookup(view, term, rows, column)]
-        elif isinstance(term, Gaussian):
+        elif isinstance(term, Curve):
             lines[term.name] = [_write_gaussian(view, term, rows, column)]
         else:
             sheet.put(top, column, "(words below)", styles.HEADER)
@@ -75,7 +75,7 @@ def _write_lookup(view: View, term: Lookup, rows: range, column: int) -> Line:
     )
 
 
-def _write_gaussian(view: View, term: Gaussian, rows: range, column: int) -> Line:
+def _write_gaussian(view: View, term: Curve, rows: range, column: int) -> Line:
     sheet, x = view.sheet, view.answer.reading.numbers[term.name]
     assert isinstance(x.result, float)
     sheet.put(rows.start - 1, column, view.if_used(term, x, constant("?")), styles.HEADER)

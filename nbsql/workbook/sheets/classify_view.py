@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.tables import Lookup, Tables, Term, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Lookup, Term, Words
 from nbsql.workbook import limits
 from nbsql.workbook.evidence import Evidence
 from nbsql.workbook.formulas import DASH, Likelihood, choose, constant, joined, outcomes, rounded
@@ -50,7 +51,7 @@ class View:
     """A slide's order of words. Other words follow in sort order."""
 
     @property
-    def tables(self) -> Tables:
+    def tables(self) -> DerivedTables:
         return self.parameters.tables
 
     @property
@@ -89,11 +90,11 @@ class View:
         return joined("{}: {}", shown.name, rounded(size))
 
 
-def has_many_classes(tables: Tables) -> bool:
+def has_many_classes(tables: DerivedTables) -> bool:
     return len(tables.classes.labels) > limits.CLASSES_SIDE_BY_SIDE
 
 
-def classes_to_show(working: Down, tables: Tables, answer: Answer) -> list[Shown]:
+def classes_to_show(working: Down, tables: DerivedTables, answer: Answer) -> list[Shown]:
     """All the classes, or the likeliest few for the evidence."""
     labels = tables.classes.labels
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbsql.tables import Words
+from nbsql.core.terms import Words
 from nbsql.workbook import styles
 from nbsql.workbook.formulas import DASH, choose, constant, from_log, joined, log_cell
 from nbsql.workbook.grid import Formula

@@ -1,12 +1,12 @@
 """The Costs sheet: what each mistake costs."""
 
-from nbsql.tables import Tables
+from nbsql.core.derived import DerivedTables
 from nbsql.workbook import styles
 from nbsql.workbook.grid import Sheet
 from nbsql.workbook.sheets.inputs import accept_amount
 
 
-def write_costs(sheet: Sheet, tables: Tables) -> None:
+def write_costs(sheet: Sheet, tables: DerivedTables) -> None:
     labels, costs = tables.classes.labels, tables.classes.costs
     assert costs is not None
     row = sheet.open_with(

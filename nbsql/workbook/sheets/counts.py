@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.tables import Lookup, Tables
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Lookup
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import spellings
 from nbsql.workbook.formulas import Likelihood
@@ -24,7 +25,7 @@ class Block:
         return self.term.name + (f" (the {shown:,} commonest of {k:,} values)" if shown < k else "")
 
 
-def write_counts(sheet: Sheet, tables: Tables) -> list[Block]:
+def write_counts(sheet: Sheet, tables: DerivedTables) -> list[Block]:
     row = sheet.open_with(
         "Counts",
         "The Laplace correction adds alpha to every count, and so alpha × k to every total, where "
@@ -46,7 +47,7 @@ def write_counts(sheet: Sheet, tables: Tables) -> list[Block]:
     return blocks
 
 
-def omission(tables: Tables, blocks: list[Block]) -> str:
+def omission(tables: DerivedTables, blocks: list[Block]) -> str:
     """What a sheet of these blocks leaves out, if anything."""
     features = sum(isinstance(term, Lookup) for term in tables.terms)
     if len(blocks) < features:
@@ -59,7 +60,7 @@ def omission(tables: Tables, blocks: list[Block]) -> str:
 
 
 def _write_block(
-    sheet: Sheet, row: int, tables: Tables, term: Lookup, position: int, values: list[int]
+    sheet: Sheet, row: int, tables: DerivedTables, term: Lookup, position: int, values: list[int]
 ) -> tuple[int, Block]:
     labels, alpha, names = tables.classes.labels, tables.settings.alpha, spellings(tables, term)
     likelihoods: dict[int, list[Likelihood]] = {value: [] for value in values}

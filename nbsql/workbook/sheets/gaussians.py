@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbsql.scoring.probability import log_density
-from nbsql.tables import Boundary, Gaussian, Tables
+from nbsql.core.bayes import log_density
+from nbsql.core.derived import Boundary, DerivedTables
+from nbsql.core.terms import Curve
 from nbsql.workbook import limits, styles
 from nbsql.workbook.formulas import choose, constant, density
 from nbsql.workbook.grid import Formula, Sheet
@@ -19,14 +20,14 @@ _REACH = [step / 8 for step in range(-28, 29)]
 
 
 def write_gaussians(
-    sheet: Sheet, working: Down, tables: Tables, boundaries: Sequence[Boundary]
+    sheet: Sheet, working: Down, tables: DerivedTables, boundaries: Sequence[Boundary]
 ) -> ShownCurves:
     row = sheet.open_with(
         "Gaussians",
         "Each class has a normal curve with its own mean and sample variance. The likelihood of a "
         "number is the height of that curve.",
     )
-    terms = [term for term in tables.terms if isinstance(term, Gaussian)]
+    terms = [term for term in tables.terms if isinstance(term, Curve)]
     if len(terms) > limits.CHARTS:
         sheet.note(2, f"The first {limits.CHARTS} features have a chart.")
     curves: ShownCurves = {}
@@ -48,7 +49,7 @@ def write_gaussians(
 
 
 def _write_curves(
-    sheet: Sheet, row: int, tables: Tables, term: Gaussian, curves: ShownCurves
+    sheet: Sheet, row: int, tables: DerivedTables, term: Curve, curves: ShownCurves
 ) -> int:
     noted = any(term.notes)
     headings = ("n", "Mean", "Variance", "Standard deviation", *["Note"] * noted)
@@ -70,8 +71,8 @@ def _write_curves(
 def _write_boundaries(
     sheet: Sheet,
     row: int,
-    tables: Tables,
-    term: Gaussian,
+    tables: DerivedTables,
+    term: Curve,
     boundaries: Sequence[Boundary],
     curves: ShownCurves,
 ) -> int:
@@ -85,7 +86,9 @@ def _write_boundaries(
     return row + len(boundaries) + 2
 
 
-def _crossing(tables: Tables, term: Gaussian, boundary: Boundary, curves: ShownCurves) -> Formula:
+def _crossing(
+    tables: DerivedTables, term: Curve, boundary: Boundary, curves: ShownCurves
+) -> Formula:
     """Where prior × density of the class above overtakes that of the class below.
 
     With u = x − the lower class's mean, the log of their ratio is a u² + b u + c, and the crossing
@@ -112,8 +115,8 @@ def _draw(
     working: Down,
     row: int,
     top: int,
-    tables: Tables,
-    term: Gaussian,
+    tables: DerivedTables,
+    term: Curve,
     curves: ShownCurves,
 ) -> None:
     chart = sheet.book.xlsx.add_chart({"type": "scatter", "subtype": "smooth"})

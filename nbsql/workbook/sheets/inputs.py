@@ -2,7 +2,7 @@
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from nbsql.tables import Lookup, Term, Words
+from nbsql.core.terms import Lookup, Term, Words
 from nbsql.workbook import styles
 from nbsql.workbook.evidence import takes_number
 from nbsql.workbook.grid import Sheet

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from nbsql.tables import Tables
+from nbsql.core.derived import DerivedTables
 from nbsql.workbook import styles
 from nbsql.workbook.evidence import spellings
 from nbsql.workbook.formulas import Likelihood, joined, rounded
@@ -14,7 +14,7 @@ _ACROSS = 10
 Band = list[tuple[Block, list[int]]]
 
 
-def write_probabilities(sheet: Sheet, tables: Tables, blocks: list[Block]) -> None:
+def write_probabilities(sheet: Sheet, tables: DerivedTables, blocks: list[Block]) -> None:
     row = sheet.open_with(
         "Probabilities",
         "P(value | class) for every value, worked out from the Counts sheet and from alpha on the "
@@ -39,17 +39,17 @@ def write_probabilities(sheet: Sheet, tables: Tables, blocks: list[Block]) -> No
         sheet.put(row + 2 + c, 2, prior(tables, c), styles.DECIMAL)
 
 
-def class_size(tables: Tables, label: int) -> Formula:
+def class_size(tables: DerivedTables, label: int) -> Formula:
     return rounded(Formula(f"INDEX(class_sizes,{label + 1})", tables.classes.n[label]))
 
 
-def share_of_rows(tables: Tables, label: int) -> Formula:
+def share_of_rows(tables: DerivedTables, label: int) -> Formula:
     """9/14"""
     everyone = rounded(Formula("SUM(class_sizes)", tables.classes.n.sum()))
     return joined("{}/{}", class_size(tables, label), everyone)
 
 
-def prior(tables: Tables, label: int) -> Formula:
+def prior(tables: DerivedTables, label: int) -> Formula:
     return Formula(f"INDEX(priors,{label + 1})", tables.classes.priors[label])
 
 
@@ -70,7 +70,7 @@ def _bands(blocks: Sequence[Block]) -> Iterator[Band]:
 def _write_band(
     sheet: Sheet,
     row: int,
-    tables: Tables,
+    tables: DerivedTables,
     band: Band,
     form: Callable[[Likelihood], Formula],
     style: Style,

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbsql.tables import Tables, Words
+from nbsql.core.derived import DerivedTables
+from nbsql.core.terms import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.formulas import Likelihood, outcomes
 from nbsql.workbook.grid import Formula, Sheet
@@ -23,7 +24,7 @@ _RULES = {
 }
 
 
-def write_words(sheet: Sheet, tables: Tables) -> list[Likelihood]:
+def write_words(sheet: Sheet, tables: DerivedTables) -> list[Likelihood]:
     """Return the counts that are on display."""
     row = sheet.open_with("Words", _RULES[tables.settings.text_model])
     shown: list[Likelihood] = []
@@ -36,7 +37,13 @@ def write_words(sheet: Sheet, tables: Tables) -> list[Likelihood]:
 
 
 def _likelihood(
-    sheet: Sheet, at: tuple[int, int], tables: Tables, term: Words, position: int, word: int, c: int
+    sheet: Sheet,
+    at: tuple[int, int],
+    tables: DerivedTables,
+    term: Words,
+    position: int,
+    word: int,
+    c: int,
 ) -> Likelihood:
     """Put a word's count in a cell."""
     n = sheet.put(*at, term.n[word, c], styles.CELL)
@@ -45,7 +52,12 @@ def _likelihood(
 
 
 def _write_side_by_side(
-    sheet: Sheet, row: int, tables: Tables, term: Words, position: int, shown: list[Likelihood]
+    sheet: Sheet,
+    row: int,
+    tables: DerivedTables,
+    term: Words,
+    position: int,
+    shown: list[Likelihood],
 ) -> int:
     labels = tables.classes.labels
     classes, size = range(len(labels)), len(term.words)
@@ -86,7 +98,12 @@ def _write_side_by_side(
 
 
 def _write_by_class(
-    sheet: Sheet, row: int, tables: Tables, term: Words, position: int, shown: list[Likelihood]
+    sheet: Sheet,
+    row: int,
+    tables: DerivedTables,
+    term: Words,
+    position: int,
+    shown: list[Likelihood],
 ) -> int:
     """Many classes do not fit side by side, so each gets a short list of its own words."""
     telling = term.telling(tables.classes.priors)

@@ -1,0 +1,1 @@
+"""What `import nbsql` offers: `Model`, `train` and the estimator."""

@@ -1,0 +1,77 @@
+"""A model's stored rows, held in Python and lent to a connection as a view."""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Self
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nbsql.core.readings import Reading
+from nbsql.engine.quoting import call
+
+
+@dataclass(frozen=True, eq=False)
+class StoredModel:
+    rows: pa.Table
+    class_type: str
+    """The DuckDB type of the `class` column, which Arrow alone would not always keep."""
+
+    @classmethod
+    def from_query(cls, con: duckdb.DuckDBPyConnection, query: str) -> Self:
+        """The rows of a query that returns a model, such as `FROM nb_train(...)`."""
+        relation = con.sql(query)
+        return cls(relation.to_arrow_table(), str(relation.types[relation.columns.index("class")]))
+
+    @classmethod
+    def open(cls, con: duckdb.DuckDBPyConnection, source: str, name: str) -> Self:
+        """The checked model in the FROM item `source`. Errors call it `name`."""
+        opened = call("_nb_open", "_nb_stored", name)
+        return cls.from_query(con, f"WITH _nb_stored AS (FROM {source}) FROM {opened}")
+
+    @contextmanager
+    def view(self, con: duckdb.DuckDBPyConnection) -> Iterator[str]:
+        """The name of a TEMP view of the rows, for the length of the block."""
+        name = f"nbsql_model_{uuid.uuid4().hex}"
+        con.register(f"{name}_rows", self.rows)
+        typed = f"SELECT * REPLACE (class::{self.class_type} AS class) FROM {name}_rows"
+        con.execute(f"CREATE TEMP VIEW {name} AS {typed}").complete()
+        try:
+            yield name
+        finally:
+            # In a failed transaction this fails too, and the rollback drops the views.
+            with suppress(duckdb.TransactionException):
+                con.execute(f"DROP VIEW {name}").complete()
+                con.unregister(f"{name}_rows")
+
+    def with_class_type(self, con: duckdb.DuckDBPyConnection, class_type: str) -> Self:
+        """The model with classes of this type, if the type holds every label as it is."""
+        if class_type == self.class_type:
+            return self
+        with self.view(con) as model:
+            cast = f"try_cast(class AS {class_type})"
+            same = f"_nb_key({cast}, true) = _nb_key(class, true)"
+            apart = f"count(DISTINCT {cast}) = count(DISTINCT class)"
+            [(fits,)] = con.sql(f"SELECT bool_and({same}) AND {apart} FROM {model}").fetchall()
+            typed = f"SELECT * REPLACE ({cast} AS class) FROM {model}"
+            return self.from_query(con, typed) if fits else self
+
+    def section(self, name: str) -> pa.Table:
+        """The rows of one section, such as `feature`."""
+        return self.rows.filter(pc.field("section") == name)
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        """How each column of the training file was read. Empty for a model trained in SQL."""
+        rows = self.section("reading").to_pylist()
+        return {row["feature"]: Reading.from_json(row["detail"]) for row in rows}
+
+    def with_readings(
+        self, con: duckdb.DuckDBPyConnection, readings: Mapping[str, Reading]
+    ) -> Self:
+        details = {name: reading.to_json() for name, reading in readings.items()}
+        with self.view(con) as model:
+            return self.from_query(con, f"FROM {call('_nb_with_readings', model, details)}")

@@ -1,0 +1,1 @@
+"""Connections, the UDFs on them, opening data, and saving models."""

@@ -1,0 +1,1 @@
+"""A model in a notebook: HTML tables and plots."""

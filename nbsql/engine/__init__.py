@@ -1,0 +1,1 @@
+"""Talking to DuckDB: quoting, the macros of `sql/`, and a private database."""

@@ -1,0 +1,76 @@
+"""The macros of `sql/`, as statements in an order that DuckDB can load."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+# These folders run in any DuckDB client.
+PLAIN = ("cells", "model", "kinds", "train", "inspect", "metrics")
+# These call the Python UDFs.
+SCORING = ("score", "tune")
+# Enough to say what a cell means.
+CELLS = ("cells",)
+
+_STATEMENT = re.compile(r"^(?:--.*\n)*CREATE OR REPLACE TEMP MACRO (\w+)(?s:.*?);$", re.MULTILINE)
+_COMMENT = re.compile(r"^\s*--.*", re.MULTILINE)
+_STRING = re.compile(r"'[^']*'")
+
+
+@dataclass(frozen=True)
+class Macro:
+    folder: str
+    statement: str
+    """With the comment above it. It ends at the first semicolon that ends a line."""
+
+    @property
+    def calls(self) -> list[str]:
+        """The functions of nbsql that it calls. A message may show a public one, so skip those."""
+        code = _COMMENT.sub("", self.statement)
+        return re.findall(r"\b_nb_\w+(?=\()", code) + re.findall(
+            r"\bnb_\w+(?=\()", _STRING.sub("", code)
+        )
+
+
+@cache
+def catalogue() -> dict[str, Macro]:
+    """Every macro, by name."""
+    return {
+        found[1]: Macro(folder.name, found[0])
+        for folder in sorted(files("nbsql.sql").iterdir(), key=str)
+        if folder.name in PLAIN + SCORING
+        for file in sorted(folder.iterdir(), key=str)
+        for found in _STATEMENT.finditer(file.read_text(encoding="utf-8"))
+    }
+
+
+@cache
+def needed(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The named macros and all that they call, each after those that it calls."""
+    macros, seen = catalogue(), set()
+    ordered: list[str] = []
+
+    def visit(name: str) -> None:
+        if name in macros and name not in seen:
+            seen.add(name)
+            for callee in macros[name].calls:
+                visit(callee)
+            ordered.append(name)
+
+    for name in names:
+        visit(name)
+    return tuple(ordered)
+
+
+def statements(names: Iterable[str], *, stored: bool = False) -> str:
+    """The statements that create these macros: TEMP ones, unless `stored`."""
+    text = "".join(f"{catalogue()[name].statement}\n\n" for name in names)
+    return text.replace(" TEMP MACRO ", " MACRO ") if stored else text
+
+
+@cache
+def script(folders: tuple[str, ...] = PLAIN, *, stored: bool = False) -> str:
+    """The statements for every macro of these folders."""
+    own = dict.fromkeys(name for name, macro in catalogue().items() if macro.folder in folders)
+    return statements((name for name in needed(tuple(own)) if name in own), stored=stored)

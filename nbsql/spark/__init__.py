@@ -1,0 +1,1 @@
+"""Training and scoring where a Spark DataFrame lies."""
