@@ -2,6 +2,7 @@
 
 import multiprocessing
 import re
+import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -18,16 +19,17 @@ class Cost:
     megabytes: float
 
 
-def measure(job: Callable[[], object], repeats: int = 3) -> Cost:
-    """The best time of a few runs, and the process's peak resident memory during them."""
+def measure(job: Callable[[], object]) -> Cost:
+    """The best time of 2 to 20 runs, and the peak memory of the process or its commands."""
     Path("/proc/self/clear_refs").write_text("5")
     times: list[float] = []
-    while len(times) < repeats and sum(times) < 20:
+    while len(times) < 2 or (len(times) < 20 and sum(times) < 2):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
     [peak] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return Cost(min(times), int(peak) / 1024)
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    return Cost(min(times), max(int(peak), commands) / 1024)
 
 
 def apart(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -18,14 +18,12 @@ class Table:
     """Categories c0.., numbers x0.., and a class y that they all depend on."""
 
     name: str
-    rows: int = 4_000_000
+    rows: int = 1_000_000
     categories: int = 10
     numbers: int = 10
     classes: int = 3
     values: int | None = None
     """Values per category, drawn with a long tail. None gives 3 to 12 colour names."""
-    in_memory: bool = False
-    """An in-memory table is not compressed, as one in a database file is."""
 
     def _category(self, j: int) -> str:
         drawn, by_class = uniform(f"c{j}"), f"{uniform(f'k{j}')} < 0.2"
@@ -55,11 +53,8 @@ class Messages:
     about 7,000 words in 5,000 messages and 170,000 in 500,000. Frequent words are short.
     """
 
-    name: str = "text"
-    named: bool = True
-    """Whether nb_train is told that the column is text, as scikit-learn is."""
-    rows: int = 500_000
-    in_memory: bool = False
+    name: str
+    rows: int
 
     @property
     def query(self) -> str:
@@ -76,12 +71,3 @@ class Messages:
 
 
 Shape = Table | Messages
-SHAPES: tuple[Shape, ...] = (
-    Table("table"),
-    Messages(),
-    Messages("text, not named", named=False),
-    Table("table in memory", in_memory=True),
-    Table("300 columns", rows=250_000, categories=150, numbers=150),
-    Table("50 classes", rows=1_000_000, classes=50),
-    Table("50,000 skewed values", values=50_000),
-)

@@ -1,103 +1,105 @@
-"""nbsql's speed and memory beside scikit-learn's, in one run.
+"""nbsql's speed and memory beside those of pandas plus scikit-learn, in one run.
 
-Usage: python benchmarks/speed.py [PART ...], where a part is a shape's name, `small` or `large`.
+Usage: python benchmarks/speed.py [PART ...], where a part is `interfaces`, `shapes` or `growth`.
 """
 
-import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
+import peer
+from jobs import FOLDS, FRAMES, ONE_ROW, SQL, TUNED, Job, Side, commands
 from measure import Cost, apart, measure, print_header, print_row
-from shapes import SHAPES, Shape, Table
-from sides import run_nbsql, run_peer
+from shapes import Messages, Shape, Table
 
 import nbsql
 
-JOBS = {"train": "`nb_train`", "predict": "`nb_predict`", "compiled": "compiled SQL"}
+INTERFACES = {
+    Table("1 million rows"): [*FRAMES, TUNED, *SQL, *commands(".csv")],
+    Table("200,000 rows", 200_000): [FOLDS],
+    Table("50,000 rows", 50_000): commands(".xlsx"),
+    Table("1,000 rows", 1000): [*FRAMES, ONE_ROW, *commands(".csv")],
+    Messages("200,000 texts", 200_000): [*FRAMES, *SQL],
+}
+SHAPES = {
+    Table("300 columns", 100_000, categories=150, numbers=150): [*FRAMES, *SQL],
+    Table("50 classes", 500_000, classes=50): [*FRAMES, *SQL],
+    Table("50,000 values", values=50_000): [*FRAMES, *SQL],
+}
+_BASE = Table("base", 100_000, classes=10)
+GROWTH = {
+    "rows": replace(_BASE, rows=1_000_000),
+    "columns": replace(_BASE, categories=100, numbers=100),
+    "classes": replace(_BASE, classes=100),
+}
 
 
-def compare(shape: Shape, folder: Path) -> None:
-    database = folder / "rows.duckdb"
-    with duckdb.connect(database) as con:
-        con.execute(f"SET enable_progress_bar = false; CREATE TABLE t AS {shape.query}").complete()
-    ours, peer = apart(run_nbsql, shape, database), apart(run_peer, shape, database)
-    database.unlink()
-    for posteriors in ours.posteriors:
-        np.testing.assert_allclose(posteriors, peer.posteriors[0], rtol=0, atol=1e-9)
-    for job, title in JOBS.items():
-        own, other = ours.costs[job], peer.costs[job]
-        floor = ours.costs["idle UDF" if job == "predict" else "scan"]
-        print_row(
-            shape.name,
-            title,
-            f"**{other.seconds / own.seconds:.1f}**",
-            *(f"{cost.seconds:.2f}" for cost in (own, other, floor)),
-            *(f"{cost.megabytes:,.0f}" for cost in (own, other)),
-        )
+@contextmanager
+def written(shape: Shape, jobs: Sequence[Job] = ()) -> Iterator[Path]:
+    """The rows as a Parquet file, with a copy beside it in each format that the jobs read."""
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as con:
+        data = Path(folder, "rows.parquet")
+        con.execute("SET enable_progress_bar = false")
+        con.sql(shape.query).to_parquet(str(data))
+        for suffix in {job.suffix for job in jobs} - {None}:
+            rows = pd.read_parquet(data)
+            (rows.to_csv if suffix == ".csv" else rows.to_excel)(
+                data.with_suffix(suffix), index=False
+            )
+        yield data
 
 
-def small_jobs() -> None:
-    con = nbsql.connect()
-    con.execute(f"CREATE TABLE t AS {Table('small', rows=1000).query}")
-    con.execute("CREATE TABLE m AS FROM nb_train('t', 'y'); CREATE TABLE one AS FROM t LIMIT 1")
-
-    def query(sql: str) -> str:
-        return f"{measure(lambda: con.execute(sql).fetchall(), 20).seconds * 1000:.1f}"
-
-    def command(*words: object) -> str:
-        cost = measure(lambda: subprocess.run(words, check=True, capture_output=True), 10)
-        return f"{cost.seconds * 1000:.0f}"
-
-    print_header("Small job", "ms", "Beside", "ms")
-    one_row = query("SELECT nb_predict('m', one) FROM one")
-    print_row("one-row `nb_predict`", one_row, "`SELECT 1`", query("SELECT 1"))
-    help_page = command(Path(sys.executable).with_name("nbsql"), "--help")
-    bare = command(sys.executable, "-c", "import duckdb")
-    print_row("`nbsql --help`", help_page, '`python -c "import duckdb"`', bare)
+def cost(side: Side, data: Path) -> Cost:
+    return measure(side(data))
 
 
-def train_and_score(data: Path) -> tuple[Cost, Cost]:
-    path = data.with_name("model.parquet")
-    training = measure(lambda: nbsql.train(data, "y").save(path), 2)
-    scored = data.with_name("scored.parquet")
-    return training, measure(lambda: nbsql.load(path).predict_to(data, scored), 2)
+def check_agreement(data: Path) -> None:
+    rows = pd.read_parquet(data).head(20_000)
+    ours = nbsql.train(rows, "y").predict(rows).filter(regex="^p_")
+    np.testing.assert_allclose(ours, peer.posteriors(peer.train(rows), rows), rtol=0, atol=1e-9)
 
 
-def large_jobs(folder: Path) -> None:
-    data, costs = folder / "rows.parquet", []
-    for rows in (4_000_000, 40_000_000):
-        with duckdb.connect() as con:
-            made = replace(SHAPES[0], rows=rows).query
-            con.execute(f"SET enable_progress_bar = false; COPY ({made}) TO '{data}'").complete()
-        costs.append(apart(train_and_score, data))
-    print_header("Parquet", "4 million rows, s", "40 million, s", "Ratio", "Peak at 40 million, MB")
-    for job, small, large in zip(("train", "predict to a file"), *costs, strict=True):
-        ratio = large.seconds / small.seconds
-        times = (f"{number:.1f}" for number in (small.seconds, large.seconds, ratio))
-        print_row(job, *times, f"{large.megabytes:,.0f}")
+def compare(plan: dict[Shape, list[Job]]) -> None:
+    print_header("Data", "Job", "Times as fast", "nbsql, s", "Peer, s", "nbsql, MB", "Peer, MB")
+    for shape, jobs in plan.items():
+        with written(shape, jobs) as data:
+            apart(check_agreement, data)
+            for job in jobs:
+                costs = ours, peers = apart(cost, job.ours, data), apart(cost, job.peers, data)
+                print_row(
+                    shape.name,
+                    job.title,
+                    f"**{peers.seconds / ours.seconds:.2g}**",
+                    *(f"{each.seconds:.2g}" for each in costs),
+                    *(f"{each.megabytes:,.0f}" for each in costs),
+                )
 
 
-def main(parts: list[str]) -> None:
-    known = [*(shape.name for shape in SHAPES), "small", "large"]
-    if set(parts) - set(known):
-        sys.exit(f"The parts are {known}.")
-    parts = parts or known
-    with tempfile.TemporaryDirectory() as folder:
-        if shapes := [shape for shape in SHAPES if shape.name in parts]:
-            times = ("nbsql, s", "scikit-learn, s", "Floor, s")
-            print_header("Data", "Job", "Times as fast", *times, "nbsql, MB", "scikit-learn, MB")
-            for shape in shapes:
-                compare(shape, Path(folder))
-            print("\nBoth sides' posteriors agree within 1e-9.")
-        if "small" in parts:
-            small_jobs()
-        if "large" in parts:
-            large_jobs(Path(folder))
+def growth() -> None:
+    jobs, costs = [*FRAMES, *SQL[:2], FOLDS], []
+    for shape in (_BASE, *GROWTH.values()):
+        with written(shape) as data:
+            costs.append([apart(cost, job.ours, data) for job in jobs])
+    print_header("Job", "At first", *(f"10 times the {what}" for what in GROWTH))
+    for job, base, *grown in zip(jobs, *costs, strict=True):
+        ratios = (f"{c.seconds / base.seconds:.1f} times, {c.megabytes:,.0f} MB" for c in grown)
+        print_row(job.title, f"{base.seconds:.2g} s, {base.megabytes:,.0f} MB", *ratios)
 
+
+PARTS = {
+    "interfaces": lambda: compare(INTERFACES),
+    "shapes": lambda: compare(SHAPES),
+    "growth": growth,
+}
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if set(sys.argv[1:]) - set(PARTS):
+        sys.exit(__doc__)
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
