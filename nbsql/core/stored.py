@@ -1,7 +1,7 @@
 """A model's stored rows, held in Python and lent to a connection as a view."""
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
@@ -12,6 +12,13 @@ import pyarrow.compute as pc
 
 from nbsql.core.readings import Reading
 from nbsql.engine.quoting import call
+
+_COLUMNS = {"section", "feature", "value", "class", "n", "mean", "squares", "position", "detail"}
+
+
+def is_model(columns: Iterable[str]) -> bool:
+    """Whether a table with these columns is a model, whole or damaged, and nothing besides."""
+    return set(columns) == _COLUMNS
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +36,7 @@ class StoredModel:
     @classmethod
     def open(cls, con: duckdb.DuckDBPyConnection, source: str, name: str) -> Self:
         """The checked model in the FROM item `source`. Errors call it `name`."""
-        opened = call("_nb_open", "_nb_stored", name)
+        opened = call("_nb_checked", "_nb_stored", name)
         return cls.from_query(con, f"WITH _nb_stored AS (FROM {source}) FROM {opened}")
 
     @contextmanager

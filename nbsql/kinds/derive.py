@@ -54,7 +54,7 @@ def derive(rows: pa.Table, class_type: str, name: str) -> DerivedTables:
 
 def _settings(con: Connection) -> Settings:
     vocabulary = "SELECT list(value ORDER BY value) FROM opened WHERE section = 'vocabulary'"
-    query = f"SELECT *, ({vocabulary}) AS vocabulary FROM _nb_settings('opened')"
+    query = f"SELECT * EXCLUDE (positive, threshold), ({vocabulary}) AS vocabulary FROM _nb_settings('opened')"
     [row] = con.sql(query).to_arrow_table().to_pylist()
     return Settings(**row | {"vocabulary": row["vocabulary"] and tuple(row["vocabulary"])})
 

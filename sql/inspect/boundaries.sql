@@ -52,7 +52,7 @@ QUALIFY below <> above;
 -- `feature, x, below, above`: where the likeliest class changes, given that one feature and the priors.
 CREATE OR REPLACE TEMP MACRO nb_boundaries(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_no_values AS (FROM _nb_categories('_nb_model') LIMIT 0)

@@ -68,7 +68,7 @@ SELECT o.feature, -fsum(o.n * log2(o.overlap)) AS bits FROM _nb_overlaps o GROUP
 -- `feature, information`: bits about the class per training row, largest first.
 CREATE OR REPLACE TEMP MACRO nb_importance(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),

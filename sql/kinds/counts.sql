@@ -79,7 +79,7 @@ SELECT m.feature, m.position FROM query_table(model) m WHERE m.section = 'featur
 -- `feature, value, class, n, total, k, probability`: the lecture's count tables, zeros included.
 CREATE OR REPLACE TEMP MACRO nb_counts(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model'))

@@ -30,7 +30,7 @@ LEFT JOIN _nb_class_moments m ON m.feature = o.feature AND m.class = c.class_ind
 -- `feature, class, n, mean, variance, stddev, note`, as used in scoring.
 CREATE OR REPLACE TEMP MACRO nb_gaussians(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model'))
 SELECT g.feature, g.class, g.n, g.mean, g.variance, sqrt(g.variance) AS stddev, g.note

@@ -43,7 +43,7 @@ FROM (
 -- `feature, word, class, n, total, probability`: each vocabulary word's likelihood in each class.
 CREATE OR REPLACE TEMP MACRO nb_words(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_word_list AS (FROM _nb_vocabulary('_nb_model'))

@@ -6,8 +6,8 @@ CREATE OR REPLACE TEMP MACRO nb_adjust(
   model, alpha := NULL, priors := NULL, costs := NULL, min_confidence := NULL, min_count := NULL
 ) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
-_nb_model AS (FROM _nb_open('_nb_stored', model)),
+_nb_stored AS (FROM query(_nb_from(model))),
+_nb_model AS (FROM _nb_checked('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_labels AS (
   SELECT k.key, c.class FROM _nb_class_matches('_nb_class_list') k JOIN _nb_class_list c ON c.class_index = k.index

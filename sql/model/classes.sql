@@ -59,6 +59,6 @@ WHERE m.section = wanted;
 -- `class, n, prior`: each class's rows, and its share of them or the prior given to nb_adjust.
 CREATE OR REPLACE TEMP MACRO nb_priors(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model))
 SELECT c.class, c.n, c.prior FROM _nb_classes('_nb_model') c ORDER BY c.class_index;

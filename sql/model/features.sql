@@ -36,7 +36,7 @@ FROM _nb_idle f LEFT JOIN _nb_merges g ON g.feature = f.feature,
 -- `feature, kind, n, missing, note`: each column's role, with the reason.
 CREATE OR REPLACE TEMP MACRO nb_features(model) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
+_nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_value_list AS (FROM _nb_categories('_nb_model'))
 SELECT f.* EXCLUDE (position) FROM _nb_features('_nb_model', '_nb_value_list') f ORDER BY f.position;

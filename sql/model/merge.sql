@@ -79,10 +79,10 @@ FROM _nb_classes(model) c;
 -- The model of both training sets together. Roles, settings and bin edges must agree.
 CREATE OR REPLACE TEMP MACRO nb_merge(a, b) AS TABLE
 WITH
-_nb_stored_a AS (FROM query_table(a)),
-_nb_stored_b AS (FROM query_table(b)),
-_nb_first AS (FROM _nb_open('_nb_stored_a', a)),
-_nb_second AS (FROM _nb_open('_nb_stored_b', b)),
+_nb_stored_a AS (FROM query(_nb_from(a))),
+_nb_stored_b AS (FROM query(_nb_from(b))),
+_nb_first AS (FROM _nb_checked('_nb_stored_a', a)),
+_nb_second AS (FROM _nb_checked('_nb_stored_b', b)),
 _nb_merged_rows AS (FROM _nb_sum('_nb_first', '_nb_second')),
 _nb_faults AS (
   SELECT 'The models cannot be merged. They differ in ' || string_agg(

@@ -1,0 +1,20 @@
+"""What there is to say about a kind of feature."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from nbsql.core.derived import ReadAs
+
+Statistic = Literal["counts", "moments", "bins", "words", "joint"]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    """As `nb_features` shows it."""
+    option: str
+    """The option of `nb_train` that names its columns."""
+    read_as: ReadAs | None
+    """None for a pair, whose columns are features themselves."""
+    statistic: Statistic
+    """What training keeps of the rows."""

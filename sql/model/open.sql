@@ -1,0 +1,101 @@
+-- Checking a model on the way in.
+
+-- The query that reads a table or file by its name, for query(). Left to itself, DuckDB would take
+-- the folder in 'n=1/model.parquet' for the column n.
+CREATE OR REPLACE TEMP MACRO _nb_from(name) AS format(
+  if(regexp_matches(name, '(?i)=.*[/\\].*\.parquet$'),
+    'FROM read_parquet({}, hive_partitioning = false)', 'FROM query_table({})'), _nb_literal(name));
+
+-- Any table's rows in a model's columns, so that one which is no model reaches the check below.
+CREATE OR REPLACE TEMP MACRO _nb_unchecked(model) AS TABLE
+SELECT m.section::VARCHAR AS section, m.feature::VARCHAR AS feature, m.value::VARCHAR AS value,
+  m.class, try_cast(m.n AS DOUBLE) AS n, try_cast(m.mean AS DOUBLE) AS mean,
+  try_cast(m.squares AS DOUBLE) AS squares, try_cast(m.position AS BIGINT) AS position,
+  m.detail::VARCHAR AS detail
+FROM (FROM _nb_layout() UNION ALL BY NAME FROM query_table(model)) m;
+
+-- Whether one row of a model holds what its section needs.
+CREATE OR REPLACE TEMP MACRO _nb_is_sound(m) AS coalesce(CASE
+  WHEN m.section = 'format' THEN true
+  WHEN m.section = 'setting' THEN CASE
+    WHEN m.value IN ('alpha', 'min_count', 'min_confidence') THEN try_cast(m.detail AS DOUBLE) BETWEEN 0 AND 1e100
+    WHEN m.value = 'threshold' THEN try_cast(m.detail AS DOUBLE) BETWEEN 0 AND 1
+    WHEN m.value = 'case_sensitive' THEN m.detail IN ('true', 'false')
+    WHEN m.value = 'ngrams' THEN m.detail IN ('1', '2')
+    WHEN m.value = 'text_model' THEN m.detail IN ('multinomial', 'bernoulli', 'presence', 'damped')
+    ELSE m.value IN ('target', 'weight', 'positive') END
+  WHEN m.section = 'vocabulary' THEN m.value IS NOT NULL
+  WHEN m.section IN ('class', 'rows') THEN m.n BETWEEN 0 AND 1e300
+  WHEN m.section IN ('prior', 'cost') THEN m.class IS NOT NULL AND m.n BETWEEN 0 AND 1e300
+  WHEN m.section = 'offset' THEN m.class IS NOT NULL AND m.n BETWEEN 1e-300 AND 1e300
+  WHEN m.feature IS NULL THEN false
+  WHEN m.section = 'feature' THEN m.value = 'ignored' OR _nb_kind(m.value) IS NOT NULL
+  WHEN m.section = 'reading' THEN m.detail IS NOT NULL
+  WHEN m.section = 'reads' THEN m.value IS NOT NULL AND m.position IN (1, 2)
+    AND coalesce(m.detail IN ('month', 'weekday', 'hour', 'word pairs'), true)
+  WHEN m.section = 'gaps' THEN true
+  WHEN m.section = 'edge' THEN isfinite(m.n)
+  WHEN m.section = 'range' THEN isfinite(m.n) AND m.value IN ('low', 'high', 'fractions')
+  WHEN m.section = 'power' THEN m.n BETWEEN 0 AND 1e100
+  WHEN m.section = 'bandwidth' THEN m.n BETWEEN 1e-100 AND 1e100
+  WHEN m.class IS NULL THEN false
+  WHEN m.section = 'given' THEN if(m.value IS NULL,
+    isfinite(m.mean) AND m.squares BETWEEN 1e-300 AND 1e300, m.n BETWEEN 0 AND 1)
+  ELSE m.n BETWEEN 0 AND 1e300 AND CASE
+    WHEN m.section = 'moments' THEN isfinite(m.mean) AND isfinite(m.squares) AND m.squares >= 0
+    WHEN m.section IN ('count', 'word') THEN m.value IS NOT NULL
+    WHEN m.section = 'bin' THEN m.position >= 0
+    ELSE m.section IN ('documents', 'joint') END
+END, false);
+
+-- A model's rows as they are stored, once it is known to be a whole model. Errors call it `name`.
+-- Callers read the user's table into a CTE first: it may be a view that calls this macro too, and
+-- DuckDB refuses a macro inside itself.
+CREATE OR REPLACE TEMP MACRO _nb_checked(model, name) AS TABLE
+WITH
+_nb_typed AS (FROM _nb_unchecked(model)),
+_nb_header AS (
+  SELECT name AS called, count(*) AS found,
+    max(m.n) FILTER (m.section = 'format' AND m.value = 'nbsql') AS format,
+    max(m.position) FILTER (m.section = 'format') AS expected,
+    count(DISTINCT m.value) FILTER (m.section = 'setting' AND m.value NOT IN ('positive', 'threshold')) AS settings,
+    count(*) FILTER (m.section = 'class' AND m.class IS NOT NULL) AS classes,
+    min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_sound(m) OR m.stray) AS unsound
+  FROM (
+    SELECT m.*, m.class NOT IN (SELECT c.class FROM _nb_typed c WHERE c.section = 'class' AND c.class IS NOT NULL)
+      OR (m.section <> 'reading' AND m.feature IS NOT NULL
+        AND m.feature NOT IN (SELECT f.feature FROM _nb_typed f WHERE f.section = 'feature'))
+      AS stray
+    FROM _nb_typed m) m
+),
+_nb_verdict AS (
+  SELECT CASE
+    WHEN h.format IS NULL THEN error(format(
+      '''{}'' is not an nbsql model. A model is the stored result of nb_train.', h.called))
+    WHEN h.format > _nb_format() THEN error(format(
+      'Model ''{}'' has format {:g}, newer than format {}, which this nbsql reads. Upgrade nbsql.',
+      h.called, h.format, _nb_format()))
+    WHEN h.found IS DISTINCT FROM h.expected THEN error(format(
+      'Model ''{}'' is damaged: it has {} rows, not the {} it was made with. Train it again; '
+      || 'to combine models, use nb_merge.', h.called, h.found, coalesce(h.expected, 0)))
+    WHEN h.unsound IS NOT NULL OR h.settings <> 8 OR h.classes = 0 OR h.format < 1
+      THEN error(format('Model ''{}'' is damaged: its {} rows hold impossible values. Train it again.',
+        h.called, coalesce(h.unsound, 'header')))
+    ELSE true END AS sound
+  FROM _nb_header h
+)
+-- Reading the rows through the verdict makes it run, whatever the caller filters on.
+SELECT m.* FROM (SELECT 1 FROM _nb_verdict v WHERE v.sound) CROSS JOIN _nb_typed m;
+
+-- A checked model's rows, as the derived tables read them. Weights that average below 1 are
+-- shares, so the statistics are scaled to an average of 1.
+CREATE OR REPLACE TEMP MACRO _nb_open(model, name) AS TABLE
+WITH _nb_raw AS (FROM _nb_checked(model, name))
+SELECT m.* REPLACE (m.n * if(_nb_is_statistic(m.section), w.scale, 1) AS n, m.squares * w.scale AS squares)
+FROM _nb_raw m, (
+  SELECT greatest(max(r.n) FILTER (r.section = 'rows') / sum(r.n) FILTER (r.section = 'class' AND r.class IS NOT NULL), 1) AS scale
+  FROM _nb_raw r) w;
+
+-- Whether a section's `n` is a sum of the rows' weights.
+CREATE OR REPLACE TEMP MACRO _nb_is_statistic(section) AS
+  section IN ('class', 'count', 'bin', 'joint', 'moments', 'documents', 'word');
