@@ -1,0 +1,54 @@
+"""Between Arrow and NumPy, by their buffers.
+
+Arrow's own `array` and `to_numpy` import pandas, which takes longer than most commands do.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Flags = NDArray[np.bool_]
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column as one array."""
+    if isinstance(column, pa.Array):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def to_numpy(numbers: pa.Array, null: float = np.nan) -> NDArray[Any]:
+    """Integers or floats, read-only, with `null` in the place of each NULL."""
+    bare = numbers
+    if numbers.null_count:
+        values = [None, numbers.buffers()[1]]
+        bare = pa.Array.from_buffers(numbers.type, len(numbers), values, 0, numbers.offset)
+    found: NDArray[Any] = np.from_dlpack(bare)
+    return np.where(flags(numbers.is_null()), null, found) if numbers.null_count else found
+
+
+def flags(booleans: pa.Array) -> Flags:
+    """Booleans, with False for NULL."""
+    return to_numpy(booleans.cast(pa.uint8()), 0).view(bool)
+
+
+def to_arrow(values: NDArray[Any], nulls: Flags | None = None) -> pa.Array:
+    """Numbers or booleans, which are NULL wherever `nulls` holds."""
+    valid = None if nulls is None or not nulls.any() else _bits(~nulls)
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+
+
+def strings(texts: Iterable[str]) -> pa.Array:
+    """Texts, as large strings."""
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+
+
+def _bits(values: Flags) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(values, bitorder="little"))

@@ -1,0 +1,8 @@
+"""The one rule by which column names match."""
+
+import unicodedata
+
+
+def name_key(name: str) -> str:
+    """What a column's name is matched by: case, spacing and Unicode form make no difference."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
