@@ -1,9 +1,7 @@
 """Where results go. A place is checked before the work, and changes only if all succeeds."""
 
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 import duckdb
 
@@ -11,41 +9,16 @@ from nbsql.api.model import Model
 from nbsql.cli.database import Access, Connection, transaction
 from nbsql.database.connection import register
 from nbsql.database.sources import names_table
-from nbsql.engine.quoting import table_name
-from nbsql.errors import FileError, NbsqlError
-from nbsql.files import refuse_overwrite, replacing
-from nbsql.files.replacing import user_path
-
-
-class _OnlyChecking(Exception):
-    """Leaves `replacing` once it has accepted a path."""
+from nbsql.files import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
 
 
 def check_file(path: str | None, *inputs: str | None) -> None:
-    """Refuse a path that cannot be written, or is one of the inputs."""
-    if path is None:
-        return
-    refuse_overwrite(path, *("/dev/stdin" if name == "-" else name for name in inputs))
-    with suppress(_OnlyChecking), replacing(path):
-        raise _OnlyChecking
+    """TRANSITIONAL: call check_target."""
+    check_target(path, PREDICTIONS, *inputs)
 
 
 def check_workbook(path: str | None, *inputs: str | None) -> None:
-    """`check_file`, for a workbook. It takes the place of an older one, but not of a user's own."""
-    if path is None:
-        return
-    if Path(path).suffix.lower() != ".xlsx":
-        raise FileError(f"A workbook is saved as xlsx, so {path} must end in .xlsx.")
-    check_file(path, *inputs)
-    with (
-        suppress(FileNotFoundError, KeyError, zipfile.BadZipFile),
-        zipfile.ZipFile(user_path(path)) as book,
-        book.open("xl/workbook.xml") as sheets,
-    ):
-        if b'name="Classify"' not in sheets.read(1_000_000):
-            raise FileError(
-                f"{path} is a workbook that nbsql did not write. Name another file, or delete it."
-            )
+    check_target(path, WORKBOOK, *inputs)
 
 
 def access_for(model: str | None, db: str | None, source: str) -> Access:
@@ -57,15 +30,21 @@ def access_for(model: str | None, db: str | None, source: str) -> Access:
 
 
 def check_model(name: str, con: Connection | None, *inputs: str | None) -> None:
-    """`check_file`, for a model's file or table."""
-    if con is None or not names_table(name, con):
-        if Path(name).suffix.lower() != ".parquet":
-            raise FileError(f"A model is saved as Parquet, so {name} must end in .parquet.")
-        check_file(name, *inputs)
-        return
-    with suppress(duckdb.CatalogException):
-        if "section" not in con.sql(f"FROM {table_name(name)}").columns:
-            raise NbsqlError(f"Table '{name}' exists and is not a model. Choose another name.")
+    if con is not None and names_table(name, con):
+        check_table(con, name, MODEL)
+    else:
+        check_target(name, MODEL, *inputs)
+
+
+@contextmanager
+def model_draft(name: str, con: Connection | None) -> Iterator[str]:
+    """Where to save a model that takes the place of `name` only if the block succeeds."""
+    if con is not None and names_table(name, con):
+        with transaction(register(con)):
+            yield name
+    else:
+        with guarded(name, MODEL) as draft:
+            yield str(draft)
 
 
 @contextmanager
@@ -73,11 +52,7 @@ def saving(model: Model, name: str | None, con: Connection | None) -> Iterator[N
     """Write the model now, and let it take the place of `name` if the block succeeds."""
     if name is None:
         yield
-    elif con is not None and names_table(name, con):
-        with transaction(register(con)):
-            model.save(name, con=con)
-            yield
-    else:
-        with replacing(name) as draft:
-            model.save(draft)
-            yield
+        return
+    with model_draft(name, con) as draft:
+        model.save(draft, con=con)
+        yield

@@ -1,10 +1,12 @@
-"""Ctrl-C and `kill` as one exception, whatever the code that they interrupt makes of them."""
+"""Ctrl-C, `kill` and a hang-up as one exception, whatever the interrupted code makes of them."""
 
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
+
+ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class Stopped(BaseException):
@@ -21,9 +23,17 @@ def stoppable(*signals: signal.Signals) -> Iterator[None]:
     def interrupt(number: int, frame: FrameType | None) -> None:
         arrived.append(number)
         _cancel_queries(frame)
-        raise KeyboardInterrupt
+        # A hang-up comes twice, from the terminal and from its shell. Tidying goes on.
+        if len(arrived) == 1 or number == signal.SIGINT:
+            raise KeyboardInterrupt
 
-    before = {number: signal.signal(number, interrupt) for number in signals}
+    # Under nohup, a hang-up stays ignored.
+    heeded = [
+        number
+        for number in signals
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN
+    ]
+    before = {number: signal.signal(number, interrupt) for number in heeded}
     try:
         yield
     finally:

@@ -1,7 +1,6 @@
 """Saving and loading a model: as a Parquet file, or as a table of a connection."""
 
 import os
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -10,41 +9,23 @@ import pyarrow.parquet as pq
 from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
 from nbsql.database.sources import names_table
-from nbsql.engine.quoting import call, table_name
-from nbsql.errors import FileError, NbsqlError
-from nbsql.files import replacing
+from nbsql.engine.quoting import call
+from nbsql.errors import FileError
+from nbsql.files import MODEL, check_table, guarded
 from nbsql.files.replacing import user_path
 
 
 def save(
     stored: StoredModel, target: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None
 ) -> None:
+    """Take the place of an older model, but of no other file or table."""
     if names_table(target, con):
-        with workspace(con) as work:
-            _save_table(work, stored, str(target))
+        with workspace(con) as work, stored.view(work) as model:
+            table = check_table(work, str(target), MODEL)
+            work.execute(f"CREATE OR REPLACE TABLE {table} AS FROM {model}").complete()
         return
-    if Path(target).suffix.lower() != ".parquet":
-        raise FileError(f"A model is saved as Parquet, so {target} must end in .parquet.")
-    if (path := user_path(target)).is_file() and _holds_other_data(path):
-        raise FileError(f"{target} exists and is not a model. Choose another name.")
-    with replacing(target) as draft:
+    with guarded(target, MODEL) as draft:
         pq.write_table(stored.rows, draft, compression="zstd", write_page_checksum=True)
-
-
-def _holds_other_data(path: Path) -> bool:
-    try:
-        return "squares" not in pq.read_schema(path).names
-    except (pa.ArrowException, OSError):
-        return False
-
-
-def _save_table(con: duckdb.DuckDBPyConnection, stored: StoredModel, name: str) -> None:
-    """Take the place of an older model, but of no other table."""
-    [(columns,)] = con.sql(f"SELECT {call('_nb_known_columns', name)}").fetchall()
-    if columns and [column["name"] for column in columns] != stored.rows.column_names:
-        raise NbsqlError(f"Table '{name}' exists and is not a model. Choose another name.")
-    with stored.view(con) as model:
-        con.execute(f"CREATE OR REPLACE TABLE {table_name(name)} AS FROM {model}").complete()
 
 
 def load(source: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None) -> StoredModel:

@@ -6,17 +6,24 @@
 
 from nbsql.core.readings import Reading
 from nbsql.files.frames import DatabaseTable
+from nbsql.files.guard import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
 from nbsql.files.options import ReadOptions
-from nbsql.files.output import check_output, write_table
-from nbsql.files.replacing import refuse_overwrite, replacing
+from nbsql.files.output import check_output, refuse_overwrite, write_table
+from nbsql.files.replacing import replacing
 from nbsql.files.table import Table, open_table
 
 __all__ = [
+    "MODEL",
+    "PREDICTIONS",
+    "WORKBOOK",
     "DatabaseTable",
     "ReadOptions",
     "Reading",
     "Table",
     "check_output",
+    "check_table",
+    "check_target",
+    "guarded",
     "open_table",
     "refuse_overwrite",
     "replacing",

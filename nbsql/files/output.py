@@ -10,19 +10,22 @@ import duckdb
 from nbsql.errors import FileError, plain_errors
 from nbsql.files.copying import copy_in_order
 from nbsql.files.delimited_output import write_delimited
+from nbsql.files.guard import PREDICTIONS, guarded
 from nbsql.files.likeness import decimal_mark, number_types, output_columns
+from nbsql.files.lineage import is_read_by
 from nbsql.files.numbers import plain_value
-from nbsql.files.replacing import replacing
 from nbsql.files.scratch import Scratch
 from nbsql.files.table import Table
 
-_FORMATS = (".csv", ".tsv", ".parquet", ".xlsx")
-
 
 def check_output(path: str | os.PathLike[str] | None) -> None:
-    """Refuse a name that `write_table` has no format for, before any work is done."""
-    if path is not None and Path(path).suffix.lower() not in _FORMATS:
-        raise FileError(f"Cannot tell the format of {path}. End it in {', '.join(_FORMATS)}.")
+    """TRANSITIONAL: call check_target."""
+
+
+def refuse_overwrite(path: str | os.PathLike[str] | None, *inputs: object) -> None:
+    """TRANSITIONAL: call check_target."""
+    if path and Path(path).exists() and any(is_read_by(each, Path(path)) for each in inputs):
+        raise FileError(f"{path} is also an input. Name another file for the output.")
 
 
 def write_table(
@@ -36,7 +39,6 @@ def write_table(
 
     `like` is the open input. Its columns are written as they came, and its style is kept.
     """
-    check_output(path)
     with Scratch(con) as scratch, plain_errors():
         rows = scratch.view(query)
         if path is None:
@@ -45,7 +47,8 @@ def write_table(
             _print(draft)
             return
         suffix = Path(path).suffix.lower()
-        with replacing(path) as draft:
+        inputs = [con.sql(f"FROM {like.raw}")] if like and not like.source.is_grid else []
+        with guarded(path, PREDICTIONS, *inputs) as draft:
             if suffix == ".xlsx":
                 from nbsql.files.sheet_output import write_sheet
 

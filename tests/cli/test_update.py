@@ -35,3 +35,16 @@ def test_a_failed_update_changes_nothing(refused):
 def test_a_table_is_updated_in_place(run, shop):
     run("update play_model weather --db shop.duckdb")
     assert "28 rows" in run("show play_model --db shop.duckdb").out
+
+
+def test_an_update_that_is_overtaken_starts_again(run, monkeypatch):
+    update = nbsql.Model.update
+
+    def overtaken(model, data, **how):
+        monkeypatch.setattr(nbsql.Model, "update", update)
+        update(model, "weather.csv").save("play.parquet")
+        return update(model, data, **how)
+
+    monkeypatch.setattr(nbsql.Model, "update", overtaken)
+    run("update play.parquet more.csv")
+    assert size("play.parquet") == 14 + 14 + 2

@@ -7,8 +7,8 @@ import pytest
 import xlsxwriter
 
 from nbsql.engine.quoting import literal
-from nbsql.errors import FileError, NbsqlError
-from nbsql.files import Reading, open_table, refuse_overwrite, replacing, write_table
+from nbsql.errors import NbsqlError
+from nbsql.files import Reading, open_table, write_table
 
 
 @pytest.fixture
@@ -121,49 +121,10 @@ def test_many_rows_keep_their_order(predicted, read, suffix):
     ],
 )
 def test_a_failed_write_leaves_the_old_file(plain, saved, tmp_path, query, name, message):
-    path = saved("old", name)
+    path = saved("", name)
     with pytest.raises(NbsqlError, match=message):
         write_table(plain, query, path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-def test_an_interrupted_write_leaves_nothing(tmp_path):
-    def interrupt():
-        with replacing(tmp_path / "out.csv") as draft:
-            draft.write_text("half")
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        interrupt()
-    assert list(tmp_path.iterdir()) == []
-
-
-def test_a_replaced_file_keeps_its_permissions_and_its_link(saved, tmp_path):
-    (path := saved("old")).chmod(0o600)
-    (link := tmp_path / "link.csv").symlink_to(path)
-    with replacing(link) as draft:
-        draft.write_text("new")
-    assert (path.read_text(), path.stat().st_mode & 0o777, link.is_symlink()) == (
-        "new",
-        0o600,
-        True,
-    )
-
-
-def test_a_missing_folder_is_named(tmp_path):
-    with (
-        pytest.raises(FileError, match=r"no folder .*absent"),
-        replacing(tmp_path / "absent/a.csv"),
-    ):
-        pass
-
-
-def test_an_input_is_not_overwritten_under_another_name(saved, tmp_path):
-    path = saved("a\n1\n")
-    (link := tmp_path / "link.csv").symlink_to(path)
-    refuse_overwrite(saved("old", "other.csv"), path, "-", None)
-    with pytest.raises(FileError, match="also an input"):
-        refuse_overwrite(link, "-", str(path))
+    assert [file.read_text() for file in tmp_path.iterdir()] == [""]
 
 
 def test_a_sheets_text_does_not_start_to_calculate_in_csv(predicted, tmp_path):

@@ -26,15 +26,23 @@ def update(
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_changes
+    from nbsql.files.replacing import ChangedMeanwhile, user_path
 
     destination = output or name
     with database(db, outputs.access_for(destination, db, name)) as con:
-        before = load(name, con=con)
         outputs.check_model(destination, con, data, db)
-        with working("Updating"):
-            after = before.update(data, con=con, read=reading.options())
-            old, new = before.tables, after.tables
-            after.save(destination, con=con)
+        while True:
+            try:
+                # Loaded inside the block, which fails if another update is saved first.
+                with working("Updating"), outputs.model_draft(destination, con) as draft:
+                    before = load(name, con=con)
+                    after = before.update(data, con=con, read=reading.options())
+                    old, new = before.tables, after.tables
+                    after.save(draft, con=con)
+                break
+            except ChangedMeanwhile:
+                if not user_path(data).is_file():  # A pipe cannot be read again.
+                    raise
     for note in after.notes:
         layout.say(note)
     print_changes(old, new)
