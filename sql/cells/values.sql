@@ -13,27 +13,33 @@ CREATE OR REPLACE TEMP MACRO _nb_is_label(type) AS
 -- A pattern for one outer space: space, tab, line break, no-break space or ideographic space.
 CREATE OR REPLACE TEMP MACRO _nb_space() AS '[ \t\n\r\x{A0}\x{3000}]';
 
+-- A cell as text that is compared byte by byte, whatever its column's or the connection's collation.
+CREATE OR REPLACE TEMP MACRO _nb_exact(cell) AS (cell::VARCHAR COLLATE "C");
+
 -- A cell as text. DECIMAL 1.50 reads like DOUBLE 1.5; the text '1.50' stays as it is.
-CREATE OR REPLACE TEMP MACRO _nb_text(cell) AS if(typeof(cell) LIKE 'DECIMAL%',
-  regexp_replace(cell::VARCHAR, '(\.\d*[1-9])0+$', '\1'), cell::VARCHAR);
+CREATE OR REPLACE TEMP MACRO _nb_text(cell) AS _nb_exact(if(typeof(cell) LIKE 'DECIMAL%',
+  regexp_replace(cell::VARCHAR, '(\.\d*[1-9])0+$', '\1'), cell::VARCHAR));
+
+-- A text without its outer spaces.
+CREATE OR REPLACE TEMP MACRO _nb_trimmed(text) AS
+  regexp_replace(text, '^' || _nb_space() || '+|' || _nb_space() || '+$', '', 'g');
 
 -- A cell as it is shown: without its outer spaces, and 1.0 as 1.
-CREATE OR REPLACE TEMP MACRO _nb_spelling(cell) AS regexp_replace(
-  regexp_replace(_nb_text(cell), '^' || _nb_space() || '+|' || _nb_space() || '+$', '', 'g'),
-  '^(-?\d+)\.0+$', '\1');
+CREATE OR REPLACE TEMP MACRO _nb_spelling(cell) AS
+  regexp_replace(_nb_trimmed(_nb_text(cell)), '^(-?\d+)\.0+$', '\1');
 
 -- A pattern for a gap: blank, `?` or NaN. "Nan" is a name, so the spellings are exact.
 CREATE OR REPLACE TEMP MACRO _nb_gap() AS format('^{0}*(?:\?|-?nan|NaN)?{0}*$', _nb_space());
 
 -- Whether a cell is NULL or a gap.
-CREATE OR REPLACE TEMP MACRO _nb_is_missing(cell) AS coalesce(regexp_matches(cell::VARCHAR, _nb_gap()), true);
+CREATE OR REPLACE TEMP MACRO _nb_is_missing(cell) AS coalesce(regexp_matches(_nb_exact(cell), _nb_gap()), true);
 
 -- The text that values and classes are matched by: '' for NULL or blank, '?' for other gaps.
-CREATE OR REPLACE TEMP MACRO _nb_key(cell, case_sensitive) AS CASE
+CREATE OR REPLACE TEMP MACRO _nb_key(cell, case_sensitive) AS _nb_exact(CASE
   WHEN _nb_is_missing(cell) THEN if(_nb_spelling(cell) <> '', '?', '')
   WHEN case_sensitive THEN nfc_normalize(_nb_spelling(cell))
   ELSE lower(nfc_normalize(_nb_spelling(cell)))
-END;
+END);
 
 -- Names for a message: 'a', 'b', 'c'. A long list ends in a count.
 CREATE OR REPLACE TEMP MACRO _nb_listed(names) AS

@@ -1,0 +1,56 @@
+-- Numbers as people write them: 1,200.50, 1.200,50 €, (300), 12%, 125K, 39.1 mm.
+-- Each `text` here has lost its outer spaces. A `mark` is the decimal mark, '.' or ','.
+
+-- A pattern for a currency.
+CREATE OR REPLACE TEMP MACRO _nb_currency() AS '[$€£¥₹]|USD|EUR|GBP|CHF';
+
+-- A pattern for a unit in words after a number. Only a small letter may touch it: 4G is a code.
+CREATE OR REPLACE TEMP MACRO _nb_measure() AS
+  '(?:[ \x{A0}\x{202F}\x{2009}][A-Z]|[ \x{A0}\x{202F}\x{2009}]?[a-zµμ°])[A-Za-z/²³]{0,11}';
+
+-- A pattern for a whole amount with this mark, or with none.
+CREATE OR REPLACE TEMP MACRO _nb_written(mark) AS format(
+  '(?:[-+−]?(?:{0}){1}*|(?:{0}){1}*[-+−]|[-+−])?{2}|(?:(?:{0}){1}*)?\((?:(?:{0}){1}*)?{2}\)',
+  _nb_currency(), '[ \x{A0}\x{202F}\x{2009}]',
+  format('(?:\d+(?:[{0}]\d*)?|[{0}]\d+|(?:{1})(?:[{0}]\d+)?)(?:(?:{2}?(?:[kKM]|bn))?(?:{2}?(?:{3}|%))?|{4})',
+    mark,
+    -- Groups of three, and under a point also lakhs and crores.
+    '[1-9]\d{0,2}(?:[''’ \x{A0}\x{202F}\x{2009}' || if(mark = '.', ',]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}', '.]\d{3})+'),
+    '[ \x{A0}\x{202F}\x{2009}]', _nb_currency(), _nb_measure()));
+
+-- A pattern for a number with an exponent, such as 1.5e-3.
+CREATE OR REPLACE TEMP MACRO _nb_scientific(mark) AS
+  format('[-+−]?(?:\d+(?:[{0}]\d*)?|[{0}]\d+)[eE][-+]?\d+', mark);
+
+-- A pattern whose group is an amount's multiplier, if it has one.
+CREATE OR REPLACE TEMP MACRO _nb_multiplier() AS
+  '[\d.,][ \x{A0}\x{202F}\x{2009}]?([kKM]|bn)(?:[ \x{A0}\x{202F}\x{2009}]?(?:' || _nb_currency() || '|%))?\)?$';
+
+-- The digits of an amount with this mark, as a cast takes them; or NULL if it is no such amount.
+-- A power of ten in the text is exact, where 7 * 0.01 is not 0.07.
+CREATE OR REPLACE TEMP MACRO _nb_digits(text, mark) AS CASE
+  WHEN regexp_full_match(text, _nb_scientific(mark)) THEN translate(text, ',−', '.-')
+  WHEN regexp_full_match(text, _nb_written(mark)) THEN if(regexp_matches(text, '[-−(]'), '-', '')
+    || replace(regexp_replace(text, '[^0-9' || mark || ']', '', 'g'), ',', '.') || 'e'
+    || (CASE regexp_extract(text, _nb_multiplier(), 1) WHEN '' THEN 0 WHEN 'M' THEN 6 WHEN 'bn' THEN 9 ELSE 3 END
+      - if(contains(text, '%'), 2, 0))
+END;
+
+-- An amount's value under this mark, or NULL. Dollars and pounds never have a decimal comma
+-- that could be a thousands mark.
+CREATE OR REPLACE TEMP MACRO _nb_amount(text, mark) AS try_cast(CASE
+  WHEN mark = '.' THEN _nb_digits(text, '.')
+  WHEN NOT regexp_matches(text, '[$£]\D*[1-9]\d{0,2}[.,]\d{3}\D*$') THEN _nb_digits(text, ',')
+END AS DOUBLE);
+
+-- An amount's unit: a currency's symbol, '%', a word in small letters and the singular, or ''.
+CREATE OR REPLACE TEMP MACRO _nb_unit(text) AS CASE
+  WHEN contains(text, '%') THEN '%'
+  WHEN regexp_matches(text, _nb_currency()) THEN
+    replace(replace(replace(regexp_extract(text, _nb_currency()), 'USD', '$'), 'EUR', '€'), 'GBP', '£')
+  WHEN regexp_matches(text, _nb_multiplier()) THEN ''
+  ELSE lower(regexp_replace(regexp_extract(text, '([A-Za-zµμ°][A-Za-z/²³]*)\)?$', 1), '([a-z]{2})s$', '\1'))
+END;
+
+-- Whether a unit is a word, such as mm.
+CREATE OR REPLACE TEMP MACRO _nb_is_measure(unit) AS NOT regexp_full_match(unit, '%?|' || _nb_currency());
