@@ -15,10 +15,10 @@ from nbsql.core.stored import StoredModel
 from nbsql.core.terms import Floats
 from nbsql.database.prediction import evidence_of, warn_of_unseen
 from nbsql.database.sources import Data, trained_readings
-from nbsql.engine.quoting import call
 from nbsql.evaluation.folds import Folds, LabelledRows, check_folds
 from nbsql.evaluation.held_out import held_out
-from nbsql.evaluation.measuring import measure
+from nbsql.evaluation.measuring import measure, no_rows
+from nbsql.evaluation.outcomes import judge, outcomes
 from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.trials import Choices, Plan
 from nbsql.evaluation.tuning import TUNED, choose
@@ -38,14 +38,13 @@ def evaluate(model: Model, data: Data, partial: bool = False) -> Evaluation:
     if settings.weight is not None:
         roles[settings.weight] = "weight"
     readings = trained_readings(roles, model.stored.readings)
-    with data.open(roles, readings=readings) as (con, table), model.stored.view(con) as stored:
+    with data.open(roles, readings=readings) as (con, table):
         warn_of_unseen(con, tables, table, evidence_of(tables, table, partial))
-        outcomes = con.sql(
-            f"WITH _nb_class_list AS (FROM {call('_nb_classes', stored)})"
-            f" FROM {call('_nb_outcomes', stored, '_nb_class_list', table.name, partial)}"
-        )
-        found = measure(outcomes.to_arrow_reader(), settings.target, tables.classes.labels)
-        return replace(found, notes=table.notes)
+        batches = con.sql(f"FROM {table.name}").to_arrow_reader(20_000)
+        judged = [judge(model.scorer, batch, partial) for batch in batches]
+    if not judged:
+        raise no_rows(tables)
+    return replace(measure(pa.concat_tables(judged), tables), notes=table.notes)
 
 
 def cross_validate(
@@ -130,8 +129,8 @@ def _tuned_logs(folds: Folds, choices: Choices, progress: Progress) -> list[Floa
 
 def _report(folds: Folds, logs: list[Floats]) -> Evaluation:
     tables = folds.rows.tables
-    outcomes = pa.concat_tables(_outcomes(folds, fold, each) for fold, each in enumerate(logs))
-    report = measure(outcomes.to_reader(100_000), tables.settings.target, tables.classes.labels)
+    judged = pa.concat_tables(_outcomes(folds, fold, each) for fold, each in enumerate(logs))
+    report = measure(judged, tables)
     return replace(report, folds=folds.count, unlabelled=tables.classes.skipped)
 
 
@@ -142,13 +141,4 @@ def _outcomes(folds: Folds, fold: int, logs: Floats) -> pa.Table:
     classes = replace(rows.tables.classes, preference=preference)
     posteriors = bayes.normalise(logs)
     answers = bayes.decide(posteriors, classes, rows.tables.settings.min_confidence)
-    labels = pa.array(classes.labels)
-    flat = pa.array(posteriors.ravel(), from_pandas=True)
-    return pa.table(
-        {
-            "actual": labels.take(rows.classes[held]),
-            "predicted": labels.take(pa.array(answers, mask=answers < 0)),
-            "n": rows.weights[held],
-            "p": pa.FixedSizeListArray.from_arrays(flat, len(labels)),
-        }
-    )
+    return outcomes(classes, rows.classes[held], answers, rows.weights[held], posteriors)

@@ -1,6 +1,6 @@
-"""How good a model is, which features matter, and which settings do better."""
+"""How good a model is: on held-out rows, or by cross-validation."""
 
 from nbsql.evaluation.leaks import give_aways
-from nbsql.evaluation.report import ClassScore, Evaluation, Rate, RocPoint
+from nbsql.evaluation.report import ClassScore, Evaluation, Rate, RocPoint, Threshold
 
-__all__ = ["ClassScore", "Evaluation", "Rate", "RocPoint", "give_aways"]
+__all__ = ["ClassScore", "Evaluation", "Rate", "RocPoint", "Threshold", "give_aways"]

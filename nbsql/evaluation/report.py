@@ -1,7 +1,10 @@
-"""How good a model is. Every figure is defined in `sql/metrics.sql`; counts are sums of weights."""
+"""How good a model is. Every figure is defined in `sql/metrics`; counts are sums of weights."""
 
-from dataclasses import dataclass
+import textwrap
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+from nbsql.evaluation.verdict import verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,8 +35,23 @@ class RocPoint:
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """One row of `nb_thresholds`: the rows whose posterior of the positive class reaches a cut."""
+
+    threshold: float
+    flagged: float
+    precision: float
+    recall: float | None
+    false_positive_rate: float | None
+    lift: float | None
+    f1: float
+    cost: float
+    """Of all the rows, by the model's costs, or else 1 for each error."""
+
+
+@dataclass(frozen=True)
 class Rate:
-    """The rows whose posterior lies from `low` to `high`: its mean, and how often it came true."""
+    """One row of `nb_calibration`: a band's mean posterior, and how often it came true."""
 
     low: float
     high: float
@@ -61,20 +79,51 @@ class Evaluation:
     """Rows of a class that the model does not know. They count as wrong."""
     unlabelled: float
     """Rows with no class, which cannot be judged."""
+    pr_auc: float | None
+    """The average precision. None where `roc_auc` is."""
+    brier: float
+    calibration_error: float | None
+    """None if every class is impossible in every row."""
     classes: tuple[ClassScore, ...]
     """The model's classes in display order, then the unknown ones."""
     confusion: tuple[tuple[float, ...], ...]
     """A row for each of `classes`, with a count for each of `predictions`."""
     positive: str | None
-    """Of two classes, the second: the one that `roc` and `rates` are about. Otherwise None."""
-    roc: tuple[RocPoint, ...]
-    """From (0, 0) to (1, 1) in about 200 points at most. Empty where `roc_auc` is None."""
+    """Of two classes, the one that `thresholds`, `roc` and `rates` are about. Otherwise None."""
+    thresholds: tuple[Threshold, ...]
+    """About 200 at most, falling. Empty where `positive` is None."""
     rates: tuple[Rate, ...]
     """Up to ten bands of the posterior of `positive`, or else of each row's likeliest class."""
+    give_aways: tuple[str, ...] = ()
+    """The columns that decide the class by themselves."""
     folds: int | None = None
     """None for held-out rows."""
     notes: tuple[str, ...] = ()
     """What the data's owner should hear."""
+
+    @property
+    def verdict(self) -> tuple[str, ...]:
+        """How good the model is, in plain sentences."""
+        return tuple(verdict(self))
+
+    @property
+    def roc(self) -> tuple[RocPoint, ...]:
+        """From (0, 0) to (1, 1). Empty where `roc_auc` is None."""
+        if self.roc_auc is None:
+            return ()
+        cuts = (RocPoint(cut.false_positive_rate or 0, cut.recall or 0) for cut in self.thresholds)
+        return (RocPoint(0, 0), *cuts)
+
+    @property
+    def round_cuts(self) -> tuple[Threshold, ...]:
+        """The thresholds 90%, 80% and so on to 10%, where they flag any row."""
+        lowest = {
+            tenths / 10: cut
+            for tenths in range(9, 0, -1)
+            for cut in self.thresholds
+            if cut.threshold >= tenths / 10
+        }
+        return tuple(replace(cut, threshold=at) for at, cut in lowest.items())
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -103,6 +152,9 @@ class Evaluation:
             "Macro F1": self.macro_f1,
             "Log loss": self.log_loss,
             "ROC AUC": self.roc_auc,
+            "PR AUC": self.pr_auc,
+            "Brier score": self.brier,
+            "Calibration error": self.calibration_error,
         }
         return tuple((name, value) for name, value in named.items() if value is not None)
 
@@ -139,4 +191,4 @@ class Evaluation:
         table = scores.rename_axis(None).to_string(
             max_rows=20, na_rep="-", float_format="{:.3f}".format, formatters={"n": "{:,g}".format}
         )
-        return "\n".join([*lines, "", table])
+        return "\n".join([*lines, "", table, "", textwrap.fill(" ".join(self.verdict), 88)])

@@ -1,4 +1,5 @@
 import math
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.calibration import calibration_curve
 import nbsql
 from nbsql import NbsqlError
 
+FUNCTIONS = ["nb_evaluate", "nb_confusion", "nb_class_scores", "nb_thresholds", "nb_calibration"]
 PETS = pd.DataFrame({"says": ["woof"] * 4 + ["mew"] * 2, "pet": ["dog"] * 3 + ["cat"] * 3})
 
 
@@ -41,28 +43,68 @@ def test_metrics_equal_scikit_learns(made_up, roles, classes, weight):
     assert scores == pytest.approx(
         np.array(metrics.precision_recall_fscore_support(*pair, **weights))
     )
-    auc = pytest.approx(metrics.roc_auc_score(rows.y, p[:, 1], **weights)) if classes == 2 else None
-    assert found.roc_auc == auc
+    assert found.brier == pytest.approx(metrics.brier_score_loss(rows.y, p, **weights))
+    if classes > 2:
+        assert (found.roc_auc, found.pr_auc, found.thresholds) == (None, None, ())
+        return
+    ranked = rows.y == found.positive, scored[f"p_{found.positive}"]
+    assert found.roc_auc == pytest.approx(metrics.roc_auc_score(*ranked, **weights))
+    assert found.pr_auc == pytest.approx(metrics.average_precision_score(*ranked, **weights))
 
 
-def test_curves_equal_scikit_learns(made_up):
-    rows = made_up(3000, 2)
-    model = nbsql.train(rows, "y", features=["size"])
-    found, p = model.evaluate(rows), model.predict(rows).p_k1
-    observed, predicted = calibration_curve(rows.y == "k1", p, n_bins=10)
+def test_calibration_equals_scikit_learns_on_repeated_rows(made_up):
+    rows = made_up(1000, 2).assign(w=lambda r: r.w.round())
+    model = nbsql.train(rows, "y", features=["size", "amount"], weight="w")
+    found, repeated = model.evaluate(rows), rows.loc[rows.index.repeat(rows.w)]
+    p = model.predict(repeated)[f"p_{found.positive}"]
+    observed, predicted = calibration_curve(repeated.y == found.positive, p, n_bins=10)
     assert [rate.observed for rate in found.rates] == pytest.approx(observed)
     assert [rate.predicted for rate in found.rates] == pytest.approx(predicted)
-    every = np.array(metrics.roc_curve(rows.y == "k1", p, drop_intermediate=False)[:2]).T
-    thinned = [(point.false_positive_rate, point.true_positive_rate) for point in found.roc]
-    assert {tuple(xy) for xy in np.round(thinned, 9)} <= {tuple(xy) for xy in every.round(9)}
-    assert (thinned[0], thinned[-1], found.positive) == ((0, 0), (1, 1), "k1")
-    assert 50 < len(thinned) <= 202
+    sizes = np.histogram(p, np.linspace(0, 1, 11))[0]
+    gap = np.average(abs(observed - predicted), weights=sizes[sizes > 0])
+    assert found.calibration_error == pytest.approx(gap)
+
+
+def test_each_threshold_equals_scikit_learns_figures_at_that_cut(made_up):
+    rows = made_up(3000, 2)
+    model = nbsql.train(rows, "y", features=["size"], weight="w")
+    yes = model.evaluate(rows).positive
+    [no] = set(rows.y) - {yes}
+    found = model.adjust(costs=[{"actual": yes, "predicted": no, "cost": 4}]).evaluate(rows)
+    truth, p = (rows.y == yes).to_numpy(), model.predict(rows)[f"p_{yes}"].to_numpy()
+    assert 100 < len(found.thresholds) <= 201
+    assert [cut.threshold for cut in found.round_cuts] == [n / 10 for n in range(9, 0, -1)]
+    for cut in (*found.thresholds[::10], *found.round_cuts):
+        pair = {"y_true": truth, "y_pred": p >= cut.threshold - 1e-12, "sample_weight": rows.w}
+        [passes, alarms], [misses, hits] = metrics.confusion_matrix(**pair)
+        precision, recall, f1, _ = metrics.precision_recall_fscore_support(**pair, average="binary")
+        lift = precision / np.average(truth, weights=rows.w)
+        rates = precision, recall, alarms / (alarms + passes), lift, f1
+        assert astuple(cut)[1:] == pytest.approx((hits + alarms, *rates, alarms + 4 * misses))
+    assert (astuple(found.roc[0]), astuple(found.roc[-1])) == ((0, 0), (1, 1))
+
+
+def test_thresholds_need_two_classes(con, made_up):
+    with pytest.raises(Exception, match="two classes, and this one has 3"):
+        rows_of(con, "nb_thresholds", nbsql.train(made_up(), "y"), made_up())
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_the_connections_order_changes_nothing(con, pets, function):
+    rows = PETS.assign(pet=["dog", "Fox", "elk", "cat", "cat", "dog"])
+    usual = rows_of(con, function, pets, rows)
+    con.execute("SET default_order = desc; SET default_null_order = nulls_first").complete()
+    con.execute("SET default_collation = nocase").complete()
+    assert con.sql(f"FROM {function}('m', 'given')").fetchall() == usual
 
 
 def test_sql_and_python_agree(con, pets):
     found = pets.evaluate(PETS)
     [row] = rows_of(con, "nb_evaluate", pets, PETS)
-    assert row == pytest.approx((6, *(value for _, value in found.figures), 0, 0, 0))
+    figures = [value for _, value in found.figures]
+    assert row == pytest.approx((6, *figures[:6], 0, 0, 0, *figures[6:]))
+    for function, own in (("nb_thresholds", found.thresholds), ("nb_calibration", found.rates)):
+        assert rows_of(con, function, pets, PETS) == [pytest.approx(astuple(each)) for each in own]
     assert (found.accuracy, found.baseline_accuracy) == pytest.approx((5 / 6, 1 / 2))
     assert rows_of(con, "nb_class_scores", pets, PETS) == [
         ("cat", 3, 2, 1, pytest.approx(2 / 3), pytest.approx(0.8)),
@@ -107,7 +149,7 @@ def test_rows_without_the_target_are_refused(pets):
         pets.evaluate(PETS[["says"]])
 
 
-@pytest.mark.parametrize("function", ["nb_evaluate", "nb_confusion", "nb_class_scores"])
+@pytest.mark.parametrize("function", FUNCTIONS)
 def test_no_rows_are_refused(con, pets, function):
     with pytest.raises(Exception, match="no rows with a class"):
         rows_of(con, function, pets, PETS[:0])

@@ -1,0 +1,105 @@
+"""What became of each row that a model judged, as the macros of `sql/metrics` read it."""
+
+import numpy as np
+import pyarrow as pa
+
+from nbsql.core.bayes import Indexes
+from nbsql.core.derived import Classes, Settings
+from nbsql.core.terms import Floats
+from nbsql.engine import private
+from nbsql.engine.quoting import literal
+from nbsql.errors import NbsqlError, listed
+from nbsql.scoring import Scorer
+from nbsql.scoring.cells import UNSEEN
+from nbsql.scoring.scorer import whole
+
+OUTCOME = (
+    "STRUCT(actual BIGINT, predicted BIGINT, n DOUBLE, p_actual DOUBLE, squared_error DOUBLE,"
+    " claimed DOUBLE, came_true BOOLEAN, unknown VARCHAR, unknown_key VARCHAR)"
+)
+
+
+def judge(scorer: Scorer, rows: pa.RecordBatch, partial: bool) -> pa.Table:
+    """The outcomes of rows that hold the model's target, and perhaps its weight."""
+    settings = scorer.tables.settings
+    labels = column_of(rows, settings.target)
+    if labels is None:
+        raise NbsqlError(
+            f"The rows have no column '{settings.target}' to compare the predictions with."
+            f" Their columns are {listed(rows.column_names)}."
+        )
+    actual, posteriors = scorer.class_indexes(labels), scorer.posteriors(rows, partial)
+    found = outcomes(
+        scorer.tables.classes,
+        actual,
+        scorer.decide(posteriors),
+        weights_of(rows, settings),
+        posteriors,
+    )
+    if not (strangers := actual == UNSEEN).any():
+        return found
+    cells = labels.take(pa.array(np.arange(len(labels)), mask=~strangers))
+    named = {
+        "unknown": private.evaluate("_nb_spelling(cell)", cells),
+        "unknown_key": private.evaluate(
+            f"_nb_key(cell, {literal(settings.case_sensitive)})", cells
+        ),
+    }
+    return pa.table({name: named.get(name, found[name]) for name in found.column_names})
+
+
+def outcomes(
+    classes: Classes, actual: Indexes, predicted: Indexes, weights: Floats, posteriors: Floats
+) -> pa.Table:
+    """From each row's class and prediction, which are below 0 where it has none."""
+    impossible = np.isnan(posteriors[:, 0])
+    p = np.where(impossible[:, None], 0, posteriors)
+    rows = np.arange(len(p))
+    p_actual = np.where(actual >= 0, p[rows, actual], 0)
+    about = p.argmax(axis=1) if classes.positive is None else classes.positive
+    # Two classes make the same error twice, and the Brier score counts it once.
+    copies = 2 if len(classes.labels) == 2 else 1
+    nobody = pa.nulls(len(p), pa.string())
+    return pa.table(
+        {
+            "actual": pa.array(actual, mask=actual < 0),
+            "predicted": pa.array(predicted, mask=predicted < 0),
+            "n": weights,
+            "p_actual": p_actual,
+            "squared_error": (np.einsum("rc,rc->r", p, p) - 2 * p_actual + 1) / copies,
+            "claimed": pa.array(p[rows, about], mask=impossible),
+            "came_true": actual == about,
+            "unknown": nobody,
+            "unknown_key": nobody,
+        }
+    )
+
+
+def cut_costs(classes: Classes) -> dict[str, float]:
+    """What each of the four results of flagging a row as positive costs."""
+    if (yes := classes.positive) is None:
+        raise NbsqlError(
+            f"Thresholds need a model of two classes, and this one has {len(classes.labels)}."
+            " Train on a column that says whether a row is of the class that matters."
+        )
+    priced = classes.costs is not None and classes.threshold is None
+    costs, no = np.asarray(classes.costs if priced else 1 - np.eye(2)), 1 - yes
+    return {
+        "hit": costs[yes, yes],
+        "false_alarm": costs[no, yes],
+        "miss": costs[yes, no],
+        "pass": costs[no, no],
+    }
+
+
+def column_of(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
+    places = {each.lower(): place for place, each in enumerate(rows.column_names)}
+    return whole(rows.column(places[name.lower()])) if name.lower() in places else None
+
+
+def weights_of(rows: pa.RecordBatch | pa.Table, settings: Settings) -> Floats:
+    """Each row's weight: 1, unless the rows have the model's weight column."""
+    if settings.weight is None or (cells := column_of(rows, settings.weight)) is None:
+        return np.ones(len(rows))
+    checked = private.evaluate(f"_nb_row_weight(cell, {literal(settings.weight)})", cells)
+    return np.asarray(checked)
