@@ -7,11 +7,12 @@ from nbsql.core.bayes import Indexes
 from nbsql.core.derived import Classes, Settings
 from nbsql.core.terms import Floats
 from nbsql.engine import private
+from nbsql.engine.arrays import to_arrow, to_numpy, whole
+from nbsql.engine.names import name_key
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.scoring import Scorer
 from nbsql.scoring.cells import UNSEEN
-from nbsql.scoring.scorer import whole
 
 OUTCOME = (
     "STRUCT(actual BIGINT, predicted BIGINT, n DOUBLE, p_actual DOUBLE, squared_error DOUBLE,"
@@ -38,7 +39,7 @@ def judge(scorer: Scorer, rows: pa.RecordBatch, partial: bool) -> pa.Table:
     )
     if not (strangers := actual == UNSEEN).any():
         return found
-    cells = labels.take(pa.array(np.arange(len(labels)), mask=~strangers))
+    cells = labels.take(to_arrow(np.arange(len(labels)), ~strangers))
     named = {
         "unknown": private.evaluate("_nb_spelling(cell)", cells),
         "unknown_key": private.evaluate(
@@ -62,13 +63,13 @@ def outcomes(
     nobody = pa.nulls(len(p), pa.string())
     return pa.table(
         {
-            "actual": pa.array(actual, mask=actual < 0),
-            "predicted": pa.array(predicted, mask=predicted < 0),
-            "n": weights,
-            "p_actual": p_actual,
-            "squared_error": (np.einsum("rc,rc->r", p, p) - 2 * p_actual + 1) / copies,
-            "claimed": pa.array(p[rows, about], mask=impossible),
-            "came_true": actual == about,
+            "actual": to_arrow(actual, actual < 0),
+            "predicted": to_arrow(predicted, predicted < 0),
+            "n": to_arrow(weights),
+            "p_actual": to_arrow(p_actual),
+            "squared_error": to_arrow((np.einsum("rc,rc->r", p, p) - 2 * p_actual + 1) / copies),
+            "claimed": to_arrow(p[rows, about], impossible),
+            "came_true": to_arrow(actual == about),
             "unknown": nobody,
             "unknown_key": nobody,
         }
@@ -93,8 +94,8 @@ def cut_costs(classes: Classes) -> dict[str, float]:
 
 
 def column_of(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
-    places = {each.lower(): place for place, each in enumerate(rows.column_names)}
-    return whole(rows.column(places[name.lower()])) if name.lower() in places else None
+    places = {name_key(each): place for place, each in enumerate(rows.column_names)}
+    return whole(rows.column(places[name_key(name)])) if name_key(name) in places else None
 
 
 def weights_of(rows: pa.RecordBatch | pa.Table, settings: Settings) -> Floats:
@@ -102,4 +103,4 @@ def weights_of(rows: pa.RecordBatch | pa.Table, settings: Settings) -> Floats:
     if settings.weight is None or (cells := column_of(rows, settings.weight)) is None:
         return np.ones(len(rows))
     checked = private.evaluate(f"_nb_row_weight(cell, {literal(settings.weight)})", cells)
-    return np.asarray(checked)
+    return to_numpy(checked)

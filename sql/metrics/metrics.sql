@@ -12,11 +12,11 @@
 CREATE OR REPLACE TEMP MACRO _nb_confusion(outcomes, classes) AS TABLE
 WITH
 _nb_tallies AS (
-  SELECT o.actual, o.unknown, o.unknown_key, o.predicted, fsum(o.n) AS n
+  SELECT o.actual, o.unknown COLLATE c AS unknown, o.unknown_key COLLATE c AS unknown_key, o.predicted, fsum(o.n) AS n
   FROM query_table(outcomes) o WHERE o.actual IS NOT NULL OR o.unknown IS NOT NULL GROUP BY ALL
 ),
 _nb_strangers AS (
-  SELECT s.unknown_key, first(s.unknown ORDER BY s.n DESC NULLS LAST, encode(s.unknown) ASC NULLS LAST) AS class
+  SELECT s.unknown_key, first(s.unknown ORDER BY s.n DESC NULLS LAST, s.unknown ASC NULLS LAST) AS class
   FROM (SELECT t.unknown_key, t.unknown, sum(t.n) AS n FROM _nb_tallies t GROUP BY ALL) s GROUP BY s.unknown_key
 )
 SELECT t.actual AS actual_index, coalesce(a.class::VARCHAR, s.class) AS actual,

@@ -9,10 +9,10 @@ _nb_judged AS MATERIALIZED (
 )
 FROM _nb_judged o WHERE o.n > 0
 UNION ALL BY NAME
--- No row, but unlike a filter it runs over an empty source too.
-SELECT error(format('There are no rows with a class in ''{}'' to evaluate on.', s.target))::DOUBLE AS n
-FROM _nb_settings(model) s
-WHERE NOT EXISTS (FROM _nb_judged o WHERE o.n > 0 AND (o.actual IS NOT NULL OR o.unknown IS NOT NULL));
+-- No row, but unlike a filter it runs over an empty source too. Its values pass the readers' filters.
+SELECT 0 AS actual, 0 AS claimed FROM _nb_settings(model) s
+WHERE if(EXISTS (FROM _nb_judged o WHERE o.n > 0 AND (o.actual IS NOT NULL OR o.unknown IS NOT NULL)), false,
+  error(format('There are no rows with a class in ''{}'' to evaluate on.', s.target)));
 
 -- A class's text in the type of `typed`, or NULL where that type cannot hold it.
 CREATE OR REPLACE TEMP MACRO _nb_as_class(label, typed) AS
@@ -23,7 +23,7 @@ CREATE OR REPLACE TEMP MACRO _nb_as_class(label, typed) AS
 -- unpredicted, unknown, unlabelled, pr_auc, brier, calibration_error`.
 CREATE OR REPLACE TEMP MACRO nb_evaluate(model, source, partial := false) AS TABLE
 WITH
-_nb_given_model AS (FROM query_table(model)),
+_nb_given_model AS (FROM query(_nb_from(model))),
 _nb_given_rows AS (FROM query_table(source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
@@ -37,7 +37,7 @@ FROM _nb_metrics('_nb_answers', '_nb_per_class', '_nb_curve', '_nb_bands');
 -- `actual, predicted, n`, for the pairs that occur. An unpredicted row's `predicted` is NULL.
 CREATE OR REPLACE TEMP MACRO nb_confusion(model, source, partial := false) AS TABLE
 WITH
-_nb_given_model AS (FROM query_table(model)),
+_nb_given_model AS (FROM query(_nb_from(model))),
 _nb_given_rows AS (FROM query_table(source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
@@ -51,7 +51,7 @@ ORDER BY x.actual_index ASC NULLS LAST, encode(x.actual) ASC NULLS LAST, x.predi
 -- `class, n, predicted, precision, recall, f1`: the model's classes, then those it does not know.
 CREATE OR REPLACE TEMP MACRO nb_class_scores(model, source, partial := false) AS TABLE
 WITH
-_nb_given_model AS (FROM query_table(model)),
+_nb_given_model AS (FROM query(_nb_from(model))),
 _nb_given_rows AS (FROM query_table(source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
@@ -65,20 +65,20 @@ ORDER BY s.class_index ASC NULLS LAST, encode(s.class) ASC NULLS LAST;
 -- flagging the rows whose posterior of the positive class is at least each threshold.
 CREATE OR REPLACE TEMP MACRO nb_thresholds(model, source, partial := false) AS TABLE
 WITH
-_nb_given_model AS (FROM query_table(model)),
+_nb_given_model AS (FROM query(_nb_from(model))),
 _nb_given_rows AS (FROM query_table(source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
 _nb_curve AS (FROM _nb_cuts('_nb_answers', '_nb_class_list')),
-_nb_prices AS MATERIALIZED (SELECT unnest(_nb_cut_costs(_nb_handle('_nb_model'))))
+_nb_prices AS MATERIALIZED (SELECT unnest(k.costs) FROM (SELECT _nb_cut_costs(_nb_handle('_nb_model')) AS costs) k)
 FROM _nb_thresholds('_nb_curve', '_nb_prices');
 
 -- `low, high, n, predicted, observed`: per tenth of the posterior of the positive class (with more
 -- classes, of each row's likeliest), its mean and how often it came true.
 CREATE OR REPLACE TEMP MACRO nb_calibration(model, source, partial := false) AS TABLE
 WITH
-_nb_given_model AS (FROM query_table(model)),
+_nb_given_model AS (FROM query(_nb_from(model))),
 _nb_given_rows AS (FROM query_table(source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial))

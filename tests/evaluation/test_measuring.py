@@ -93,7 +93,7 @@ def test_thresholds_need_two_classes(con, made_up):
 def test_the_connections_order_changes_nothing(con, pets, function):
     rows = PETS.assign(pet=["dog", "Fox", "elk", "cat", "cat", "dog"])
     usual = rows_of(con, function, pets, rows)
-    con.execute("SET default_order = desc; SET default_null_order = nulls_first").complete()
+    con.execute("SET default_order = 'desc'; SET default_null_order = nulls_first").complete()
     con.execute("SET default_collation = nocase").complete()
     assert con.sql(f"FROM {function}('m', 'given')").fetchall() == usual
 

@@ -4,8 +4,8 @@ import pyarrow as pa
 
 from nbsql.database.udfs.scoring import MODELS
 from nbsql.database.udfs.udf import Udf
+from nbsql.engine.arrays import whole
 from nbsql.evaluation.outcomes import OUTCOME, cut_costs, judge
-from nbsql.scoring.scorer import whole
 
 
 def outcome(handle: pa.ChunkedArray, rows: pa.ChunkedArray, partial: pa.ChunkedArray) -> pa.Array:
