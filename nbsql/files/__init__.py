@@ -5,6 +5,7 @@
 """
 
 from nbsql.core.readings import Reading
+from nbsql.files.formats import SUFFIXES
 from nbsql.files.frames import DatabaseTable
 from nbsql.files.guard import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
 from nbsql.files.options import ReadOptions
@@ -15,6 +16,7 @@ from nbsql.files.table import Table, open_table
 __all__ = [
     "MODEL",
     "PREDICTIONS",
+    "SUFFIXES",
     "WORKBOOK",
     "DatabaseTable",
     "ReadOptions",

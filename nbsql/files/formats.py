@@ -18,6 +18,10 @@ from nbsql.files.replacing import user_path
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
 
+SUFFIXES = (
+    *(".csv", ".tsv", ".txt", ".data", ".arff", ".parquet", ".jsonl", ".ndjson", ".json"),
+    *(".xlsx", ".xlsm", ".xls", ".ods", ".gz"),
+)
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an xls file or a workbook with a password. Save it as plain xlsx",
     b"\x1f\x8b": "compressed. Unpack it first",

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import pyarrow as pa
+
 
 @dataclass(frozen=True)
 class SheetColumn:
@@ -37,6 +39,8 @@ class Source:
     """Of an xlsx file."""
     needs_bom: bool = False
     """Its user's spreadsheet would misread UTF-8 that has no byte-order mark."""
+    arrays: pa.Table | None = None
+    """The cells of `view`, if they are in memory."""
 
     @property
     def is_grid(self) -> bool:
