@@ -1,20 +1,23 @@
-"""A model's Gaussians, drawn with Matplotlib."""
+"""A model, drawn with Matplotlib: a nomogram of its tables, and a panel for each curve."""
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
 import numpy as np
 
-from nbsql.core.bayes import log_density
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve
+from nbsql.core.derived import Classes, DerivedTables
+from nbsql.core.terms import Curve, Lookup, Term, Words
+from nbsql.display.plot_figure import new_figure, plain
+from nbsql.display.plot_nomogram import Scale, draw_nomogram
+from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+MOST_SCALES = 20
 MOST_PANELS = 12
 _PANELS_ACROSS = 3
 # Matplotlib has ten colours, so a longer legend could not tell the classes apart.
@@ -22,49 +25,83 @@ _LONGEST_LEGEND = 10
 _STANDARD_UNITS = np.linspace(-4, 4, 161)
 
 
-def plot_gaussians(tables: DerivedTables, features: Sequence[str]) -> "Figure":
-    """A panel for each of the numeric features, by default all, with one curve per class."""
-    chosen = _choose(tables, features)
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise NbsqlError("Plotting needs Matplotlib. Install nbsql's notebook extra.") from error
-    across = min(len(chosen), _PANELS_ACROSS)
-    down = math.ceil(len(chosen) / across)
-    figure = pyplot.figure(figsize=(4 * across + 1.5, 3 * down), layout="constrained")
-    # Left open, a notebook would show it twice: as a new figure, and as the cell's value.
-    pyplot.close(figure)
-    for place, gaussian in enumerate(chosen, 1):
-        _draw(figure.add_subplot(down, across, place), gaussian)
-    if len(tables.classes.labels) <= _LONGEST_LEGEND:
-        figure.legend(
-            figure.axes[0].lines,
-            [_plain(label) for label in tables.classes.labels],
-            title=_plain(tables.settings.target),
-            loc="outside right upper",
-        )
+def plot_model(tables: DerivedTables, features: Sequence[str], toward: object = None) -> "Figure":
+    """The named features, or else the strongest. The nomogram is about the class `toward`."""
+    classes, favoured = tables.classes, _favoured(tables.classes, toward)
+    scales, curves = [], []
+    for term in (chosen := _choose(tables, features)):
+        match term:
+            case Lookup() | Words():
+                scales.append(Scale.of(term, classes.priors, favoured))
+            case Curve():
+                curves.append(term)
+            case _:
+                assert_never(term)
+    if not features:
+        scales = sorted(scales, key=lambda scale: -scale.pull)[:MOST_SCALES]
+        strongest = sorted(curves, key=lambda curve: -_separation(curve))[:MOST_PANELS]
+        curves = [curve for curve in curves if curve in strongest]
+    across = min(len(curves), _PANELS_ACROSS) or 1
+    heights = [0.8 + 0.55 * len(scales)] * bool(scales) + [2.6] * math.ceil(len(curves) / across)
+    figure = new_figure(11 if scales else 3.5 * across + 1.5, sum(heights))
+    # A figure of its own for each row, so that the nomogram's long names move no other panel.
+    rows = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights).flat)
+    if scales:
+        draw_nomogram(rows.pop(0).add_subplot(), scales, classes.labels[favoured])
+    for place, curve in enumerate(curves):
+        panel = rows[place // across].add_subplot(1, across, place % across + 1)
+        _draw_curve(panel, curve)
+        if not place and len(classes.labels) <= _LONGEST_LEGEND:
+            labels = [plain(label) for label in classes.labels]
+            panel.legend(panel.lines, labels, title=plain(tables.settings.target), fontsize=8)
+    if (shown := len(scales) + len(curves)) < len(chosen):
+        figure.suptitle(f"The strongest {shown} of {len(chosen):,} features")
     return figure
 
 
-def _choose(tables: DerivedTables, features: Sequence[str]) -> list[Curve]:
-    numeric = {term.name.lower(): term for term in tables.terms if isinstance(term, Curve)}
-    names = listed([term.name for term in numeric.values()])
-    if not numeric:
-        raise NbsqlError("The model has no numeric feature to plot. Its tables are in counts.")
-    if unknown := [name for name in features if name.lower() not in numeric]:
-        raise NbsqlError(f"There is no numeric feature {listed(unknown)}. Choose from {names}.")
-    if not features and len(numeric) > MOST_PANELS:
-        raise NbsqlError(f"The model has over {MOST_PANELS} numeric features. Name some: {names}.")
-    return [numeric[name.lower()] for name in features or numeric]
+def _favoured(classes: Classes, toward: object) -> int:
+    if toward is None:
+        return classes.preference[0] if classes.positive is None else classes.positive
+    if str(toward) in classes.labels:
+        return classes.labels.index(str(toward))
+    if (index := classes.matches.get(str(toward).lower())) is None:
+        raise NbsqlError(f"There is no class '{toward}'. The classes are {listed(classes.labels)}.")
+    return index
 
 
-def _draw(panel: "Axes", gaussian: Curve) -> None:
+def _choose(tables: DerivedTables, features: Sequence[str]) -> list[Term]:
+    """The terms with these names or, for a date, the parts of the column."""
+    if not tables.terms:
+        raise NbsqlError("The model has no feature to plot. Its features table says why.")
+    named: dict[str, list[Term]] = {}
+    for term in tables.terms:
+        for name in {term.name, *(term.columns if len(term.columns) == 1 else ())}:
+            named.setdefault(name_key(name), []).append(term)
+    if unknown := [name for name in features if name_key(name) not in named]:
+        names = listed([term.name for term in tables.terms])
+        raise NbsqlError(f"There is no feature {listed(unknown)}. Choose from {names}.")
+    return [term for name in features for term in named[name_key(name)]] or list(tables.terms)
+
+
+def _separation(curve: Curve) -> float:
+    return float(curve.power * curve.mean.std() / math.sqrt(curve.variance.mean() or 1))
+
+
+def _draw_curve(panel: "Axes", curve: Curve) -> None:
     # Points around every class's own mean, so that a narrow curve beside a wide one keeps its peak.
-    x = np.unique(gaussian.mean + np.outer(_STANDARD_UNITS, np.sqrt(gaussian.variance)))
-    panel.plot(x, np.exp(log_density(x[:, None], gaussian.mean, gaussian.variance)))
-    panel.set(xlabel=_plain(gaussian.name), ylabel="density", ylim=(0, None))
+    x = np.unique(curve.mean + np.outer(_STANDARD_UNITS, np.sqrt(curve.variance)))
+    if of_counts := curve.family.of_counts:
+        x = np.unique(x.clip(0).round())
+    form = curve.quadratic
+    d = x[:, None] - form.centre
+    logs = form.constant + np.where(d == 0, 0, form.linear) * d + form.square * d * d
+    if of_counts:
+        logs -= np.array([[math.lgamma(each + 1)] for each in x])
+    panel.plot(x, np.exp(logs), marker="." if of_counts else "")
+    power = f" (power {curve.power:.2g})" if curve.power != 1 else ""
+    panel.set(xlabel=plain(curve.name) + power, ylim=(0, None))
+    panel.set_ylabel("probability" if of_counts else "density")
+    panel.locator_params(nbins=5)
 
 
-def _plain(text: str) -> str:
-    """Matplotlib reads the text between two dollar signs as a formula."""
-    return text.replace("$", r"\$")
+plot_gaussians = plot_model

@@ -8,9 +8,10 @@ import pyarrow as pa
 from nbsql.core.derived import DerivedTables
 from nbsql.engine import private
 from nbsql.errors import NbsqlError
+from nbsql.evaluation.findings import ClassScore, Rate, Threshold
 from nbsql.evaluation.leaks import leaking_columns
 from nbsql.evaluation.outcomes import cut_costs
-from nbsql.evaluation.report import ClassScore, Evaluation, Rate, Threshold
+from nbsql.evaluation.report import Evaluation
 
 _STAGES = """
 CREATE TEMP VIEW outcomes AS FROM given WHERE n > 0;

@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from nbsql.core.derived import TIE
 from nbsql.core.figures import percent
-
-if TYPE_CHECKING:
-    from nbsql.evaluation.report import Evaluation, Rate
+from nbsql.evaluation.findings import Findings, Rate
 
 # A posterior this near the observed rate is good enough to act on.
 _NEAR = 0.05
 
 
-def verdict(found: "Evaluation") -> Iterator[str]:
+def verdict(found: Findings) -> Iterator[str]:
     yield _against_the_baseline(found)
     yield from _about_the_positive(found)
     if found.calibration_error is not None:
@@ -25,18 +23,22 @@ def verdict(found: "Evaluation") -> Iterator[str]:
         )
 
 
-def _against_the_baseline(found: "Evaluation") -> str:
+def beats_the_baseline(found: Findings) -> bool:
+    return found.accuracy > found.baseline_accuracy + TIE
+
+
+def _against_the_baseline(found: Findings) -> str:
     commonest = max(found.classes, key=lambda score: score.n).label
     right = f"The model is right {percent(found.accuracy)} of the time"
     always = f"always answering '{commonest}'"
     baseline = percent(found.baseline_accuracy)
-    if math.isclose(found.accuracy, found.baseline_accuracy):
+    if abs(found.accuracy - found.baseline_accuracy) <= TIE:
         return f"{right}, which is no better than the baseline of {always}."
-    side = "above" if found.accuracy > found.baseline_accuracy else "below"
+    side = "above" if beats_the_baseline(found) else "below"
     return f"{right}, which is {side} the baseline: {always} gets {baseline}."
 
 
-def _about_the_positive(found: "Evaluation") -> Iterator[str]:
+def _about_the_positive(found: Findings) -> Iterator[str]:
     if found.roc_auc is None:
         return
     [score] = [score for score in found.classes if score.label == found.positive]
@@ -54,19 +56,19 @@ def _about_the_positive(found: "Evaluation") -> Iterator[str]:
     )
 
 
-def _about_the_posteriors(found: "Evaluation", error: float) -> str:
+def _about_the_posteriors(found: Findings, error: float) -> str:
     if (band := worst_band(found)) is None:
         off = f"Its probabilities are off by {100 * error:.1f} points on average"
         return f"{off}." if error <= _NEAR else f"{off}, which on so few rows may be chance."
     about = "its answer" if found.positive is None else f"'{found.positive}'"
     return (
-        f"It is too {'sure of itself' if is_too_sure(found, band) else 'cautious'}: where it gives"
+        f"It is too {'sure of itself' if _is_too_sure(found, band) else 'cautious'}: where it gives"
         f" {about} about {percent(band.predicted)}, that comes true {percent(band.observed)} of"
         " the time."
     )
 
 
-def worst_band(found: "Evaluation") -> "Rate | None":
+def worst_band(found: Findings) -> Rate | None:
     """The band that does most to make the posteriors mislead, if they do, beyond chance."""
     if (found.calibration_error or 0) <= _NEAR / 2:
         return None
@@ -74,7 +76,7 @@ def worst_band(found: "Evaluation") -> "Rate | None":
     return max(misleading, key=lambda band: band.n * _gap(band), default=None)
 
 
-def is_too_sure(found: "Evaluation", band: "Rate") -> bool:
+def _is_too_sure(found: Findings, band: Rate) -> bool:
     """Of two classes, a posterior is sure as far as it is from the positive class's share."""
     if found.positive is None:
         return band.predicted > band.observed
@@ -82,9 +84,9 @@ def is_too_sure(found: "Evaluation", band: "Rate") -> bool:
     return (band.predicted > band.observed) == (band.predicted > share)
 
 
-def _gap(band: "Rate") -> float:
+def _gap(band: Rate) -> float:
     return abs(band.predicted - band.observed)
 
 
-def _noise(band: "Rate") -> float:
+def _noise(band: Rate) -> float:
     return math.sqrt(max(p * (1 - p) for p in (band.predicted, band.observed)) / band.n)

@@ -1,0 +1,138 @@
+"""nbsql as a scikit-learn classifier."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from nbsql.api.training import train
+from nbsql.core import bayes
+from nbsql.core.terms import Floats
+from nbsql.engine.arrays import strings
+from nbsql.engine.names import name_key
+from nbsql.errors import listed
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils import multiclass, validation
+except ImportError as error:
+    raise ImportError(
+        "NaiveBayesClassifier needs scikit-learn. Install it, or nbsql's scikit-learn extra."
+    ) from error
+
+Columns = Sequence[str] | None
+
+
+class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Naive Bayes on categories, numbers, dates and texts as they are, gaps included.
+
+    The parameters are the options of `nbsql.train`, and the priors of `Model.adjust`. The columns
+    of an array are named x0, x1 and so on. Once fitted, `model_` is the `nbsql.Model`.
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: float | None = None,
+        tune: bool = False,
+        priors: Mapping[Any, float] | None = None,
+        features: Columns = None,
+        exclude: Columns = None,
+        categorical: Columns = None,
+        numeric: Columns = None,
+        binned: Columns = None,
+        text: Columns = None,
+        edges: Mapping[str, Sequence[float]] | None = None,
+        case_sensitive: bool | None = None,
+        text_model: str | None = None,
+        ngrams: int | None = None,
+        vocabulary: Sequence[str] | None = None,
+        min_count: float | None = None,
+    ) -> None:
+        vars(self).update({name: given for name, given in locals().items() if name != "self"})
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        rows = self._frame(X, reset=True)
+        labels = validation.validate_data(
+            self, y=validation.column_or_1d(y, warn=True), reset=False
+        )
+        validation.check_consistent_length(rows, labels)
+        multiclass.check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        options = self.get_params()
+        priors, target = options.pop("priors"), _unused(getattr(y, "name", None) or "class", rows)
+        weights = validation._check_sample_weight(sample_weight, rows, ensure_non_negative=True)
+        rows[target] = labels
+        if sample_weight is not None:
+            options["weight"] = _unused("weight", rows)
+            rows[options["weight"]] = weights
+        weighty = np.flatnonzero(np.bincount(codes, weights))
+        if len(weighty) < 2:
+            raise ValueError("The rows that have any weight are all of one class, or none has any.")
+        model = train(rows, target, **options)
+        self.model_ = model if priors is None else model.adjust(priors=priors)
+        self._places = self._places_of_classes(weighty)
+        return self
+
+    def _places_of_classes(self, weighty: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Where each of the model's classes stands in `classes_`."""
+        spelt = [str(label) for label in self.classes_[weighty]]
+        indexes = self.model_.scorer.class_indexes(strings(spelt))
+        if sorted(indexes) != list(range(len(spelt))):
+            raise ValueError(
+                f"nbsql reads the classes {listed(spelt)} as"
+                f" {listed(self.model_.tables.classes.labels)}. Rename them, or encode y."
+            )
+        return weighty[indexes.argsort()]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class. One for which every class is impossible gets the commonest."""
+        posteriors = self._posteriors(X)
+        chosen, classes = self.model_.scorer.decide(posteriors), self.model_.tables.classes
+        found: NDArray[Any] = self.classes_[self._places]
+        return found[np.where(chosen < 0, classes.preference[0], chosen)]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Rows by `classes_`."""
+        posteriors = self._posteriors(X)
+        placed = np.zeros((len(posteriors), len(self.classes_)))
+        placed[:, self._places] = posteriors
+        return placed
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        return bayes.log(self.predict_proba(X))
+
+    def _posteriors(self, X: Any) -> Floats:
+        validation.check_is_fitted(self, "model_")
+        scored = self.model_.predict(self._frame(X, reset=False))
+        return np.asarray(scored[list(self.model_.tables.classes.posterior_columns)], float)
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """The rows as a new DataFrame, with the names that the columns had in `fit`."""
+        if isinstance(X, pd.DataFrame):
+            rows = X
+        elif hasattr(X, "__arrow_c_stream__"):
+            rows = pa.table(X).to_pandas()
+        else:
+            cells = validation.check_array(X, dtype=None, ensure_all_finite="allow-nan")
+            rows = pd.DataFrame(cells).infer_objects()
+        validation.validate_data(self, rows, reset=reset, skip_check_array=True)
+        numbered = [f"x{place}" for place in range(self.n_features_in_)]
+        names = list(getattr(self, "feature_names_in_", numbered))
+        return rows.set_axis(names, axis="columns").reset_index(drop=True)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def _unused(name: object, rows: pd.DataFrame) -> str:
+    """A name like this one that no column has."""
+    taken, free = set(map(name_key, rows.columns)), str(name)
+    while name_key(free) in taken:
+        free += "_"
+    return free
