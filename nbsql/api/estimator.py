@@ -1,6 +1,7 @@
 """nbsql as a scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ except ImportError as error:
 Columns = Sequence[str] | None
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Naive Bayes on categories, numbers, dates and texts as they are, gaps included.
 
@@ -33,26 +35,21 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     of an array are named x0, x1 and so on. Once fitted, `model_` is the `nbsql.Model`.
     """
 
-    def __init__(
-        self,
-        *,
-        alpha: float | None = None,
-        tune: bool = False,
-        priors: Mapping[Any, float] | None = None,
-        features: Columns = None,
-        exclude: Columns = None,
-        categorical: Columns = None,
-        numeric: Columns = None,
-        binned: Columns = None,
-        text: Columns = None,
-        edges: Mapping[str, Sequence[float]] | None = None,
-        case_sensitive: bool | None = None,
-        text_model: str | None = None,
-        ngrams: int | None = None,
-        vocabulary: Sequence[str] | None = None,
-        min_count: float | None = None,
-    ) -> None:
-        vars(self).update({name: given for name, given in locals().items() if name != "self"})
+    alpha: float | None = None
+    tune: bool = False
+    priors: Mapping[Any, float] | None = None
+    features: Columns = None
+    exclude: Columns = None
+    categorical: Columns = None
+    numeric: Columns = None
+    binned: Columns = None
+    text: Columns = None
+    edges: Mapping[str, Sequence[float]] | None = None
+    case_sensitive: bool | None = None
+    text_model: str | None = None
+    ngrams: int | None = None
+    vocabulary: Sequence[str] | None = None
+    min_count: float | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows = self._frame(X, reset=True)
@@ -64,14 +61,16 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.classes_, codes = np.unique(labels, return_inverse=True)
         options = self.get_params()
         priors, target = options.pop("priors"), _unused(getattr(y, "name", None) or "class", rows)
-        weights = validation._check_sample_weight(sample_weight, rows, ensure_non_negative=True)
-        rows[target] = labels
+        rows[target], weights = labels, None
         if sample_weight is not None:
+            weights = validation.column_or_1d(sample_weight, dtype=float)
+            validation.check_consistent_length(rows, weights)
+            validation.check_non_negative(weights, "sample_weight")
             options["weight"] = _unused("weight", rows)
             rows[options["weight"]] = weights
         weighty = np.flatnonzero(np.bincount(codes, weights))
         if len(weighty) < 2:
-            raise ValueError("The rows that have any weight are all of one class, or none has any.")
+            raise ValueError("The rows whose weight is not zero must hold more than one class.")
         model = train(rows, target, **options)
         self.model_ = model if priors is None else model.adjust(priors=priors)
         self._places = self._places_of_classes(weighty)

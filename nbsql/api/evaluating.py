@@ -75,7 +75,14 @@ def cross_validate(
     return replace(_report(dealt, logs), notes=table.notes)
 
 
-def cross_validate_like(model: Model, data: Data, folds: int, seed: int) -> Evaluation:
+def cross_validate_like(
+    model: Model,
+    data: Data,
+    folds: int,
+    seed: int,
+    group_by: str | None = None,
+    order_by: str | None = None,
+) -> Evaluation:
     """Cross-validate a model's roles and settings. Its bin edges are learnt again in each fold."""
     check_folds(folds, seed)
     options = replace(TrainOptions.like(model.stored, model.tables), edges=None)

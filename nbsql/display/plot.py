@@ -43,17 +43,21 @@ def plot_model(tables: DerivedTables, features: Sequence[str], toward: object = 
         curves = [curve for curve in curves if curve in strongest]
     across = min(len(curves), _PANELS_ACROSS) or 1
     heights = [0.8 + 0.55 * len(scales)] * bool(scales) + [2.6] * math.ceil(len(curves) / across)
-    figure = new_figure(11 if scales else 3.5 * across + 1.5, sum(heights))
+    figure = new_figure(11 if scales else 3.5 * across + 1.5, sum(heights) + 0.6 * bool(curves))
     # A figure of its own for each row, so that the nomogram's long names move no other panel.
     rows = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights).flat)
     if scales:
-        draw_nomogram(rows.pop(0).add_subplot(), scales, classes.labels[favoured])
+        draw_nomogram(rows.pop(0).add_subplot(), scales, classes.labels[favoured], f"C{favoured}")
     for place, curve in enumerate(curves):
-        panel = rows[place // across].add_subplot(1, across, place % across + 1)
-        _draw_curve(panel, curve)
-        if not place and len(classes.labels) <= _LONGEST_LEGEND:
-            labels = [plain(label) for label in classes.labels]
-            panel.legend(panel.lines, labels, title=plain(tables.settings.target), fontsize=8)
+        _draw_curve(rows[place // across].add_subplot(1, across, place % across + 1), curve)
+    if curves and len(classes.labels) <= _LONGEST_LEGEND:
+        figure.legend(
+            figure.axes[-1].lines,
+            [plain(label) for label in classes.labels],
+            title=plain(tables.settings.target),
+            loc="outside lower center",
+            ncols=_LONGEST_LEGEND // 2,
+        )
     if (shown := len(scales) + len(curves)) < len(chosen):
         figure.suptitle(f"The strongest {shown} of {len(chosen):,} features")
     return figure

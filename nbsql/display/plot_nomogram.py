@@ -52,8 +52,8 @@ class Scale:
         return float(self.shares @ np.abs(self.log_odds))
 
 
-def draw_nomogram(panel: "Axes", scales: list[Scale], label: str) -> None:
-    """A value that rules a class out stands at the edge."""
+def draw_nomogram(panel: "Axes", scales: list[Scale], label: str, colour: str) -> None:
+    """Values that favour the class have its colour. One that rules a class out is at the edge."""
     every = np.concatenate([scale.log_odds for scale in scales])
     reach = np.abs(every[np.isfinite(every)]).max(initial=0) or 1
     ends = np.nan_to_num(every, neginf=-1.2 * reach, posinf=1.2 * reach)
@@ -63,7 +63,7 @@ def draw_nomogram(panel: "Axes", scales: list[Scale], label: str) -> None:
     for row, scale in enumerate(scales):
         x = scale.log_odds.clip(low, high)
         panel.plot(np.sort(x), np.full(len(x), row), color="0.7", linewidth=1, zorder=1)
-        colours = ["C1" if each > 0 else "C0" for each in x]
+        colours = [colour if each > 0 else "0.45" for each in x]
         panel.scatter(x, np.full(len(x), row), s=10 + 120 * scale.shares, c=colours, zorder=2)
         _label(panel, scale, x, row, (high - low + 2 * margin) / _CHARACTERS_ACROSS)
     panel.set_yticks(range(len(scales)), [scale.title for scale in scales], fontsize=9)

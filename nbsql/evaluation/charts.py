@@ -1,4 +1,4 @@
-"""An evaluation's curves, drawn with Matplotlib. A dashed line shows chance, or perfect calibration."""
+"""The curves of an evaluation. A dashed line shows chance, or perfect calibration."""
 
 from typing import TYPE_CHECKING
 

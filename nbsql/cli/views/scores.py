@@ -1,4 +1,7 @@
-"""An evaluation: the headline figures, each class's scores, and what was taken for what."""
+"""An evaluation: its figures, each class's scores, the mistakes, the calibration and the verdict."""
+
+import json
+from dataclasses import asdict
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
@@ -17,7 +20,6 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
         for name, value in evaluation.figures
     } | {name: count(n) for name, n in evaluation.left_over}
     layout.table([Column("figure", list(figures)), Column("value", list(figures.values()), True)])
-    layout.say("The baseline always answers the commonest class.", "dim")
     if evaluation.unpredicted or evaluation.unknown:
         layout.say("Unpredicted rows, and rows of an unknown class, count as wrong.", "dim")
     if everything or len(evaluation.classes) <= _MOST_CLASSES:
@@ -29,9 +31,44 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
         classes = counted(len(present), "class", "classes")
         _print_classes(f"The weakest of {classes} (--all shows each)", weakest)
         _print_mistakes(evaluation)
-    for note in evaluation.notes:
-        layout.say()
-        layout.say(note)
+    _print_calibration(evaluation)
+    _print_cuts(evaluation)
+    layout.heading("In words")
+    for sentence in (*evaluation.verdict, *evaluation.notes):
+        layout.say(sentence)
+
+
+def print_json(evaluation: Evaluation) -> None:
+    print(json.dumps(asdict(evaluation) | {"verdict": evaluation.verdict}, indent=2))
+
+
+def _print_calibration(evaluation: Evaluation) -> None:
+    if rates := evaluation.rates:
+        about = evaluation.positive or "the likeliest class"
+        layout.heading(f"Calibration: the probability of {about}, and how often it came true")
+        layout.table(
+            [
+                Column("probability", [f"{rate.low:.0%} to {rate.high:.0%}" for rate in rates]),
+                Column("rows", [count(rate.n) for rate in rates], right=True),
+                Column("predicted", [percent(rate.predicted) for rate in rates], right=True),
+                Column("observed", [percent(rate.observed) for rate in rates], right=True),
+            ]
+        )
+
+
+def _print_cuts(evaluation: Evaluation) -> None:
+    if evaluation.roc_auc is not None and (cuts := evaluation.round_cuts):
+        layout.heading(f"If {evaluation.positive} were answered from each probability up")
+        layout.table(
+            [
+                Column("threshold", [f"{cut.threshold:.0%}" for cut in cuts]),
+                Column("flagged", [count(cut.flagged) for cut in cuts], right=True),
+                Column("precision", [percent(cut.precision) for cut in cuts], right=True),
+                Column("recall", [percent(cut.recall) for cut in cuts], right=True),
+                Column("lift", [f"{cut.lift:.2f}" for cut in cuts], right=True),
+                Column("F1", [f"{cut.f1:.3f}" for cut in cuts], right=True),
+            ]
+        )
 
 
 def _print_classes(title: str, scores: list[ClassScore]) -> None:
