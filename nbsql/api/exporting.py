@@ -1,7 +1,6 @@
 """Writing the workbook from Python."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -10,8 +9,7 @@ from nbsql.api import predicting
 from nbsql.core.derived import Boundary
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
-from nbsql.errors import FileError
-from nbsql.files import ReadOptions, refuse_overwrite, replacing
+from nbsql.files import WORKBOOK, ReadOptions, guarded
 from nbsql.scoring.loaded import LoadedModel
 
 if TYPE_CHECKING:
@@ -36,14 +34,11 @@ def to_excel(
     """Write the workbook. The rows of `evidence` fill its inputs, read as `predict` would."""
     from nbsql.workbook import write_workbook
 
-    if Path(path).suffix.lower() != ".xlsx":
-        raise FileError(f"A workbook is saved as xlsx. End {path} in .xlsx.")
-    refuse_overwrite(path, evidence)
     with workspace() as work, model.stored.view(work) as view:
         crossings = work.sql(
             f"SELECT feature, x, below::VARCHAR, above::VARCHAR FROM nb_boundaries('{view}')"
         ).fetchall()
-    with replacing(path) as draft:
+    with guarded(path, WORKBOOK, evidence) as draft:
         write_workbook(
             model.tables,
             draft,

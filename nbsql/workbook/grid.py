@@ -40,7 +40,7 @@ def _shown(content: Content) -> str:
 
 class Book:
     def __init__(self, path: str | Path) -> None:
-        self.xlsx = xlsxwriter.Workbook(str(path))
+        self.xlsx = xlsxwriter.Workbook(str(path), {"in_memory": True})
         self._sheets: list[Sheet] = []
         self._formats: dict[Style, Any] = {}
 
