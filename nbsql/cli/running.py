@@ -1,7 +1,6 @@
 """How a run ends: a status, and at most one line that names the cause."""
 
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,7 @@ import typer
 
 from nbsql.cli import terminal
 from nbsql.cli.app import app
-from nbsql.cli.stopping import Stopped, stoppable
+from nbsql.cli.stopping import ENDINGS, Stopped, stoppable
 from nbsql.errors import NbsqlError, UnseenValueWarning
 
 _OWN_FAULT = 70
@@ -21,7 +20,7 @@ _CLOSED_PIPE = 128 + 13
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     try:
-        with stoppable(signal.SIGINT, signal.SIGTERM), _plain_warnings():
+        with stoppable(*ENDINGS), _plain_warnings():
             _invoke(sys.argv[1:] if arguments is None else arguments)
             sys.stdout.flush()
     except Stopped as stop:

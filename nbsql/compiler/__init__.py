@@ -1,7 +1,7 @@
 """Compile a model to one plain SELECT.
 
-`select` lays out the calculation, `terms` gives each kind of feature its part, and a `Dialect`
-spells the few things that engines write differently.
+`select` lays out the calculation, `terms` gives each shape of term its part, `reading` reads a
+cell, and a `Dialect` spells the few things that engines write differently.
 """
 
 from importlib import import_module

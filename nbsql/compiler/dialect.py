@@ -4,13 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
-from nbsql.core.derived import Settings
-from nbsql.core.terms import Floats, Lookup
+from nbsql.core.indexes import Keys, Part
+from nbsql.core.terms import Floats, Words
 from nbsql.engine import quoting
 
 # A line break inside one expression of a select list.
 BREAK = "\n      "
+
+TypeFamily = Literal["number", "float", "double", "decimal"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class Stage:
 
 class Dialect(ABC):
     """Methods take and return SQL expressions. Indexes count from 1."""
+
+    DOUBLE: ClassVar[str] = "DOUBLE"
+    END: ClassVar[str] = "$"
+    """A pattern for the very end of a text."""
 
     def identifier(self, name: str) -> str:
         return quoting.identifier(name)
@@ -46,27 +53,87 @@ class Dialect(ABC):
         return f"exp({power})"
 
     def scaled_square(self, x: str, scale: float) -> str:
-        """A bracketed expression, squared and scaled. A product is far faster than pow()."""
+        """A name or a bracketed expression, squared and scaled. A product is far faster than pow()."""
         return f"{x} * {x} * {self.double(scale)}"
+
+    def bin(self, x: str, edges: Floats) -> str:
+        """The place of a number's bin. Finding its run of bins first spares most comparisons."""
+        bins = [f"WHEN {x} < {self.double(edge)} THEN" for edge in edges]
+        run = max(math.isqrt(len(edges)) + 1, 6)
+        cases = []
+        for first in range(0, len(edges), run):
+            *inner, outer = bins[first : first + run]
+            last = first + len(inner) + 1
+            within = "".join(f" {when} {place}" for place, when in enumerate(inner, first + 1))
+            cases.append(f"{outer} CASE{within} ELSE {last} END" if inner else f"{outer} {last}")
+        return f"CASE {BREAK.join(cases)} ELSE {len(edges) + 1} END" if cases else "1"
+
+    def date_part(self, date: str, part: Part) -> str:
+        """The number of a timestamp's month, weekday or hour."""
+        return f"extract({'isodow' if part == 'weekday' else part} FROM {date})"
+
+    @abstractmethod
+    def error(self, message: str, cell: str) -> str:
+        """Stop the query with a message that ends in the cell's value."""
 
     @abstractmethod
     def label(self, text: str, duckdb_type: str) -> str:
         """A class's text, as the target's type."""
 
     @abstractmethod
-    def number(self, feature: str) -> str:
-        """A column as `_nb_number` reads it: a double, NULL if missing, else an error."""
+    def has_type(self, cell: str, family: TypeFamily) -> str:
+        """Whether a cell's column has a type of that family."""
 
     @abstractmethod
-    def value_index(self, lookup: Lookup, settings: Settings) -> str:
-        """A column's value by `lookup.matches` and `_nb_key`; one past the last if skipped."""
+    def text(self, cell: str) -> str:
+        """A cell of any type as text that compares byte by byte."""
 
     @abstractmethod
-    def word_indexes(self, feature: str, words: Sequence[str], settings: Settings) -> str:
-        """The list of a column's known `nb_tokens`, distinct unless the rule is multinomial.
+    def trimmed(self, cell: str) -> str:
+        """The same, without its outer spaces."""
 
-        NULL if the cell is missing.
+    @abstractmethod
+    def matches(self, text: str, pattern: str) -> str:
+        """Whether a regular expression occurs in a text."""
+
+    def without(self, text: str, pattern: str) -> str:
+        """A text less every match of a regular expression."""
+        return f"regexp_replace({text}, {self.string(pattern)}, '', 'g')"
+
+    @abstractmethod
+    def is_missing(self, cell: str) -> str:
+        """`_nb_is_missing`."""
+
+    @abstractmethod
+    def parsed(self, cell: str, as_printed: bool = False) -> str:
+        """`_nb_parse_number`. `as_printed` takes a FLOAT for the decimal that prints it."""
+
+    def typed_dates(self, cell: str) -> list[tuple[str, str]]:
+        """Tests for the types that are not to be read through their text, with their timestamps."""
+        return []
+
+    def timestamp(self, text: str) -> str:
+        """An ISO date or time that has no zone."""
+        return f"CAST({text} AS TIMESTAMP)"
+
+    @abstractmethod
+    def in_utc(self, text: str) -> str:
+        """One that has a zone, as the time in UTC."""
+
+    @abstractmethod
+    def value_places(self, keys: Keys, case_sensitive: bool) -> tuple[str | None, str]:
+        """A cell's place or NULL: by a quick look at its spelling, if any, and by `_nb_key`."""
+
+    @abstractmethod
+    def word_indexes(self, words: Words, is_gap: str) -> str:
+        """The list of a column's known words, distinct unless the rule is multinomial.
+
+        NULL where `is_gap` holds.
         """
+
+    def size(self, indexes: str) -> str:
+        """The length of the latest `word_indexes`: NULL or less than 1 if there are none."""
+        return f"cardinality({indexes})"
 
     @abstractmethod
     def element(self, numbers: Floats, index: str) -> str:

@@ -1,55 +1,39 @@
-"""The rules of `sql/values.sql` and `sql/tokens.sql`, for engines other than DuckDB.
+"""The rules of `sql/cells/values.sql` and `tokens.sql`, for engines other than DuckDB.
 
 The compiler does not know a column's type, so cells are read through their text.
 """
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
 from nbsql.compiler import characters
-from nbsql.compiler.dialect import BREAK, Dialect
-from nbsql.core.derived import LARGEST_NUMBER, Settings
-from nbsql.core.terms import Lookup
+from nbsql.compiler.dialect import BREAK, Dialect, TypeFamily
+from nbsql.core.derived import LARGEST_NUMBER
+from nbsql.core.indexes import Keys
 from nbsql.engine.private import constant
 from nbsql.errors import NbsqlError
 
-Family = Literal["number", "float", "double", "decimal"]
-
 _NUMBER = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
-_BINARY: Mapping[Family, type[np.floating[Any]]] = {"float": np.float32, "double": np.float64}
+_BINARY: Mapping[TypeFamily, type[np.floating[Any]]] = {"float": np.float32, "double": np.float64}
 
 
 class Portable(Dialect):
     NAME: ClassVar[str]
     TYPES: ClassVar[Mapping[str, str]]
     """The engine's name for each DuckDB type that a class may have, without any precision."""
-    END: ClassVar[str]
-    """A pattern for the very end of a text."""
     FIRST_GROUP: ClassVar[str]
     """How a replacement names the first group of its pattern."""
 
     @abstractmethod
-    def text(self, cell: str) -> str:
-        """A cell of any type as text that compares byte by byte."""
-
-    @abstractmethod
-    def has_type(self, cell: str, family: Family) -> str:
-        """Whether a cell's column has a type of that family."""
-
-    @abstractmethod
-    def as_double(self, cell: str, text: str) -> str:
+    def as_double(self, cell: str, text: str, as_printed: bool) -> str:
         """A cell whose `text` is a number, as a double."""
 
     @abstractmethod
-    def equal_key(self, keys: Sequence[str], text: str, family: Family) -> str:
+    def equal_key(self, keys: Sequence[str], text: str, family: TypeFamily) -> str:
         """Of keys that are numbers, the one equal to a text when both are of that type; or NULL."""
-
-    @abstractmethod
-    def matches(self, text: str, pattern: str) -> str:
-        """Whether a regular expression occurs in a text."""
 
     @abstractmethod
     def one_of(self, ranges: characters.Ranges) -> str:
@@ -62,10 +46,6 @@ class Portable(Dialect):
     @abstractmethod
     def find(self, indexes: Mapping[str, int], key: str) -> str:
         """A key's index, or NULL."""
-
-    @abstractmethod
-    def error(self, message: str, cell: str) -> str:
-        """Stop the query with a message that ends in the cell's value."""
 
     def refusal(self, what: str, way_out: str) -> NbsqlError:
         return NbsqlError(f"{self.NAME} cannot have {what}. {way_out}")
@@ -90,21 +70,14 @@ class Portable(Dialect):
         gap = constant("_nb_gap").replace(constant("_nb_space"), f"[{characters.spaces()}]")
         return f"({cell} IS NULL OR {self.matches(self.text(cell), gap[:-1] + self.END)})"
 
-    def parsed(self, cell: str, otherwise: str = "NULL") -> str:
-        """A cell as a double; `otherwise` if it is missing or no usable number."""
+    def parsed(self, cell: str, as_printed: bool = False) -> str:
         text = self.trimmed(cell)
-        x = self.as_double(cell, text)
+        x = self.as_double(cell, text, as_printed)
         is_number = f"{self.has_type(cell, 'number')} OR {self.matches(text, _NUMBER + self.END)}"
         return (
-            f"coalesce(CASE WHEN {is_number}"
-            f"{BREAK}THEN CASE WHEN abs({x}) < {self.double(LARGEST_NUMBER)}"
-            f"{BREAK}THEN {x} END END,{BREAK}{otherwise})"
+            f"CASE WHEN {is_number}"
+            f"{BREAK}THEN CASE WHEN abs({x}) < {self.double(LARGEST_NUMBER)}{BREAK}THEN {x} END END"
         )
-
-    def number(self, feature: str) -> str:
-        cell = self.identifier(feature)
-        fault = self.error(f"Column '{feature}' is numeric, but holds ", cell)
-        return self.parsed(cell, f"CASE WHEN NOT {self.is_missing(cell)}{BREAK}THEN {fault} END")
 
     def composed(self, text: str) -> str:
         return (
@@ -124,7 +97,7 @@ class Portable(Dialect):
         kinds = characters.in_words()
         return f"{self.one_of(kinds.alone)}|{self.one_of(kinds.first)}{self.one_of(kinds.later)}*"
 
-    def spelling(self, lookup: Lookup, cell: str) -> str:
+    def spelling(self, keys: Keys, cell: str) -> str:
         """`_nb_spelling`, as far as it takes to find the feature's values."""
         text = self.trimmed(cell)
         shorter = self.shortened(text, "([.][0-9]*[1-9])0+")
@@ -132,31 +105,23 @@ class Portable(Dialect):
         # Engines disagree on where exponents start, and then on the digits: 1e15 may come out as
         # 9.9999999E14. So those are found by value.
         for family, number in _BINARY.items():
-            if keys := [key for key in lookup.matches if _is_far_from_one(key, number)]:
+            if far := [key for key in keys.matches if _is_far_from_one(key, number)]:
                 whens.append(
                     f"WHEN {self.has_type(cell, family)} AND {self.matches(text, '[eE]')}"
-                    f"{BREAK}THEN coalesce({self.equal_key(keys, text, family)}, {text})"
+                    f"{BREAK}THEN coalesce({self.equal_key(far, text, family)}, {text})"
                 )
         return self.shortened(f"CASE {BREAK.join(whens)}{BREAK}ELSE {text} END", "^(-?[0-9]+)[.]0+")
 
-    def value_index(self, lookup: Lookup, settings: Settings) -> str:
-        cell, matches = self.identifier(lookup.name), lookup.matches
-        key = self.trimmed(cell) if lookup.all_words else self.spelling(lookup, cell)
+    def value_places(self, keys: Keys, case_sensitive: bool) -> tuple[str | None, str]:
+        cell, matches = self.identifier(keys.column), keys.matches
+        key = self.trimmed(cell) if keys.all_words else self.spelling(keys, cell)
         # No letter and accent compose to ASCII, and `folded` does the characters that stand alone.
         if not "".join(matches).isascii():
             key = self.composed(key)
-        key = self.folded(key, settings.case_sensitive, matches)
+        key = self.folded(key, case_sensitive, matches)
         if "" in matches:
             key = f"coalesce({key}, '')"
-        if matches.keys() & {"nan", "-nan"}:
-            gap = f"{self.is_missing(cell)} AND {self.trimmed(cell)} <> ''"
-            key = f"CASE WHEN {gap} THEN NULL{BREAK}ELSE {key} END"
-        tries = [self.find({text: index + 1 for text, index in matches.items()}, key)]
-        if lookup.all_words:
-            numeric = f"{self.has_type(cell, 'number')} AND {self.text(cell)} <> 'NaN'"
-            fault = self.error(f"{lookup.numbers_for_words} It holds ", cell)
-            tries.append(f"CASE WHEN {numeric}{BREAK}THEN {fault} END")
-        return f"coalesce({f',{BREAK}'.join(tries)}, {len(lookup.values) + 1})"
+        return None, self.find({text: index + 1 for text, index in matches.items()}, key)
 
 
 def _is_far_from_one(key: str, number: type[np.floating[Any]]) -> bool:

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from nbsql.compiler.characters import Ranges
-from nbsql.compiler.dialect import BREAK, Stage, select_list
-from nbsql.compiler.portable import Family, Portable
-from nbsql.core.derived import Settings
-from nbsql.core.terms import Floats
+from nbsql.compiler.dialect import BREAK, Stage, TypeFamily, select_list
+from nbsql.compiler.portable import Portable
+from nbsql.core.terms import Floats, Words
 
 LONGEST_NAME = 63
 MOST_COLUMNS = 1600
@@ -22,7 +21,7 @@ _FAMILIES = {
 
 class Postgres(Portable):
     NAME = "PostgreSQL"
-    END = "$"
+    DOUBLE = "float8"
     FIRST_GROUP = r"\1"
     TYPES: ClassVar[Mapping[str, str]] = {
         **{same: same for same in ("BOOLEAN", "DECIMAL", "DATE", "TIME", "TIMESTAMP", "UUID")},
@@ -59,23 +58,28 @@ class Postgres(Portable):
 
     def scaled_square(self, x: str, scale: float) -> str:
         tiny = self.double(max(1e-100 / scale**0.5, 1e-160))
-        return f"CASE WHEN abs{x} < {tiny} THEN 0 ELSE {super().scaled_square(x, scale)} END"
+        return f"CASE WHEN abs({x}) < {tiny} THEN 0 ELSE {super().scaled_square(x, scale)} END"
 
     def text(self, cell: str) -> str:
         return f'{cell}::text COLLATE "C"'
 
-    def has_type(self, cell: str, family: Family) -> str:
+    def has_type(self, cell: str, family: TypeFamily) -> str:
         return f"pg_typeof({cell}) = ANY('{{{_FAMILIES[family]}}}'::regtype[])"
 
-    def as_double(self, cell: str, text: str) -> str:
+    def as_double(self, cell: str, text: str, as_printed: bool) -> str:
+        if as_printed:
+            return f"{text}::float8"
         real = f"{self.has_type(cell, 'float')} THEN {cell}::text::real"
         return f"CASE WHEN {real} ELSE {text}::float8 END"
+
+    def in_utc(self, text: str) -> str:
+        return f"(CAST({text} AS timestamptz) AT TIME ZONE 'UTC')"
 
     def error(self, message: str, cell: str) -> str:
         # A SELECT has no way to raise an error but to fail, and a failed cast quotes its text.
         return f"concat({self.string(message)}, {cell})::integer"
 
-    def equal_key(self, keys: Sequence[str], text: str, family: Family) -> str:
+    def equal_key(self, keys: Sequence[str], text: str, family: TypeFamily) -> str:
         listed, kind = f"'{{{','.join(keys)}}}'", _FAMILIES[family]
         return f"({listed}::text[])[array_position({listed}::{kind}[], {text}::{kind})]"
 
@@ -95,20 +99,20 @@ class Postgres(Portable):
             f"({self.string(json.dumps(indexes, ensure_ascii=False))}::jsonb{BREAK}->> {key})::int"
         )
 
-    def word_indexes(self, feature: str, words: Sequence[str], settings: Settings) -> str:
-        cell = self.identifier(feature)
-        text = self.folded(self.composed(self.text(cell)), False, words)
+    def word_indexes(self, words: Words, is_gap: str) -> str:
+        cell = self.identifier(words.column)
+        text = self.folded(self.composed(self.text(cell)), False, words.words)
         found = (
             f"regexp_matches({text},{BREAK}{self.string(self.word_pattern())}, 'g')"
             f"{BREAK}WITH ORDINALITY AS _nb_words(word, place)"
         )
         token = "word[1]"
-        if settings.ngrams == 2:
+        if 2 in words.lengths:
             token = "unnest(ARRAY[word[1], word[1] || ' ' || lead(word[1]) OVER (ORDER BY place)])"
-        index = self.find({word: place for place, word in enumerate(words, 1)}, "token")
-        distinct = "" if settings.text_model == "multinomial" else "DISTINCT "
+        index = self.find({word: place for place, word in enumerate(words.words, 1)}, "token")
+        distinct = "" if words.rule == "multinomial" else "DISTINCT "
         return (
-            f"CASE WHEN NOT {self.is_missing(cell)}{BREAK}THEN array_remove(ARRAY("
+            f"CASE WHEN NOT {is_gap}{BREAK}THEN array_remove(ARRAY("
             f"SELECT {distinct}{index}{BREAK}FROM (SELECT {token} AS token FROM {found}) _nb_tokens"
             "), NULL) END"
         )

@@ -1,12 +1,11 @@
 """Bayes' rule as a chain of named steps, the same in every dialect."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage
-from nbsql.compiler.terms import term_sql
+from nbsql.compiler.terms import TermWriter, working_name
 from nbsql.core.bayes import log
 from nbsql.core.derived import TIE, Classes, DerivedTables
 
@@ -22,30 +21,17 @@ def write_select(tables: DerivedTables, source: str, sql: Dialect) -> str:
 def calculation(tables: DerivedTables, sql: Dialect) -> tuple[list[Stage], dict[str, str]]:
     """The stages that add working columns to the rows, and the answers made of those."""
     tables.require_two_classes()
-    classes, settings = tables.classes, tables.settings
-    cells = _names("x", [term.name for term in tables.terms])
-    terms = {
-        cell: term_sql(term, cell, settings, sql)
-        for cell, term in zip(cells, tables.terms, strict=True)
-    }
-    scores, shares, posteriors = (_names(kind, classes.labels) for kind in ("log", "share", "p"))
+    classes, writer = tables.classes, TermWriter(tables, sql)
+    factors = [writer.logs(term) for term in tables.terms if term.power]
+    scores, shares, posteriors = (_names(stem, classes.labels) for stem in ("log", "share", "p"))
     numerators = {
-        score: _sum([sql.double(prior), *(term.logs[index] for term in terms.values())])
-        for index, (score, prior) in enumerate(zip(scores, log(classes.priors), strict=True))
+        score: _sum([sql.double(start), *logs])
+        for score, start, *logs in zip(scores, log(classes.start), *factors, strict=True)
     }
     merits, merit_stages = _merits(classes, posteriors, sql)
     stages = [
-        Stage(
-            "_nb_evidence",
-            "Each feature's cell: a number, the place of a value, or a text's words",
-            {cell: term.cell for cell, term in terms.items()},
-        ),
-        Stage(
-            "_nb_bins",
-            "The bin that each number falls in",
-            {f"{cell}_bin": term.binning for cell, term in terms.items() if term.binning},
-        ),
-        Stage("_nb_logs", "Per class, the log of its prior times its likelihoods", numerators),
+        *writer.stages,
+        Stage("_nb_logs", "Per class, the log of its prior times its factors", numerators),
         Stage(
             "_nb_peak",
             "The largest of those; NULL if every class is impossible",
@@ -74,10 +60,8 @@ def calculation(tables: DerivedTables, sql: Dialect) -> tuple[list[Stage], dict[
     return [stage for stage in stages if stage.columns], answers
 
 
-def _names(kind: str, titles: Sequence[str]) -> list[str]:
-    """Working columns, such as `_nb_x1_outlook`: readable, yet short and plain on any engine."""
-    slugs = (re.sub("[^a-z0-9]+", "_", title.lower())[:30] for title in titles)
-    return [f"_nb_{kind}{place}_{slug}".rstrip("_") for place, slug in enumerate(slugs, 1)]
+def _names(stem: str, titles: Sequence[str]) -> list[str]:
+    return [working_name(stem, number, title) for number, title in enumerate(titles, 1)]
 
 
 def _sum(terms: list[str]) -> str:

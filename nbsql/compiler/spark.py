@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import ClassVar
 
 from nbsql.compiler.characters import Ranges
-from nbsql.compiler.dialect import BREAK, Stage, chain, select_list
-from nbsql.compiler.portable import Family, Portable
-from nbsql.core.derived import Settings
-from nbsql.core.terms import Floats
+from nbsql.compiler.dialect import BREAK, Stage, TypeFamily, chain, select_list
+from nbsql.compiler.portable import Portable
+from nbsql.core.indexes import Part
+from nbsql.core.terms import Floats, Words
 
 # Spark searches a map in order, and Java a character class, so long ones are cut into buckets.
 _BUCKET = 24
@@ -45,19 +45,36 @@ class Spark(Portable):
     def text(self, cell: str) -> str:
         return f"CAST({cell} AS STRING)"
 
-    def has_type(self, cell: str, family: Family) -> str:
+    def has_type(self, cell: str, family: TypeFamily) -> str:
         return self.matches(
             f"typeof({cell})", f"^{_NUMBER_TYPES if family == 'number' else family}"
         )
 
-    def as_double(self, cell: str, text: str) -> str:
-        typed = self.has_type(cell, "number")
+    def as_double(self, cell: str, text: str, as_printed: bool) -> str:
+        typed = self.has_type(cell, "double" if as_printed else "number")
         return f"if({typed}, try_cast({cell} AS DOUBLE), try_cast({text} AS DOUBLE))"
+
+    def without(self, text: str, pattern: str) -> str:
+        return f"regexp_replace({text}, {self.string(pattern)}, '')"
+
+    def typed_dates(self, cell: str) -> list[tuple[str, str]]:
+        # Its text is in the session's zone, and does not say so.
+        return [(f"typeof({cell}) = 'timestamp'", self.in_utc(self.text(cell)))]
+
+    def timestamp(self, text: str) -> str:
+        return f"try_cast({text} AS TIMESTAMP_NTZ)"
+
+    def in_utc(self, text: str) -> str:
+        micros = f"unix_micros(try_cast({text} AS TIMESTAMP))"
+        return f"timestampadd(SECOND, floor({micros} / 1e6), TIMESTAMP_NTZ '1970-01-01')"
+
+    def date_part(self, date: str, part: Part) -> str:
+        return f"weekday({date}) + 1" if part == "weekday" else super().date_part(date, part)
 
     def error(self, message: str, cell: str) -> str:
         return f"raise_error({self.string(message)} || {self.text(cell)})"
 
-    def equal_key(self, keys: Sequence[str], text: str, family: Family) -> str:
+    def equal_key(self, keys: Sequence[str], text: str, family: TypeFamily) -> str:
         listed = f"split('{','.join(keys)}', ',')"
         at = f"array_position(CAST({listed} AS ARRAY<{family}>), try_cast({text} AS {family}))"
         return f"get({listed}, int({at}) - 1)"
@@ -95,14 +112,14 @@ class Spark(Portable):
         )
         return f"transform(array({words}), _nb_all -> array_compact(_nb_all || {pairs}))[0]"
 
-    def word_indexes(self, feature: str, words: Sequence[str], settings: Settings) -> str:
-        cell = self.identifier(feature)
-        index = self.find({word: place for place, word in enumerate(words, 1)}, "_nb_word")
-        tokens = self.tokens(cell, settings.ngrams, words)
+    def word_indexes(self, words: Words, is_gap: str) -> str:
+        cell = self.identifier(words.column)
+        index = self.find({word: place for place, word in enumerate(words.words, 1)}, "_nb_word")
+        tokens = self.tokens(cell, max(words.lengths), words.words)
         indexes = f"array_compact(transform({tokens},{BREAK}_nb_word -> {index}))"
-        if settings.text_model != "multinomial":
+        if words.rule != "multinomial":
             indexes = f"array_distinct({indexes})"
-        return f"CASE WHEN NOT {self.is_missing(cell)}{BREAK}THEN {indexes} END"
+        return f"CASE WHEN NOT {is_gap}{BREAK}THEN {indexes} END"
 
     def element(self, numbers: Floats, index: str) -> str:
         listed = ",".join(map(repr, numbers.tolist()))

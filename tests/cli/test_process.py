@@ -55,12 +55,13 @@ def test_a_closed_pipe_ends_quietly(start, line):
     assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_stops_a_prediction_and_leaves_the_output_as_it_was(run, start, folder, number):
-    run("train reptiles.csv -t species -o m.parquet")
+    run("train weather_numeric.csv -t play --features humidity -o m.parquet")
+    run("predict m.parquet weather_numeric.csv -o out.parquet")
+    before = Path("out.parquet").read_bytes()
     with duckdb.connect("big.duckdb") as con:
-        con.execute(f"CREATE VIEW big AS SELECT range % 9 AS length {ENDLESS}").complete()
-    Path("out.parquet").write_text("before")
+        con.execute(f"CREATE VIEW big AS SELECT range % 9 AS humidity {ENDLESS}").complete()
     process = start("predict m.parquet big --db big.duckdb -o out.parquet")
     patience = time.monotonic() + 120
     while not list(folder.glob(".nbsql-*/*")):
@@ -70,7 +71,7 @@ def test_a_signal_stops_a_prediction_and_leaves_the_output_as_it_was(run, start,
     process.send_signal(number)
     assert process.communicate(timeout=60) == (b"", b"")
     assert process.returncode == 128 + number
-    assert Path("out.parquet").read_text() == "before"
+    assert Path("out.parquet").read_bytes() == before
     assert not list(folder.glob(".nbsql-*"))
 
 

@@ -7,7 +7,7 @@ import pyarrow.csv
 import pytest
 
 import nbsql
-from nbsql.engine.quoting import identifier, literal
+from nbsql.engine.quoting import call, identifier, literal
 from nbsql.lectures import LECTURES
 
 POSTGRES_TYPES = {"DOUBLE": "float8", "FLOAT": "float4", "TINYINT": "int2"}
@@ -90,7 +90,7 @@ def train(con):
 
     def trained(rows, target="y", **options):
         con.register("training", con.sql(rows).to_arrow_table() if isinstance(rows, str) else rows)
-        query = nbsql.quoting.call("nb_train", "training", target, **options)
+        query = call("nb_train", "training", target, **options)
         con.execute(f"CREATE OR REPLACE TABLE trained AS FROM {query}").complete()
         return nbsql.load("trained", con=con)
 
