@@ -1,77 +1,117 @@
-"""Scoring rows from Python: as a DataFrame, into a file, or factor by factor."""
+"""Scoring rows from Python: as a DataFrame, or into a file or a table."""
 
+import functools
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
-from nbsql.database.prediction import evidence_of, scoring_query, warn_of_unseen
+from nbsql.api.explaining import explain as explain  # TRANSITIONAL
+from nbsql.api.inputs import as_frame, headers, is_a, scored
+from nbsql.api.inputs import read_inputs as read_inputs  # TRANSITIONAL
+from nbsql.core.derived import Classes
+from nbsql.database.prediction import in_order, scoring_query
 from nbsql.database.sources import Data, names_table
-from nbsql.engine.quoting import identifier
-from nbsql.files import check_output, refuse_overwrite, write_table
+from nbsql.engine import private
+from nbsql.files import PREDICTIONS, check_table, check_target, write_table
+from nbsql.scoring.answers import added_columns, answer, refuse_clashes
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.spark.prediction import is_spark, predict_in_spark
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-Connection = duckdb.DuckDBPyConnection
 FilePath = str | os.PathLike[str]
 
 
-def predict(model: LoadedModel, given: Data, partial: bool) -> "pd.DataFrame":
-    data, con, read = given.rows, given.con, given.read
-    import pandas as pd
+def predict(model: LoadedModel, given: Data, partial: bool, reasons: int = 0) -> Any:
+    """The rows with their answers: in Spark or Polars if they came so, and otherwise in pandas."""
+    rows = given.rows
+    if is_spark(rows, given.con, given.read, reasons):
+        return predict_in_spark(model.tables, rows, partial)
+    if (frame := as_frame(rows, model.tables)) is not None:
+        answered = _with_answers(model, replace(given, rows=frame), partial, reasons)
+        return answered.lazy() if is_a(rows, "polars", "LazyFrame") else answered
+    if isinstance(rows, str | os.PathLike) and not names_table(rows, given.con):
+        from pyarrow.parquet import ParquetFile
 
-    if is_spark(data, con, read):
-        return predict_in_spark(model.tables, data, partial)
-    if isinstance(data, str | os.PathLike) and not names_table(data, con):
         # Through Parquet, so that a CSV file's plain numbers come back as numbers.
-        with tempfile.TemporaryDirectory() as folder:
-            scored = Path(folder, "scored.parquet")
-            predict_to(model, given, scored, partial)
-            return pd.read_parquet(scored)
-    added = model.tables.classes.added_columns
+        with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
+            predict_to(model, given, path := Path(folder, "scored.parquet"), partial, reasons)
+            with ParquetFile(path) as file:
+                return _to_pandas(file.read())
     with (
-        given.open_for(model.tables, model.stored.readings) as (work, table),
-        scoring_query(work, model.stored, model.tables, table, partial) as query,
+        given.open_for(model.tables, model.stored.readings) as (con, table),
+        scoring_query(con, model.scorer, table, partial, reasons) as query,
     ):
-        if not isinstance(data, pd.DataFrame):
-            return work.sql(query).df()
-        answers = work.sql(f"SELECT {', '.join(map(identifier, added))} FROM ({query})").df()
-    return data.assign(**{name: answers[name].array for name in added})
+        return in_order(con, query).df().iloc[:, :-1]
 
 
 def predict_to(
-    model: LoadedModel, given: Data, path: FilePath | None, partial: bool
+    model: LoadedModel, given: Data, target: FilePath | None, partial: bool, reasons: int = 0
 ) -> tuple[str, ...]:
-    check_output(path)
-    refuse_overwrite(path, given.rows)
+    """Stream the same to a file, a table of the connection or standard output. Returns notes."""
+    is_table = names_table(target, given.con)
+    if not is_table:
+        check_target(target, PREDICTIONS, given.rows)
+    if (frame := as_frame(given.rows, model.tables)) is not None:
+        given = replace(given, rows=frame)
     with (
-        given.open_for(model.tables, model.stored.readings) as (work, table),
-        scoring_query(work, model.stored, model.tables, table, partial) as query,
+        given.open_for(model.tables, model.stored.readings) as (con, table),
+        scoring_query(con, model.scorer, table, partial, reasons) as query,
     ):
-        write_table(work, query, path, like=table)
+        if is_table:
+            name = check_table(con, str(target), PREDICTIONS, con.sql(f"FROM {table.raw}"))
+            con.execute(f"CREATE OR REPLACE TABLE {name} AS {query}").complete()
+        else:
+            write_table(con, query, target, like=table)
         return table.notes
 
 
-def read_inputs(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
-    """The data's features, read as in training. An absent one is all NULL."""
-    with given.open_for(model.tables, model.stored.readings) as (work, table):
-        found = evidence_of(model.tables, table, partial)
-        warn_of_unseen(work, model.tables, table, found)
-        cells = [
-            f"{found.get(term.name, 'NULL::VARCHAR')} AS {identifier(term.name)}"
-            for term in model.tables.terms
-        ]
-        return work.sql(f"SELECT {', '.join(cells) or 0} FROM {table.raw}").to_arrow_table()
+def _with_answers(model: LoadedModel, given: Data, partial: bool, reasons: int) -> Any:
+    frame: Any = given.rows
+    classes, added = model.tables.classes, added_columns(model.tables, reasons)
+    refuse_clashes(added, headers(frame))
+    batches = scored(model, given, partial, lambda scorer, seen: answer(scorer, seen, reasons))
+    chosen = np.concatenate([batch.chosen for batch in batches])
+    posteriors = np.concatenate([batch.posteriors.T for batch in batches], axis=1)
+    phrases = [pa.chunked_array([each.phrases[k] for each in batches]) for k in range(reasons)]
+    if is_a(frame, "polars", "DataFrame"):
+        predicted = _labels(classes, True, duckdb.DuckDBPyRelation.pl)["class"].gather(chosen)
+        shares = (pa.array(each, from_pandas=True) for each in posteriors)
+        answers = type(frame)(pa.table([*shares, *phrases], added[1:]))
+        return frame.with_columns(predicted.alias(added[0]), *answers)
+    import pandas as pd
+
+    labels = _labels(classes, bool(chosen.min(initial=0) < 0), duckdb.DuckDBPyRelation.df)
+    columns = [labels["class"].array.take(chosen), *posteriors]
+    columns += [each.to_pandas().array for each in phrases]
+    if isinstance(frame, pa.Table):
+        frame = _to_pandas(frame)
+    answers = pd.DataFrame(dict(zip(added, columns, strict=True)), frame.index, copy=False)
+    return pd.concat([frame, answers], axis=1).__finalize__(frame)
 
 
-def explain(model: LoadedModel, given: Data, partial: bool) -> "pd.DataFrame":
-    explained = model.scorer.explanations(read_inputs(model, given, partial))
-    lines = pa.Table.from_struct_array(explained.flatten())
-    return lines.add_column(0, "row", explained.value_parent_indices()).to_pandas()
+@functools.lru_cache(maxsize=32)
+def _labels(classes: Classes, then_null: bool, fetch: Any) -> Any:
+    """A frame of the classes in their own type. The place -1 finds the NULL after them."""
+    labels = pa.array([*classes.labels, *[None] * then_null], pa.string())
+    with private.session(pa.table({"label": labels})) as con:
+        return fetch(con.sql(f"SELECT label::{classes.type} AS class FROM given"))
+
+
+def _to_pandas(table: pa.Table) -> "pd.DataFrame":
+    """Whole numbers stay whole even among gaps, where floats would round a long id."""
+    import pandas as pd
+
+    frame = table.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_integer(column.type) and column.null_count and name in frame:
+            kind = str(column.type).capitalize().replace("Ui", "UI")
+            frame[name] = pd.api.types.pandas_dtype(kind).__from_arrow__(column)
+    return frame

@@ -1,10 +1,12 @@
 """The arithmetic of Bayes' rule, in logs. The last axis runs over the classes."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from nbsql.core.derived import TIE, Classes
-from nbsql.core.terms import Floats
+from nbsql.core.terms import Floats, Quadratic
 
 Indexes = NDArray[np.intp]
 
@@ -24,6 +26,29 @@ def log_density(x: Floats, mean: Floats, variance: Floats) -> Floats:
     return logs
 
 
+def log_quadratic(x: Floats, curve: Quadratic) -> Floats:
+    """A curve's log density at x, less any `- ln x!`. The arrays broadcast."""
+    distance = x - curve.centre
+    logs = distance * curve.square
+    if curve.linear.any():
+        # Where the distance is 0, even a slope of minus infinity adds nothing.
+        np.add(logs, curve.linear, out=logs, where=distance != 0)
+    logs *= distance
+    logs += curve.constant
+    return logs
+
+
+def log_factorial(counts: Floats) -> Floats:
+    """ln x! for each count; NaN stays NaN."""
+    distinct, places = np.unique(counts, return_inverse=True)
+    return np.array([math.lgamma(count + 1) for count in distinct.tolist()])[places]
+
+
+def powered(logs: Floats, power: float) -> Floats:
+    """The logs of likelihoods raised to a power. Even 0 to the power 0 is 1."""
+    return logs * power if power else np.zeros_like(logs)
+
+
 def normalise(joint_logs: Floats) -> Floats:
     """Posteriors from the logs of their numerators; NaN where every class is impossible."""
     # Taking out the largest first keeps a product of hundreds of factors from underflowing.
@@ -31,6 +56,15 @@ def normalise(joint_logs: Floats) -> Floats:
         shares: Floats = np.exp(joint_logs - joint_logs.max(axis=-1, keepdims=True))
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares
+
+
+def log_odds(joint_logs: Floats, chosen: Indexes) -> Floats:
+    """Each row's log odds of its chosen class against the rest; NaN if none is possible."""
+    rows, others = np.arange(len(chosen)), joint_logs.copy(order="F")
+    others[rows, chosen] = -np.inf
+    with np.errstate(invalid="ignore"):
+        odds: Floats = joint_logs[rows, chosen] - np.logaddexp.reduce(others, axis=1)
+    return odds
 
 
 def decide(posteriors: Floats, classes: Classes, min_confidence: float) -> Indexes:

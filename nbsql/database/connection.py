@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from nbsql.database.udfs import MODELS, UDFS
 from nbsql.engine import macros
@@ -51,14 +50,7 @@ def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
 
 def _create_udfs(con: duckdb.DuckDBPyConnection) -> None:
     for udf in UDFS:
-        con.create_function(
-            udf.name,
-            udf.function,
-            [duckdb.sqltype(name) for name in udf.parameters] if udf.parameters else None,
-            udf.returns,
-            type=PythonUDFType.ARROW,
-            null_handling=FunctionNullHandling.SPECIAL,
-        )
+        udf.create(con)
 
 
 def _add_scoring(con: duckdb.DuckDBPyConnection) -> None:

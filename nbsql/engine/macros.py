@@ -35,14 +35,14 @@ class Macro:
 
 @cache
 def catalogue() -> dict[str, Macro]:
-    """Every macro, by name."""
-    return {
-        found[1]: Macro(folder.name, found[0])
-        for folder in sorted(files("nbsql.sql").iterdir(), key=str)
-        if folder.name in PLAIN + SCORING
-        for file in sorted(folder.iterdir(), key=str)
-        for found in _STATEMENT.finditer(file.read_text(encoding="utf-8"))
-    }
+    """Every macro, by name. A scalar and a table macro of one name are one entry."""
+    macros: dict[str, Macro] = {}
+    for folder in sorted(files("nbsql.sql").iterdir(), key=str):
+        for file in sorted(folder.iterdir(), key=str) if folder.name in PLAIN + SCORING else ():
+            for found in _STATEMENT.finditer(file.read_text(encoding="utf-8")):
+                namesake = f"{macros[found[1]].statement}\n\n" if found[1] in macros else ""
+                macros[found[1]] = Macro(folder.name, namesake + found[0])
+    return macros
 
 
 @cache

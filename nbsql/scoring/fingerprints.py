@@ -5,6 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nbsql.core.bayes import Indexes
+from nbsql.engine.arrays import strings
 
 Prints = NDArray[np.uint64]
 
@@ -14,13 +15,13 @@ _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def utf8(strings: pa.Array) -> tuple[NDArray[np.uint8], Indexes]:
+def utf8(texts: pa.Array) -> tuple[NDArray[np.uint8], Indexes]:
     """The strings' bytes end to end, and where each starts and the last ends. NULL is empty."""
-    if strings.null_count:
-        strings = strings.fill_null("")
-    _, bounds, data = strings.buffers()
-    width = np.int64 if strings.type == pa.large_string() else np.int32
-    offsets = np.frombuffer(bounds, width)[strings.offset : strings.offset + len(strings) + 1]
+    if texts.null_count:
+        texts = texts.fill_null(strings([""]).cast(texts.type)[0])
+    _, bounds, data = texts.buffers()
+    width = np.int64 if texts.type == pa.large_string() else np.int32
+    offsets = np.frombuffer(bounds, width)[texts.offset : texts.offset + len(texts) + 1]
     own = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
     return own, np.subtract(offsets, offsets[0], dtype=np.intp)
 
@@ -49,24 +50,38 @@ def fingerprints(data: NDArray[np.uint8], starts: Indexes, lengths: Indexes) -> 
     return prints
 
 
-def of_strings(strings: pa.Array) -> Prints:
+def of_strings(texts: pa.Array) -> Prints:
     """Each string's fingerprint."""
-    data, offsets = utf8(strings)
+    data, offsets = utf8(texts)
     return fingerprints(data, offsets[:-1], np.diff(offsets))
 
 
 class PrintIndex:
-    """The places of distinct fingerprints in a list of them."""
+    """The places of fingerprints in a list: a hash table that is probed an array at a time."""
 
     def __init__(self, prints: Prints) -> None:
-        import pandas as pd
+        bits = (4 * len(prints)).bit_length() + 1
+        self._shift = np.uint64(64 - bits)
+        # ABSENT counts from the end, and lands on this last one.
+        self._prints = np.append(prints, np.uint64(0))
+        self._places = np.full(2**bits, ABSENT, np.int32)
+        waiting, slots = np.arange(len(prints)), self._slots(prints)
+        while len(waiting):
+            free = self._places[slots] == ABSENT
+            self._places[slots[free]] = waiting[free]
+            left = self._places[slots] != waiting
+            waiting, slots = waiting[left], (slots[left] + 1) % len(self._places)
 
-        self.prints = prints
-        self._index = pd.Index(prints)
-        # pandas builds its hash table on first use, which two threads must not do at once.
-        self.find(prints[:1].copy() + np.uint64(1))
+    def _slots(self, prints: Prints) -> Indexes:
+        return (prints >> self._shift).view(np.intp)
 
     def find(self, prints: Prints) -> Indexes:
         """Each one's place, or ABSENT."""
-        places: Indexes = self._index.get_indexer(prints)
+        slots = self._slots(prints)
+        places = self._places.take(slots).astype(np.intp)
+        wrong = np.flatnonzero((self._prints.take(places) != prints) & (places != ABSENT))
+        while len(wrong):
+            slots[wrong] += 1
+            places[wrong] = found = self._places.take(slots[wrong], mode="wrap")
+            wrong = wrong[(self._prints.take(found) != prints[wrong]) & (found != ABSENT)]
         return places

@@ -1,30 +1,215 @@
-"""One model's scorer: from rows of evidence to posteriors, decisions and explanations."""
+"""One model's scorer: from rows of evidence to each term's contribution, and so to posteriors."""
 
-import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
+from typing import TypeAlias, TypeVar, assert_never
 
 import numpy as np
 import pyarrow as pa
 
 from nbsql.core import bayes
 from nbsql.core.bayes import Indexes
-from nbsql.core.derived import DerivedTables, Settings
-from nbsql.core.terms import Curve, Floats, Lookup, Term
+from nbsql.core.derived import DerivedTables
+from nbsql.core.indexes import Keys
+from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.arrays import whole as whole
 from nbsql.errors import NbsqlError, listed
-from nbsql.scoring import cells
-from nbsql.scoring.blocks import Block, plan_blocks
-from nbsql.scoring.terms import GaussianScorer, Lines, LookupScorer, TermScorer
-from nbsql.scoring.text import WordsScorer
+from nbsql.scoring.cells import UNSEEN
+from nbsql.scoring.columns import find_columns as find_columns
+from nbsql.scoring.curves import Curves
+from nbsql.scoring.lookups import Lookups
+from nbsql.scoring.observing import Observed, Observer, Rows
+from nbsql.scoring.places import ByKeys
+from nbsql.scoring.steps import Step, Steps
+from nbsql.scoring.text import Text
 
-Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray
+Shape: TypeAlias = Lookups | Curves | Text
+Result = TypeVar("Result")
+
+# The numbers in a working array that still fits a CPU's cache, and the rows of a batch.
+_WORKING = 2**18
+_FEWEST_ROWS, _MOST_ROWS = 2**9, 2**14
+# Between NumPy's calls each thread needs the GIL, so more would only wait.
+_MOST_THREADS = 4
 
 
+def _shapes(terms: Sequence[Term], observer: Observer) -> list[Shape]:
+    lookups: list[Lookup] = []
+    curves: list[Curve] = []
+    shapes: list[Shape] = []
+    for term in terms:
+        match term:
+            case Lookup():
+                lookups.append(term)
+            case Curve():
+                curves.append(term)
+            case Words():
+                shapes.append(Text(term))
+            case _:
+                assert_never(term)
+    if lookups:
+        shapes.append(Lookups(lookups, observer))
+    if curves:
+        shapes.append(Curves(curves, observer))
+    return shapes
+
+
+class Scorer:
+    """Scores rows by a model's tables. Several threads may share one.
+
+    `raw` cells are read by the model's stored readings. Others have been read already, or come
+    from a model that has none, and are taken as they are. `partial` skips an absent column.
+    """
+
+    def __init__(self, tables: DerivedTables, raw: bool = False) -> None:
+        tables.require_two_classes()
+        self.tables, self.raw = tables, raw
+        self.labels = strings(tables.classes.labels)
+        self.features = strings(term.name for term in tables.terms)
+        self.observe = Observer(tables, raw)
+        order = {term: position for position, term in enumerate(tables.terms)}
+        self.shapes = {
+            shape: np.array([order[term] for term in shape.terms])
+            for shape in _shapes(tables.terms, self.observe)
+        }
+        """The terms by shape, and their positions among the model's."""
+        self._start = bayes.log(tables.classes.start)
+
+    def in_batches(
+        self, work: Callable[[Observed], Result], rows: Rows, partial: bool = False
+    ) -> list[Result]:
+        """The work's result for each batch of the rows, in order. Threads share the batches."""
+        size = _WORKING // max(len(self.tables.terms), len(self.labels))
+        size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
+        if self._has_text and len(rows) > _FEWEST_ROWS:
+            size = min(size, max(1, 2 * _WORKING * len(rows) // (rows.nbytes + 1)))
+        if len(rows) <= size:
+            return [work(self.observe(rows, partial))]
+        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+            starts = range(0, len(rows), size)
+            return list(
+                threads.map(lambda at: work(self.observe(rows.slice(at, size), partial)), starts)
+            )
+
+    @cached_property
+    def _has_text(self) -> bool:
+        return any(each.read_as == "text" for each in self.tables.inputs)
+
+    def parts(self, seen: Observed, shapes: Iterable[Shape]) -> Iterator[tuple[Indexes, Floats]]:
+        """Contributions, a few terms at a time: their positions, and terms by rows by classes."""
+        step = max(1, _WORKING // (seen.size * len(self.labels) + 1))
+        for shape in shapes:
+            for start in range(0, len(shape.terms), step):
+                part = slice(start, start + step)
+                yield self.shapes[shape][part], shape.logs(seen, part)
+
+    def weigh(self, seen: Observed) -> Floats:
+        """Rows by classes: the log of each numerator in Bayes' rule."""
+        joint = np.empty((seen.size, len(self.labels)), order="F")
+        joint[:] = self._start
+        for _, logs in self.parts(seen, self.shapes):
+            joint += logs.sum(axis=0)
+        return joint
+
+    def _contributions(self, seen: Observed) -> Floats:
+        found = np.empty((len(self.tables.terms), seen.size, len(self.labels)))
+        for positions, logs in self.parts(seen, self.shapes):
+            found[positions] = logs
+        return found.swapaxes(0, 1)
+
+    def contributions(self, rows: Rows, partial: bool = False) -> Floats:
+        """Rows by terms by classes: the log of each factor, with its power. 0 where skipped."""
+        return np.concatenate(self.in_batches(self._contributions, rows, partial))
+
+    def joint_logs(self, rows: Rows, partial: bool = False) -> Floats:
+        """Rows by classes: the log of the prior times the offset, plus the contributions."""
+        return np.concatenate(self.in_batches(self.weigh, rows, partial))
+
+    def posteriors(self, rows: Rows, partial: bool = False) -> Floats:
+        """Rows by classes; all NaN in a row where every class is impossible."""
+        return np.concatenate(
+            self.in_batches(lambda seen: bayes.normalise(self.weigh(seen)), rows, partial)
+        )
+
+    def decide(self, posteriors: Floats) -> Indexes:
+        """Each row's predicted class, or -1 for none."""
+        tables = self.tables
+        return bayes.decide(posteriors, tables.classes, tables.settings.min_confidence)
+
+    def labelled(self, chosen: Indexes) -> pa.Array:
+        """The labels of these classes, with NULL for -1."""
+        return self.labels.take(to_arrow(chosen, chosen < 0))
+
+    def places(self, rows: Rows, partial: bool = False) -> dict[str, Indexes]:
+        """For each Lookup, by name, each row's place, or MISSING or UNSEEN."""
+        seen = self.observe(rows, partial)
+        return {
+            term.name: places
+            for shape in self.shapes
+            if isinstance(shape, Lookups)
+            for term, places in zip(shape.terms, shape.places(seen, slice(None)), strict=True)
+        }
+
+    @cached_property
+    def _classes(self) -> ByKeys:
+        classes = self.tables.classes
+        index = Keys("class", classes.labels, classes.matches, all_words=False)
+        settings = self.tables.settings
+        reading = getattr(self.tables, "readings", {}).get(settings.target) if self.raw else None
+        return ByKeys([index], settings.case_sensitive, reading)
+
+    def class_indexes(self, labels: pa.Array) -> Indexes:
+        """The class that each label stands for, or MISSING or UNSEEN."""
+        places: Indexes = self._classes({"class": whole(labels)})[0]
+        return places
+
+    def known_classes(self, labels: pa.Array) -> Indexes:
+        """`class_indexes`, where a label that is no class is an error."""
+        indexes = self.class_indexes(labels)
+        if (unknown := indexes == UNSEEN).any():
+            raise NbsqlError(
+                f"There is no class {listed(labels.filter(unknown).unique().to_pylist())}."
+                f" The classes are {listed(self.tables.classes.labels)}."
+            )
+        return indexes
+
+    def steps_by_term(self, seen: Observed) -> list[Steps]:
+        """A batch's explanation: the prior, any offset, and then each term's lines."""
+        classes, rows = self.tables.classes, np.arange(seen.size)
+        first = [Step(None, "prior", None, bayes.log(classes.priors), classes.priors)]
+        if classes.offsets is not None:
+            first.append(Step(None, "offset", None, bayes.log(classes.offsets), classes.offsets))
+        logs = self._contributions(seen)
+        found = {
+            position: shape.steps(seen, at, logs[:, position])
+            for shape, positions in self.shapes.items()
+            for at, position in enumerate(positions.tolist())
+        }
+        opening = [Steps(rows, np.zeros_like(rows), [step]) for step in first]
+        return opening + [found[position] for position in range(len(found))]
+
+    def steps(self, rows: Rows, partial: bool = False) -> list[list[Step]]:
+        """Each row's calculation, line by line. Their logs add up to its `joint_logs`."""
+        lines: list[list[Step]] = [[] for _ in range(len(rows))]
+        for steps in self.steps_by_term(self.observe(rows, partial)):
+            for row, which in zip(steps.rows.tolist(), steps.which.tolist(), strict=True):
+                lines[row].append(steps.distinct[which])
+        return lines
+
+    # TRANSITIONAL: read `steps` instead.
+    def explain(self, rows: Rows, partial: bool = False) -> "list[list[Factor]]":
+        from nbsql.scoring.explaining import explanations
+
+        explained = explanations(self, self.observe(rows, partial)).to_pylist()
+        return [[Factor(*line.values()) for line in lines] for lines in explained]
+
+
+# TRANSITIONAL
 @dataclass(frozen=True)
 class Factor:
-    """One line of `nb_explain`. The prior's line has no feature."""
-
     label: str
     feature: str | None
     value: str | None
@@ -33,111 +218,15 @@ class Factor:
     log_factor: float
 
 
-def term_scorer(term: Term, settings: Settings) -> TermScorer:
-    if isinstance(term, Lookup):
-        return LookupScorer(term, settings)
-    return GaussianScorer(term) if isinstance(term, Curve) else WordsScorer(term, settings)
+# TRANSITIONAL
+def term_scorer(term, settings):  # type: ignore[no-untyped-def]
+    from types import SimpleNamespace
 
+    from nbsql.core.derived import Input
 
-def find_columns(tables: DerivedTables, names: Sequence[str], partial: bool) -> dict[str, int]:
-    """Where each feature stands among `names`, ignoring case. An absent one is an error."""
-    places = {name.lower(): place for place, name in enumerate(names)}
-    absent = [term.name for term in tables.terms if term.name.lower() not in places]
-    if absent and not partial:
-        raise NbsqlError(
-            f"The rows have no column {listed(absent)}. Their columns are {listed(names)}."
-            " Rename it, or use the option partial to treat it as missing."
-        )
-    return {t.name: places[t.name.lower()] for t in tables.terms if t.name not in absent}
-
-
-def _blocks(
-    tables: DerivedTables, terms: Mapping[str, TermScorer], kind: pa.StructType, partial: bool
-) -> list[Block]:
-    return list(plan_blocks(tables, terms, find_columns(tables, kind.names, partial), kind))
-
-
-class Scorer:
-    """Scores rows by a model's tables. Several threads may share one."""
-
-    def __init__(self, tables: DerivedTables) -> None:
-        tables.require_two_classes()
-        self.tables = tables
-        self.labels = pa.array(tables.classes.labels)
-        self._log_priors = bayes.log(tables.classes.priors)
-        self._terms = {term.name: term_scorer(term, tables.settings) for term in tables.terms}
-        self._classes = cells.index_memory(tables.classes.matches, tables.settings.case_sensitive)
-        # A query's batches all have one type, so their blocks are planned once.
-        self._blocks = functools.lru_cache(maxsize=4)(
-            functools.partial(_blocks, tables, self._terms)
-        )
-
-    def joint_logs(self, rows: Rows, partial: bool = False) -> Floats:
-        """Rows by classes: the log of each numerator in Bayes' rule."""
-        kind, columns = _split(rows)
-        logs = np.empty((len(rows), len(self.labels)), order="F")
-        logs[:] = self._log_priors
-        for block in self._blocks(kind, partial):
-            logs += block.log_likelihood([columns[place] for place in block.places])
-        return logs
-
-    def posteriors(self, rows: Rows, partial: bool = False) -> Floats:
-        """Rows by classes; all NaN in a row where every class is impossible."""
-        return bayes.normalise(self.joint_logs(rows, partial))
-
-    def decide(self, posteriors: Floats) -> Indexes:
-        """Each row's predicted class, or -1 for none."""
-        tables = self.tables
-        return bayes.decide(posteriors, tables.classes, tables.settings.min_confidence)
-
-    def class_indexes(self, labels: pa.Array) -> Indexes:
-        """The class that each label stands for, or `cells.MISSING` or `cells.UNSEEN`."""
-        distinct, places = cells.distinct_cells(whole(labels))
-        return np.array(self._classes.recall(distinct), np.intp).take(places)
-
-    def explanations(self, rows: Rows, partial: bool = False) -> pa.ListArray:
-        """Per row, class by class, the prior and then each feature's factors."""
-        size, width = len(rows), len(self.labels)
-        kind, given = _split(rows)
-        places = find_columns(self.tables, kind.names, partial)
-        columns = {name: given[place] for name, place in places.items()}
-        priors = np.tile(self._log_priors, (size, 1))
-        parts = [Lines(np.arange(size), [None] * size, ["prior"] * size, priors)]
-        for name, term in self._terms.items():
-            parts.append(term.explain(columns.get(name, pa.nulls(size, pa.string()))))
-        owner = np.concatenate([part.rows for part in parts])
-        line, label = np.divmod(np.arange(len(owner) * width), width)
-        order = np.lexsort((label, owner[line]))
-        line, label = line[order], label[order]
-        logs = np.vstack([part.logs for part in parts])[line, label]
-        features = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
-        fields = {
-            "class": self.labels.take(label),
-            "feature": pa.array([None, *self._terms], pa.string()).take(features[line]),
-            "value": pa.array([v for part in parts for v in part.values], pa.string()).take(line),
-            "status": pa.array([s for part in parts for s in part.statuses], pa.string()).take(
-                line
-            ),
-            "factor": pa.array(np.exp(logs)),
-            "log_factor": pa.array(logs),
-        }
-        ends = np.cumsum([0, *np.bincount(owner, minlength=size) * width])
-        return pa.ListArray.from_arrays(ends, pa.StructArray.from_arrays(fields.values(), fields))
-
-    def explain(self, rows: Rows, partial: bool = False) -> list[list[Factor]]:
-        """`explanations`, as Python values."""
-        explained = self.explanations(rows, partial).to_pylist()
-        return [[Factor(*line.values()) for line in lines] for lines in explained]
-
-
-def _split(rows: Rows) -> tuple[pa.StructType, list[pa.Array]]:
-    if isinstance(rows, pa.StructArray):
-        return rows.type, rows.flatten()
-    return pa.struct(rows.schema), [whole(column) for column in rows.columns]
-
-
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """A column as one array."""
-    if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return column
+    inputs = (Input(term.name, "text" if isinstance(term, Words) else "number"),)
+    observe = Observer(DerivedTables(settings, None, (), (term,), inputs), False)  # type: ignore[arg-type]
+    [shape] = _shapes([term], observe)
+    return SimpleNamespace(
+        log_likelihood=lambda c: shape.logs(observe(pa.table({term.name: c}), False), slice(1))[0]
+    )

@@ -1,83 +1,125 @@
-"""A text feature's contribution: a sum over the document's words."""
+"""What Words contribute: a sum over a document's words."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import log
-from nbsql.core.derived import Settings
+from nbsql.core.bayes import Indexes, log, powered
 from nbsql.core.terms import Floats, Words, WordWeights
 from nbsql.engine import private
-from nbsql.scoring.terms import Lines
+from nbsql.engine.arrays import strings, to_arrow
+from nbsql.scoring.observing import Observed
+from nbsql.scoring.steps import Step, Steps
 from nbsql.scoring.vocabulary import Vocabulary
 
 # Under `bernoulli`, a vocabulary of up to this many words gives each absent word its own line.
 SMALL_VOCABULARY = 20
 
-Line = tuple[str | None, str, Floats]
-"""A value, its status, and its log factor per class."""
 
+class Text:
+    """One term, as its vocabulary is its own."""
 
-class WordsScorer:
-    def __init__(self, words: Words, settings: Settings) -> None:
-        self._words, self._settings = words, settings
-        self._vocabulary = Vocabulary(words.words, settings)
-        self._weights = WordWeights.of(words, settings.text_model)
+    def __init__(self, term: Words) -> None:
+        self.terms: Sequence[Words] = (term,)
+        self._term = term
+        self._vocabulary = Vocabulary(term)
+        self._weights = WordWeights.of(term, term.rule)
         self._strict_classes = np.flatnonzero(self._weights.required.any(axis=0))
 
-    def log_likelihood(self, column: pa.Array) -> Floats:
-        weights, size = self._weights, len(column)
-        rows, words, missing = self._vocabulary.find(column)
+    def _damping(self, known: Indexes) -> Floats:
+        """What the logs of a text with this many known words are divided by."""
+        return np.sqrt(known.clip(1)) if self._term.rule == "damped" else np.ones(known.shape)
+
+    def logs(self, seen: Observed, part: slice) -> Floats:
+        weights, size = self._weights, seen.size
+        documents = seen.documents.get(self._term.column)
+        if documents is None:
+            return np.zeros((1, size, len(weights.start)))
+        rows, words = self._vocabulary.find(documents)
         sums = [np.bincount(rows, each.take(words), size) for each in weights.each.T]
         logs: Floats = np.array(sums, float).T + weights.start
+        if self._term.rule == "damped":
+            logs /= self._damping(np.bincount(rows, minlength=size))[:, None]
         for index in self._strict_classes:
             required = weights.required[:, index]
             logs[np.bincount(rows, required[words], size) < required.sum(), index] = -np.inf
-        logs[missing] = 0
-        return logs
+        logs[documents.missing] = 0
+        return powered(logs, self._term.power)[None]
 
-    def explain(self, column: pa.Array) -> Lines:
-        tokens = f"nb_tokens(cell, ngrams := {self._settings.ngrams})"
-        documents = private.evaluate(
-            f"CASE WHEN NOT _nb_is_missing(cell) THEN {tokens} END", column
-        )
-        skipped = np.zeros(len(self._words.total))
-        rows: list[int] = []
-        lines: list[Line] = []
-        for row, words in enumerate(documents.to_pylist()):
-            own: list[Line] = [(None, "missing", skipped)] if words is None else self._lines(words)
-            rows += [row] * len(own)
-            lines += own
-        return Lines(
-            np.array(rows, np.intp),
-            [value for value, _, _ in lines],
-            [status for _, status, _ in lines],
-            np.reshape([logs for _, _, logs in lines], (-1, len(skipped))),
-        )
+    def telling(
+        self, seen: Observed, chosen: Indexes, rival: Indexes, k: int
+    ) -> tuple[Indexes, Floats]:
+        """Rows by `k`: the words that most favour one class over another, and their log odds."""
+        best, best_odds = np.zeros((seen.size, k), int), np.zeros((seen.size, k))
+        term, documents = self._term, seen.documents.get(self._term.column)
+        if documents is None:
+            return best, best_odds
+        rows, words = self._vocabulary.find(documents)
+        uses, times = np.unique(rows * len(term.words) + words, return_counts=True)
+        rows, words = np.divmod(uses, len(term.words))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            odds = np.log(
+                term.probability[words, chosen[rows]] / term.probability[words, rival[rows]]
+            )
+            odds *= times * term.power / self._damping(np.bincount(rows))[rows]
+        for rank in range(k):
+            rows, words, odds = (each[odds > 0] for each in (rows, words, odds))
+            np.maximum.at(best_odds[:, rank], rows, odds)
+            largest = np.flatnonzero(odds == best_odds[rows, rank])
+            first = largest[np.diff(rows[largest], prepend=-1) != 0]
+            best[rows[first], rank], odds[first] = words[first], 0
+        return best, best_odds
 
     @cached_property
-    def _indexes(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self._words.words)}
+    def _words(self) -> pa.Array:
+        return strings(self._term.words)
 
-    def _lines(self, tokens: list[str]) -> list[Line]:
+    def spell(self, words: Indexes) -> pa.Array:
+        return self._words.take(to_arrow(words))
+
+    def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
+        missing = [Step(self._term, "missing", None, np.zeros(logs.shape[1]))]
+        lines = [missing] * seen.size
+        if documents := seen.documents.get(self._term.column):
+            tokens = private.tokens(documents.texts, max(self._term.lengths))
+            lines = [
+                missing if gap else list(self._steps(words or []))
+                for gap, words in zip(documents.missing, tokens, strict=True)
+            ]
+        rows = np.repeat(np.arange(seen.size), np.array([len(own) for own in lines], int))
+        return Steps(rows, np.arange(len(rows)), [step for own in lines for step in own])
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self._term.words)}
+
+    def _steps(self, tokens: list[str]) -> Iterator[Step]:
         """One line per distinct word, then under `bernoulli` the absent ones."""
-        rule, probability = self._settings.text_model, self._words.probability
-        absent = np.ones(len(probability), bool)
-        lines: list[Line] = []
-        for word, uses in Counter(tokens).items():
-            index = self._indexes.get(word)
-            if index is None:
-                lines.append((word, "unseen", np.zeros(probability.shape[1])))
+        term = self._term
+        uses = Counter(word for word in tokens if word.count(" ") + 1 in term.lengths)
+        known = [self._places[word] for word in uses if word in self._places]
+        share = term.power / float(self._damping(np.array(len(known))))
+        for word, count in uses.items():
+            if (place := self._places.get(word)) is None:
+                yield Step(term, "unseen", word, np.zeros(term.probability.shape[1]))
                 continue
-            absent[index] = False
-            times = uses if rule == "multinomial" else 1
-            lines.append((word, "used", times * log(probability[index])))
-        if rule == "bernoulli":
-            logs = log(1 - probability[absent])
-            if len(absent) > SMALL_VOCABULARY:
-                return [*lines, (f"({len(logs):,} absent words)", "used", logs.sum(axis=0))]
-            names = (f"{self._words.words[index]} (absent)" for index in np.flatnonzero(absent))
-            lines += [(name, "used", each) for name, each in zip(names, logs, strict=True)]
-        return lines
+            times, p = count if term.rule == "multinomial" else 1, term.probability[place]
+            power = share * times
+            yield Step(term, "used", word, powered(log(p), power), p, power, place, times=times)
+        if term.rule != "bernoulli":
+            return
+        absent = np.delete(np.arange(len(term.words)), known)
+        logs = log(1 - term.probability[absent])
+        lines: list[tuple[str, Floats, int | None]] = [
+            (f"({len(absent):,} absent words)", logs.sum(axis=0), None)
+        ]
+        if len(term.words) <= SMALL_VOCABULARY:
+            each = zip(absent.tolist(), logs, strict=True)
+            lines = [(f"{term.words[word]} (absent)", own, word) for word, own in each]
+        for value, own, place in lines:
+            yield Step(
+                term, "used", value, powered(own, share), np.exp(own), share, place, absent=True
+            )

@@ -1,6 +1,7 @@
 """Finding a vocabulary's words in documents, as `nb_tokens` splits them, on their bytes."""
 
-from functools import cache
+import re
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +9,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nbsql.core.bayes import Indexes
-from nbsql.core.derived import Settings
+from nbsql.core.readings import Reading
+from nbsql.core.terms import Words
 from nbsql.engine import private
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow
+from nbsql.scoring import cells
 from nbsql.scoring.fingerprints import ABSENT, PrintIndex, Prints, fingerprints, mixed, utf8
 
 
@@ -19,13 +23,19 @@ def _word_bytes() -> NDArray[np.uint8]:
 
     Other bytes stand as they are: text that has them is put through nb_tokens first.
     """
-    tokens = private.tokens(pa.array([chr(byte) for byte in range(128)]))
+    tokens = private.tokens(strings(map(chr, range(128))))
     return np.array([*(ord(w[0]) if w else 0 for w in tokens), *range(128, 256)], np.uint8)
+
+
+def _gap_pattern(markers: tuple[str, ...]) -> str:
+    """`_nb_gap`, with markers. One anchor for both, or the whole text would be searched."""
+    gap, space = private.constant("_nb_gap").removeprefix("^"), private.constant("_nb_space")
+    return f"^(?:{gap}|{space}*(?:{'|'.join(map(re.escape, markers))}){space}*$)"
 
 
 def _words(texts: pa.Array, longest: int) -> tuple[Indexes, Prints]:
     """The row and fingerprint of each word, in order. None past `longest` bytes need be read."""
-    data, offsets = utf8(pc.binary_join_element_wise(texts, *pa.array(["", " "], texts.type)))
+    data, offsets = utf8(pc.binary_join_element_wise(texts, *strings(["", " "]).cast(texts.type)))
     data = _word_bytes().take(data)
     changes = np.flatnonzero(np.diff(data != 0, prepend=False))
     starts, ends = changes[::2], changes[1::2]
@@ -39,35 +49,61 @@ def _pairs(rows: Indexes, prints: Prints) -> tuple[Indexes, Prints]:
     return rows[first], mixed(mixed(prints[first]) + prints[first + 1])
 
 
+class Documents:
+    """A column of texts, which is split once for all the terms that read it."""
+
+    def __init__(self, column: pa.Array, reading: Reading | None) -> None:
+        self.texts = cells.as_text(column)
+        gaps = pc.match_substring_regex(
+            self.texts, _gap_pattern(reading.missing if reading else ())
+        )
+        self.missing: Flags = flags(gaps) | flags(self.texts.is_null())
+        self._split: dict[int, tuple[Indexes, Prints]] = {}
+
+    @cached_property
+    def _spaced(self) -> pa.Array:
+        """The texts, with SQL's spaces between the words of any that is not ASCII."""
+        foreign = to_arrow(flags(pc.invert(pc.string_is_ascii(self.texts))))
+        if not foreign.true_count:
+            return self.texts
+        spaced = "array_to_string(_nb_single_words(cell), ' ')"
+        split = private.evaluate(spaced, self.texts.filter(foreign))
+        return pc.replace_with_mask(self.texts, foreign, split.cast(self.texts.type))
+
+    def words(self, longest: int) -> tuple[Indexes, Prints]:
+        if longest not in self._split:
+            self._split[longest] = _words(self._spaced, longest)
+        return self._split[longest]
+
+
 class Vocabulary:
-    def __init__(self, words: tuple[str, ...], settings: Settings) -> None:
-        self._settings, self._size = settings, len(words)
-        entries = pa.array(words, pa.string())
-        self._longest: int = pc.max(pc.binary_length(entries)).as_py()
+    def __init__(self, term: Words) -> None:
+        self._term = term
+        entries = strings(term.words)
+        # Rounded up, so that the terms of one column are likely to share its split.
+        self._longest = (pc.max(pc.binary_length(entries)).as_py() or 0) | 255
         rows, singles = _words(entries, self._longest)
-        prints = np.empty(len(words), np.uint64)
+        prints = np.empty(len(entries), np.uint64)
         prints[rows] = singles
         paired, pairs = _pairs(rows, singles)
         prints[paired] = pairs
         self._index = PrintIndex(prints)
 
-    def find(self, texts: pa.Array) -> tuple[Indexes, Indexes, NDArray[np.bool_]]:
-        """The row and vocabulary index of each word that counts, and which texts are missing."""
-        if texts.type not in (pa.string(), pa.large_string()):
-            texts = private.evaluate("_nb_text(cell)", texts)
-        missing = pc.match_substring_regex(texts, private.constant("_nb_gap")).fill_null(True)
-        foreign = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
-        if foreign.true_count:
-            spaced = "array_to_string(_nb_single_words(cell), ' ')"
-            split = private.evaluate(spaced, texts.filter(foreign))
-            texts = pc.replace_with_mask(texts, foreign, split.cast(texts.type))
-        rows, prints = _words(texts, self._longest)
-        if self._settings.ngrams == 2:
-            paired, pairs = _pairs(rows, prints)
-            rows, prints = np.concatenate([rows, paired]), np.concatenate([prints, pairs])
+    def find(self, documents: Documents) -> tuple[Indexes, Indexes]:
+        """The row and vocabulary index of each word that counts."""
+        singles = documents.words(self._longest)
+        parts = [singles if length == 1 else _pairs(*singles) for length in self._term.lengths]
+        rows, prints = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        )
         words = self._index.find(prints)
-        rows, words = rows[words != ABSENT], words[words != ABSENT]
-        if self._settings.text_model != "multinomial":
-            uses = np.sort(rows * self._size + words)
-            rows, words = np.divmod(uses[np.diff(uses, prepend=-1) != 0], self._size)
-        return rows, words, missing.to_numpy(zero_copy_only=False)
+        counts = words != ABSENT
+        if documents.missing.any():
+            counts &= ~documents.missing[rows]
+        rows, words = rows[counts], words[counts]
+        if self._term.rule == "multinomial":
+            return rows, words
+        bits = len(self._term.words).bit_length()
+        uses = np.sort(rows << bits | words)
+        uses = uses[np.diff(uses, prepend=-1) != 0]
+        return uses >> bits, uses & (2**bits - 1)

@@ -4,7 +4,7 @@
 -- what the query sees: temporary tables, CTEs, uncommitted changes. The digest finds a model
 -- parsed before; the connection and query tell the cache which models are in use.
 CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
-  WITH _nb_stored AS (FROM query_table(model))
+  WITH _nb_stored AS (FROM query(_nb_from(model)))
   SELECT _nb_load({
     rows: list(_nb_row), type: typeof(any_value(_nb_row.class)), name: model,
     digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row,
@@ -15,7 +15,7 @@ CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
 -- NULL, in the type of a model's classes. In a table that is no model, `class` falls back on the
 -- outer one, so that the query gets as far as the error that says so.
 CREATE OR REPLACE TEMP MACRO _nb_class_type(model) AS (
-  SELECT (SELECT class FROM query_table(model) LIMIT 0) FROM (SELECT '' AS class));
+  SELECT (SELECT class FROM query(_nb_from(model)) LIMIT 0) FROM (SELECT '' AS class));
 
 -- The class of a row (a table alias or a struct), in the target column's own type.
 CREATE OR REPLACE TEMP MACRO nb_predict(model, "row", partial := false) AS
@@ -28,6 +28,31 @@ CREATE OR REPLACE TEMP MACRO nb_predict_proba(model, "row", partial := false) AS
 -- The posterior of one class.
 CREATE OR REPLACE TEMP MACRO nb_probability(model, "row", class, partial := false) AS
   _nb_probability(_nb_handle(model), "row", partial::BOOLEAN, _nb_text(class));
+
+-- The log of the odds of one class against all the rest. It still ranks posteriors that round to 1.
+CREATE OR REPLACE TEMP MACRO nb_log_odds(model, "row", class, partial := false) AS
+  _nb_log_odds(_nb_handle(model), "row", partial::BOOLEAN, _nb_text(class));
+
+-- A list of `feature, value, log_odds`: up to k pieces of evidence that most favour a class, by
+-- default the predicted one, over its nearest rival.
+CREATE OR REPLACE TEMP MACRO nb_reasons(model, "row", k := 3, class := NULL, partial := false) AS
+  _nb_reasons(_nb_handle(model), "row", partial::BOOLEAN, k, _nb_text(class));
+
+-- The source's rows with `predicted`, `confidence`, `posteriors` and, if asked for, `reasons`.
+CREATE OR REPLACE TEMP MACRO nb_score(model, source, reasons := 0, partial := false) AS TABLE
+WITH _nb_answered AS (
+  SELECT * EXCLUDE (_nb_answer),
+    cast_to_type(_nb_answer.predicted, _nb_class_type(model)) AS predicted, _nb_answer.confidence,
+    cast_to_type(_nb_answer.posteriors, MAP([_nb_class_type(model)], [0::DOUBLE])) AS posteriors,
+    _nb_answer.reasons AS _nb_why
+  FROM (
+    SELECT *, _nb_answers(_nb_handle(model), _nb_row, partial::BOOLEAN, reasons) AS _nb_answer
+    FROM query(_nb_from(source)) _nb_row))
+FROM query('SELECT * ' || if(reasons <> 0, 'RENAME (_nb_why AS reasons)', 'EXCLUDE (_nb_why)') || ' FROM _nb_answered');
+
+-- nb_score, for those who write nb_predict after FROM.
+CREATE OR REPLACE TEMP MACRO nb_predict(model, source, reasons := 0, partial := false) AS TABLE
+FROM nb_score(model, source, reasons := reasons, partial := partial);
 
 -- A list of `class, feature, value, status, factor, log_factor`: the lecture's calculation.
 CREATE OR REPLACE TEMP MACRO nb_explain(model, "row", partial := false) AS

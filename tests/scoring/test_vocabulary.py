@@ -9,11 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbsql
-from nbsql.core.derived import Settings
+from nbsql.core.terms import Words
 from nbsql.engine import private
-from nbsql.scoring import Scorer
-from nbsql.scoring.scorer import term_scorer
-from nbsql.scoring.vocabulary import Vocabulary
+from nbsql.scoring import MISSING, UNSEEN
+from nbsql.scoring.vocabulary import Documents, Vocabulary
 
 PARTS = ["a", "B", "7", "abcdefgh", " ", "-", "_", "\n", "\0", "É", "e\u0301", "天", "£", "K", "😀"]
 TEXTS = st.lists(st.none() | st.lists(st.sampled_from(PARTS), max_size=12).map("".join), max_size=6)
@@ -25,26 +24,24 @@ def test_the_words_found_are_those_of_nb_tokens(seen, asked, ngrams, kind):
     words = sorted(
         {w for each in private.tokens(pa.array([*seen, "a"]), ngrams) for w in each or ()}
     )
-    chosen = Settings("y", None, 1, False, "multinomial", ngrams, 1, None, 0)
+    none = np.zeros((len(words), 2))
+    term = Words("t", "t", "multinomial", (1, 2)[:ngrams], tuple(words), none, none[0], 2, none)
     texts = pa.array(["cut off", *seen, *asked], kind)[1:]
-    rows, indexes, _ = Vocabulary(tuple(words), chosen).find(texts)
+    rows, indexes = Vocabulary(term).find(Documents(texts, None))
     tokens = enumerate(private.tokens(texts, ngrams))
     expected = [(row, word) for row, each in tokens for word in each or () if word in words]
     assert Counter(zip(rows, (words[i] for i in indexes), strict=True)) == Counter(expected)
 
 
-def test_many_values_score_as_they_would_one_by_one():
+def test_many_values_have_the_places_of_their_keys():
     random = np.random.default_rng(0)
-    names = [f"item {'long ' * (n % 30)}{n}" for n in range(300)]
-    rows = pd.DataFrame({key: random.choice(names, 3000) for key in "ab"})
-    tables = nbsql.train(rows.assign(y=random.integers(0, 3, 3000)), "y").tables
-    scorer, spellings = Scorer(tables), [*names, *map(str.upper, names), "new", "?", "", None]
-    for _ in range(4):
-        batch = pa.table({key: random.choice(np.array(spellings, object), 500) for key in "ab"})
-        logs = (
-            term_scorer(term, tables.settings).log_likelihood(batch[term.name].chunk(0))
-            for term in tables.terms
-        )
-        np.testing.assert_allclose(
-            scorer.joint_logs(batch), np.log(tables.classes.priors) + sum(logs)
-        )
+    names = [f"item {'long ' * (n % 30)}{n}" for n in range(700)]
+    rows = pd.DataFrame({key: random.choice(names, 5000) for key in "ab"})
+    model = nbsql.train(rows.assign(y=random.integers(0, 3, 5000)), "y")
+    spellings = np.array([*names, *map(str.upper, names), "new", "?", "", None], object)
+    batch = pa.table({key: random.choice(spellings, 5000) for key in "ab"})
+    places = model.scorer.places(batch)
+    for term in model.tables.terms:
+        known = {"": MISSING, "?": MISSING, **term.index.matches}
+        keys = private.evaluate("_nb_key(cell, false)", batch[term.name]).to_pylist()
+        assert places[term.name].tolist() == [known.get(key, UNSEEN) for key in keys]

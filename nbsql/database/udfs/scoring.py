@@ -1,19 +1,22 @@
-"""The Arrow UDFs. Each gets up to 2,048 rows a call; `sql/predict.sql` wraps the private ones."""
+"""The Arrow UDFs. Each gets up to 2,048 rows a call; `sql/score/predict.sql` wraps them."""
 
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from nbsql.core import bayes
 from nbsql.core.terms import Floats
 from nbsql.database.udfs.udf import Udf
-from nbsql.errors import NbsqlError, listed
+from nbsql.engine.arrays import to_arrow, whole
+from nbsql.errors import NbsqlError
 from nbsql.kinds.derive import derive
+from nbsql.scoring.answers import refuse_clashes
 from nbsql.scoring.cache import ModelCache
-from nbsql.scoring.cells import MISSING, UNSEEN
-from nbsql.scoring.scorer import Scorer, whole
+from nbsql.scoring.explaining import explanations
+from nbsql.scoring.observing import Observed
+from nbsql.scoring.reasons import check_count, find_reasons
+from nbsql.scoring.scorer import Scorer
 
 Column: TypeAlias = pa.ChunkedArray
 
@@ -26,7 +29,9 @@ def load(request: Column) -> pa.Array:
 
     def parse() -> Scorer:
         rows = whole(request).field("rows").flatten()
-        return Scorer(derive(pa.Table.from_struct_array(rows), fields["type"].as_py(), name))
+        return Scorer(
+            derive(pa.Table.from_struct_array(rows), fields["type"].as_py(), name), raw=True
+        )
 
     MODELS.hold(digest, parse, fields["connection"].as_py(), fields["query"].as_py(), name)
     return pa.array([digest], pa.uint64())
@@ -41,22 +46,13 @@ def _evidence(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, pa
     return MODELS[handle[0].as_py()], whole(rows), bool(partial[0].as_py())
 
 
-def _posteriors(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Floats]:
+def _weighed(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Observed, Floats]:
     scorer, evidence, lenient = _evidence(handle, rows, partial)
-    return scorer, scorer.posteriors(evidence, lenient)
+    seen = scorer.observe(evidence, lenient)
+    return scorer, seen, scorer.weigh(seen)
 
 
-def _predicted(scorer: Scorer, posteriors: Floats) -> pa.Array:
-    chosen = scorer.decide(posteriors)
-    return scorer.labels.take(pa.array(chosen, mask=chosen < 0))
-
-
-def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    return _predicted(*_posteriors(handle, rows, partial))
-
-
-def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, posteriors = _posteriors(handle, rows, partial)
+def _as_map(scorer: Scorer, posteriors: Floats) -> pa.Array:
     size, width = posteriors.shape
     return pa.MapArray.from_arrays(
         np.arange(size + 1, dtype=np.int32) * width,
@@ -66,28 +62,75 @@ def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
     )
 
 
+def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
+    scorer, _, joint = _weighed(handle, rows, partial)
+    return scorer.labelled(scorer.decide(bayes.normalise(joint)))
+
+
+def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
+    scorer, _, joint = _weighed(handle, rows, partial)
+    return _as_map(scorer, bayes.normalise(joint))
+
+
+# TRANSITIONAL
 def score(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    """The class and the list of posteriors at once, for callers that want both."""
-    scorer, posteriors = _posteriors(handle, rows, partial)
+    scorer, _, joint = _weighed(handle, rows, partial)
+    posteriors = bayes.normalise(joint)
     flat = pa.array(posteriors.ravel(), from_pandas=True)
     lists = pa.FixedSizeListArray.from_arrays(flat, posteriors.shape[1])
-    return pa.StructArray.from_arrays([_predicted(scorer, posteriors), lists], ["class", "p"])
+    predicted = scorer.labelled(scorer.decide(posteriors))
+    return pa.StructArray.from_arrays([predicted, lists], ["class", "p"])
 
 
-def one_probability(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
-    scorer, posteriors = _posteriors(handle, rows, partial)
-    indexes = scorer.class_indexes(label)
-    unknown = pc.unique(label.filter(indexes == UNSEEN)).to_pylist()
-    if unknown:
-        known = listed(scorer.tables.classes.labels)
-        raise NbsqlError(f"There is no class {listed(unknown)}. The classes are {known}.")
-    chosen = posteriors[np.arange(len(indexes)), indexes]
-    return pa.array(chosen, mask=np.isnan(chosen) | (indexes == MISSING))
+def probability(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
+    scorer, seen, joint = _weighed(handle, rows, partial)
+    asked = scorer.known_classes(whole(label))
+    shares = bayes.normalise(joint)[np.arange(seen.size), asked]
+    return to_arrow(shares, np.isnan(shares) | (asked < 0))
+
+
+def log_odds(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
+    scorer, _, joint = _weighed(handle, rows, partial)
+    asked = scorer.known_classes(whole(label))
+    odds = bayes.log_odds(joint, asked)
+    return to_arrow(odds, np.isnan(odds) | (asked < 0))
+
+
+def _count(k: Column) -> int:
+    first, *others = k.unique().to_pylist()
+    if others:
+        raise NbsqlError("The number of reasons must be the same for every row.")
+    return check_count(first)
+
+
+def reasons(handle: Column, rows: Column, partial: Column, k: Column, label: Column) -> pa.Array:
+    scorer, seen, joint = _weighed(handle, rows, partial)
+    asked = scorer.known_classes(whole(label))
+    chosen = np.where(asked < 0, scorer.decide(bayes.normalise(joint)), asked)
+    return find_reasons(scorer, seen, joint, chosen, _count(k)).as_lists()
+
+
+def answers(handle: Column, rows: Column, partial: Column, k: Column) -> pa.Array:
+    """All that nb_score adds. The confidence is the prediction's posterior, or else the largest."""
+    scorer, seen, joint = _weighed(handle, rows, partial)
+    posteriors, count = bayes.normalise(joint), _count(k)
+    chosen = scorer.decide(posteriors)
+    own = np.where(chosen < 0, posteriors.max(axis=1), posteriors[np.arange(seen.size), chosen])
+    fields = {
+        "predicted": scorer.labelled(chosen),
+        "confidence": to_arrow(own, np.isnan(own)),
+        "posteriors": _as_map(scorer, posteriors),
+        "reasons": find_reasons(scorer, seen, joint, chosen, count).as_lists()
+        if count
+        else pa.nulls(seen.size),
+    }
+    refuse_clashes(list(fields)[: None if count else -1], rows.type.names)
+    return pa.StructArray.from_arrays(fields.values(), fields)
 
 
 def explain(handle: Column, rows: Column, partial: Column) -> pa.Array:
     scorer, evidence, lenient = _evidence(handle, rows, partial)
-    return scorer.explanations(evidence, lenient)
+    return explanations(scorer, scorer.observe(evidence, lenient))
 
 
 def compile_select(handle: Column, source: Column, dialect: Column) -> pa.Array:
@@ -125,12 +168,20 @@ _LINE = (
     "STRUCT(class VARCHAR, feature VARCHAR, value VARCHAR, status VARCHAR,"
     " factor DOUBLE, log_factor DOUBLE)"
 )
+_REASONS = "STRUCT(feature VARCHAR, value VARCHAR, log_odds DOUBLE)[]"
+_ANSWERS = (
+    "STRUCT(predicted VARCHAR, confidence DOUBLE, posteriors MAP(VARCHAR, DOUBLE),"
+    f" reasons {_REASONS})"
+)
 UDFS = (
     Udf("_nb_load", load, None, "UBIGINT"),
     Udf("_nb_predict", predict, None, "VARCHAR"),
     Udf("_nb_predict_proba", predict_proba, None, "MAP(VARCHAR, DOUBLE)"),
     Udf("_nb_score", score, None, "STRUCT(class VARCHAR, p DOUBLE[])"),
-    Udf("_nb_probability", one_probability, None, "DOUBLE"),
+    Udf("_nb_probability", probability, None, "DOUBLE"),
+    Udf("_nb_log_odds", log_odds, None, "DOUBLE"),
+    Udf("_nb_reasons", reasons, None, _REASONS),
+    Udf("_nb_answers", answers, None, _ANSWERS, once=True),
     Udf("_nb_explain", explain, None, f"{_LINE}[]"),
     Udf("_nb_compile", compile_select, ["UBIGINT", "VARCHAR", "VARCHAR"], "VARCHAR"),
     Udf("nb_gaussian_pdf", gaussian_pdf, ["DOUBLE"] * 3, "DOUBLE"),

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import duckdb
 import pyarrow as pa
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
 
 @dataclass(frozen=True)
@@ -13,3 +15,16 @@ class Udf:
     parameters: list[str] | None
     """None takes any types, as a row needs."""
     returns: str
+    once: bool = False
+    """Call it once a row, where DuckDB would copy the call into a filter on its result."""
+
+    def create(self, con: duckdb.DuckDBPyConnection) -> None:
+        con.create_function(
+            self.name,
+            self.function,
+            [duckdb.sqltype(name) for name in self.parameters] if self.parameters else None,
+            self.returns,
+            type=PythonUDFType.ARROW,
+            null_handling=FunctionNullHandling.SPECIAL,
+            side_effects=self.once,
+        )
