@@ -7,7 +7,7 @@ every array runs over the classes, in the order of `Classes.labels`.
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from nbsql.core.readings import Reading
@@ -139,6 +139,8 @@ class DerivedTables:
     """The columns that the terms read, each once, in the source's order."""
     given: bool = False
     """Its probabilities were given, not counted."""
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    """How each column was read in training, the target and the weight among them."""
 
     def require_two_classes(self) -> None:
         """A batch with one class may be trained and merged, but it cannot tell classes apart."""

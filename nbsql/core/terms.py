@@ -37,6 +37,8 @@ class Lookup:
     """`n`, shared between neighbouring bins."""
     expected: Floats | None = None
     """For a pair, the rows that each place would have if its two columns were independent."""
+    bandwidth: float | None = None
+    """How far, in rank from 0 to 1, a bin shares its rows."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -156,6 +158,19 @@ class Words:
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
 
+    @property
+    def leaning(self) -> Floats:
+        """Words by classes: each word's log odds for the class against the rest.
+
+        They are shrunk as if the word had ten more uses, spread evenly, so that neither a rare
+        word nor a merely common one leads.
+        """
+        share = (self.total + 1) / (self.total.sum() + len(self.total) + 1)
+        rest = self.n.sum(axis=1, keepdims=True) - self.n
+        odds: Floats = (self.n / share + 10) / (rest / (1 - share) + 10)
+        return np.log(odds)
+
+    # TRANSITIONAL: read `leaning` instead.
     def telling(self, priors: Floats) -> Floats:
         """What each word says for each class: its part of the information about the class."""
         joint = self.probability * priors

@@ -1,12 +1,5 @@
-"""The kinds of feature, and how each one's terms are derived from a stored model."""
+"""The kinds of feature, one a file, and how a stored model's terms are derived."""
 
-from nbsql.kinds.kind import Kind
+from nbsql.kinds import binned, categorical, date, numeric, pair, text
 
-KINDS = (
-    Kind("categorical", "categorical", "label", "counts"),
-    Kind("numeric", "numeric", "number", "moments"),
-    Kind("binned", "binned", "number", "bins"),
-    Kind("text", "text", "text", "words"),
-    Kind("date", "dates", "date", "counts"),
-    Kind("pair", "pairs", None, "joint"),
-)
+KINDS = (categorical.KIND, numeric.KIND, binned.KIND, text.KIND, date.KIND, pair.KIND)

@@ -1,9 +1,12 @@
 """What there is to say about a kind of feature."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from nbsql.core.derived import ReadAs
+from nbsql.core.terms import Term
+from nbsql.kinds.opened import Entry, OpenedModel
 
 Statistic = Literal["counts", "moments", "bins", "words", "joint"]
 
@@ -18,3 +21,5 @@ class Kind:
     """None for a pair, whose columns are features themselves."""
     statistic: Statistic
     """What training keeps of the rows."""
+    term: Callable[[OpenedModel, Entry], Term]
+    """Derives one feature of this kind."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nbsql.core.terms import Family, Floats, Quadratic
+from nbsql.kinds.kind import Kind
 
 
 def _quadratic(mean: Floats, variance: Floats) -> Quadratic:
@@ -15,4 +16,8 @@ NORMAL = Family(
     quadratic=_quadratic,
     notation="N({mean}, {variance})",
     cell_log_density="-LN(2*PI()*{variance})/2-({x}-{mean})^2/(2*{variance})",
+)
+
+KIND = Kind(
+    "numeric", "numeric", "number", "moments", lambda model, entry: model.curve(entry, NORMAL)
 )

@@ -1,96 +1,100 @@
 -- How much each feature says about the class, in bits. See docs/evaluation.md.
 
--- `feature, cell, class_index, n`: a numeric feature's rows, spread along its curves. Every class
--- adds points to one grid, so that a narrow curve shows beside a wide one.
-CREATE OR REPLACE TEMP MACRO _nb_spread_rows(curves) AS TABLE
+-- `feature, cell, class_index, n`: a number's rows, spread along normal curves about each class's
+-- mean. The curves share the pooled variance, since one outlier widens its own class's curve, and
+-- the widths alone would then seem to tell the classes apart. With no spread, numbers are labels.
+CREATE OR REPLACE TEMP MACRO _nb_spread_rows(moments) AS TABLE
 WITH
-_nb_points AS (
-  SELECT p.feature, p.x,
-    coalesce(lead(p.x) OVER rising, p.x) - coalesce(lag(p.x) OVER rising, p.x) AS width
-  FROM (
-    SELECT DISTINCT g.feature, g.mean + sqrt(g.variance) * 6 * unnest(range(-g.steps, g.steps + 1)) / g.steps AS x
-    FROM (SELECT g.*, greatest(200 // count(*) OVER (PARTITION BY g.feature), 6) AS steps FROM query_table(curves) g) g) p
-  WINDOW rising AS (PARTITION BY p.feature ORDER BY p.x)
+_nb_centres AS (
+  SELECT m.feature, m.class_index, m.n, m.mean, m.mean - min(m.mean) OVER (PARTITION BY m.feature) AS distance,
+    sqrt(sum(m.squares) OVER (PARTITION BY m.feature)
+      / greatest(sum(greatest(m.n - 1, 0)) OVER (PARTITION BY m.feature), 1)) AS stddev
+  FROM query_table(moments) m
 )
-SELECT d.feature, d.x AS cell, d.class_index, d.n * d.mass / sum(d.mass) OVER (PARTITION BY d.feature, d.class_index) AS n
-FROM (
-  SELECT g.feature, p.x, g.class_index, g.n, p.width * exp(-pow(p.x - g.mean, 2) / g.variance / 2) AS mass
-  FROM query_table(curves) g JOIN _nb_points p ON p.feature = g.feature
-  WHERE abs(p.x - g.mean) <= 7 * sqrt(g.variance) AND p.width > 0) d;
+-- Cells are half a standard deviation wide, and each class reaches six of those to either side.
+SELECT g.feature, round(g.centre) + s.step AS cell, g.class_index,
+  g.n * exp(-pow(round(g.centre) - g.centre + s.step, 2) / 8) / sqrt(8 * pi()) AS n
+FROM (SELECT c.*, 2 * c.distance / c.stddev AS centre FROM _nb_centres c WHERE c.stddev > 0) g, range(-12, 13) s(step)
+UNION ALL
+SELECT c.feature, c.mean, c.class_index, c.n FROM _nb_centres c WHERE c.stddev = 0;
 
 -- `feature, bits`: the mutual information in a table of `feature, cell, class_index, n`, times its rows.
 CREATE OR REPLACE TEMP MACRO _nb_shared_bits(cells) AS TABLE
-SELECT t.feature, fsum(t.n * log2(t.n / t.in_cell / (t.in_class / t.in_all))) AS bits
+SELECT t.feature, fsum(if(t.margins = 1, -1, 1) * t.n * log2(t.n)) AS bits
 FROM (
-  SELECT c.feature, c.n, sum(c.n) OVER (PARTITION BY c.feature, c.cell) AS in_cell,
-    sum(c.n) OVER (PARTITION BY c.feature, c.class_index) AS in_class, sum(c.n) OVER (PARTITION BY c.feature) AS in_all
-  FROM query_table(cells) c WHERE c.n > 0) t
+  SELECT c.feature, bit_count(grouping(c.cell, c.class_index)) AS margins, sum(c.n) AS n
+  FROM query_table(cells) c WHERE c.n > 0 GROUP BY c.feature, CUBE (c.cell, c.class_index)) t
 GROUP BY t.feature;
 
--- `feature, bits` for each text feature. Documents cannot be listed as values can, so this is a lower
--- bound from how far apart each two classes' rates of words are (their Bhattacharyya distance).
-CREATE OR REPLACE TEMP MACRO _nb_text_bits(model, classes) AS TABLE
+-- `feature, bits` for each text feature. Documents cannot be listed as values can, so this is an
+-- estimate from how far each class's rates of words are from the rest's (their Bhattacharyya distance).
+CREATE OR REPLACE TEMP MACRO _nb_text_bits(model, classes, vocabulary) AS TABLE
 WITH
 _nb_texts AS (
-  SELECT m.feature, m.class_index, sum(m.n) AS n FROM _nb_by_class(model, classes, 'documents') m GROUP BY ALL
+  SELECT m.feature, m.class_index, sum(m.n) AS n, sum(sum(m.n)) OVER (PARTITION BY m.feature) - sum(m.n) AS rest
+  FROM _nb_by_class(model, classes, ['documents']) m GROUP BY m.feature, m.class_index
 ),
-_nb_word_rates AS (
-  SELECT m.feature, v.index, m.class_index, sum(m.n) / t.n AS rate, sum(m.n) / t.n / t.n AS noise
-  FROM _nb_by_class(model, classes, 'word') m
-  JOIN _nb_vocabulary(model) v ON v.feature = m.feature AND v.word = m.value
-  JOIN _nb_texts t ON t.feature = m.feature AND t.class_index = m.class_index
-  WHERE m.n > 0
-  GROUP BY m.feature, v.index, m.class_index, t.n
+_nb_word_uses AS (
+  SELECT m.feature, v.index, m.class_index, sum(m.n) AS n, sum(sum(m.n)) OVER (PARTITION BY m.feature, v.index) AS in_all
+  FROM _nb_by_class(model, classes, ['word']) m
+  JOIN query_table(vocabulary) v ON v.feature = m.feature AND v.word = m.value
+  WHERE m.n > 0 GROUP BY m.feature, v.index, m.class_index
 ),
+_nb_repeats AS (SELECT w.feature, sum(w.n * (1 - 1 / w.in_all)) AS n FROM _nb_word_uses w GROUP BY ALL),
 -- Each word adds (a - b)^2 / 4(a + b), less its sampling noise: so a word seen once adds nothing.
--- The sum is first taken as if the other class never used the word, then put right where it does.
-_nb_alone AS (
-  SELECT t.feature, t.class_index, t.n, coalesce(sum(w.rate - w.noise / w.rate), 0) AS distance
-  FROM _nb_texts t LEFT JOIN _nb_word_rates w ON w.feature = t.feature AND w.class_index = t.class_index
-  GROUP BY ALL
-),
-_nb_in_common AS (
-  SELECT a.feature, a.class_index, b.class_index AS other,
-    sum((pow(a.rate - b.rate, 2) - a.noise - b.noise) / (a.rate + b.rate)
-      - (a.rate - a.noise / a.rate) - (b.rate - b.noise / b.rate)) AS distance
-  FROM _nb_word_rates a JOIN _nb_word_rates b ON b.feature = a.feature AND b.index = a.index
-  GROUP BY ALL
-),
-_nb_overlaps AS (
-  SELECT a.feature, a.class_index, a.n, sum(b.n * if(a.class_index = b.class_index, 1,
-    exp(-greatest(a.distance + b.distance + coalesce(s.distance, 0), 0) / 4))) / sum(b.n) AS overlap
-  FROM _nb_alone a JOIN _nb_alone b ON b.feature = a.feature
-  LEFT JOIN _nb_in_common s ON s.feature = a.feature AND s.class_index = a.class_index AND s.other = b.class_index
-  GROUP BY ALL
+-- The sum is first taken as if the class used no word, then put right for those that it does.
+_nb_distances AS (
+  SELECT t.feature, t.class_index, t.n, t.rest, any_value(r.n) / t.rest + coalesce(sum(
+    (pow(w.n / t.n - (w.in_all - w.n) / t.rest, 2) - w.n / t.n / t.n - (w.in_all - w.n) / t.rest / t.rest)
+      / (w.n / t.n + (w.in_all - w.n) / t.rest) - (w.in_all - 1) / t.rest), 0) AS distance
+  FROM _nb_texts t JOIN _nb_repeats r ON r.feature = t.feature
+  LEFT JOIN _nb_word_uses w ON w.feature = t.feature AND w.class_index = t.class_index
+  WHERE t.rest > 0 AND t.n > 0
+  GROUP BY t.feature, t.class_index, t.n, t.rest
 )
-SELECT o.feature, -fsum(o.n * log2(o.overlap)) AS bits FROM _nb_overlaps o GROUP BY o.feature;
+SELECT d.feature, -fsum(d.n * log2((d.n + d.rest * exp(-greatest(d.distance, 0) / 4)) / (d.n + d.rest))) AS bits
+FROM _nb_distances d GROUP BY d.feature;
 
--- `feature, information`: bits about the class per training row, largest first.
+-- `feature, information`: bits about the class per training row, largest first. A pair has what it
+-- adds to its two sides, and a feature whose power is below 1 has that share of its bits.
 CREATE OR REPLACE TEMP MACRO nb_importance(model) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
+_nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
-_nb_fitted AS (
-  SELECT g.*, bool_and(g.note IS NOT DISTINCT FROM 'no spread: overall variance') OVER (PARTITION BY g.feature) AS flat
-  FROM _nb_curves('_nb_model', '_nb_class_list') g WHERE g.n > 0
+_nb_word_list AS (FROM _nb_vocabulary('_nb_model')),
+_nb_place_list AS (FROM _nb_places('_nb_term_list', '_nb_value_list')),
+_nb_side_list AS (FROM _nb_sides('_nb_term_list', '_nb_place_list')),
+-- A given model has no rows, so its priors stand for the shares of a million.
+_nb_sizes AS (SELECT c.class_index, if(c.n > 0, c.n, 1e6 * c.prior) AS n FROM _nb_class_list c),
+_nb_numbers AS (
+  SELECT m.feature, m.class_index, m.n, m.mean, m.squares FROM _nb_moments('_nb_model', '_nb_class_list', '_nb_term_list') m
+  UNION ALL
+  SELECT m.feature, m.class_index, c.n, m.mean, m.squares * c.n
+  FROM _nb_by_class('_nb_model', '_nb_class_list', ['given']) m JOIN _nb_sizes c ON c.class_index = m.class_index
+  WHERE m.value IS NULL
 ),
-_nb_bell_curves AS (FROM _nb_fitted g WHERE NOT g.flat),
-_nb_joint AS (
-  SELECT l.feature, l.index AS cell, l.class_index, l.n
-  FROM _nb_likelihoods('_nb_model', '_nb_class_list', '_nb_value_list') l
+_nb_cells AS (
+  SELECT (o.feature, 0) AS feature, o.index AS cell, o.class_index, o.n * if(t.given, c.n, 1) AS n
+  FROM _nb_counted('_nb_model', '_nb_class_list', '_nb_value_list', '_nb_place_list') o
+  JOIN _nb_term_list t ON t.feature = o.feature JOIN _nb_sizes c ON c.class_index = o.class_index
   UNION ALL
-  FROM _nb_spread_rows('_nb_bell_curves')
+  SELECT (g.feature, 0), g.cell, g.class_index, g.n FROM _nb_spread_rows('_nb_numbers') g
   UNION ALL
-  -- With one number per class, the numbers are labels, and a borrowed variance would hide that.
-  SELECT g.feature, g.mean, g.class_index, g.n FROM _nb_fitted g WHERE g.flat
+  SELECT (j.feature, s.side), [j.index * 1e7 + j.other, j.index, j.other][s.side + 1], j.class_index, j.n
+  FROM _nb_joint_counts('_nb_model', '_nb_class_list', '_nb_value_list', '_nb_side_list') j, range(3) s(side)
 ),
 _nb_feature_bits AS (
-  FROM _nb_shared_bits('_nb_joint') UNION ALL FROM _nb_text_bits('_nb_model', '_nb_class_list')
+  SELECT b.feature[1] AS feature, fsum(if(b.feature[2] = 0, b.bits, -b.bits)) AS bits
+  FROM _nb_shared_bits('_nb_cells') b GROUP BY ALL
+  UNION ALL
+  FROM _nb_text_bits('_nb_model', '_nb_class_list', '_nb_word_list')
 )
 -- Rounded, so that the order of adding cannot reorder equal features.
-SELECT f.feature, round(greatest(b.bits, 0) / (SELECT sum(c.n) FROM _nb_class_list c), 12) AS information
-FROM _nb_features('_nb_model', '_nb_value_list') f LEFT JOIN _nb_feature_bits b ON b.feature = f.feature
+SELECT f.feature,
+  round(least(f.power, 1) * greatest(b.bits, 0) / (SELECT sum(c.n) FROM _nb_sizes c), 12) AS information
+FROM _nb_roles_of('_nb_term_list', '_nb_value_list', '_nb_word_list') f LEFT JOIN _nb_feature_bits b ON b.feature = f.feature
 WHERE f.kind <> 'ignored'
-ORDER BY information DESC, f.position;
+ORDER BY information DESC, f.position ASC;

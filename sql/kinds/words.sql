@@ -2,43 +2,48 @@
 
 -- `feature, index, word`, in sort order from 0: the listed words, or else those seen `min_count` times.
 CREATE OR REPLACE TEMP MACRO _nb_vocabulary(model) AS TABLE
-SELECT v.feature, row_number() OVER (PARTITION BY v.feature ORDER BY v.word) - 1 AS index, v.word
+SELECT v.feature, row_number() OVER (PARTITION BY v.feature ORDER BY v.word ASC) - 1 AS index, v.word
 FROM (
   SELECT m.feature, m.value AS word
   FROM query_table(model) m, _nb_settings(model) s WHERE m.section = 'word'
   -- The default of 1 keeps every word, even one seen only in rows of fractional weight.
-  GROUP BY m.feature, m.value, s.min_count HAVING s.min_count <= 1 OR sum(m.n) >= s.min_count
+  GROUP BY m.feature, m.value, s.min_count HAVING s.min_count <= 1 OR _nb_rest(s.min_count, sum(m.n)) = 0
   UNION
-  SELECT f.feature, m.value FROM query_table(model) f, query_table(model) m
-  WHERE f.section = 'feature' AND f.value = 'text' AND m.section = 'vocabulary') v;
+  SELECT f.feature, m.value
+  FROM query_table(model) f LEFT JOIN query_table(model) r ON r.section = 'reads' AND r.feature = f.feature,
+    query_table(model) m, _nb_settings(model) s
+  WHERE f.section = 'feature' AND f.value = 'text' AND m.section = 'vocabulary'
+    -- Under `damped`, words and word pairs have a table each.
+    AND (s.text_model <> 'damped' OR contains(m.value, ' ') = (r.detail IS NOT NULL))) v;
 
--- `feature, index, word, class_index, class, n, total, probability` for every word and class.
+-- `feature, index, word, class_index, n, total, k, probability` for every word and class. A word is
+-- one of all the words, or else something that a document either has or lacks.
 CREATE OR REPLACE TEMP MACRO _nb_word_likelihoods(model, classes, vocabulary) AS TABLE
 WITH
+_nb_rule AS (SELECT s.alpha, s.text_model IN ('multinomial', 'damped') AS among_words FROM _nb_settings(model) s),
 _nb_uses AS (
   SELECT m.feature, v.index, m.class_index, sum(m.n) AS n
-  FROM _nb_by_class(model, classes, 'word') m
+  FROM _nb_by_class(model, classes, ['word']) m
   JOIN query_table(vocabulary) v ON v.feature = m.feature AND v.word = m.value
   GROUP BY ALL
 ),
 _nb_word_totals AS (
   SELECT t.feature, t.class_index, sum(t.n) AS total
   FROM (
-    SELECT u.feature, u.class_index, u.n, true AS of_uses FROM _nb_uses u
-    UNION ALL SELECT m.feature, m.class_index, m.n, false FROM _nb_by_class(model, classes, 'documents') m) t
-  JOIN _nb_settings(model) s ON t.of_uses = (s.text_model = 'multinomial')
+    SELECT u.feature, u.class_index, u.n, true AS of_words FROM _nb_uses u
+    UNION ALL SELECT m.feature, m.class_index, m.n, false FROM _nb_by_class(model, classes, ['documents']) m) t
+  JOIN _nb_rule r ON t.of_words = r.among_words
   GROUP BY ALL
 )
--- A use is one of all the words; a document either has a word or lacks it.
-SELECT g.* EXCLUDE (size),
-  least(_nb_smooth(g.n, g.total, if(s.text_model = 'multinomial', g.size, 2), s.alpha), 1) AS probability
+SELECT g.* EXCLUDE (alpha), least(_nb_smooth(g.n, g.total, g.k, g.alpha), 1) AS probability
 FROM (
-  SELECT v.*, c.class_index, c.class, coalesce(u.n, 0) AS n, coalesce(t.total, 0) AS total
-  FROM (SELECT v.*, count(*) OVER (PARTITION BY v.feature) AS size FROM query_table(vocabulary) v) v
+  SELECT v.*, c.class_index, coalesce(u.n, 0) AS n, coalesce(t.total, 0) AS total, z.k, z.alpha
+  FROM query_table(vocabulary) v
+  JOIN (SELECT v.feature, r.alpha, r.among_words, if(r.among_words, count(*), 2) AS k
+        FROM query_table(vocabulary) v, _nb_rule r GROUP BY v.feature, r.alpha, r.among_words) z ON z.feature = v.feature
   CROSS JOIN query_table(classes) c
   LEFT JOIN _nb_uses u ON u.feature = v.feature AND u.index = v.index AND u.class_index = c.class_index
-  LEFT JOIN _nb_word_totals t ON t.feature = v.feature AND t.class_index = c.class_index) g,
-  _nb_settings(model) s;
+  LEFT JOIN _nb_word_totals t ON t.feature = v.feature AND t.class_index = c.class_index) g;
 
 -- `feature, word, class, n, total, probability`: each vocabulary word's likelihood in each class.
 CREATE OR REPLACE TEMP MACRO nb_words(model) AS TABLE
@@ -47,7 +52,8 @@ _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_word_list AS (FROM _nb_vocabulary('_nb_model'))
-SELECT w.feature, w.word, w.class, w.n, w.total, w.probability
+SELECT w.feature, w.word, c.class, w.n, w.total, w.probability
 FROM _nb_word_likelihoods('_nb_model', '_nb_class_list', '_nb_word_list') w
-JOIN _nb_feature_order('_nb_model') f ON f.feature = w.feature
-ORDER BY f.position, w.index, w.class_index;
+JOIN _nb_terms('_nb_model') t ON t.feature = w.feature
+JOIN _nb_class_list c ON c.class_index = w.class_index
+ORDER BY t.position ASC, w.index ASC, w.class_index ASC;

@@ -60,12 +60,12 @@ END;
 -- One `feature, class, n, mean, squares` per feature and class, from several. `squares` is the
 -- sum of squared deviations from the mean. Equal means pool to exactly no spread.
 CREATE OR REPLACE TEMP MACRO _nb_pool(groups) AS TABLE
-SELECT g.feature, g.class, sum(g.n) AS n, any_value(g.centre) AS mean,
+SELECT g.feature, any_value(g.class) AS class, sum(g.n) AS n, any_value(g.centre) AS mean,
   fsum(g.squares + g.n * pow(g.mean - g.centre, 2)) AS squares
 FROM (
   SELECT p.*, if(min(p.mean) OVER pool = max(p.mean) OVER pool,
     p.mean, fsum(p.n * p.mean) OVER pool / sum(p.n) OVER pool) AS centre
   FROM query_table(groups) p
   WHERE p.n > 0
-  WINDOW pool AS (PARTITION BY p.feature, p.class)) g
-GROUP BY g.feature, g.class;
+  WINDOW pool AS (PARTITION BY p.feature, _nb_exact(p.class))) g
+GROUP BY g.feature, _nb_exact(g.class);

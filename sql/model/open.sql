@@ -8,10 +8,10 @@ CREATE OR REPLACE TEMP MACRO _nb_from(name) AS format(
 
 -- Any table's rows in a model's columns, so that one which is no model reaches the check below.
 CREATE OR REPLACE TEMP MACRO _nb_unchecked(model) AS TABLE
-SELECT m.section::VARCHAR AS section, m.feature::VARCHAR AS feature, m.value::VARCHAR AS value,
+SELECT m.section::VARCHAR AS section, _nb_exact(m.feature) AS feature, _nb_exact(m.value) AS value,
   m.class, try_cast(m.n AS DOUBLE) AS n, try_cast(m.mean AS DOUBLE) AS mean,
   try_cast(m.squares AS DOUBLE) AS squares, try_cast(m.position AS BIGINT) AS position,
-  m.detail::VARCHAR AS detail
+  _nb_exact(m.detail) AS detail
 FROM (FROM _nb_layout() UNION ALL BY NAME FROM query_table(model)) m;
 
 -- Whether one row of a model holds what its section needs.

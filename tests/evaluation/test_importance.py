@@ -33,9 +33,9 @@ def test_categories_and_bins_give_their_mutual_information_in_plain_sql(made_up)
     ]
 
 
-def test_a_number_gives_the_information_of_its_curves():
+def test_a_number_gives_the_information_of_curves_with_its_pooled_variance():
     model = nbsql.train({"x": [1, 2, 3, 0, 10, 20], "y": list("aaabbb")}, "y")
-    curves = stats.norm(2, 1), stats.norm(10, 10)
+    curves = stats.norm(2, 50.5**0.5), stats.norm(10, 50.5**0.5)
     mixed, _ = integrate.quad(
         lambda x: (
             stats.entropy([curve.pdf(x) for curve in curves], base=2)

@@ -1,0 +1,40 @@
+-- Bins: their names, and how a tuned model smooths their counts.
+
+-- Each bin's range in words, from the list of edges.
+CREATE OR REPLACE TEMP MACRO _nb_bin_names(edges) AS list_transform(
+  list_append([regexp_replace(_nb_edge::VARCHAR, '\.0$', '') FOR _nb_edge IN edges], NULL),
+  lambda _nb_high, _nb_place: CASE
+    WHEN _nb_place = 1 THEN coalesce('< ' || _nb_high, 'any')
+    WHEN _nb_high IS NULL THEN '≥ ' || regexp_replace(edges[_nb_place - 1]::VARCHAR, '\.0$', '')
+    ELSE regexp_replace(edges[_nb_place - 1]::VARCHAR, '\.0$', '') || ' to < ' || _nb_high END);
+
+-- `feature, index, other, class_index, n`, from a table of those and `bandwidth`, once each bin has
+-- shared its rows out among the bins near it in rank. `other` is a pair's other side. A place with
+-- no bandwidth keeps its rows.
+CREATE OR REPLACE TEMP MACRO _nb_shared_out(cells) AS TABLE
+WITH
+_nb_ranked AS (
+  SELECT b.*, (sum(b.n) OVER (PARTITION BY b.feature ORDER BY b.index ASC) - b.n / 2)
+    / sum(b.n) OVER (PARTITION BY b.feature) AS rank
+  FROM (SELECT c.feature, c.index, c.bandwidth, sum(c.n) AS n
+        FROM query_table(cells) c WHERE c.bandwidth > 0 AND c.n > 0 GROUP BY ALL) b
+),
+_nb_shares AS (
+  SELECT p.feature, p.giver, p.index, p.pull / sum(p.pull) OVER (PARTITION BY p.feature, p.giver) AS share
+  FROM (
+    SELECT a.feature, a.index AS giver, b.index, b.n * (1 - abs(a.rank - b.rank) / a.bandwidth) AS pull
+    FROM _nb_ranked a JOIN _nb_ranked b ON b.feature = a.feature) p
+  WHERE p.pull > 0
+)
+SELECT c.feature, coalesce(s.index, c.index) AS index, c.other, c.class_index, sum(c.n * coalesce(s.share, 1)) AS n
+FROM query_table(cells) c LEFT JOIN _nb_shares s ON s.feature = c.feature AND s.giver = c.index
+GROUP BY ALL;
+
+-- `feature, index, class_index, smoothed`, for the features in _nb_tallies that have a bandwidth.
+CREATE OR REPLACE TEMP MACRO _nb_smoothed_bins(terms, tallies) AS TABLE
+WITH _nb_to_share AS (
+  SELECT c.feature, c.index, 0 AS other, c.class_index, c.n, if(c.index <= len(t.edges), t.bandwidth, NULL) AS bandwidth
+  FROM query_table(tallies) c JOIN query_table(terms) t ON t.feature = c.feature
+  WHERE t.kind = 'binned' AND t.bandwidth > 0
+)
+SELECT s.feature, s.index, s.class_index, s.n AS smoothed FROM _nb_shared_out('_nb_to_share') s;

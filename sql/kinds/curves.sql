@@ -1,0 +1,55 @@
+-- Numbers: from moments to one curve per class.
+
+-- `feature, kind, class_index, n, mean, squares`, for each class that has numbers.
+CREATE OR REPLACE TEMP MACRO _nb_moments(model, classes, terms) AS TABLE
+WITH _nb_spelt_moments AS (
+  SELECT m.feature, m.class_index AS class, m.n, m.mean, m.squares FROM _nb_by_class(model, classes, ['moments']) m
+)
+SELECT m.feature, t.kind, m.class AS class_index, m.n, m.mean, m.squares
+FROM _nb_pool('_nb_spelt_moments') m JOIN query_table(terms) t ON t.feature = m.feature;
+
+-- `feature, class_index, n, average, mean, variance, note`, for the numeric features that have any
+-- spread. Variances divide by n - 1; a class that cannot give one borrows it.
+CREATE OR REPLACE TEMP MACRO _nb_normal_curves(moments, classes) AS TABLE
+WITH
+_nb_spreads AS (
+  SELECT m.feature, any_value(m.centre) AS mean,
+    -- Fractional weights can add up to 1 or less, which leaves no n - 1 to divide by.
+    fsum(m.squares + m.n * pow(m.mean - m.centre, 2)) / if(sum(m.n) > 1, sum(m.n) - 1, sum(m.n)) AS overall,
+    sum(m.squares) FILTER (m.n > 1) / sum(m.n - 1) FILTER (m.n > 1) AS pooled
+  FROM (
+    SELECT m.*, fsum(m.n * m.mean) OVER (PARTITION BY m.feature) / sum(m.n) OVER (PARTITION BY m.feature) AS centre
+    FROM query_table(moments) m WHERE m.kind = 'numeric') m
+  GROUP BY m.feature
+  HAVING max(m.squares) > 0 OR min(m.mean) < max(m.mean)
+)
+SELECT o.feature, c.class_index, coalesce(m.n, 0) AS n, coalesce(m.mean, o.mean) AS average,
+  coalesce(m.mean, o.mean) AS mean,
+  unnest(CASE
+    WHEN m.n IS NULL THEN {variance: o.overall, note: 'no values: overall mean and variance'}
+    WHEN m.squares > 0 AND m.n > 1 THEN {variance: m.squares / (m.n - 1), note: NULL}
+    WHEN o.pooled > 0 THEN {variance: o.pooled, note: 'no spread: pooled variance'}
+    ELSE {variance: o.overall, note: 'no spread: overall variance'} END)
+FROM _nb_spreads o CROSS JOIN query_table(classes) c
+LEFT JOIN query_table(moments) m ON m.feature = o.feature AND m.class_index = c.class_index;
+
+-- `feature, class_index, n, average, mean, variance, note`: the curves of every kind, as used in scoring.
+CREATE OR REPLACE TEMP MACRO _nb_curves(model, classes, terms) AS TABLE
+WITH _nb_class_moments AS (FROM _nb_moments(model, classes, terms))
+FROM _nb_normal_curves('_nb_class_moments', classes)
+UNION ALL
+SELECT m.feature, m.class_index, 0, m.mean, m.mean, m.squares, NULL
+FROM _nb_by_class(model, classes, ['given']) m WHERE m.value IS NULL;
+
+-- `feature, class, n, mean, variance, stddev, note`, as used in scoring.
+CREATE OR REPLACE TEMP MACRO nb_gaussians(model) AS TABLE
+WITH
+_nb_stored AS (FROM query(_nb_from(model))),
+_nb_model AS (FROM _nb_open('_nb_stored', model)),
+_nb_class_list AS (FROM _nb_classes('_nb_model')),
+_nb_term_list AS (FROM _nb_terms('_nb_model'))
+SELECT g.feature, c.class, g.n, g.mean, g.variance, sqrt(g.variance) AS stddev, g.note
+FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list') g
+JOIN _nb_term_list t ON t.feature = g.feature
+JOIN _nb_class_list c ON c.class_index = g.class_index
+ORDER BY t.position ASC, g.class_index ASC;
