@@ -33,10 +33,10 @@ SELECT if(m.section = 'vocabulary', 'the vocabulary', format('the {}s', m.sectio
   list_sort(list(concat_ws(' ', lower(_nb_exact(m.class)), m.value, m.n)), 'ASC', 'NULLS LAST')::VARCHAR, true
 FROM query_table(model) m WHERE m.section IN ('vocabulary', 'prior', 'cost') GROUP BY m.section
 UNION ALL
-SELECT format('the {} of ''{}''', unnest(['unit', 'decimal mark', 'day first', 'missing markers', 'blanks']), r.name),
-  unnest([coalesce(r.detail ->> 'unit', if((r.detail ->> 'kind') = 'number', 'none', NULL)),
-    r.detail ->> 'decimal', r.detail ->> 'day_first',
-    coalesce(r.detail ->> 'missing', 'the usual'), if((r.detail ->> 'kind') = 'tick', 'unticked', 'missing')]), false
+SELECT format('the {} of ''{}''', unnest(['unit', 'scale', 'decimal mark', 'day first', 'missing markers', 'blanks']), r.name),
+  unnest([r.detail ->> 'unit', if((r.detail ->> 'unit') = '%', 'percentages', 'as written'), r.detail ->> 'decimal',
+    r.detail ->> 'day_first', coalesce(r.detail ->> 'missing', 'the usual'),
+    if((r.detail ->> 'kind') = 'tick', 'unticked', 'missing')]), false
 FROM _nb_read r;
 
 -- `feature, label, own`: where one of two models has only true and false and the other has yes/no

@@ -1,10 +1,12 @@
 -- Checking a model on the way in.
 
--- The query that reads a table or file by its name, for query(). Left to itself, DuckDB would take
--- the folder in 'n=1/model.parquet' for the column n.
-CREATE OR REPLACE TEMP MACRO _nb_from(name) AS format(
-  if(regexp_matches(name, '(?i)=.*[/\\].*\.parquet$'),
-    'FROM read_parquet({}, hive_partitioning = false)', 'FROM query_table({})'), _nb_literal(name));
+-- The query that reads a source, for query(): a table or file by its name, or a query as it is. Left
+-- to itself, DuckDB would take the folder in 'n=1/model.parquet' for the column n. With a glob, that is meant.
+CREATE OR REPLACE TEMP MACRO _nb_from(name) AS format(CASE
+  WHEN regexp_matches(name, '(?is)^[\s(]*((select|with)\s.*\bfrom\s|from\s+\D)') THEN '{1}'
+  WHEN regexp_full_match(name, '(?i)[^*]*=[^*]*\.parquet') THEN 'FROM read_parquet({0}, hive_partitioning = false)'
+  WHEN regexp_full_match(name, '(?i)[^*]*=[^*]*\.[ct]sv(\.gz)?') THEN 'FROM read_csv({0}, hive_partitioning = false)'
+  ELSE 'FROM query_table({0})' END, _nb_literal(name), name);
 
 -- Any table's rows in a model's columns, so that one which is no model reaches the check below.
 CREATE OR REPLACE TEMP MACRO _nb_unchecked(model) AS TABLE
