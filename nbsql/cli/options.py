@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nbsql.api.model import Model
     from nbsql.files import ReadOptions
 
-DATA_HELP = "A CSV, TSV, Parquet, JSON Lines or xlsx file, - for standard input, or a --db table."
+DATA_HELP = "A CSV, Excel, Parquet or other table file, - for standard input, or a --db table."
 
 ModelName = Annotated[
     str, Argument(metavar="MODEL", help="A model's Parquet file, or its --db table.")
@@ -31,20 +31,23 @@ Limit = Annotated[int, Option(min=1, metavar="N", help="The most rows to show on
 class Reading:
     """The ways out of an ambiguous file."""
 
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The xlsx sheet to read.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read.")] = None
     missing: Annotated[
         list[str] | None,
         Option(metavar="MARKERS", help="What marks a missing cell, in place of N/A, NULL, ..."),
     ] = None
     decimal: Annotated[str | None, Option(metavar="MARK", help="The decimal mark: . or ,")] = None
     header_row: Annotated[
-        int | None, Option(metavar="N", help="The row that names the columns, counting from 1.")
+        int | None, Option(metavar="N", help="The row that names the columns, from 1. 0 for none.")
     ] = None
     footer: Annotated[
         int | None, Option(metavar="N", help="How many rows at the end to leave out.")
     ] = None
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252.")
+    ] = None
+    stray_rows: Annotated[
+        str | None, Option(metavar="skip|keep", help="What to do with rows of totals or notes.")
     ] = None
 
     def options(self) -> "ReadOptions":

@@ -1,147 +1,155 @@
-"""CSV and TSV. One pass parses the file into a temporary Parquet file of text.
+"""CSV and TSV, parsed once into columns of text.
 
-Everything after that reads single columns of it, in constant memory.
+Arrow is quick, but passes over bad quotes and cannot name a line. So a file that is not
+perfectly regular is first written again by Python's reader, which is strict.
 """
 
 import csv
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.dialect import NO_DELIMITER, Dialect, numbered_rows, sniff
-from nbsql.files.header import HEAD_ROWS, filled, find_header, title_notes
+from nbsql.files.dialect import NO_DELIMITER, Punctuation, lines_of, numbered_rows, sniff
+from nbsql.files.grid import Grid
+from nbsql.files.header import HEAD_ROWS, Head, filled, read_head
 from nbsql.files.options import ReadOptions
-from nbsql.files.scratch import Scratch, scan
+from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
+from nbsql.files.stray_rows import without_strays
 
-# Keeping rows in order holds many buffers at once, so they are small unless a row needs more.
-_USUAL_ROW_BYTES = 2_000_000
+_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True)
 class _Layout:
     label: str
     path: Path
-    dialect: Dialect
-    skip: int
-    """The rows down to and including the header."""
-    headers: list[str]
+    marks: Punctuation
+    head: Head
 
     def body(self) -> Iterator[tuple[int, list[str]]]:
         """The rows that hold data. In a single column, `""` is a row with an empty cell."""
         for line, row in islice(
-            numbered_rows(self.label, self.path, self.dialect), self.skip, None
+            numbered_rows(self.label, self.path, self.marks), self.head.rows, None
         ):
-            if filled(row) or (row and len(self.headers) == 1):
+            if filled(row) or (row and len(self.head.names) == 1):
                 yield line, row
 
 
 def read_delimited(
     scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
 ) -> Source:
-    dialect = sniff(scratch, label, path, wanted)
-    first = islice(numbered_rows(label, path, dialect), max(HEAD_ROWS, options.header_row or 0))
-    head = [row for _, row in first]
-    header = find_header(label, head, wanted, options.header_row)
-    # Python's reader leaves the quotes on a name that follows a space.
-    headers = [name[2:-1] if name[:2] + name[-1:] == ' ""' else name for name in head[header]]
-    limits.check_width(label, len(headers))
-    layout = _Layout(label, path, dialect, header + 1, headers)
-    cells = _parse(scratch, layout, options.footer or 0)
-    kept = [
-        index
-        for index, name in enumerate(headers)
-        if name.strip()
-        or scratch.con.sql(f"SELECT 1 FROM {cells} WHERE trim(c{index}) <> '' LIMIT 1").fetchall()
-    ]
-    select = f"SELECT {', '.join(f'c{index}' for index in kept)} FROM {cells}"
-    return Source(
+    marks = sniff(label, path, wanted)
+    first = list(islice(numbered_rows(label, path, marks), HEAD_ROWS + (options.header_row or 0)))
+    head = read_head(label, [row for _, row in first], wanted, options)
+    width = len(head.names)
+    limits.check_width(label, width)
+    layout, grid = _Layout(label, path, marks, head), None
+    if len(first) > head.rows and not marks.backslashes and not marks.padded:
+        above = "".join(islice(lines_of(label, path), first[head.rows][0] - 1))
+        with suppress(pa.ArrowInvalid):
+            grid = _regular_grid(scratch, path, len(above.encode()), marks, width)
+    grid = grid or grid_of(scratch, _even_rows(layout, options.footer or 0), width)
+    source = Source(
         label,
-        scratch.view(select),
-        tuple(headers[index] for index in kept),
+        "",
+        (),
         place=lambda row, column: f"line {next(islice(layout.body(), row, None))[0]}",
-        notes=title_notes(head, header),
-        last_row=scratch.view(f"{select} WHERE row = {scratch.count(cells) - 1}"),
-        delimiter=""
-        if dialect.delimiter == NO_DELIMITER or len(headers) == 1
-        else dialect.delimiter,
+        delimiter="" if marks.delimiter == NO_DELIMITER or width == 1 else marks.delimiter,
     )
+    return without_strays(source, grid, head, options)
 
 
-def _parse(scratch: Scratch, layout: _Layout, footer: int) -> str:
-    """Return a view of the cells, as c0, c1 and so on, and of `row`, their index."""
-    if _suits_duckdb(layout):
-        with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
-            return _spool(scratch, layout, footer, _USUAL_ROW_BYTES)
-    tidy = replace(layout, path=scratch.path(), dialect=Dialect(), skip=0)
-    with tidy.path.open("w", encoding="utf-8", newline="") as file:
-        # An empty first line shows DuckDB the line ending before any cell can mislead it.
-        file.write("\r\n")
-        csv.writer(file).writerows(_even_rows(layout, footer))
-    return _spool(scratch, tidy, 0, limits.ROW_BYTES)
+def grid_of(scratch: Scratch, rows: Iterable[Sequence[str]], width: int) -> Grid:
+    """The grid of rows that all have this width."""
+    path = scratch.path()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("\n")  # Arrow refuses an empty file.
+        csv.writer(file).writerows(rows)
+    return _parse(scratch, path, 0, Punctuation(), width, limits.ROW_BYTES)
 
 
-def _suits_duckdb(layout: _Layout) -> bool:
-    """Rule out the kinds of file from which DuckDB's reader loses rows without an error."""
-    # While it skips to the data, it takes the first line break, even in a cell, for the only kind.
-    above = islice(numbered_rows(layout.label, layout.path, layout.dialect), layout.skip)
-    if any("\n" in cell or "\r" in cell for _, row in above for cell in row):
-        return False
-    with layout.path.open(encoding="utf-8", newline="") as text:
-        if len({line[len(line.rstrip("\r\n")) :] for line in islice(text, layout.skip)}) > 1:
-            return False
-    # It drops a last line that is longer than its buffers.
-    size = _USUAL_ROW_BYTES // 2
-    with layout.path.open("rb") as file:
-        blocks = iter(lambda: file.read(size), b"")
-        return all(b"\n" in block or b"\r" in block or len(block) < size for block in blocks)
+def _regular_grid(
+    scratch: Scratch, path: Path, start: int, marks: Punctuation, width: int
+) -> Grid | None:
+    """The rows from this byte on, if each quote opens a cell, closes one, or is doubled."""
+    is_edge = np.zeros(256, bool)
+    is_edge[list(f'{marks.delimiter}"\r\n'.encode())] = True
+    quotes = 0
+    with path.open("rb") as file:
+        start += 3 * (file.read(3) == b"\xef\xbb\xbf")
+        file.seek(start)
+        while marks.quotes and (block := file.read(_BLOCK)):
+            if b'"' in block:
+                text = np.frombuffer(b"\n" + block + b"\n", np.uint8)
+                places = np.flatnonzero(text == ord('"'))
+                opening, closing = places[quotes % 2 :: 2], places[1 - quotes % 2 :: 2]
+                if not (is_edge[text[opening - 1]].all() and is_edge[text[closing + 1]].all()):
+                    return None
+                quotes += len(places)
+    if quotes % 2:
+        return None
+    return _parse(scratch, path, start, replace(marks, quotes=quotes > 0), width, _BLOCK)
 
 
-def _spool(scratch: Scratch, layout: _Layout, footer: int, row_bytes: int) -> str:
-    names = [f"c{index}" for index in range(len(layout.headers))]
-    call = scan(
-        "read_csv",
-        layout.path,
-        dict.fromkeys(names, "VARCHAR"),
-        auto_detect=False,
-        header=False,
-        compression="none",
-        skip=layout.skip,
-        delim=layout.dialect.delimiter,
-        quote=layout.dialect.quote,
-        escape=layout.dialect.escape,
-        allow_quoted_nulls=len(names) > 1,
-        max_line_size=row_bytes,
-        buffer_size=row_bytes,
+def _parse(
+    scratch: Scratch, path: Path, start: int, marks: Punctuation, width: int, block: int
+) -> Grid:
+    schema = pa.schema((f"c{at}", pa.string()) for at in range(width))
+    options = (
+        pyarrow.csv.ReadOptions(column_names=schema.names, block_size=block),
+        pyarrow.csv.ParseOptions(
+            delimiter=marks.delimiter,
+            quote_char='"' if marks.quotes else False,
+            newlines_in_values=marks.quotes,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
     )
-    any_cell = f"regexp_matches(concat({', '.join(names)}), '[^\\s\\pZ]')"
-    has_data = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE {any_cell} END"
-    spool = scratch.spool(f"FROM {call} WHERE {has_data if len(names) > 1 else 'c0 IS NOT NULL'}")
-    cut = f" WHERE file_row_number < {scratch.count(spool) - footer}" if footer else ""
-    return scratch.view(f"SELECT *, file_row_number AS row FROM {spool}{cut}")
+    with pa.OSFile(str(path)) as file:
+        file.seek(start)
+        if file.size() <= limits.IN_MEMORY_BYTES:
+            return Grid(scratch, schema, _filled(pyarrow.csv.read_csv(file, *options)))
+        batches = pyarrow.csv.open_csv(file, *options)
+        return Grid(scratch, schema, (_filled(pa.Table.from_batches([each])) for each in batches))
+
+
+def _filled(rows: pa.Table) -> pa.Table:
+    """Without the rows that are only delimiters and spaces."""
+    empty = None
+    for cells in rows.columns:
+        blank = pc.or_kleene(cells.is_null(), pc.utf8_is_space(cells))
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if rows.num_columns == 1 or not pc.any(empty).as_py():
+            return rows
+    return rows.filter(pc.invert(empty))
 
 
 def _even_rows(layout: _Layout, footer: int) -> Iterator[list[str]]:
-    """The rows of a file that DuckDB cannot take as it is. A ragged one is refused."""
-    width = len(layout.headers)
-    named = max(index for index, name in enumerate(layout.headers) if name.strip()) + 1
-    waiting: deque[tuple[int, list[str]]] = deque()
-    for numbered in layout.body():
-        waiting.append(numbered)
-        if len(waiting) > footer:
-            line, row = waiting.popleft()
+    """The rows, each as wide as the header. A ragged one is refused, except in the footer."""
+    names = layout.head.names
+    width = len(names)
+    named = max(index for index, name in enumerate(names) if name.strip()) + 1
+    ragged: deque[tuple[int, int, int]] = deque()
+    for index, (line, row) in enumerate(layout.body()):
+        if len(row) != width:
             if len(row) < named or filled(row[width:]):
-                raise FileError(
-                    f"{layout.label}, line {line}: {len(row)} cell(s) under {named} column "
-                    f"name(s). Correct the line, and quote any cell that holds the delimiter. "
-                    "For notes below the table pass --footer; if the names are not in row "
-                    f"{layout.skip}, --header-row."
-                )
-            yield (row + [""] * width)[:width]
+                ragged.append((index, line, len(row)))
+            row = (row + [""] * width)[:width]
+        if ragged and ragged[0][0] <= index - footer:
+            _, line, cells = ragged[0]
+            raise FileError(
+                f"{layout.label}, line {line}: {cells} cell(s) under {named} column name(s). "
+                "Correct the line, and quote any cell that holds the delimiter. For notes below "
+                "the table pass --footer; if the names are in another row, --header-row."
+            )
+        yield row

@@ -1,79 +1,101 @@
-"""A delimited file's dialect, from DuckDB's sniffer, and its rows one by one for messages."""
+"""How a delimited file is written, and its rows one by one."""
 
 import csv
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-
-import duckdb
+from typing import Any
 
 from nbsql.errors import FileError
 from nbsql.files import limits
 from nbsql.files.header import HEAD_ROWS, PREAMBLE_ROWS, named
-from nbsql.files.scratch import Scratch, scan
+from nbsql.files.profiles import is_figure
 
 # The delimiter of a file with one column, whose commas are part of its cells.
 NO_DELIMITER = "\x1f"
 
+_QUOTED_TSV = re.compile(r'(?:(?:"(?:\\"(?![\t\r\n])|[^"]|"")*+"|[^\t"]*+)(?:\t|[\r\n]*\Z))++')
+
 
 @dataclass(frozen=True)
-class Dialect:
+class Punctuation:
     delimiter: str = ","
-    quote: str = '"'
-    escape: str = '"'
+    quotes: bool = True
+    """False if a quote is a character like any other."""
+    backslashes: bool = False
+    r"""A quote in a quoted cell is `\"`."""
+    padded: bool = False
+    """There are spaces between delimiters and quotes."""
 
 
-def sniff(scratch: Scratch, label: str, path: Path, wanted: Collection[str]) -> Dialect:
-    """Sniff the first lines with each delimiter that they hold.
-
-    Left to itself, the sniffer skips a header of semicolons to split `1,5;2,5` at its commas.
-    """
-    lines = [line.rstrip("\r\n") for line in islice(_lines(label, path), HEAD_ROWS) if line.strip()]
-    sample = "\n".join(lines) + "\n"
-    if sample.count('"') % 2 and len(lines) > HEAD_ROWS // 2:
-        sample += '"\n'  # The sample may end inside a quoted cell.
-
-    def names(delimiter: str) -> int:
-        rows = (line.replace('"', "").split(delimiter) for line in lines[:PREAMBLE_ROWS])
-        return max((named(row, wanted) for row in rows if len(row) > 1), default=0)
-
-    scores = {delimiter: names(delimiter) for delimiter in ";\t,|" if delimiter in sample}
-    best = max(scores.values(), default=0)
-    if not best and len(wanted) == 1:
-        alone = [line.strip().strip('"') for line in lines[:PREAMBLE_ROWS]]
-        if named(alone, wanted):
-            return Dialect(NO_DELIMITER)
-    head = scratch.path()
-    head.write_text(sample, encoding="utf-8", newline="")
-    trials = [_try(scratch, head, sample, each) for each in scores if scores[each] == best]
-    return min(trials, key=lambda trial: trial[0])[1] if trials else Dialect()
+def sniff(label: str, path: Path, wanted: Collection[str]) -> Punctuation:
+    lines = [line for line in islice(lines_of(label, path), HEAD_ROWS) if line.strip()]
+    delimiter = _delimiter(lines, wanted)
+    if delimiter == "\t" and _has_stray_quotes(label, path, lines):
+        return Punctuation(delimiter, quotes=False)
+    sample, mark = "".join(lines), re.escape(delimiter)
+    return Punctuation(
+        delimiter,
+        backslashes=bool(re.search(rf'\\"[^"\r\n{mark}]', sample)),
+        padded=delimiter == " " or bool(re.search(rf'{mark} +"[^"]|[^"]" +{mark}', sample)),
+    )
 
 
-def _try(scratch: Scratch, head: Path, sample: str, delimiter: str) -> tuple[float, Dialect]:
-    """The dialect with this delimiter, and how badly it fits: the rows that it would skip."""
-    call = scan("sniff_csv", head, all_varchar=True, comment="", delim=delimiter)
-    with suppress(duckdb.InvalidInputException):
-        [(quote, escape, width, skipped)] = scratch.con.sql(
-            f"SELECT Quote, Escape, len(Columns), SkipRows FROM {call}"
-        ).fetchall()
-        if width > 1:
-            if delimiter == "\t" and '"' in sample and quote != '"':
-                return skipped, Dialect(delimiter, "", "")
-            return skipped, Dialect(delimiter, '"', "\\" if escape == "\\" else '"')
-    # The rows are ragged. To say where, the likeliest delimiter is the one in most lines.
-    return 2 * HEAD_ROWS - sum(delimiter in line for line in sample.split("\n")), Dialect(delimiter)
+def _delimiter(lines: list[str], wanted: Collection[str]) -> str:
+    """The one that shows most of the wanted names, and then the one that splits most rows alike."""
+    sample = "".join(lines)
+
+    def promise(delimiter: str) -> tuple[int, int]:
+        spaces = delimiter == " "
+        quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+        trimmed = (line.replace('\\"', "").strip(" \r\n") + "\n" for line in lines)
+        rows = list(
+            csv.reader(trimmed, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+        )
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        alike = max(widths.values(), default=0)
+        tops = ([cell.strip('"') for cell in row] for row in rows[:PREAMBLE_ROWS] if len(row) > 1)
+        names = max((named(row, wanted) for row in tops), default=0)
+        if not spaces:
+            return names, alike
+        # Spaces are in any text, so they must split every row alike, and not into mere words.
+        is_table = names or lines[0].startswith('"') or any(map(is_figure, rows[-1]))
+        even = len(set(map(len, rows[1:]))) == 1 and len(rows[-1]) - len(rows[0]) in (0, 1)
+        return (names, len(rows)) if is_table and even and len(rows[0]) > 1 else (0, 0)
+
+    scores = {delimiter: promise(delimiter) for delimiter in ";\t,| " if delimiter in sample}
+    best = max(scores, key=scores.__getitem__, default=",")
+    names, alike = scores.get(best, (0, 0))
+    alone = [line.strip().strip('"') for line in lines[:PREAMBLE_ROWS]]
+    if not names and len(wanted) == 1 and named(alone, wanted):
+        return NO_DELIMITER
+    return best if alike else ","
 
 
-def numbered_rows(label: str, path: Path, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
+def _has_stray_quotes(label: str, path: Path, first: list[str]) -> bool:
+    """Whether a TSV file's odd quotes stand in whole rows, not around cells of several lines."""
+    [(tabs, _)] = Counter(line.count("\t") for line in first if "\t" in line).most_common(1)
+    odd = (
+        line for line in lines_of(label, path) if '"' in line and not _QUOTED_TSV.fullmatch(line)
+    )
+    return sum(1 if line.count("\t") == tabs else -1 for line in odd) > 0
+
+
+def numbered_rows(label: str, path: Path, marks: Punctuation) -> Iterator[tuple[int, list[str]]]:
     """Each row, empty ones too, with the line that it starts on."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
+    lines, mark = lines_of(label, path), re.escape(marks.delimiter)
+    if marks.backslashes:
+        lines = (re.sub(rf'\\"(?![\r\n]|{mark}"|$)', '""', line) for line in lines)
+    if marks.padded:
+        lines = (re.sub(rf'(?<=[^"]") +(?={mark}|\s*$)', "", line) for line in lines)
     reader = csv.reader(
-        _lines(label, path),
-        delimiter=dialect.delimiter,
-        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
-        escapechar="\\" if dialect.escape == "\\" else None,
+        lines,
+        delimiter=marks.delimiter,
+        quoting=csv.QUOTE_MINIMAL if marks.quotes else csv.QUOTE_NONE,
+        skipinitialspace=marks.padded,
         strict=True,
     )
     line = 1
@@ -88,10 +110,11 @@ def numbered_rows(label: str, path: Path, dialect: Dialect) -> Iterator[tuple[in
         ) from error
 
 
-def _lines(label: str, path: Path) -> Iterator[str]:
+def lines_of(label: str, path: Path) -> Iterator[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
     with path.open(encoding="utf-8-sig", newline="") as file:
         while line := file.readline(limits.ROW_BYTES):
-            if len(line.encode()) >= limits.ROW_BYTES:
+            if 4 * len(line) >= limits.ROW_BYTES and len(line.encode()) >= limits.ROW_BYTES:
                 raise FileError(
                     f"{label} has a line longer than the limit of {limits.ROW_BYTES:,} bytes. "
                     "Check that it is a table, with one row a line."

@@ -1,7 +1,9 @@
 """Tell a file's format by its first bytes, and read Parquet and JSON Lines."""
 
+import gzip
 import shutil
 import sys
+import zlib
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -9,8 +11,10 @@ from pathlib import Path
 
 import duckdb
 
-from nbsql.errors import FileError
+from nbsql.engine.names import name_key
+from nbsql.errors import FileError, listed
 from nbsql.files import limits
+from nbsql.files.arff import is_arff, read_arff
 from nbsql.files.decoding import as_utf8, find_encoding, undecodable
 from nbsql.files.delimited import read_delimited
 from nbsql.files.options import ReadOptions
@@ -23,9 +27,9 @@ SUFFIXES = (
     *(".xlsx", ".xlsm", ".xls", ".ods", ".gz"),
 )
 _UNREAD = {
-    b"\xd0\xcf\x11\xe0": "an xls file or a workbook with a password. Save it as plain xlsx",
-    b"\x1f\x8b": "compressed. Unpack it first",
-    b"\x28\xb5\x2f\xfd": "compressed. Unpack it first",
+    **dict.fromkeys(
+        (b"\x28\xb5\x2f\xfd", b"BZh91AY", b"\xfd7zXZ", b"\x1f\x8b"), "compressed. Unpack it first"
+    ),
     b"%PDF": "a PDF document. Save the table as CSV or xlsx",
     b"SQLite format 3": "a SQLite database. Export the table as CSV",
 }
@@ -35,9 +39,13 @@ def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Collect
     """Read the file of that name, or standard input for `-`."""
     label = "Standard input" if name == "-" else name
     try:
-        return _read(scratch, label, _on_disk(scratch, name), options, wanted)
-    except OSError as error:
-        raise FileError(f"Cannot read {label}: {error.strerror or error}.") from error
+        return _read(
+            scratch, label, _unpacked(scratch, label, _on_disk(scratch, name)), options, wanted
+        )
+    except (OSError, EOFError, zlib.error) as error:
+        raise FileError(
+            f"Cannot read {label}: {getattr(error, 'strerror', None) or error}."
+        ) from error
     except UnicodeError as error:
         raise undecodable(label, error) from error
     except duckdb.InvalidInputException as error:
@@ -63,12 +71,23 @@ def _on_disk(scratch: Scratch, name: str) -> Path:
     return copy
 
 
+def _unpacked(scratch: Scratch, label: str, path: Path) -> Path:
+    """The file itself, or what is in it if it is gzip."""
+    with path.open("rb") as file:
+        if file.read(2) != b"\x1f\x8b":
+            return path
+    with gzip.open(path) as file, (copy := scratch.path()).open("wb") as out:
+        while out.write(file.read(1 << 20)):
+            limits.check_unpacked(label, out.tell(), path.stat().st_size, limits.TEXT_BYTES)
+    return copy
+
+
 def _read(
     scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
 ) -> Source:
     with path.open("rb") as file:
         start = file.read(64)
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from nbsql.files.spreadsheet import read_spreadsheet
 
         return read_spreadsheet(scratch, label, path, options, wanted)
@@ -85,10 +104,19 @@ def _read(
         opening = b"".join(file.read(4096).split())
     if opening.startswith((b'{"', b'[{"')):
         source = _read_json(scratch, label, text)
+    elif is_arff(text):
+        source = read_arff(scratch, label, text)
     else:
         source = read_delimited(scratch, label, text, options, wanted)
     notes = source.notes
     if encoding == "cp1252" and options.encoding is None:
+        absent = set(wanted) - set(map(name_key, source.headers))
+        if not "".join(absent).isascii() and not "".join(source.headers).isascii():
+            raise FileError(
+                f"{label} has no column {listed(sorted(absent))}. Read as Windows-1252, its columns"
+                f" are {listed(source.headers)}. If those look garbled, pass --encoding, such as"
+                " gbk, shift_jis or cp1251."
+            )
         notes += ("Read the text as Windows-1252. If letters look wrong, pass --encoding.",)
     return replace(source, notes=notes, needs_bom=encoding != "utf-8")
 

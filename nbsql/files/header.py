@@ -1,20 +1,29 @@
-"""Find the row that names the columns, below any title."""
+"""Find the row that names the columns, below any title, and the row where the data starts."""
 
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
-from nbsql.errors import FileError
+from nbsql.core.readings import USUAL_MISSING
+from nbsql.engine.names import name_key as name_key
+from nbsql.errors import FileError, listed
+from nbsql.files import limits
+from nbsql.files.options import ReadOptions
+from nbsql.files.profiles import Profile, Rows, is_figure, profiles
 
 # How far down a header is looked for, and how many filled rows may stand above it.
 HEAD_ROWS = 200
 PREAMBLE_ROWS = 20
+_EXTRA_HEADERS = 3
 
-Rows = Sequence[Sequence[str]]
 
-
-def name_key(name: str) -> str:
-    """What column names are matched by."""
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+@dataclass(frozen=True)
+class Head:
+    names: Sequence[str]
+    rows: int
+    """How many rows stand above the data."""
+    profiles: Sequence[Profile]
+    notes: tuple[str, ...]
 
 
 def filled(row: Sequence[str]) -> int:
@@ -24,6 +33,40 @@ def filled(row: Sequence[str]) -> int:
 def named(row: Sequence[str], wanted: Collection[str]) -> int:
     """How many of the wanted columns, given as keys, a row names."""
     return len(set(map(name_key, row)).intersection(wanted))
+
+
+def read_head(label: str, rows: Rows, wanted: Collection[str], options: ReadOptions) -> Head:
+    """Make sense of a file's first rows."""
+    header = _find_header(label, rows, wanted, options.header_row)
+    top = list(rows[header])
+    limits.check_width(label, filled(top))
+    markers = {"?", "-", *USUAL_MISSING, *(options.missing or ())}
+    places = [at for at in range(header + 1, len(rows)) if filled(rows[at]) and rows[at] != top]
+    below = [rows[at] for at in places]
+    if options.header_row == 0:
+        names = [f"column{at}" for at in range(len(top))]
+        return Head(names, header, profiles([top, *below], len(top), markers), ())
+    notes = []
+    if any(map(filled, rows[:header])):
+        notes.append(f"Took row {header + 1} as the column names, and skipped what is above it.")
+    if _lacks_first_name(top, below):
+        top.insert(0, "")
+        notes.append("The header is one cell short, so the first column was taken for row names.")
+    extra = 0 if options.stray_rows == "keep" else _extra_headers(below, len(top), markers)
+    columns = profiles(below[extra:], len(top), markers)
+    if options.header_row is None:
+        _check_names(label, rows, header, top, columns, wanted)
+    if not extra:
+        return Head(top, header + 1, columns, tuple(notes))
+    notes.append(
+        f"Skipped {extra} more header row(s) below the column names. If they are data, pass"
+        " --stray-rows keep."
+    )
+    # A survey names the first of a question's columns, and the others only in the next row.
+    names = [
+        name if name.strip() else lower for name, lower in zip_longest(top, below[0], fillvalue="")
+    ]
+    return Head(names[: len(top)], places[extra - 1] + 1, columns, tuple(notes))
 
 
 def likeliest_header(rows: Rows, wanted: Collection[str]) -> int | None:
@@ -38,32 +81,6 @@ def likeliest_header(rows: Rows, wanted: Collection[str]) -> int | None:
     return max(_candidates(rows, width), key=promise, default=None)
 
 
-def find_header(label: str, rows: Rows, wanted: Collection[str], given: int | None) -> int:
-    """The index of the header among a file's first rows. `given` is --header-row."""
-    if given is not None:
-        if given > len(rows) or not filled(rows[given - 1]):
-            raise FileError(f"Row {given} of {label} is empty. Check --header-row.")
-        return given - 1
-    header = likeliest_header(rows, wanted)
-    if header is None:
-        raise FileError(f"{label} is empty. It needs a row of column names, and rows below it.")
-    if not named(rows[header], wanted):
-        for index, row in enumerate(rows[: header + PREAMBLE_ROWS]):
-            if found := [cell.strip() for cell in row if name_key(cell) in wanted]:
-                raise FileError(
-                    f"{label} has no column {found[0]!r} in row {header + 1}, which holds "
-                    f"{', '.join(repr(cell) for cell in rows[header] if cell)}. If the column "
-                    f"names are in row {index + 1}, pass --header-row {index + 1}."
-                )
-    return header
-
-
-def title_notes(rows: Rows, header: int) -> tuple[str, ...]:
-    if not any(map(filled, rows[:header])):
-        return ()
-    return (f"Took row {header + 1} as the column names, and skipped what is above it.",)
-
-
 def _candidates(rows: Rows, width: int) -> Iterator[int]:
     """Rows that could be the header: a row right below a complete one is data."""
     in_table, above = False, 0
@@ -73,3 +90,89 @@ def _candidates(rows: Rows, width: int) -> Iterator[int]:
             yield index
         in_table = count > 0 and (in_table or count == width)
         above += count > 0
+
+
+def _find_header(label: str, rows: Rows, wanted: Collection[str], given: int | None) -> int:
+    """The index of the header or, if --header-row is 0, of the first row of data."""
+    if given:
+        if given > len(rows) or not filled(rows[given - 1]):
+            raise FileError(f"Row {given} of {label} is empty. Check --header-row.")
+        return given - 1
+    first = next((index for index, row in enumerate(rows) if filled(row)), None)
+    header = first if given == 0 else likeliest_header(rows, wanted)
+    if header is None:
+        raise FileError(f"{label} is empty. It needs a row of column names, and rows below it.")
+    return header
+
+
+def _lacks_first_name(top: Sequence[str], below: Rows) -> bool:
+    """Whether each row starts with a name of its own that has no heading, as R writes them."""
+    whole = [row for row in below if len(row) == len(top) + 1]
+    names = {row[0] for row in whole}
+    return len(names) == len(below) > 1 and any(row[-1] for row in whole)
+
+
+def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
+    """How many rows of units, questions or codes stand between the names and the data."""
+    for count in range(min(_EXTRA_HEADERS, len(below) - 2), 0, -1):
+        columns = profiles(below[count:], width, markers)
+        if width > 1 and all(_is_heading(row, columns) for row in below[:count]):
+            return count
+    return 0
+
+
+def _is_heading(row: Sequence[str], columns: Sequence[Profile]) -> bool:
+    """Whether no cell belongs in its column, and some clearly do not."""
+    cells = [(cell.strip(), each) for cell, each in zip(row, columns, strict=False)]
+    judged = [(cell, each) for cell, each in cells if each.holds in ("figures", "categories")]
+    if any(each.fit(cell) > 0 for cell, each in judged):
+        return False
+    odd = [cell for cell, each in judged if each.fit(cell)]
+    if any(each.fit(cell) for cell, each in judged if each.holds == "figures"):
+        return len(odd) > 1 or all(
+            cell in odd or cell in each.markers for cell, each in cells if cell
+        )
+    lacks_figures = any(not cell and each.holds == "figures" for cell, each in judged)
+    return len(odd) > len(set(odd)) or (lacks_figures and len(odd) > 1)
+
+
+def _check_names(
+    label: str,
+    rows: Rows,
+    header: int,
+    top: Sequence[str],
+    columns: Sequence[Profile],
+    wanted: Collection[str],
+) -> None:
+    if _looks_like_data(top, columns, wanted):
+        raise FileError(
+            f"Row {header + 1} of {label} looks like data, not like column names: "
+            f"{listed(top[:6])}. If the file has no header, pass --header-row 0, and call the "
+            f"columns column0, column1 and so on. If these are names, --header-row {header + 1}."
+        )
+    for index, row in enumerate(() if named(top, wanted) else rows[: header + PREAMBLE_ROWS]):
+        if found := [cell.strip() for cell in row if name_key(cell) in wanted]:
+            raise FileError(
+                f"{label} has no column {found[0]!r} in row {header + 1}, which holds "
+                f"{listed([cell for cell in top if cell])}. If the column names are in row "
+                f"{index + 1}, pass --header-row {index + 1}; if there are none, --header-row 0."
+            )
+
+
+def _looks_like_data(
+    top: Sequence[str], columns: Sequence[Profile], wanted: Collection[str]
+) -> bool:
+    fits = [each.fit(cell) for cell, each in zip(top, columns, strict=True)]
+    for cell, each, fit in zip(top, columns, fits, strict=True):
+        if fit < 0 and (each.holds == "figures" or name_key(cell) in wanted):
+            return False
+    if len(wanted) > 1 and named(top, wanted) == len(wanted):
+        return False
+    figures = [cell.strip() for cell in top if is_figure(cell)]
+    # Years, or a DataFrame's 0, 1, 2.
+    counting = all(map(str.isdecimal, figures)) and all(
+        int(b) == int(a) + 1 for a, b in pairwise(figures)
+    )
+    if counting and len(figures) > 1:
+        return False
+    return sum(fits) > (0 if figures else 1)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 @dataclass(frozen=True)
 class SheetColumn:
-    """What a column of an xlsx sheet holds that its DuckDB type cannot."""
+    """What a column of a sheet holds that its DuckDB type cannot."""
 
     number_format: str
     cells: Mapping[str, tuple[object, str]]
@@ -33,10 +33,8 @@ class Source:
     """The values, in order, of each column that was declared categorical."""
     delimiter: str | None = None
     """Of a CSV or TSV file; '' if it has one column."""
-    last_row: str | None = None
-    """Of a CSV, TSV or xlsx file: a view like `view`, of the last row alone."""
     sheet: tuple[SheetColumn, ...] | None = None
-    """Of an xlsx file."""
+    """Of a workbook."""
     needs_bom: bool = False
     """Its user's spreadsheet would misread UTF-8 that has no byte-order mark."""
     arrays: pa.Table | None = None

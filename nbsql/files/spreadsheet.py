@@ -1,43 +1,35 @@
-"""xlsx: choose the sheet, and find the table on it."""
+"""xlsx, xls and ods: choose the sheet, and find the table on it."""
 
-import warnings
-import zipfile
 import zlib
-from collections.abc import Collection
-from contextlib import closing
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
-import openpyxl
 import pyarrow as pa
-from openpyxl.utils import get_column_letter
+import python_calamine as calamine
 
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.header import HEAD_ROWS, filled, find_header, likeliest_header, named, title_notes
+from nbsql.files.grid import Grid
+from nbsql.files.header import HEAD_ROWS, filled, likeliest_header, named, read_head
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
-from nbsql.files.sheet_cells import (
-    EMPTY,
-    UNCALCULATED,
-    Cell,
-    as_column,
-    as_text,
-    first_rows,
-    read_cells,
-)
+from nbsql.files.sheet_cells import Code, as_column, as_text
+from nbsql.files.sheet_markup import Markup, column_letters, read_markup
 from nbsql.files.source import Source
+from nbsql.files.stray_rows import without_strays
 
-# openpyxl has no error of its own for a damaged workbook. XML errors are SyntaxErrors.
+# XML errors are SyntaxErrors.
 _DAMAGE = (
-    zipfile.BadZipFile,
+    calamine.CalamineError,
+    BadZipFile,
     zlib.error,
     EOFError,
     LookupError,
-    OSError,
-    RuntimeError,
     SyntaxError,
-    TypeError,
     ValueError,
 )
 
@@ -46,113 +38,138 @@ def read_spreadsheet(
     scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
 ) -> Source:
     try:
-        with path.open("rb") as file, warnings.catch_warnings():
-            # They are about styles and extensions, which are not read.
-            warnings.filterwarnings("ignore", module="openpyxl")
-            _check_size(label, zipfile.ZipFile(file), path.stat().st_size)
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                sheet = _choose_sheet(label, book.worksheets, options.sheet, wanted)
-                rows = read_cells(label, sheet)
+        with ExitStack() as stack:
+            file = stack.enter_context(path.open("rb"))
+            parts = stack.enter_context(ZipFile(path)) if file.read(2) == b"PK" else None
+            if parts:
+                # zipfile stops at a member's declared size, so a false one gains nothing.
+                size = sum(part.file_size for part in parts.infolist())
+                limits.check_unpacked(label, size, path.stat().st_size, limits.WORKBOOK_BYTES)
+            file.seek(0)
+            book = stack.enter_context(calamine.CalamineWorkbook.from_filelike(file))
+            name = _choose_sheet(label, book, options.sheet, wanted)
+            markup = Markup(may_merge=parts is None)
+            if parts and "content.xml" not in parts.namelist():
+                markup = read_markup(parts, name)
+            chosen = len(book.sheet_names) > 1 and options.sheet is None
+            rows = _rows(label := f"{label}, sheet {name!r}", book, name, markup)
+    except calamine.PasswordError as error:
+        raise FileError(f"{label} has a password. Save a copy without one.") from error
     except _DAMAGE as error:
+        if "limit exceeded" in str(error):
+            raise _too_many_cells(label) from error
         raise FileError(
-            f"{label} is not an xlsx workbook, or is damaged ({error}). Save it as xlsx or CSV."
+            f"{label} is not an xlsx, xls or ods workbook, or is damaged ({error}). "
+            "Unpack it, or save it as xlsx or CSV."
         ) from error
-    chosen = len(book.worksheets) > 1 and options.sheet is None
-    notes = (f"Read the sheet {sheet.title!r}.",) if chosen else ()
-    return _table(scratch, f"{label}, sheet {sheet.title!r}", rows, options, wanted, notes)
+    source = Source(
+        label, "", (), notes=(f"Read the sheet {name!r}.",) if chosen else (), needs_bom=True
+    )
+    return _table(scratch, source, rows, markup, options, wanted)
 
 
-def _check_size(label: str, archive: zipfile.ZipFile, packed: int) -> None:
-    # zipfile stops at a member's declared size, so a false one gains nothing.
-    size = sum(member.file_size for member in archive.infolist())
-    most = limits.XLSX_UNPACKED_BYTES
-    limit = min(max(packed * limits.XLSX_PACKING, most // 10), most)
-    if size > limit:
-        raise FileError(
-            f"{label} unpacks to {size:,} bytes, and the limit for a file of its size is "
-            f"{limit:,}. Save the table as CSV or Parquet."
-        )
+def _too_many_cells(label: str) -> FileError:
+    return FileError(
+        f"{label} spans more than the limit of {limits.SHEET_CELLS:,} cells. Delete any cells far "
+        "from the table, or save it as CSV or Parquet."
+    )
 
 
-def _choose_sheet(label: str, sheets: list[Any], name: str | None, wanted: Collection[str]) -> Any:
+def _choose_sheet(
+    label: str, book: calamine.CalamineWorkbook, name: str | None, wanted: Collection[str]
+) -> str:
+    sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+    titles = [sheet.name for sheet in sheets]
     if name is not None:
-        for sheet in sheets:
-            if sheet.title.strip().casefold() == name.strip().casefold():
-                return sheet
-        raise FileError(f"{label} has no sheet {name!r}. Its sheets: {_titles(sheets)}.")
-    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+        for title in titles:
+            if title.strip().casefold() == name.strip().casefold():
+                return title
+        raise FileError(f"{label} has no sheet {name!r}. Its sheets: {listed(titles)}.")
+    visible = [
+        each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible
+    ] or titles
     if len(visible) == 1:
         return visible[0]
     matching, tables, used = [], [], []
-    for sheet in visible:
-        head = _texts(first_rows(label, sheet, HEAD_ROWS))
+    for title in visible:
+        head = _texts(
+            book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
+        )
         if (header := likeliest_header(head, wanted)) is not None:
-            used.append(sheet)
+            used.append(title)
             if any(map(filled, head[header + 1 :])):
                 if named(head[header], wanted):
-                    matching.append(sheet)
+                    matching.append(title)
                 if filled(head[header]) > 1:
-                    tables.append(sheet)
+                    tables.append(title)
     choices = matching or tables or used or visible[:1]
     if len(choices) > 1:
-        raise FileError(
-            f"{label} has data on the sheets {_titles(choices)}. Pick one with --sheet."
-        )
+        raise FileError(f"{label} has data on the sheets {listed(choices)}. Pick one with --sheet.")
     return choices[0]
 
 
-def _titles(sheets: list[Any]) -> str:
-    return listed([sheet.title for sheet in sheets])
+def _texts(rows: Sequence[Sequence[object]]) -> list[list[str]]:
+    return [list(map(as_text, row)) for row in rows]
 
 
-def _texts(rows: list[list[Cell]]) -> list[list[str]]:
-    return [[as_text(cell) or "" for cell in row] for row in rows]
+def _rows(
+    label: str, book: calamine.CalamineWorkbook, name: str, markup: Markup
+) -> list[list[Any]]:
+    """The values from cell A1 on."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=markup.may_merge)
+    height, width = (
+        max(ends) + 1
+        for ends in zip(sheet.end or (0, 0), (0, 0), *markup.uncalculated, strict=True)
+    )
+    if height * width > limits.SHEET_CELLS:
+        raise _too_many_cells(label)
+    rows: list[list[Any]] = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
+    rows += [[] for _ in range(height - len(rows))]
+    for row in rows:
+        row += [None] * (width - len(row))
+    for (down, across), digits in markup.digits.items():
+        value = rows[down][across] if down < height and across < width else None
+        if isinstance(value, float) and value.is_integer():
+            rows[down][across] = Code(int(value), digits)
+    # A cell merged over several rows is the value of each row that has other cells.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if markup.may_merge else ():
+        for row in filter(_has_value, rows[top + 1 : bottom + 1] if left < width else ()):
+            row[left] = rows[top][left]
+    return rows
+
+
+def _has_value(row: Sequence[object]) -> bool:
+    return any(cell.strip() if isinstance(cell, str) else cell is not None for cell in row)
 
 
 def _table(
     scratch: Scratch,
-    label: str,
-    rows: list[list[Cell]],
+    source: Source,
+    rows: list[list[Any]],
+    markup: Markup,
     options: ReadOptions,
     wanted: Collection[str],
-    notes: tuple[str, ...],
 ) -> Source:
-    head = _texts(rows[: max(HEAD_ROWS, options.header_row or 0)])
-    header = find_header(label, head, wanted, options.header_row)
-    body = [index for index in range(header + 1, len(rows)) if any(map(_has_value, rows[index]))]
+    first = _texts(rows[: HEAD_ROWS + (options.header_row or 0)])
+    head = read_head(source.label, first, wanted, options)
+    unknown = {down for down, _ in markup.uncalculated}
+    body = [at for at in range(head.rows, len(rows)) if _has_value(rows[at]) or at in unknown]
+    # Without the footer, whose words would turn its columns of numbers into text.
     body = body[: max(len(body) - (options.footer or 0), 0)]
-    used = sorted(
-        {at for index in [header, *body] for at, cell in enumerate(rows[index]) if _has_value(cell)}
+    values = zip(*(rows[at] for at in body), strict=True) if body else [()] * len(head.names)
+    arrays, columns = zip(
+        *(as_column(cells, markup.formats.get(at, "General")) for at, cells in enumerate(values)),
+        strict=True,
     )
-    limits.check_width(label, len(used))
-
-    def place(row: int, column: int) -> str:
-        return f"cell {get_column_letter(used[column] + 1)}{body[row] + 1}"
-
-    arrays, columns, faults = {}, [], {}
-    for position, at in enumerate(used):
-        cells = [rows[index][at] if at < len(rows[index]) else EMPTY for index in body]
-        if UNCALCULATED in cells:
-            faults[position] = (
-                f"{label}, {place(cells.index(UNCALCULATED), position)}: a formula has no stored "
-                "result. Open the workbook in Excel or LibreOffice and save it."
-            )
-        arrays[f"c{position}"], column = as_column(cells)
-        columns.append(column)
-    table = pa.table(arrays)
-    return Source(
-        label,
-        scratch.register(table),
-        tuple(head[header][at] if at < len(head[header]) else "" for at in used),
-        place=place,
-        notes=notes + title_notes(head, header),
-        faults=faults,
-        last_row=scratch.register(table[-1:]),
-        sheet=tuple(columns),
-        needs_bom=True,
-    )
-
-
-def _has_value(cell: Cell) -> bool:
-    value = cell[0]
-    return bool(value.strip()) if isinstance(value, str) else cell is not EMPTY
+    table = pa.table({f"c{at}": array for at, array in enumerate(arrays)})
+    source = replace(source, place=lambda row, at: f"cell {column_letters(at)}{body[row] + 1}")
+    grid = Grid(scratch, table.schema, table)
+    source = without_strays(source, grid, head, replace(options, footer=options.footer and None))
+    used = [int(name[1:]) for name in source.arrays.column_names]  # type: ignore[union-attr]
+    faults = {
+        used.index(across): f"{source.label}, cell {column_letters(across)}{down + 1}: a formula "
+        "has no stored result. Open the workbook in Excel or LibreOffice and save it."
+        for down, across in sorted(markup.uncalculated, reverse=True)
+        if across in used and body and body[0] <= down <= body[-1]
+    }
+    return replace(source, faults=faults, sheet=tuple(columns[at] for at in used))

@@ -1,65 +1,122 @@
-"""Refuse rows that are not data: totals below the table, and a header repeated inside it."""
+"""Rows among the data that are not data: totals, a repeated header, and notes below the table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from nbsql.engine.quoting import literal
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from nbsql.errors import FileError
-from nbsql.files.cleaning import trimmed
-from nbsql.files.column import Column
-from nbsql.files.numbers import written_value
-from nbsql.files.scratch import Scratch
-
-_TOTAL = re.compile(
-    r"((grand|sub)[- ]?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|合计|合計)"
-    r"( (général|general))?:?",
-    re.IGNORECASE,
-)
-_AMOUNT = re.compile(r"\W*\d[\d\W]*[kKM]?")
+from nbsql.files.grid import Grid
+from nbsql.files.header import PREAMBLE_ROWS, Head, filled
+from nbsql.files.options import ReadOptions
+from nbsql.files.profiles import Profile
+from nbsql.files.source import Source
+from nbsql.files.totals import find_totals
 
 
-def refuse_repeated_header(scratch: Scratch, columns: Sequence[Column]) -> None:
-    named = [column for column in columns if column.source.headers[column.position].strip()][:3]
-    if len(named) < 2 or not all(column.is_text for column in named):
-        return
-    same = " AND ".join(f"{column.cell} = {literal(column.header)}" for column in named)
-    if scratch.con.sql(f"SELECT 1 FROM {named[0].raw} WHERE {same} LIMIT 1").fetchall():
-        problem = "starts a second row of column names. Delete that row."
-        raise named[0].refusal(scratch, [named[0].header], problem)
+def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions) -> Source:
+    """Give the source of a grid its view. Stray rows are refused, unless an option settles them."""
+    end = max(grid.height - (options.footer or 0), 0)
+    left_out = set(range(end, grid.height))
+    strays: dict[int, str] = {}
+    if options.stray_rows != "keep" and len(head.names) > 1 and end:
+        strays |= dict.fromkeys(_notes_below(grid, head.profiles, end), "a note below the table")
+        strays |= dict.fromkeys(find_totals(grid, head.profiles, end), "a totals row")
+        strays |= dict.fromkeys(_repeated_headers(grid, head), "a second row of column names")
+        for row in left_out | ({end - 1} if options.footer == 0 else set()):
+            strays.pop(row, None)
+    notes = source.notes + head.notes
+    if strays:
+        if options.stray_rows is None:
+            raise _refusal(source, grid, strays, end)
+        left_out |= set(strays)
+        notes += (f"Left out {len(strays):,} row(s) of totals, notes or column names.",)
+    used = [at for at, name in enumerate(head.names) if name.strip() or _has_cells(grid, at)]
+    view, arrays = grid.view(used, left_out)
+    return replace(
+        source,
+        view=view,
+        arrays=arrays,
+        headers=tuple(head.names[at] for at in used),
+        place=_renumbered(source.place, sorted(left_out), used),
+        notes=notes,
+    )
 
 
-def refuse_totals(scratch: Scratch, columns: Sequence[Column]) -> None:
-    source, raw = columns[0].source, columns[0].raw
-    rows = scratch.count(raw)
-    if rows < 3 or len(columns) < 2:
-        return
-    [last] = scratch.con.sql(f"SELECT COLUMNS(*)::VARCHAR FROM {source.last_row}").fetchall()
-    cells = [(column, cell) for column, cell in zip(columns, last, strict=True) if cell]
-    amounts = [(column, cell) for column, cell in cells if _AMOUNT.fullmatch(cell)]
-    words = [(column, cell) for column, cell in cells if any(map(str.isalpha, cell))]
-    words = [word for word in words if word not in amounts]
-    if len(words) > 1:
-        return
-    if words and _TOTAL.fullmatch(words[0][1].strip()):
-        column, label = words[0]
-        is_total = scratch.count(f"{raw} WHERE {column.text} = {literal(label)}") == 1
-    else:
-        # Under any other label, or none: a row with gaps, whose every number is its column's sum.
-        has_gaps = rows > 3 and 0 < len(amounts) <= len(cells) < len(columns)
-        is_total = has_gaps and all(_is_sum(scratch, *amount) for amount in amounts)
-    if is_total:
-        raise FileError(
-            f"{source.label}, {source.place(rows - 1, cells[0][0].position)}: the last row looks "
-            "like a totals row. Pass --footer 1 to leave it out, or --footer 0 if it is data."
-        )
+def _refusal(source: Source, grid: Grid, strays: dict[int, str], end: int) -> FileError:
+    first = min(strays)
+    column, cell = next(each for each in enumerate(grid.texts([first])[first]) if each[1])
+    more = f", and {len(strays) - 1:,} more row(s) are not data either" if len(strays) > 1 else ""
+    leave, keep = "--stray-rows skip", "--stray-rows keep"
+    if first + len(strays) == end:
+        leave = f"--footer {grid.height - first}"
+    return FileError(
+        f"{source.label}, {source.place(first, column)}: {cell[:60]!r} starts what looks like "
+        f"{strays[first]}{more}. Pass {leave} to leave such rows out, or {keep} if they are data."
+    )
 
 
-def _is_sum(scratch: Scratch, column: Column, cell: str) -> bool:
-    value = written_value(trimmed("cell"), "," if column.source.delimiter == ";" else ".")
-    [(total, terms, last)] = scratch.con.sql(f"""
-        SELECT sum(value * n), sum(n) FILTER (value <> 0),
-          any_value(value) FILTER (cell = {literal(cell)})
-        FROM (SELECT *, {value} AS value
-          FROM (SELECT {column.text} AS cell, count(*) AS n FROM {column.raw} GROUP BY ALL))
-    """).fetchall()
-    return bool(last) and terms > 3 and abs(total - 2 * last) <= 1e-6 * abs(last)
+def _renumbered(
+    place: Callable[[int, int], str], left_out: Sequence[int], used: Sequence[int]
+) -> Callable[[int, int], str]:
+    def renumbered(row: int, column: int) -> str:
+        for gone in left_out:
+            row += gone <= row
+        return place(row, used[column])
+
+    return renumbered
+
+
+def _has_cells(grid: Grid, column: int) -> bool:
+    pieces = (piece[0].cast(pa.string()) for _, piece in grid.pieces([column]))
+    return any(pc.any(pc.invert(pc.utf8_is_space(cells))).as_py() for cells in pieces)
+
+
+def _notes_below(grid: Grid, columns: Sequence[Profile], end: int) -> range:
+    """The last rows, if they have few cells, and those are words that their columns do not hold."""
+    last = grid.texts(range(max(end - PREAMBLE_ROWS, 1), end))
+    start = end
+    while (row := last.get(start - 1)) and 0 < 2 * filled(row) <= len(row):
+        cells = [(cell, each) for cell, each in zip(row, columns, strict=True) if cell]
+        # In a short table the first rows include this one, so its values have been seen once.
+        if not _is_remark(*cells[0]) or any(each.values[cell] > 1 for cell, each in cells):
+            break
+        start -= 1
+    return range(start, end)
+
+
+def _is_remark(cell: str, column: Profile) -> bool:
+    is_phrase = bool(re.search(r"^[*#]|:(?: |$)|\S \S+ \S", cell))
+    if column.holds == "figures":
+        return is_phrase and any(map(str.isalpha, cell))
+    return is_phrase and column.holds == "categories"
+
+
+def _repeated_headers(grid: Grid, head: Head) -> list[int]:
+    names = {at: name.strip() for at, name in enumerate(head.names) if name.strip()}
+    # Not a column of ticks that spell their heading.
+    telling = [at for at, name in names.items() if name not in head.profiles[at].values]
+    if len(names) < 2 or not telling:
+        return []
+    compared = [*telling, *(at for at in names if at not in telling)][:2]
+    rows: list[int] = []
+    for start, piece in grid.pieces(compared):
+        alike = None
+        for at in compared:
+            cells = piece[f"c{at}"].cast(pa.string())
+            if not pc.any(pc.match_substring(cells, names[at])).as_py():
+                break
+            same = pc.match_substring_regex(cells, rf"^\x{{FEFF}}?\s*\Q{names[at]}\E\s*$")
+            alike = same if alike is None else pc.and_(alike, same)
+        else:
+            rows += [start + row for row in pc.indices_nonzero(alike).to_pylist()]
+    return rows
+
+
+def refuse_repeated_header(*_: object) -> None:
+    """TRANSITIONAL: the readers see to this."""
+
+
+refuse_totals = refuse_repeated_header

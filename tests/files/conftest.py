@@ -2,13 +2,15 @@ import duckdb
 import openpyxl
 import pytest
 
+from nbsql.engine import macros
 from nbsql.files import ReadOptions, open_table
 
 
 @pytest.fixture(scope="module")
 def plain():
-    """A connection without nbsql's functions, which files do not need."""
+    """A connection with only those of nbsql's functions that read cells."""
     with duckdb.connect() as connection:
+        connection.execute(macros.script(macros.CELLS)).complete()
         yield connection
 
 

@@ -114,14 +114,14 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(read, saved):
         zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("xl/filler.xml", "w") as member,
     ):
-        for _ in range(limits.XLSX_UNPACKED_BYTES // 10**7):
+        for _ in range(limits.WORKBOOK_BYTES // 10**7):
             member.write(bytes(10**7))
     with pytest.raises(FileError, match="unpacks to"):
         read(path)
 
 
 def test_too_many_cells_are_refused(read, monkeypatch):
-    monkeypatch.setattr(limits, "XLSX_CELLS", 10)
+    monkeypatch.setattr(limits, "SHEET_CELLS", 10)
     with pytest.raises(FileError, match="limit of 10 cells"):
         read(ROWS)
 

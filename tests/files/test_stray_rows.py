@@ -1,0 +1,153 @@
+import pytest
+
+from nbsql.errors import FileError
+from nbsql.files import limits
+
+HEADER = "region,amount,churn\n"
+NORTH, SOUTH = "N,10,1\nN,12,1\nN,30,0\nN,33,0\n", "S,11,1\nS,29,0\nS,31,0\nS,35,0\n"
+AMOUNTS = [10, 12, 30, 33, 11, 29, 31, 35]
+TOTALS = {
+    "subtotals": f"{NORTH}Subtotal,85,2\n{SOUTH}Subtotal,106,1\n",
+    "totals": f"{NORTH}Total,85,2\n{SOUTH}Total,106,1\n",
+    "as Excel adds them": f"{NORTH}N Total,85,2\n{SOUTH}S Total,106,1\nGrand Total,191,3\n",
+    "above their rows": f"Total N,85,2\n{NORTH}Total S,106,1\n{SOUTH}",
+    "averages": f"{NORTH}Average,21.25,0.5\n{SOUTH}Average,26.5,0.25\n",
+    "rounded average": f"{NORTH}{SOUTH}Total,191,3\nMean,23.9,0.38\n",
+    "no label": f"{NORTH},85,\n{SOUTH},106,\n",
+    "dressed": f'{NORTH}Summe:,"$85.00",2\n{SOUTH}',
+    "notes": f"{NORTH}{SOUTH}Source: the ledger,,\n* made up,,\n",
+    "header again": f"{NORTH}{HEADER}{SOUTH}",
+}
+
+
+@pytest.fixture(params=["in memory", "in a file"])
+def either_way(request, monkeypatch):
+    if request.param == "in a file":
+        monkeypatch.setattr(limits, "IN_MEMORY_BYTES", 0)
+        monkeypatch.setattr("nbsql.files.delimited._BLOCK", 64)
+
+
+def as_sheet(text):
+    def cell(text):
+        return float(text) if text.replace(".", "").isdigit() else text or None
+
+    return [list(map(cell, line.split(","))) for line in text.splitlines()]
+
+
+@pytest.mark.parametrize("form", TOTALS)
+def test_rows_that_are_not_data_are_refused_or_skipped(read, either_way, form):
+    with pytest.raises(FileError, match=r"line \d+: .* looks like .*--stray-rows keep"):
+        read(HEADER + TOTALS[form])
+    assert read(HEADER + TOTALS[form], stray_rows="skip")["amount"] == AMOUNTS
+    assert "Left out" in read.table.notes[0]
+
+
+@pytest.mark.parametrize("form", ["subtotals", "averages", "no label", "header again"])
+def test_they_are_found_on_a_sheet_too(read, form):
+    rows = as_sheet(HEADER + TOTALS[form])
+    with pytest.raises(FileError, match=r"cell [AB]6"):
+        read(rows)
+    assert read(rows, stray_rows="skip")["amount"] == AMOUNTS
+
+
+def test_they_can_be_kept(read):
+    assert len(read(HEADER + TOTALS["subtotals"], stray_rows="keep")["amount"]) == 10
+
+
+def test_the_last_rows_are_offered_as_a_footer(read):
+    with pytest.raises(FileError, match=r"line 10: 'Source: the ledger'.*note.*--footer 2"):
+        read(HEADER + TOTALS["notes"])
+
+
+def test_a_total_with_no_sum_is_known_by_its_gaps(read):
+    rows = "id,city,plan,fee,left\n" + "1,Oslo,a,5,yes\n2,Rome,b,6,no\n" * 3
+    for row in ("Total,,,99,\n", ",Average,,7,\n"):
+        with pytest.raises(FileError, match=r"line 8.*totals row"):
+            read(rows + row + "3,Oslo,a,5,no\n")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Good,5,a\nPoor,1,b\nAverage,3,a\nGood,4,a\nAverage,3,b\nAverage,2,\n",
+        "Good,5,a\nPoor,1,b\nGood,3,b\nAverage,4,a\n",
+        "Total,900,a\nPartial,20,b\nPartial,30,b\nTotal,50,a\nTotal,700,b\n",
+        "Colgate Total,3,a\nAquafresh,1,b\nAquafresh,2,a\nColgate Total,4,b\n",
+        "x,1,a\ny,2,b\nx,1,a\ny,3,b\nz,,\n",
+    ],
+)
+def test_a_category_that_sounds_like_a_total_is_data(read, rows):
+    assert len(read("kind,n,y\n" + rows)["n"]) == rows.count("\n")
+
+
+def test_places_count_the_rows_that_were_skipped(read, either_way):
+    with pytest.raises(FileError, match="line 12: 'tbc'"):
+        read(HEADER + TOTALS["subtotals"] + "W,tbc,1\n", stray_rows="skip")
+
+
+def test_ticks_that_spell_their_heading_are_no_header(read):
+    rows = "Email,Post,y\n,Post,a\nEmail,Post,b\nEmail,,a\nEmail,Post,a\n"
+    assert read(rows)["y"] == list("abaa")
+    assert len(read(rows.replace(",y", "").replace(",a", "").replace(",b", ""))["Post"]) == 4
+
+
+ANSWERS = "".join(
+    f"{900 + 7 * i},{'Yes' if i % 3 else 'No'},{i % 5 + 2},{'ab'[i % 2]}\n" for i in range(12)
+)
+
+
+@pytest.mark.parametrize("sheet", [False, True])
+@pytest.mark.parametrize(
+    "extra",
+    [
+        ",Response,Open-Ended Response,Response\n",
+        ",Response,,Response\n",
+        ",,h,\n",
+        "-,-,(hours),-\n",
+        "Response ID,Do you smoke?,How long do you sleep?,Group\n{id},{QID1},{QID2},{QID3}\n",
+    ],
+)
+def test_more_header_rows_are_skipped(read, extra, sheet):
+    names = "id,smokes,hours,y\n"
+    clean = read(names + ANSWERS)
+    assert read(as_sheet(names + extra + ANSWERS) if sheet else names + extra + ANSWERS) == clean
+    assert "more header row" in read.table.notes[0]
+
+
+def test_a_second_header_row_names_the_columns_that_the_first_does_not(read):
+    assert list(read("id,Habits,,y\n,Smokes,Hours,Response\n" + ANSWERS)) == [
+        "id",
+        "Habits",
+        "Hours",
+        "y",
+    ]
+
+
+@pytest.mark.parametrize("first", [",Maybe,,a", "1,Maybe,,c", "NA,Maybe,?,"])
+def test_a_first_row_with_gaps_and_rare_values_is_data(read, first):
+    assert len(read(f"id,smokes,hours,y\n{first}\n{ANSWERS}")["y"]) == 13
+
+
+@pytest.mark.parametrize("target", ["a", "b", "column3", "label"])
+def test_data_is_not_taken_for_names(read, target):
+    with pytest.raises(FileError, match=r"looks like data.*--header-row 0"):
+        read(ANSWERS, roles={target: "target"})
+
+
+@pytest.mark.parametrize("rows", [ANSWERS, as_sheet(ANSWERS)], ids=["csv", "sheet"])
+def test_a_file_with_no_header(read, rows):
+    columns = read(rows, header_row=0)
+    assert list(columns) == ["column0", "column1", "column2", "column3"]
+    assert columns["column0"] == list(range(900, 984, 7))
+
+
+def test_texts_are_not_taken_for_names(read):
+    rows = "".join(f"{'ham' if i % 3 else 'spam'}\tcall me on line {i}\n" for i in range(9))
+    with pytest.raises(FileError, match="--header-row 0"):
+        read(rows, roles={"spam": "target"})
+    assert len(read("spam\ttext\n" + rows, roles={"spam": "target"})["text"]) == 9
+
+
+@pytest.mark.parametrize("names", ["0,1,2,3", "2019,smokes,2020,y", "400,,450,y"])
+def test_numbers_may_be_names(read, names):
+    assert len(read(f"{names}\n{ANSWERS}", roles={names[-1]: "target"})[names[-1]]) == 12
