@@ -1,21 +1,16 @@
 """DuckDB connections that have the nbsql functions."""
 
 import itertools
-import tempfile
 import threading
-import uuid
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from nbsql.database.udfs import MODELS, UDFS
-from nbsql.engine import macros
+from nbsql.engine import macros, private
 from nbsql.errors import plain_errors
 
 _lock = threading.RLock()
@@ -36,9 +31,10 @@ def register(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
 
     This can be repeated, and writes nothing to the database, so it works read-only.
     """
-    if not _has(con, "_nb_connection()"):
+    if not isinstance(con, private.LazyCursor) and not _has(con, "_nb_connection()"):
         con.execute(macros.script()).complete()
-        _add_scoring(con)
+        _add_udfs(con)
+        con.execute(macros.script(macros.SCORING)).complete()
     return con
 
 
@@ -48,45 +44,30 @@ def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
     return bool(con.execute(asked, [f"SELECT {call}"]).fetchall()[0][0])
 
 
-def _create_udfs(con: duckdb.DuckDBPyConnection) -> None:
-    for udf in UDFS:
-        udf.create(con)
+def _add_udfs(con: duckdb.DuckDBPyConnection) -> None:
+    from nbsql.database.udfs import MODELS, UDFS
 
-
-def _add_scoring(con: duckdb.DuckDBPyConnection) -> None:
     # UDFs belong to the database and cannot be created twice; TEMP macros belong to the cursor.
     with _lock:
         if not _has(con, "nb_gaussian_pdf(0, 0, 1)"):
             try:
-                _create_udfs(con)
+                for udf in UDFS:
+                    udf.create(con)
             except duckdb.NotImplementedException:
                 # A rollback took the UDFs away, yet this cursor still holds their names as taken.
-                _create_udfs(con.cursor())
+                for udf in UDFS:
+                    udf.create(con.cursor())
     number = next(_serial)
     weakref.finalize(con, MODELS.release, number)
     con.execute(f"CREATE OR REPLACE TEMP MACRO _nb_connection() AS {number}").complete()
-    con.execute(macros.script(macros.SCORING)).complete()
-
-
-@cache
-def _shared_database() -> duckdb.DuckDBPyConnection:
-    # A large GROUP BY spills to the system's temporary folder, not to the user's working one.
-    spill = Path(tempfile.gettempdir(), f"nbsql-{uuid.uuid4().hex}")
-    con = duckdb.connect(config={"temp_directory": str(spill)})
-    con.execute(macros.script(stored=True)).complete()
-    _add_scoring(con)
-    return con
 
 
 @contextmanager
 def workspace(con: duckdb.DuckDBPyConnection | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
     """Where the Python interface works: the caller's connection, or else a cursor of its own."""
-    with plain_errors():
-        if con is not None:
-            yield register(con)
-            return
-        with _lock:
-            cursor = _shared_database().cursor()
-        with cursor:
-            _add_scoring(cursor)
+    if con is None:
+        with private.cursor(_add_udfs) as cursor:
             yield cursor
+    else:
+        with plain_errors():
+            yield register(con)

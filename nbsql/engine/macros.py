@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 # These folders run in any DuckDB client.
@@ -14,6 +14,7 @@ SCORING = ("score", "tune")
 CELLS = ("cells",)
 
 _STATEMENT = re.compile(r"^(?:--.*\n)*CREATE OR REPLACE TEMP MACRO (\w+)(?s:.*?);$", re.MULTILINE)
+_CALL = re.compile(r"\b_?nb_\w+(?=\()")
 _COMMENT = re.compile(r"^\s*--.*", re.MULTILINE)
 _STRING = re.compile(r"'[^']*'")
 
@@ -24,13 +25,17 @@ class Macro:
     statement: str
     """With the comment above it. It ends at the first semicolon that ends a line."""
 
-    @property
-    def calls(self) -> list[str]:
-        """The functions of nbsql that it calls. A message may show a public one, so skip those."""
+    @cached_property
+    def callees(self) -> list[str]:
+        """The functions that it calls. A message may show a public one, so skip those."""
         code = _COMMENT.sub("", self.statement)
-        return re.findall(r"\b_nb_\w+(?=\()", code) + re.findall(
-            r"\bnb_\w+(?=\()", _STRING.sub("", code)
-        )
+        unquoted = calls(_STRING.sub("", code))
+        return [name for name in calls(code) if name.startswith("_") or name in unquoted]
+
+
+def calls(sql: str) -> tuple[str, ...]:
+    """The names of nbsql's functions that the text holds before a bracket."""
+    return tuple(dict.fromkeys(_CALL.findall(sql)))
 
 
 @cache
@@ -54,7 +59,7 @@ def needed(names: tuple[str, ...]) -> tuple[str, ...]:
     def visit(name: str) -> None:
         if name in macros and name not in seen:
             seen.add(name)
-            for callee in macros[name].calls:
+            for callee in macros[name].callees:
                 visit(callee)
             ordered.append(name)
 
@@ -71,6 +76,7 @@ def statements(names: Iterable[str], *, stored: bool = False) -> str:
 
 @cache
 def script(folders: tuple[str, ...] = PLAIN, *, stored: bool = False) -> str:
-    """The statements for every macro of these folders."""
+    """A check of DuckDB's version, and the statements for every macro of these folders."""
+    check = files("nbsql.sql").joinpath("model", "version.sql").read_text(encoding="utf-8")
     own = dict.fromkeys(name for name, macro in catalogue().items() if macro.folder in folders)
-    return statements((name for name in needed(tuple(own)) if name in own), stored=stored)
+    return f"{check}\n" + statements((n for n in needed(tuple(own)) if n in own), stored=stored)

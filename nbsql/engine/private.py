@@ -1,49 +1,104 @@
-"""A private DuckDB, through which Python asks `sql/` what a model, a value or a text means.
+"""A private DuckDB, where Python works when it is given no connection.
 
-A UDF cannot use the connection that runs it, and nothing here may be defined a second time in
-Python, so these questions go to an in-memory database of their own.
+A UDF cannot use the connection that runs it, and nothing in `sql/` may be defined a second time in
+Python, so questions about what a model, a value or a text means come here too.
 """
 
+import tempfile
 import threading
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from typing import Any, cast
 
 import duckdb
 import pyarrow as pa
 
 from nbsql.engine import macros
+from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import literal
 from nbsql.errors import plain_errors
 
-_lock = threading.Lock()
+Connection = duckdb.DuckDBPyConnection
+
+_lock = threading.RLock()
+_stored: set[str] = set()
 
 
 @cache
-def _database(for_cells: bool) -> duckdb.DuckDBPyConnection:
-    # Questions about cells come from inside UDFs, where DuckDB's threads are all busy already.
-    con = duckdb.connect(config={"threads": 1} if for_cells else {})
-    con.execute(macros.script(macros.CELLS if for_cells else macros.PLAIN, stored=True)).complete()
-    return con
+def _database() -> Connection:
+    # A large GROUP BY spills to the system's temporary folder, not to the user's working one.
+    spill = Path(tempfile.gettempdir(), f"nbsql-{uuid.uuid4().hex}")
+    return duckdb.connect(config={"temp_directory": str(spill)})
+
+
+class LazyCursor:
+    """A cursor that creates each macro when a query first calls it.
+
+    Creating them all would take longer than most commands do.
+    """
+
+    def __init__(self, cursor: Connection, add_udfs: Callable[[Connection], None] | None) -> None:
+        self._cursor, self._add_udfs = cursor, add_udfs
+        self._temporary: set[str] = set()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cursor, name)
+
+    def sql(self, query: str, **options: Any) -> duckdb.DuckDBPyRelation:
+        cursor = self._ready_for(query)
+        return cursor.sql(query, **options)
+
+    def execute(self, query: str, *parameters: Any) -> Connection:
+        cursor = self._ready_for(query)
+        return cursor.execute(query, *parameters)
+
+    def _ready_for(self, query: str) -> Connection:
+        needed = macros.needed(macros.calls(query))
+        if _stored.issuperset(needed):
+            return self._cursor
+        plain = [name for name in needed if macros.catalogue()[name].folder in macros.PLAIN]
+        with _lock:
+            for name in plain:
+                if name not in _stored:
+                    _database().execute(macros.statements([name], stored=True)).complete()
+                    _stored.add(name)
+        # These belong to one cursor, as they tell the UDFs which connection is asking.
+        if scoring := [n for n in needed if n not in _stored and n not in self._temporary]:
+            if self._add_udfs and not self._temporary:
+                self._add_udfs(self._cursor)
+            self._cursor.execute(macros.statements(scoring)).complete()
+            self._temporary.update(scoring)
+        return self._cursor
 
 
 @contextmanager
-def session(given: pa.Table, for_cells: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A cursor on a private database, with `given` as a table of that name."""
+def cursor(add_udfs: Callable[[Connection], None] | None = None) -> Iterator[Connection]:
+    """A cursor with the macros. Those that call UDFs need `add_udfs`."""
     with _lock:
-        con = _database(for_cells).cursor()
+        con = _database().cursor()
     with con, plain_errors():
         con.execute("SET enable_progress_bar = false").complete()
+        yield cast(Connection, LazyCursor(con, add_udfs))
+
+
+@contextmanager
+def session(given: pa.Table, for_cells: bool = False) -> Iterator[Connection]:  # TRANSITIONAL
+    """A cursor, with `given` as a table of that name."""
+    with cursor() as con:
         con.register("given", given)
         yield con
 
 
 def evaluate(expression: str, cells: pa.Array) -> pa.Array:
     """A SQL expression over `cell`, for each of the cells."""
-    with session(pa.table({"cell": cells}), for_cells=True) as con:
-        return con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0].combine_chunks()
+    with session(pa.table({"cell": cells})) as con:
+        return whole(con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0])
 
 
+# TRANSITIONAL
 def keys(cells: pa.Array, case_sensitive: bool) -> list[str]:
     """The text that each cell is matched by: '' for a blank, '?' for any other gap."""
     return list(evaluate(f"_nb_key(cell, {literal(case_sensitive)})", cells).to_pylist())

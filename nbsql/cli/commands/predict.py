@@ -15,8 +15,16 @@ def predict(
     *,
     output: Annotated[
         str | None,
-        Option("--output", "-o", metavar="FILE", help="A CSV, TSV, Parquet or xlsx file to write."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A CSV, TSV, Parquet or xlsx file to write or, with --db, a table.",
+        ),
     ] = None,
+    reasons: Annotated[
+        int, Option(min=0, metavar="N", help="Add each prediction's N strongest reasons.")
+    ] = 0,
     limit: Limit = 20,
     partial: Partial = False,
     db: Db = None,
@@ -28,23 +36,29 @@ def predict(
     Without -o, a terminal gets the first rows as a table, and a pipe gets all of them as CSV.
     """
     from nbsql.api.model import load
+    from nbsql.api.predicting import predict_to
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
-    from nbsql.cli.views.rows import print_predictions
-    from nbsql.files import check_output
+    from nbsql.database.sources import Data, names_table
+    from nbsql.files import PREDICTIONS, check_target
 
-    check_output(output)
-    outputs.check_file(output, name, data, db)
-    with database(db) as con, tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
+    with (
+        database(db, outputs.access_for(output, db, data)) as con,
+        tempfile.TemporaryDirectory(prefix="nbsql-") as folder,
+    ):
+        if not names_table(output, con):
+            check_target(output, PREDICTIONS, name, data, db)
         preview = Path(folder, "scored.parquet") if not output and sys.stdout.isatty() else None
-        path = output or preview
-        with working("Predicting", prints=path is None):
+        target = output or preview
+        with working("Predicting", prints=target is None):
             model = adjustments.apply(load(name, con=con))
-            notes = model.predict_to(data, path, partial=partial, con=con, read=reading.options())
+            notes = predict_to(model, Data(data, con, reading.options()), target, partial, reasons)
         for note in notes:
             terminal.note(note)
         if preview:
-            print_predictions(preview, model.tables, limit)
+            from nbsql.cli.views.rows import print_predictions
+
+            print_predictions(preview, model.tables, limit, reasons)
     if output:
         terminal.note(f"Wrote {output}")

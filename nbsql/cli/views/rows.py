@@ -9,6 +9,7 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
 from nbsql.core.derived import Classes, DerivedTables
 from nbsql.core.figures import count, counted, percent
+from nbsql.engine.names import name_key
 from nbsql.files.scratch import scan
 
 _NULL = Styled("NULL", "dim")
@@ -55,28 +56,24 @@ def _marked(cells: list[str | None], style: str = "") -> list[Styled]:
     return [_NULL if cell is None else Styled(cell, style) for cell in cells]
 
 
-def print_predictions(scored: Path, tables: DerivedTables, limit: int) -> None:
+def print_predictions(scored: Path, tables: DerivedTables, limit: int, reasons: int) -> None:
     """The answers in a Parquet file of predictions, after as many input columns as fit."""
     classes = tables.classes
     relation = duckdb.connect().sql(f"FROM {scan('read_parquet', scored)}")
     [(size,)] = relation.count("*").fetchall()
     fetched, width = first_rows(relation, limit), len(classes.labels)
-    *given, predicted = fetched[:-width]
+    start = len(fetched) - width - reasons
+    *given, predicted = fetched[:start]
     answers = [
         Column(predicted.name, _marked(predicted.cells, "bold")),
-        *_posteriors(fetched[-width:], predicted, classes),
+        *_posteriors(fetched[start : start + width], predicted, classes),
     ]
-    inputs = [
-        Column(c.name, [layout.shorten(v or "", _LONGEST_INPUT) for v in c.cells], c.is_number)
-        for c in given
-    ]
+    inputs, why = list(map(_shortened, given)), list(map(_shortened, fetched[start + width :]))
     # The first column often names the row. After it, the evidence matters most.
-    features = {term.name.lower() for term in tables.terms}
-    wanted = inputs[:1] + sorted(
-        inputs[1:], key=lambda c: c.heading.strip().lower() not in features
-    )
-    kept = sorted(layout.fitting(wanted, layout.room_beside(answers)), key=inputs.index)
-    layout.table([*kept, *answers], repeat=0)
+    features = {name_key(each.name) for each in tables.inputs}
+    wanted = inputs[:1] + sorted(inputs[1:], key=lambda c: name_key(c.heading) not in features)
+    kept = sorted(layout.fitting(wanted, layout.room_beside(answers + why)), key=inputs.index)
+    layout.table([*kept, *answers, *why], repeat=0)
     parts = [
         f"{count(shown)} of {counted(whole, noun)}"
         for shown, whole, noun in (
@@ -88,6 +85,11 @@ def print_predictions(scored: Path, tables: DerivedTables, limit: int) -> None:
     ]
     if parts:
         layout.say(f"Showing {', '.join(parts)}. -o FILE writes everything.", "dim")
+
+
+def _shortened(column: Fetched) -> Column:
+    cells = [layout.shorten(cell or "", _LONGEST_INPUT) for cell in column.cells]
+    return Column(column.name, cells, column.is_number)
 
 
 def _posteriors(columns: list[Fetched], predicted: Fetched, classes: Classes) -> list[Column]:
