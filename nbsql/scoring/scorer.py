@@ -158,7 +158,7 @@ class Scorer:
         classes = self.tables.classes
         index = Keys("class", classes.labels, classes.matches, all_words=False)
         settings = self.tables.settings
-        reading = getattr(self.tables, "readings", {}).get(settings.target) if self.raw else None
+        reading = self.tables.readings.get(settings.target) if self.raw else None
         return ByKeys([index], settings.case_sensitive, reading)
 
     def class_indexes(self, labels: pa.Array) -> Indexes:

@@ -37,7 +37,7 @@ def load(request: Column) -> pa.Array:
     return pa.array([digest], pa.uint64())
 
 
-def _evidence(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, pa.Array, bool]:
+def evidence(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, pa.Array, bool]:
     if not pa.types.is_struct(rows.type):
         raise NbsqlError(
             "The row must be a table alias or a struct such as {outlook: 'Sunny'}."
@@ -47,8 +47,8 @@ def _evidence(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, pa
 
 
 def _weighed(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Observed, Floats]:
-    scorer, evidence, lenient = _evidence(handle, rows, partial)
-    seen = scorer.observe(evidence, lenient)
+    scorer, given, lenient = evidence(handle, rows, partial)
+    seen = scorer.observe(given, lenient)
     return scorer, seen, scorer.weigh(seen)
 
 
@@ -129,8 +129,8 @@ def answers(handle: Column, rows: Column, partial: Column, k: Column) -> pa.Arra
 
 
 def explain(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, evidence, lenient = _evidence(handle, rows, partial)
-    return explanations(scorer, scorer.observe(evidence, lenient))
+    scorer, given, lenient = evidence(handle, rows, partial)
+    return explanations(scorer, scorer.observe(given, lenient))
 
 
 def compile_select(handle: Column, source: Column, dialect: Column) -> pa.Array:
@@ -187,3 +187,5 @@ UDFS = (
     Udf("nb_gaussian_pdf", gaussian_pdf, ["DOUBLE"] * 3, "DOUBLE"),
     Udf("nb_normalize", normalize, ["DOUBLE[]"], "DOUBLE[]"),
 )
+
+_evidence = evidence  # TRANSITIONAL
