@@ -1,6 +1,5 @@
 """Running SQL statements, from a script or a prompt."""
 
-import shutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,6 +14,8 @@ from nbsql.cli.stopping import Stopped, stoppable
 from nbsql.cli.views import layout
 from nbsql.cli.views.rows import first_rows, print_result
 from nbsql.errors import NbsqlError, plain_errors
+from nbsql.files.copying import bounded_memory
+from nbsql.files.output import print_file
 from nbsql.files.scratch import Scratch
 
 Kind = duckdb.StatementType
@@ -62,12 +63,9 @@ def _result(con: Connection, statement: duckdb.Statement) -> duckdb.DuckDBPyRela
 
 def _print_csv(con: Connection, result: duckdb.DuckDBPyRelation) -> None:
     # Through a file, so that a query that fails half way prints no rows.
-    with Scratch(con) as scratch:
-        path = scratch.path()
-        result.write_csv(str(path))
-        sys.stdout.flush()
-        with path.open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
+    with Scratch(con) as scratch, bounded_memory(con):
+        result.write_csv(str(path := scratch.path()))
+        print_file(path)
 
 
 def prompt(con: Connection, limit: int) -> None:

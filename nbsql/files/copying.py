@@ -1,6 +1,7 @@
 """Stream a query's rows to a file, in order and in bounded memory."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -12,19 +13,25 @@ _WAITING_ROOM = "1GB"
 
 
 def copy_in_order(con: duckdb.DuckDBPyConnection, query: str, path: Path, options: str) -> None:
-    """`COPY` with these options. A connection's own `operator_memory_limit` is respected."""
-    copy = f"COPY ({query}) TO {literal(path)} ({options}, PRESERVE_ORDER true)"
-    [(ours,)] = con.sql(
-        "SELECT current_setting('operator_memory_limit') IS NULL"
-        " AND NOT current_setting('lock_configuration')"
-    ).fetchall()
-    if not ours:
-        con.execute(copy).complete()
+    """`COPY` with these options."""
+    with bounded_memory(con):
+        con.execute(
+            f"COPY ({query}) TO {literal(path)} ({options}, PRESERVE_ORDER true)"
+        ).complete()
+
+
+@contextmanager
+def bounded_memory(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """Set `operator_memory_limit` for the block, unless it is set or could not be put back."""
+    asked = """SELECT current_transaction_id(), current_setting('operator_memory_limit') IS NULL
+        AND NOT current_setting('lock_configuration')"""
+    [(first, is_free)], [(second, _)] = (con.sql(asked).fetchall() for _ in range(2))
+    # Inside a transaction, an error would make the RESET fail too.
+    if not is_free or first == second:
+        yield
         return
     con.execute(f"SET operator_memory_limit = '{_WAITING_ROOM}'").complete()
     try:
-        con.execute(copy).complete()
+        yield
     finally:
-        # An aborted transaction refuses every statement, and the error to report is the first.
-        with suppress(duckdb.Error):
-            con.execute("RESET operator_memory_limit").complete()
+        con.execute("RESET operator_memory_limit").complete()

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from nbsql.engine.quoting import identifier
-from nbsql.files.cleaning import is_missing
-from nbsql.files.numbers import matches, plain_pattern
+from nbsql.engine.quoting import identifier, literal
 from nbsql.files.table import Table
 
 
@@ -43,6 +41,10 @@ def output_columns(
     ]
 
 
+def matches(cell: str, pattern: str) -> str:
+    return f"regexp_full_match({cell}, {literal(pattern)})"
+
+
 def decimal_mark(like: Table | None) -> str:
     if like is None:
         return "."
@@ -61,14 +63,15 @@ def number_types(
     # Where the mark is a guess, three digits after it could be thousands.
     unsure = like.decimal is None and like.source.delimiter not in (",", "")
     digits = r"(?:\d\d?|\d{4,17})" if unsure else r"\d{1,17}"
-    whole = plain_pattern("")
+    whole = r"-?(?:0|[1-9]\d{0,14})"
     names = con.sql(f"FROM {like.raw}").columns
     fraction = f"{whole}[{decimal_mark(like)}]{digits}"
+    gaps = f"{literal(['', '?', *markers] if markers else [])}::VARCHAR[]"
     # The three type names sort from the narrowest to the widest.
     widest = ", ".join(
         f"max(CASE WHEN {cell} IS NULL THEN NULL WHEN {matches(cell, whole)} THEN 'BIGINT' "
         f"WHEN {matches(cell, fraction)} THEN 'DOUBLE' "
-        f"WHEN NOT {is_missing(cell, markers) if markers else 'false'} THEN 'VARCHAR' END)"
+        f"WHEN NOT list_contains({gaps}, trim({cell})) THEN 'VARCHAR' END)"
         for cell in map(identifier, names)
     )
     [types] = con.sql(f"SELECT {widest} FROM {like.raw}").fetchall()

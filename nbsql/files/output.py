@@ -11,9 +11,8 @@ from nbsql.errors import FileError, plain_errors
 from nbsql.files.copying import copy_in_order
 from nbsql.files.delimited_output import write_delimited
 from nbsql.files.guard import PREDICTIONS, guarded
-from nbsql.files.likeness import decimal_mark, number_types, output_columns
+from nbsql.files.likeness import number_types, output_columns
 from nbsql.files.lineage import is_read_by
-from nbsql.files.numbers import plain_value
 from nbsql.files.scratch import Scratch
 from nbsql.files.table import Table
 
@@ -44,7 +43,7 @@ def write_table(
         if path is None:
             draft = scratch.path()
             write_delimited(con, rows, draft, like)
-            _print(draft)
+            print_file(draft)
             return
         suffix = Path(path).suffix.lower()
         inputs = [con.sql(f"FROM {like.raw}")] if like and not like.source.is_grid else []
@@ -60,7 +59,7 @@ def write_table(
                 write_delimited(con, rows, draft, like, tabs=suffix == ".tsv", bom=bom)
 
 
-def _print(path: Path) -> None:
+def print_file(path: Path) -> None:
     sys.stdout.flush()
     if hasattr(sys.stdout, "buffer"):
         with path.open("rb") as file:
@@ -75,7 +74,7 @@ def _write_parquet(
 ) -> None:
     types = number_types(con, like)
     cells = ", ".join(
-        f"{plain_value(column.cell, decimal_mark(like))}::{types[column.name]} AS {column.cell}"
+        f"replace({column.cell}, ',', '.')::{types[column.name]} AS {column.cell}"
         if column.name in types
         else column.cell
         for column in output_columns(con, rows, like)

@@ -38,11 +38,15 @@ class Scratch(ExitStack):
         return name
 
     def spool(self, query: str) -> str:
-        """Run a query once into a temporary Parquet file, and return the call that reads it."""
+        """The call that reads `parquet(query)`."""
+        return scan("read_parquet", self.parquet(query))
+
+    def parquet(self, query: str) -> Path:
+        """Run a query once into a temporary Parquet file."""
         path = self.path()
         quickly = "COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
         copy_in_order(self.con, query, path, f"FORMAT parquet, {quickly}")
-        return scan("read_parquet", path)
+        return path
 
     def count(self, table: str) -> int:
         return int(self.con.sql(f"SELECT count(*) FROM {table}").fetchall()[0][0])

@@ -1,85 +1,121 @@
-"""Write rows to one xlsx sheet, in constant memory. No text becomes a formula."""
+"""Write rows to one xlsx sheet, in constant memory. No text becomes a formula.
+
+The XML is written here, each distinct cell of a batch once: XlsxWriter takes many times as long.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cache
-from itertools import chain
+from html import escape
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
-import xlsxwriter
+import pyarrow.parquet as pq
 
 from nbsql.core.readings import USUAL_MISSING
 from nbsql.errors import FileError
-from nbsql.files import limits
-from nbsql.files.likeness import decimal_mark, number_types, output_columns
+from nbsql.files import limits, sheet_parts
+from nbsql.files.likeness import OutputColumn, decimal_mark, number_types, output_columns
 from nbsql.files.scratch import Scratch
+from nbsql.files.sheet_markup import column_letters
 from nbsql.files.source import SheetColumn
 from nbsql.files.table import Table
 
-# The endings of the types that a cell can hold.
-_NATIVE = ("varchar", "boolean", "int", "integer", "float", "double", "decimal", "date", "time")
-_NATIVE_TIMES = ("interval", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns")
-_MEASURED_ROWS = 200
+# The endings of the types that a cell can hold, and that Parquet hands on as they are.
+_NATIVE = (
+    "boolean",
+    "tinyint",
+    "smallint",
+    "integer",
+    "bigint",
+    "float",
+    "double",
+    "decimal",
+    "date",
+    "time",
+)
+_TIMESTAMPS = ("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns")
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
     time: "hh:mm:ss",
     timedelta: "[h]:mm:ss",
 }
+_DAY_ZERO = datetime(1899, 12, 30)
+# What XML cannot hold, and what looks like the escape for it.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_MEASURED_ROWS = 200
+_BATCH_CELLS = 100_000
 
 
 def write_sheet(scratch: Scratch, rows: str, path: Path, like: Table | None) -> None:
-    con = scratch.con
-    columns = output_columns(con, rows, like)
-    tall = scratch.count(f"(SELECT 1 FROM {rows} LIMIT {limits.SHEET_ROWS})") == limits.SHEET_ROWS
-    if tall or len(columns) > limits.SHEET_COLUMNS:
+    columns = output_columns(scratch.con, rows, like)
+    selected = ", ".join(f"{_held(each)} AS c{at}" for at, each in enumerate(columns))
+    spool = scratch.parquet(f"SELECT {selected} FROM {rows} LIMIT {limits.SHEET_ROWS}")
+    cells = scratch.enter_context(pq.ParquetFile(spool))
+    if cells.metadata.num_rows == limits.SHEET_ROWS or len(columns) > limits.SHEET_COLUMNS:
         raise FileError(
             f"A sheet holds {limits.SHEET_ROWS - 1:,} rows below its header and "
             f"{limits.SHEET_COLUMNS:,} columns, and there are more. Write CSV or Parquet."
         )
-    numbers = number_types(con, like, USUAL_MISSING)
+    numbers = number_types(scratch.con, like, USUAL_MISSING)
     origins = [
         like.source.sheet[column.position]
         if like and like.source.sheet and column.position is not None
-        else SheetColumn("General", {}, decimal_mark(like) if column.name in numbers else None)
+        else SheetColumn(
+            _TIME_FORMATS[timedelta] if column.type == "interval" else "General",
+            {},
+            decimal_mark(like) if column.name in numbers else None,
+        )
         for column in columns
     ]
-    selected = ", ".join(
-        column.cell if column.type.endswith(_NATIVE + _NATIVE_TIMES) else f"{column.cell}::VARCHAR"
-        for column in columns
-    )
-    result = con.execute(f"SELECT {selected} FROM {rows}")
-    fetched = chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
-    _write_rows(path, [column.header for column in columns], fetched, origins)
+    formats = sheet_parts.Formats()
+    with (sheet := scratch.path()).open("w", encoding="utf-8", newline="") as xml:
+        xml.writelines(_sheet(cells, [each.header for each in columns], origins, formats))
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as book:
+        for name, part in sheet_parts.around(formats).items():
+            book.writestr(name, part)
+        book.write(sheet, sheet_parts.SHEET)
 
 
-def _write_rows(
-    path: Path,
+def _held(column: OutputColumn) -> str:
+    if column.type == "interval":
+        return f"epoch({column.cell}) / 86400"
+    if column.type in _TIMESTAMPS:
+        return f"{column.cell}::TIMESTAMP"
+    return column.cell if column.type.endswith(_NATIVE) else f"{column.cell}::VARCHAR"
+
+
+def _sheet(
+    cells: pq.ParquetFile,
     headers: Sequence[str],
-    rows: Iterable[Sequence[object]],
     origins: Sequence[SheetColumn],
-) -> None:
-    with xlsxwriter.Workbook(
-        path, {"constant_memory": True, "use_zip64": True, "tmpdir": path.parent}
-    ) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        style = cache(lambda number_format: book.add_format({"num_format": number_format}))
-        bold = book.add_format({"bold": True})
-        widths = [len(header) for header in headers]
-        for across, header in enumerate(headers):
-            _write_text(sheet, 0, across, header, bold)
-        for down, row in enumerate(rows, 1):
-            for across, value in enumerate(row):
-                if value is not None:
-                    _write(sheet, down, across, *_restored(value, origins[across]), style)
-                    if down <= _MEASURED_ROWS:
-                        widths[across] = max(widths[across], len(str(value)))
-        for across, width in enumerate(widths):
-            sheet.set_column(across, across, min(max(width + 3, 12), 60))
+    formats: sheet_parts.Formats,
+) -> Iterator[str]:
+    widths = [len(header) for header in headers]
+    if first := next(cells.iter_batches(_MEASURED_ROWS), None):
+        widths = [
+            max(width, *(len(str(each)) for each in column.to_pylist()))
+            for width, column in zip(widths, first, strict=True)
+        ]
+    yield sheet_parts.opening(
+        [min(max(width + 3, 12), 60) for width in widths], cells.metadata.num_rows + 1
+    )
+    places = "".join(f'<c r="{column_letters(at)}{{0}}"{{{at + 1}}}' for at in range(len(headers)))
+    row = f'<row r="{{0}}">{places}</row>'.format
+    yield row(1, *(f' s="{sheet_parts.BOLD}"{_text(header)}' for header in headers))
+    down = 2
+    for batch in cells.iter_batches(max(_BATCH_CELLS // len(headers), 1)):
+        written = []
+        for column, origin in zip(batch, origins, strict=True):
+            values = column.to_pylist()
+            known = {each: _cell(*_restored(each, origin), formats) for each in set(values)}
+            written.append(map(known.__getitem__, values))
+        yield "".join(map(row, map(str, range(down, down := down + len(batch))), *written))
+    yield sheet_parts.CLOSING
 
 
 def _restored(value: object, column: SheetColumn) -> tuple[object, str]:
@@ -93,16 +129,30 @@ def _restored(value: object, column: SheetColumn) -> tuple[object, str]:
     return column.cells.get(value, (value, "General"))
 
 
-def _write(sheet: Any, down: int, across: int, value: Any, number_format: str, style: Any) -> None:
+def _cell(value: Any, number_format: str, formats: sheet_parts.Formats) -> str:
+    """A cell's XML, from after its address."""
+    if value is None:
+        return "/>"
     if isinstance(value, bool):
-        sheet.write_boolean(down, across, value)
-    elif _is_sheet_number(value):
-        sheet.write_number(down, across, value, style(number_format))
-    elif type(value) in _TIME_FORMATS and getattr(value, "year", 1900) >= 1900:
-        shown = _TIME_FORMATS[type(value)] if number_format == "General" else number_format
-        sheet.write_datetime(down, across, value, style(shown))
-    else:
-        _write_text(sheet, down, across, str(value), None)
+        return f' t="b"><v>{value:d}</v></c>'
+    if type(value) in _TIME_FORMATS and (days := _days(value)) is not None:
+        number_format = _TIME_FORMATS[type(value)] if number_format == "General" else number_format
+        value = days
+    if not _is_sheet_number(value):
+        return _text(str(value))
+    style = "" if number_format == "General" else f' s="{formats.style(number_format)}"'
+    return f"{style}><v>{value}</v></c>"
+
+
+def _days(value: date | time | timedelta) -> float | None:
+    """As a sheet counts them. Before March 1900, spreadsheets disagree."""
+    if isinstance(value, time):
+        value = datetime.combine(_DAY_ZERO, value) - _DAY_ZERO
+    elif isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        if (value := moment - _DAY_ZERO).days <= 60:
+            return None
+    return value / timedelta(days=1)
 
 
 def _is_sheet_number(value: object) -> bool:
@@ -112,14 +162,12 @@ def _is_sheet_number(value: object) -> bool:
     return isinstance(value, float) and math.isfinite(value)
 
 
-def _write_text(sheet: Any, down: int, across: int, text: str, style: Any) -> None:
+def _text(text: str) -> str:
     if len(text) > limits.CELL_CHARACTERS:
         raise FileError(
-            f"Row {down + 1}, column {across + 1} has {len(text):,} characters, and a sheet's cell "
+            f"The cell that starts {text[:40]!r} has {len(text):,} characters, and a sheet's cell "
             f"holds {limits.CELL_CHARACTERS:,}. Write CSV or Parquet."
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would copy this into the file as XML.
-        sheet.write_rich_string(down, across, text[0], text[1], text[2:])
-    elif text:
-        sheet.write_string(down, across, text, style)
+    safe = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text, quote=False))
+    spaces = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
+    return f' t="inlineStr"><is><t{spaces}>{safe}</t></is></c>' if text else "/>"

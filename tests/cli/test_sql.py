@@ -3,6 +3,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
+import nbsql
+from nbsql.api.reading import read
+
 
 def test_several_statements_print_only_their_rows(run):
     script = """CREATE TABLE m AS FROM nb_train('weather.csv', 'outlook');
@@ -56,3 +59,43 @@ def test_reading_shares_the_database_and_never_creates_one(run, refused, shop, l
     assert "no database typo.duckdb" in refused(f"{line} --db typo.duckdb")
     with duckdb.connect(shop, read_only=True):
         run(f"{line} --db {shop}")
+
+
+LOANS = """Loans
+
+Income;Member;Code;Repaid
+52.000,50 €;x;1K;yes
+61.500 €;x;2K;yes
+2.300 €;;1K;no
+N/A;;2K;no
+"""
+
+
+def test_files_are_tables(run):
+    Path("loans.csv").write_text(LOANS)
+    query = "SELECT max(Income) AS most, min(Code) AS code, (SELECT count(*) FROM w) AS days FROM l"
+    result = run(f"sql '{query}' --table l=loans.csv --table w=weather.csv --categorical code")
+    assert result.out == "most,code,days\n61500.0,1K,14\n"
+    assert "l: Took row 3" in result.err
+
+
+def test_a_file_trains_in_sql_as_it_does_in_python(con):
+    Path("loans.csv").write_text(LOANS)
+    assert len(read("loans.csv", con=con, name="loans")) == len(read("loans.csv")) == 4
+    nbsql.train("loans.csv", "Repaid").save("m", con=con)
+    learnt = "FROM {} WHERE section NOT IN ('reading', 'format') ORDER BY ALL".format
+    from_file = con.sql(learnt("m")).fetchall()
+    assert con.sql(learnt("nb_train('loans', 'Repaid')")).fetchall() == from_file
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--table weather.csv", "NAME=FILE"),
+        ("--table t=nowhere", "Cannot read nowhere"),
+        ("--table t=day.csv --table T=day.csv", "already exists"),
+        ("--table t=day.csv --header-row 9", "Row 9"),
+    ],
+)
+def test_a_bad_table_is_refused(refused, options, cause):
+    assert cause in refused(f"sql 'SELECT 1' {options}")

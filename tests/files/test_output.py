@@ -5,6 +5,7 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError
@@ -151,3 +152,26 @@ def test_writing_bounds_memory_and_leaves_the_connection_as_it_was(tmp_path, set
     write_table(con, asked, tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [{"bound": during}]
     assert con.sql(asked).fetchall() == before
+
+
+def test_an_error_in_a_transaction_leaves_the_settings_alone(tmp_path):
+    con = duckdb.connect().begin()
+    with pytest.raises(NbsqlError, match="late"):
+        write_table(con, "SELECT error('late' || range) FROM range(3)", tmp_path / "out.csv")
+    con.rollback()
+    assert con.sql("SELECT current_setting('operator_memory_limit')").fetchall() == [(None,)]
+
+
+def test_a_sheet_holds_times_and_awkward_text(plain, tmp_path):
+    query = """SELECT TIMESTAMP '2024-01-31 12:30:00', TIME '06:00', INTERVAL 36 HOURS,
+        ' a & b ', 'x' || chr(13) || chr(1) || '_x0041_', NULL"""
+    write_table(plain, query, path := tmp_path / "out.xlsx")
+    sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+    assert sheet.to_python()[1] == [
+        datetime.datetime(2024, 1, 31, 12, 30),
+        datetime.time(6),
+        datetime.timedelta(hours=36),
+        " a & b ",
+        "x\r\x01_x0041_",
+        "",
+    ]

@@ -1,9 +1,10 @@
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from nbsql.cli.options import Limit
+from nbsql.cli.options import Limit, Reading
 from nbsql.errors import NbsqlError, plain_errors
 
 
@@ -12,10 +13,19 @@ def sql(
         str | None,
         Argument(metavar="[QUERY]", help="Statements. With none: standard input, or a prompt."),
     ] = None,
+    *,
+    table: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="Read a file as nbsql train does, into a table."),
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, Option(metavar="COLUMNS", help="Keep these columns' spelling.")
+    ] = None,
     db: Annotated[
         str | None, Option(metavar="FILE", help="A DuckDB database, in place of one in memory.")
     ] = None,
     limit: Limit = 40,
+    reading: Reading,
 ) -> None:
     """Run SQL with the nbsql functions.
 
@@ -23,10 +33,13 @@ def sql(
     """
     import duckdb
 
-    from nbsql.cli import shell
+    from nbsql.api.reading import store
+    from nbsql.cli import parsing, shell, terminal
     from nbsql.cli.database import opened
     from nbsql.database.connection import register
+    from nbsql.database.sources import Data
 
+    files = _files(table or [], query)
     try:
         if query is None or query == "-":
             query = None if sys.stdin.isatty() else sys.stdin.buffer.read().decode("utf-8-sig")
@@ -39,7 +52,23 @@ def sql(
         access = shell.access_for(statements)
         with duckdb.connect() if db is None else opened(db, access) as con:
             register(con)
+            for name, file in files:
+                given = Data(file, con, reading.options())
+                for note in store(given, name, parsing.items(categorical) or ()):
+                    terminal.note(f"{name}: {note}")
             if statements is None:
                 shell.prompt(con, limit)
             else:
                 shell.run(con, statements, limit)
+
+
+def _files(tables: list[str], query: str | None) -> list[tuple[str, Path]]:
+    files = []
+    for given in tables:
+        name, _, file = given.partition("=")
+        if not (name and file):
+            raise NbsqlError(f"--table takes NAME=FILE, such as sales=sales.xlsx, not '{given}'.")
+        if file == "-" and query in (None, "-"):
+            raise NbsqlError("Standard input cannot hold both a table and the SQL. Give the QUERY.")
+        files.append((name, Path(file)))
+    return files

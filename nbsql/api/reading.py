@@ -1,0 +1,37 @@
+"""A file as a table, to query in SQL."""
+
+from collections.abc import Iterable
+from uuid import uuid4
+
+import duckdb
+
+from nbsql.database.connection import connect
+from nbsql.database.sources import Data
+from nbsql.engine.quoting import identifier
+from nbsql.files import ReadOptions
+from nbsql.files.replacing import FilePath
+
+
+def read(
+    path: FilePath,
+    *,
+    con: duckdb.DuckDBPyConnection | None = None,
+    name: str | None = None,
+    categorical: Iterable[str] = (),
+    read: ReadOptions | None = None,
+) -> duckdb.DuckDBPyRelation:
+    """A file's rows, read as `train` reads them, in a TEMP table of `con` or of a new connection.
+
+    The `categorical` columns keep their spelling.
+    """
+    con, name = con or connect(), name or f"nbsql_read_{uuid4().hex}"
+    store(Data(path, con, read), name, categorical)
+    return con.sql(f"FROM temp.main.{identifier(name)}")
+
+
+def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]:
+    """Make the TEMP table, and return what reading the rows did that their owner should hear."""
+    names = [categorical] if isinstance(categorical, str) else categorical
+    with given.open(dict.fromkeys(names, "categorical")) as (con, table):
+        con.execute(f"CREATE TEMP TABLE {identifier(name)} AS FROM {table.name}").complete()
+        return table.notes
