@@ -1,0 +1,32 @@
+"""A model from the figures of a textbook's problem, with no rows to count."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import duckdb
+
+from nbsql.api.model import Model
+from nbsql.core.stored import StoredModel
+from nbsql.database.sources import Data
+from nbsql.engine.quoting import call
+from nbsql.files import ReadOptions
+
+
+def given(
+    data: object,
+    priors: Mapping[Any, float] | str | None = None,
+    target: str = "class",
+    *,
+    con: duckdb.DuckDBPyConnection | None = None,
+    read: ReadOptions | None = None,
+) -> Model:
+    """`nb_given`: a model from a table of given probabilities, means and spreads.
+
+    The columns are `feature`, `class`, and either `value` and `probability`, or `mean` with
+    `variance` or `stddev`. A figure may be written `2/9`. With no priors, they are equal.
+    """
+    if isinstance(priors, Mapping):
+        priors = {str(label): str(prior) for label, prior in priors.items()}
+    with Data(data, con, read).open({}, features=()) as (work, table):
+        made = call("nb_given", table.name, priors=priors, target=target)
+        return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)
