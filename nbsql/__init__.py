@@ -1,11 +1,13 @@
 """Naive Bayes inside DuckDB."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from nbsql.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from nbsql.api.estimator import NaiveBayesClassifier as NaiveBayesClassifier
     from nbsql.api.evaluating import cross_validate
     from nbsql.api.model import Model, load
     from nbsql.api.training import train
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from nbsql.errors import NbsqlError, UnseenValueWarning
     from nbsql.files import ReadOptions
 
+# The estimator is left out, since it needs scikit-learn and `import *` must not.
 __all__ = [
     "Model",
     "NbsqlError",
@@ -27,6 +30,7 @@ __all__ = [
 
 _HOMES = {
     "Model": "api.model",
+    "NaiveBayesClassifier": "api.estimator",
     "NbsqlError": "errors",
     "ReadOptions": "files",
     "UnseenValueWarning": "errors",
@@ -40,10 +44,13 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     # Imported on first use, so that `nbsql --help` need not wait for DuckDB, Arrow and NumPy.
-    if name not in _HOMES:
-        raise AttributeError(f"module 'nbsql' has no attribute {name!r}")
-    return getattr(import_module(f"nbsql.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        globals()[name] = found = getattr(import_module(f"nbsql.{_HOMES[name]}"), name)
+        return found
+    if name.isalpha() and find_spec(f"nbsql.{name}"):
+        return import_module(f"nbsql.{name}")
+    raise AttributeError(f"module 'nbsql' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_HOMES)

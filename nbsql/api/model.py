@@ -1,18 +1,20 @@
 """A trained model in Python: the SQL functions as methods, with DataFrames for tables."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import duckdb
 import pyarrow as pa
 
-from nbsql.api import predicting, updating
+from nbsql.api import explaining, predicting, updating
+from nbsql.api.adjusting import Costs, adjust
 from nbsql.core.stored import StoredModel
 from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
-from nbsql.engine.quoting import Struct, call
+from nbsql.engine.quoting import call
+from nbsql.errors import listed
 from nbsql.files import ReadOptions
 from nbsql.scoring.loaded import LoadedModel
 
@@ -24,6 +26,20 @@ if TYPE_CHECKING:
 
 Connection = duckdb.DuckDBPyConnection
 FilePath = str | os.PathLike[str]
+
+
+class Opening(TypedDict, total=False):
+    """How a method is to open its data."""
+
+    partial: bool
+    con: Connection | None
+    read: ReadOptions | None
+
+
+def _opened(data: object, how: Opening) -> tuple[Data, bool]:
+    if unknown := sorted(how.keys() - Opening.__annotations__.keys()):
+        raise TypeError(f"There is no argument {listed(unknown)}. There are partial, con and read.")
+    return Data(data, how.get("con"), how.get("read")), how.get("partial", False)
 
 
 class Model(LoadedModel):
@@ -50,11 +66,11 @@ class Model(LoadedModel):
 
         return as_html(self.tables)
 
-    def plot(self, *features: str) -> "Figure":
-        """Each class's normal curve for these numeric features, by default all of them."""
-        from nbsql.display.plot import plot_gaussians
+    def plot(self, *features: str, toward: object = None) -> "Figure":
+        """A nomogram of the evidence for the class `toward`, and the numbers' curves."""
+        from nbsql.display.plot import plot_model
 
-        return plot_gaussians(self.tables, features)
+        return plot_model(self.tables, features, toward)
 
     def _table(self, function: str) -> pa.Table:
         with workspace() as con, self.stored.view(con) as model:
@@ -95,27 +111,36 @@ class Model(LoadedModel):
         """`nb_importance`: each feature's bits about the class, largest first."""
         return self._table("nb_importance").to_pandas()
 
+    @property
+    def evidence(self) -> "pd.DataFrame":
+        """`nb_evidence`: each class's rate among the rows with each value, and its lift."""
+        return self._table("nb_evidence").to_pandas()
+
     def adjust(
         self,
         *,
         alpha: float | None = None,
-        priors: Mapping[Any, float] | None = None,
-        costs: Iterable[Mapping[str, object]] | None = None,
+        priors: Mapping[Any, float] | Literal["equal"] | None = None,
+        costs: Costs | None = None,
         min_confidence: float | None = None,
         min_count: float | None = None,
+        powers: Mapping[str, float] | None = None,
+        positive: object = None,
+        threshold: float | None = None,
     ) -> "Model":
         """`nb_adjust`: this model with other settings. None keeps a setting."""
-        with workspace() as con, self.stored.view(con) as model:
-            adjusted = call(
-                "nb_adjust",
-                model,
-                alpha=alpha,
-                priors=None if priors is None else {str(k): str(p) for k, p in priors.items()},
-                costs=None if costs is None else [_cost(entry) for entry in costs],
-                min_confidence=min_confidence,
-                min_count=min_count,
-            )
-            return Model(StoredModel.from_query(con, f"FROM {adjusted}"), self.notes)
+        adjusted = adjust(
+            self.stored,
+            alpha=alpha,
+            priors=priors,
+            costs=costs,
+            min_confidence=min_confidence,
+            min_count=min_count,
+            powers=powers,
+            positive=positive,
+            threshold=threshold,
+        )
+        return Model(adjusted, self.notes)
 
     def merge(self, other: "Model") -> "Model":
         """`nb_merge`: the model of both training sets together."""
@@ -132,38 +157,46 @@ class Model(LoadedModel):
         self,
         data: object,
         *,
+        reasons: int = 0,
         partial: bool = False,
         con: Connection | None = None,
         read: ReadOptions | None = None,
-    ) -> "pd.DataFrame":
-        """The same rows, order and index, plus `predicted` and `p_<class>`."""
-        return predicting.predict(self, Data(data, con, read), partial)
+    ) -> Any:
+        """The same rows, order and index, plus `predicted`, `p_<class>` and so many reasons.
+
+        A Polars or Spark frame comes back as one, and any other data as a pandas DataFrame.
+        """
+        return predicting.predict(self, Data(data, con, read), partial, reasons)
 
     def predict_to(
         self,
         data: object,
         path: FilePath | None,
         *,
+        reasons: int = 0,
         partial: bool = False,
         con: Connection | None = None,
         read: ReadOptions | None = None,
     ) -> tuple[str, ...]:
-        """Stream what `predict` gives to a CSV, Parquet or xlsx file, or to standard output.
+        """Stream what `predict` gives to a file, a table of `con`, or standard output.
 
         Returns what reading the data did that its owner should hear.
         """
-        return predicting.predict_to(self, Data(data, con, read), path, partial)
+        return predicting.predict_to(self, Data(data, con, read), path, partial, reasons)
 
-    def explain(
-        self,
-        data: object,
-        *,
-        partial: bool = False,
-        con: Connection | None = None,
-        read: ReadOptions | None = None,
+    def explain(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
+        """`nb_explain`: each row's factors, under its index."""
+        return explaining.explain(self, *_opened(data, how))
+
+    def reasons(
+        self, data: object, k: int = 3, label: object = None, **how: Unpack[Opening]
     ) -> "pd.DataFrame":
-        """`nb_explain`: each row's factors."""
-        return predicting.explain(self, Data(data, con, read), partial)
+        """`nb_reasons`: what most favours the class `label`, or else the prediction."""
+        return explaining.reasons(self, *_opened(data, how), k, label)
+
+    def log_odds(self, data: object, label: object, **how: Unpack[Opening]) -> "pd.Series":
+        """`nb_log_odds`: the class `label` against all the rest."""
+        return explaining.log_odds(self, *_opened(data, how), label)
 
     def check(
         self,
@@ -180,18 +213,11 @@ class Model(LoadedModel):
         ):
             return work.sql(f"FROM {call('nb_check', model, table.name, partial=partial)}").df()
 
-    def evaluate(
-        self,
-        data: object,
-        *,
-        partial: bool = False,
-        con: Connection | None = None,
-        read: ReadOptions | None = None,
-    ) -> "Evaluation":
+    def evaluate(self, data: object, **how: Unpack[Opening]) -> "Evaluation":
         """`nb_evaluate` and its siblings: how well this model does on rows with a known class."""
         from nbsql.api.evaluating import evaluate
 
-        return evaluate(self, Data(data, con, read), partial)
+        return evaluate(self, *_opened(data, how))
 
     def cross_validate(
         self,
@@ -199,13 +225,15 @@ class Model(LoadedModel):
         folds: int = 10,
         seed: int = 0,
         *,
+        group_by: str | None = None,
+        order_by: str | None = None,
         con: Connection | None = None,
         read: ReadOptions | None = None,
     ) -> "Evaluation":
         """`nbsql.cross_validate` with this model's roles, settings, priors and costs."""
         from nbsql.api.evaluating import cross_validate_like
 
-        return cross_validate_like(self, Data(data, con, read), folds, seed)
+        return cross_validate_like(self, Data(data, con, read), folds, seed, group_by, order_by)
 
     def compile(self, source: str, dialect: str = "duckdb") -> str:
         """`nb_compile`: a plain SELECT that scores the table `source`."""
@@ -222,10 +250,6 @@ class Model(LoadedModel):
         from nbsql.api.exporting import to_excel
 
         to_excel(self, path, **options)
-
-
-def _cost(entry: Mapping[str, object]) -> Struct:
-    return Struct({name: str(value) for name, value in entry.items()})
 
 
 def load(source: FilePath, *, con: Connection | None = None) -> Model:

@@ -28,7 +28,7 @@ Limit = Annotated[int, Option(min=1, metavar="N", help="The most rows to show on
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingFlags:
     """The ways out of an ambiguous file."""
 
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read.")] = None
@@ -57,6 +57,9 @@ class Reading:
         return ReadOptions(**given)
 
 
+Reading = ReadingFlags  # TRANSITIONAL
+
+
 @dataclass(frozen=True)
 class Adjustments:
     """The settings of nb_adjust, which need no new training."""
@@ -69,7 +72,10 @@ class Adjustments:
     ] = None
     priors: Annotated[
         list[str] | None,
-        Option(metavar="CLASS=P,...", help="Priors for all classes, in place of their shares."),
+        Option(
+            metavar="CLASS=P,...",
+            help="Priors for all classes, or equal, in place of their shares.",
+        ),
     ] = None
     costs: Annotated[
         list[str] | None,
@@ -78,23 +84,43 @@ class Adjustments:
     min_confidence: Annotated[
         str | None, Option(metavar="P", help="Predict nothing if no posterior reaches this.")
     ] = None
+    threshold: Annotated[
+        str | None, Option(metavar="P", help="Predict the positive class from this posterior up.")
+    ] = None
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="Of two classes, the one that is looked for.")
+    ] = None
+    powers: Annotated[
+        list[str] | None,
+        Option(metavar="FEATURE=P,...", help="What these features' likelihoods are raised to."),
+    ] = None
 
     def __post_init__(self) -> None:
         self._decisions()  # A slip of the keyboard shows before the long work, not after it.
 
-    def _decisions(self) -> tuple[dict[str, float] | None, dict[str, float] | None, float | None]:
+    def _decisions(self) -> dict[str, Any]:
+        """The settings that were given, of those that nb_train does not take."""
         costs = parsing.numbered("--costs", self.costs, "ACTUAL:PREDICTED=COST")
         for pair in costs or ():
             if ":" not in pair:
                 raise NbsqlError(
                     f"--costs needs two classes, as in ACTUAL:PREDICTED, not '{pair}'."
                 )
-        confidence = self.min_confidence
-        return (
-            parsing.numbered("--priors", self.priors, "CLASS=PRIOR"),
-            costs,
-            None if confidence is None else parsing.number("--min-confidence", confidence),
-        )
+        shares = {"min_confidence": self.min_confidence, "threshold": self.threshold}
+        given = {
+            "priors": "equal"
+            if self.priors == ["equal"]
+            else parsing.numbered("--priors", self.priors, "CLASS=PRIOR"),
+            "costs": costs,
+            "positive": self.positive,
+            "powers": parsing.numbered("--powers", self.powers, "FEATURE=POWER"),
+            **{
+                name: parsing.number(f"--{name.replace('_', '-')}", typed)
+                for name, typed in shares.items()
+                if typed is not None
+            },
+        }
+        return {name: value for name, value in given.items() if value is not None}
 
     @property
     def smoothing(self) -> dict[str, Any]:
@@ -103,20 +129,13 @@ class Adjustments:
 
     @property
     def decides(self) -> bool:
-        return any(setting is not None for setting in self._decisions())
+        return bool(self._decisions())
 
     def apply(self, model: "Model") -> "Model":
         if all(value is None for value in vars(self).values()):
             return model
-        priors, costs, min_confidence = self._decisions()
-        entries = []
-        for pair, cost in (costs or {}).items():
-            actual, predicted = parsing.class_pair(pair, model.tables.classes.labels)
-            entries.append({"actual": actual, "predicted": predicted, "cost": cost})
-        return model.adjust(
-            alpha=self.alpha,
-            min_count=self.min_count,
-            priors=priors,
-            costs=None if costs is None else entries,
-            min_confidence=min_confidence,
-        )
+        settings = self._decisions()
+        if costs := settings.get("costs"):
+            labels = model.tables.classes.labels
+            settings["costs"] = {parsing.class_pair(pair, labels): costs[pair] for pair in costs}
+        return model.adjust(**settings, **self.smoothing)

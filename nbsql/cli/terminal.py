@@ -6,7 +6,7 @@ from typing import TextIO
 
 # Control characters, and the marks that reorder or break a line.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_ASCII = str.maketrans({"×": "x", "…": "...", "█": "#", "│": "|"})
+_ASCII = str.maketrans({"×": "x", "…": "...", "█": "#", "│": "|", "→": "->"})
 
 
 def visible(text: object, stream: TextIO | None = None, *, lines: bool = False) -> str:

@@ -53,7 +53,7 @@ class Dialect(ABC):
         return f"exp({power})"
 
     def scaled_square(self, x: str, scale: float) -> str:
-        """A name or a bracketed expression, squared and scaled. A product is far faster than pow()."""
+        """A name or a bracket, squared and scaled. A product is far faster than pow()."""
         return f"{x} * {x} * {self.double(scale)}"
 
     def bin(self, x: str, edges: Floats) -> str:

@@ -17,7 +17,7 @@ from nbsql.engine.private import constant
 from nbsql.engine.quoting import literal
 
 # DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
-LONGEST_INLINE_LIST = _LONGEST_SEARCHED = 64
+_LONGEST_SEARCHED = 64
 _LONGEST_CONSTANT = 256
 
 

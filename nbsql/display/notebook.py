@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import assert_never
 
 import numpy as np
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import count, fraction
+from nbsql.core.figures import count
 from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.display.workings import workings
 
 MOST_CLASSES = 8
 MOST_FEATURES = 20
@@ -25,6 +27,8 @@ def as_html(tables: DerivedTables) -> str:
         f" alpha {settings.alpha:g}"
     )
     priors = [["rows", *map(count, _shown(classes.n))], ["prior", *_decimals(classes.priors)]]
+    if classes.offsets is not None:
+        priors.append(["offset", *_decimals(classes.offsets)])
     ignored = [[role.feature, role.note or ""] for role in tables.roles if role.kind == "ignored"]
     parts = [
         _paragraph(title),
@@ -40,28 +44,28 @@ def as_html(tables: DerivedTables) -> str:
 
 
 def _feature(term: Term, tables: DerivedTables) -> str:
-    heading = [term.name, *tables.classes.labels[:MOST_CLASSES]]
-    if isinstance(term, Curve):
-        curve = {"mean": term.mean, "variance": term.variance, "std. dev.": np.sqrt(term.variance)}
-        lines = [[name, *(f"{x:,.6g}" for x in _shown(row))] for name, row in curve.items()]
-        return _table(heading, lines)
-    alpha, size = tables.settings.alpha, len(term.n)
-    if isinstance(term, Lookup):
-        names, k, rest = term.values, size, _more(size - MOST_ROWS, "values", "counts")
-        chosen = np.sort(np.argsort(-term.n.sum(axis=1), kind="stable")[:MOST_ROWS])
-    else:
-        names, rest = term.words, _more(size - MOST_ROWS, "words", "words")
-        k = size if tables.settings.text_model == "multinomial" else 2
-        telling = term.telling(tables.classes.priors).sum(axis=1)
-        chosen = np.argsort(-telling, kind="stable")[:MOST_ROWS]
-    rows = [[names[index], *_fractions(term, index, alpha, k)] for index in chosen]
-    return _table(heading, rows) + rest
+    power = f" (power {term.power:.3g})" * (term.power != 1)
+    heading = [term.name + power, *tables.classes.labels[:MOST_CLASSES]]
+    match term:
+        case Curve():
+            spread = np.sqrt(term.variance)
+            curve = {"mean": term.mean, "variance": term.variance, "std. dev.": spread}
+            lines = [[name, *(f"{x:,.6g}" for x in _shown(row))] for name, row in curve.items()]
+            return _table(heading, lines)
+        case Lookup():
+            names, rest = term.values, _more(len(term.n) - MOST_ROWS, "values", "counts")
+            chosen = np.sort(np.argsort(-term.n.sum(axis=1), kind="stable")[:MOST_ROWS])
+        case Words():
+            names, rest = term.words, _more(len(term.n) - MOST_ROWS, "words", "words")
+            chosen = np.argsort(-term.leaning.max(axis=1), kind="stable")[:MOST_ROWS]
+        case _:
+            assert_never(term)
+    return _table(heading, [[names[at], *_fractions(tables, term, at)] for at in chosen]) + rest
 
 
-def _fractions(term: Lookup | Words, index: int, alpha: float, k: int) -> Iterable[str]:
-    """Each class's likelihood as the slides write it: unreduced, with the correction in sight."""
-    cells = zip(term.n[index], term.total, _decimals(term.probability[index]), strict=False)
-    return (f"{fraction(n, total, k, alpha)} = {probability}" for n, total, probability in cells)
+def _fractions(tables: DerivedTables, term: Lookup | Words, place: int) -> Iterable[str]:
+    cells = zip(workings(tables, term, place), _decimals(term.probability[place]), strict=False)
+    return (f"{working} = {probability}" for working, probability in cells)
 
 
 def _shown(per_class: Floats) -> list[float]:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from nbsql.cli.options import Adjustments, Db, Everything, ModelName, Partial, Reading
+from nbsql.cli.options import Adjustments, Db, Everything, ModelName, Partial, ReadingFlags
+from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 
 if TYPE_CHECKING:
@@ -25,13 +26,13 @@ def explain(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Print the calculation behind one row's prediction."""
     import pyarrow as pa
 
+    from nbsql.api.inputs import read_inputs
     from nbsql.api.model import load
-    from nbsql.api.predicting import read_inputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
@@ -49,7 +50,7 @@ def explain(
         rows = read_inputs(model, Data(data, con, reading.options()), partial)
         if row > len(rows):
             raise NbsqlError(f"There is no row {row}: the data has {counted(len(rows), 'row')}.")
-        worked = calculate(model.tables, rows.slice(row - 1, 1), everything)
+        worked = calculate(model.scorer, rows.slice(row - 1, 1), everything)
     if source:
         layout.say(f"Row {count(row)} of {count(len(rows))}", "bold")
         layout.say()
@@ -64,14 +65,15 @@ def _is_pair(word: str) -> bool:
 
 def _typed_row(pairs: list[str], tables: "DerivedTables") -> dict[str, list[str]]:
     """The cells of `column=value` pairs. A misspelt column is an error, even with --partial."""
-    columns = [role.feature for role in tables.roles]
+    ignored = (role.feature for role in tables.roles if role.kind == "ignored")
+    columns = [*(each.name for each in tables.inputs), *ignored]
     row: dict[str, list[str]] = {}
     for pair in pairs:
         if "=" not in pair:
             raise NbsqlError(f"'{pair}' is not COLUMN=VALUE. Quote a value that has spaces.")
         # A column's name may hold `=` as well as its value, so each one is tried.
-        cuts = {pair[:at].strip().lower(): pair[at + 1 :] for at, c in enumerate(pair) if c == "="}
-        named = [column for column in columns if column.strip().lower() in cuts]
+        cuts = {name_key(pair[:at]): pair[at + 1 :] for at, c in enumerate(pair) if c == "="}
+        named = [column for column in columns if name_key(column) in cuts]
         if not named:
             raise NbsqlError(
                 f"The model has no column '{pair.partition('=')[0]}'. It has {listed(columns)}."
@@ -79,5 +81,5 @@ def _typed_row(pairs: list[str], tables: "DerivedTables") -> dict[str, list[str]
         column = max(named, key=len)
         if column in row:
             raise NbsqlError(f"Column '{column}' is given twice.")
-        row[column] = [cuts[column.strip().lower()]]
+        row[column] = [cuts[name_key(column)]]
     return row

@@ -4,6 +4,7 @@ from typer import Option
 
 from nbsql.cli import parsing
 from nbsql.cli.options import Adjustments, Db, Everything, ModelName
+from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 
 
@@ -26,9 +27,9 @@ def show(
 
     with database(db) as con:
         model = adjustments.apply(load(name, con=con))
-    terms = {term.name.lower(): term for term in model.tables.terms}
+    terms = {name_key(term.name): term for term in model.tables.terms}
     wanted = parsing.items(features) or list(terms)
-    if unknown := [feature for feature in wanted if feature.lower() not in terms]:
+    if unknown := [feature for feature in wanted if name_key(feature) not in terms]:
         known = listed([term.name for term in terms.values()])
         raise NbsqlError(f"The model has no feature {listed(unknown)}. It has {known}.")
     boundaries = boundaries_of(model)
@@ -37,4 +38,4 @@ def show(
         if len(terms) > 1:
             print_importance(dict(model.importance.itertuples(index=False)))
     for feature in wanted:
-        print_term(model.tables, terms[feature.lower()], boundaries, everything)
+        print_term(model.tables, terms[name_key(feature)], boundaries, everything)

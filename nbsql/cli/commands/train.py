@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from nbsql.cli.options import Adjustments, DataName, Db, Excel, Reading
+from nbsql.cli.options import Adjustments, DataName, Db, Excel, ReadingFlags
 from nbsql.cli.training import Training
 from nbsql.errors import FileError
 
@@ -25,7 +25,7 @@ def train(
     db: Db = None,
     training: Training,
     adjustments: Adjustments,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Train a model, and say what became of each column.
 

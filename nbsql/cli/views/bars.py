@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import Calculation
-from nbsql.cli.views.factors import lean
-from nbsql.cli.views.layout import Column, Styled
+from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.core.figures import from_log
 
 _FULL = 12
@@ -15,17 +14,17 @@ _FULL = 12
 def print_bars(worked: Calculation) -> None:
     """Each factor's pull between the first class and its nearest rival, on a log scale."""
     winner, rival = worked.ranked[:2]
-    lines = sorted([*worked.lines, worked.factors.prior], key=lambda at: -lean(at, winner, rival))
-    pulls = [lean(line, winner, rival) for line in lines]
+    lines = sorted([*worked.lines, *worked.factors.start], key=lambda at: -at.lean(winner, rival))
+    pulls = [line.lean(winner, rival) for line in lines]
     longest = max((abs(pull) for pull in pulls if math.isfinite(pull)), default=0) or 1
     names = worked.tables.classes.labels
     layout.heading(f"The evidence for {names[winner]}, compared with {names[rival]}")
     layout.table(
         [
-            Column("", [line.label for line in lines]),
-            Column("against", [_bar(-pull / longest, "red") for pull in pulls], right=True),
-            Column("for", [_bar(pull / longest, "green") for pull in pulls]),
-            Column("odds", list(map(_odds, pulls)), right=True),
+            TextColumn("", [line.label for line in lines]),
+            TextColumn("against", [_bar(-pull / longest, "red") for pull in pulls], right=True),
+            TextColumn("for", [_bar(pull / longest, "green") for pull in pulls]),
+            TextColumn("odds", list(map(_odds, pulls)), right=True),
         ]
     )
 
@@ -35,9 +34,9 @@ def print_importance(bits: Mapping[str, float]) -> None:
     layout.heading("What each feature tells about the class")
     layout.table(
         [
-            Column("feature", list(bits)),
-            Column("bits", [f"{each:.3f}" for each in bits.values()], right=True),
-            Column("", [_bar(each / most, "green") for each in bits.values()]),
+            TextColumn("feature", list(bits)),
+            TextColumn("bits", [f"{each:.3f}" for each in bits.values()], right=True),
+            TextColumn("", [_bar(each / most, "green") for each in bits.values()]),
         ]
     )
 

@@ -1,18 +1,21 @@
 """The lecture's worked calculation for one row, from fractions to a prediction."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from nbsql.cli.views import layout
-from nbsql.cli.views.factors import Factors, Line, factors_of, lean
-from nbsql.cli.views.layout import Cell, Column, Styled
+from nbsql.cli.views import layout, pairs
+from nbsql.cli.views.factors import Factor, Factors, factors_of
+from nbsql.cli.views.layout import Cell, Styled, TextColumn
+from nbsql.core.bayes import log
 from nbsql.core.derived import DerivedTables
 from nbsql.core.figures import counted, from_log, measure, percent
-from nbsql.core.terms import Curve, Floats
+from nbsql.core.indexes import Pair
+from nbsql.core.terms import Curve, Floats, Lookup, Words
+from nbsql.display.workings import is_tuned
 from nbsql.scoring import Scorer
 
 _MOST_LINES = 15
@@ -24,7 +27,7 @@ _MOST_RUNNERS_UP = 5
 class Calculation:
     tables: DerivedTables
     factors: Factors
-    lines: list[Line]
+    lines: list[Factor]
     """The evidence to show: all of it, or the most telling lines and one for the rest."""
     products: Floats
     """The log of each class's numerator."""
@@ -36,10 +39,11 @@ class Calculation:
     """The classes that get a column."""
 
 
-def calculate(tables: DerivedTables, row: pa.Table, everything: bool = False) -> Calculation:
-    scorer = Scorer(tables)
-    factors, [products] = factors_of(scorer, row), scorer.joint_logs(row)
-    posteriors = scorer.posteriors(row)
+def calculate(scorer: Scorer, row: pa.Table, everything: bool = False) -> Calculation:
+    """The calculation for a row that has been read. It may lack some of the model's columns."""
+    tables, [steps] = scorer.tables, scorer.steps(row, partial=True)
+    factors, [products] = factors_of(tables, steps), scorer.joint_logs(row, partial=True)
+    posteriors = scorer.posteriors(row, partial=True)
     decision = int(scorer.decide(posteriors)[0])
     ranked = sorted(tables.classes.preference, key=lambda at: (at != decision, -products[at]))
     few = everything or len(ranked) <= _MOST_CLASSES
@@ -48,63 +52,109 @@ def calculate(tables: DerivedTables, row: pa.Table, everything: bool = False) ->
     return Calculation(tables, factors, lines, products, posteriors[0], decision, ranked, shown)
 
 
-def _most_telling(lines: list[Line], winner: int, rival: int) -> list[Line]:
+def _most_telling(lines: list[Factor], winner: int, rival: int) -> list[Factor]:
     if len(lines) <= _MOST_LINES + 1:
         return lines
-    kept = set(sorted(lines, key=lambda line: -abs(lean(line, winner, rival)))[:_MOST_LINES])
+    kept = set(sorted(lines, key=lambda line: -abs(line.lean(winner, rival)))[:_MOST_LINES])
     rest = [line.logs for line in lines if line not in kept]
-    others = Line(f"{len(rest):,} weaker factors", np.sum(rest, axis=0))
+    others = Factor(f"{len(rest):,} weaker factors", np.sum(rest, axis=0))
     return [*(line for line in lines if line in kept), others]
 
 
 def print_calculation(worked: Calculation) -> None:
-    tables, lines = worked.tables, [*worked.lines, worked.factors.prior]
+    tables, lines = worked.tables, [*worked.lines, *worked.factors.start]
     labels = [*(line.label for line in lines), "Product", "Posterior"]
-    if tables.classes.costs is not None:
+    if _has_costs(tables):
         labels.append("Expected cost")
-    names = Column(tables.settings.target, labels)
+    names = [TextColumn(tables.settings.target, labels)]
+    if is_tuned(tables):
+        powers = [f"{line.step.power:.4g}" if line.step else "" for line in lines]
+        names.append(TextColumn("power", powers + [""] * (len(labels) - len(lines)), right=True))
     columns = [_class_column(worked, lines, index, True) for index in worked.shown]
-    if not layout.fits([names, *columns]):
+    if not layout.fits([*names, *columns]):
         # Comparing classes matters most, so they stay side by side and the workings move out.
         _print_workings(worked, [line for line in lines if line.workings])
         columns = [_class_column(worked, lines, index, False) for index in worked.shown]
-    layout.table([names, *columns], rules=[len(lines)])
+    layout.table([*names, *columns], repeat=len(names), rules=[len(lines)])
     layout.say()
     for remark in _remarks(worked):
         layout.say(remark)
     layout.say(_verdict(worked), "bold")
+    _print_pairs(worked)
 
 
-def _print_workings(worked: Calculation, lines: Sequence[Line]) -> None:
+def _has_costs(tables: DerivedTables) -> bool:
+    return tables.classes.costs is not None and tables.classes.threshold is None
+
+
+def _print_pairs(worked: Calculation) -> None:
+    cells = [
+        (step.term, step.term.index, step.place)
+        for step in (line.step for line in worked.lines)
+        if step
+        and isinstance(step.term, Lookup)
+        and isinstance(step.term.index, Pair)
+        and step.place is not None
+    ]
+    if cells:
+        layout.heading("The pairs")
+        layout.say(pairs.MEANING)
+    for cell in cells:
+        pairs.print_one_cell(worked.tables, *cell, worked.shown)
+
+
+def _print_workings(worked: Calculation, lines: Sequence[Factor]) -> None:
     labels = worked.tables.classes.labels
     columns = [
-        Column(labels[index], [line.workings[index] for line in lines], right=True)
+        TextColumn(labels[index], [line.workings[index] for line in lines], right=True)
         for index in worked.shown
     ]
-    layout.table([Column(worked.tables.settings.target, [line.label for line in lines]), *columns])
+    layout.table(
+        [TextColumn(worked.tables.settings.target, [line.label for line in lines]), *columns]
+    )
     layout.say()
 
 
-def _class_column(worked: Calculation, lines: Sequence[Line], index: int, workings: bool) -> Column:
-    values = [from_log(line.logs[index]) for line in lines]
-    widest = max(map(len, values))
-    cells: list[Cell] = [
-        f"{line.workings[index]} = {value:>{widest}}" if workings and line.workings else value
-        for line, value in zip(lines, values, strict=True)
-    ]
+def _figures(
+    tables: DerivedTables, lines: Sequence[Factor], index: int, workings: bool
+) -> Iterator[str]:
+    """Each line's working, its likelihood and, where there are powers, the factor that follows."""
+    factors, tuned = [from_log(line.logs[index]) for line in lines], is_tuned(tables)
+    widest = max(map(len, factors))
+    for line, factor in zip(lines, factors, strict=True):
+        figure, working = f"{factor:>{widest}}", line.workings[index] if line.workings else ""
+        if line.step and line.step.likelihood is not None:
+            if tuned:
+                figure = f"{from_log(float(log(line.step.likelihood)[index]))} → {figure}"
+            elif line.step.times > 1:
+                working = f"({working})^{line.step.times}"
+        yield f"{working} = {figure}" if workings and working else figure
+
+
+def _class_column(
+    worked: Calculation, lines: Sequence[Factor], index: int, workings: bool
+) -> TextColumn:
+    cells: list[Cell] = list(_figures(worked.tables, lines, index, workings))
     classes = worked.tables.classes
     style = "bold green" if index == worked.decision else ""
     cells += [from_log(worked.products[index]), Styled(percent(worked.posteriors[index]), style)]
-    if classes.costs is not None:
+    if classes.costs is not None and _has_costs(worked.tables):
         cost = float(worked.posteriors @ classes.costs[:, index])
         cells.append("-" if math.isnan(cost) else measure(cost))
-    return Column(classes.labels[index], cells, right=True)
+    return TextColumn(classes.labels[index], cells, right=True)
 
 
 def _remarks(worked: Calculation) -> list[str]:
-    tables, remarks = worked.tables, list(worked.factors.skipped)
-    if any(isinstance(term, Curve) for term in tables.terms):
-        remarks.append("N(mean, variance) is the height of the class's normal curve at the value.")
+    tables, remarks = worked.tables, list(worked.factors.remarks)
+    for family in dict.fromkeys(term.family for term in tables.terms if isinstance(term, Curve)):
+        written = family.notation.format(mean="mean", variance="variance")
+        remarks.append(f"{written} is the height of the class's {family.title} at the value.")
+    if any(isinstance(term, Lookup) and term.smoothed is not None for term in tables.terms):
+        remarks.append("A bin shares its rows with its neighbours, so its count is not whole.")
+    if any(isinstance(term, Words) and term.rule == "damped" for term in tables.terms):
+        remarks.append("A word's power is its table's, over the square root of the words known.")
+    if is_tuned(tables):
+        remarks.append("After → is the likelihood raised to its power. Those factors multiply.")
     if (evidence := float(np.logaddexp.reduce(worked.products))) > -math.inf:
         remarks.append(
             f"Posterior = product / P(E), where P(E) = {from_log(evidence)} is the products' sum."
@@ -129,5 +179,9 @@ def _verdict(worked: Calculation) -> str:
     if worked.decision < 0:
         least = percent(tables.settings.min_confidence)
         return f"No prediction: {label} has {share}, below the minimum confidence of {least}."
-    why = "" if tables.classes.costs is None else ", which has the least expected cost"
+    classes, why = tables.classes, ", which has the least expected cost" * _has_costs(tables)
+    if classes.threshold is not None and classes.positive is not None:
+        reach = "reaches" if first == classes.positive else "is below"
+        sought = classes.labels[classes.positive]
+        why = f", as {sought} {reach} the threshold of {percent(classes.threshold)}"
     return f"Prediction: {label} ({share}){why}"

@@ -1,126 +1,105 @@
-"""One row's factors, each with the working that gives it: a fraction, or a normal density."""
+"""One row's factors, each with the working that gives it: a fraction, or a curve's height."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
-import pyarrow as pa
+from itertools import groupby
 
 from nbsql.cli.views.layout import shorten
-from nbsql.core.derived import DerivedTables, Settings
-from nbsql.core.figures import count, fraction, measure
-from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
-from nbsql.engine import private
-from nbsql.scoring import Factor, Scorer
-from nbsql.scoring.cells import numbers
-from nbsql.scoring.scorer import whole
+from nbsql.core.derived import DerivedTables
+from nbsql.core.figures import count, fraction
+from nbsql.core.indexes import Edges
+from nbsql.core.terms import Floats, Lookup, Term, Words
+from nbsql.display.workings import workings
+from nbsql.scoring import Step
 
-_ABSENT = " (absent)"
+_MOST_WORDS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
-    """A piece of evidence, or the prior, across all the classes."""
+class Factor:
+    """A piece of evidence, the prior or the offset, across all the classes."""
 
     label: str
     logs: Floats
     workings: Sequence[str] = ()
+    step: Step | None = None
+    """None for the prior, the offset, and a sum of other factors."""
+
+    def lean(self, winner: int, rival: int) -> float:
+        """The log of how many times likelier it is in one class than in another."""
+        first, second = float(self.logs[winner]), float(self.logs[rival])
+        return 0.0 if first == second == -math.inf else first - second
 
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    prior: Line
-    used: list[Line]
-    skipped: list[str]
-    """A sentence on each feature, or each text's words, that gave no factor."""
+    start: list[Factor]
+    """The prior, and in a tuned model the offset."""
+    used: list[Factor]
+    remarks: list[str]
+    """A sentence on each feature that gave no factor, or a doubtful one."""
 
 
-def factors_of(scorer: Scorer, row: pa.Table) -> Factors:
-    tables, width = scorer.tables, len(scorer.tables.classes.labels)
-    [explained] = scorer.explain(row)
-    # nb_explain lists the same lines for each class in turn, the prior first.
-    size = len(explained) // width
-    logs = np.reshape([factor.log_factor for factor in explained], (width, size)).T
-    by_feature: dict[str | None, list[tuple[Factor, Floats]]] = {}
-    for factor, across in zip(explained[:size], logs, strict=True):
-        by_feature.setdefault(factor.feature, []).append((factor, across))
-    used, skipped = [], []
-    for term in tables.terms:
-        lines = by_feature.get(term.name, [])
-        counting = [(str(each.value), across) for each, across in lines if each.status == "used"]
-        if counting:
-            used += _lines(term, tables, counting, whole(row[term.name]))
-        if any(each.status == "missing" for each, _ in lines):
-            skipped.append(f"{term.name} is missing, so its factor is left out.")
-        if unseen := [str(each.value) for each, _ in lines if each.status == "unseen"]:
-            skipped.append(_unseen(term, unseen))
-    return Factors(Line("Prior", logs[0], _prior_workings(tables)), used, skipped)
+def factors_of(tables: DerivedTables, steps: Sequence[Step]) -> Factors:
+    found = Factors([], [], [])
+    for term, grouped in groupby(steps, lambda step: step.term):
+        own = list(grouped)
+        if term is None:
+            found.start.extend(_start(tables, step) for step in own)
+        elif term.power:
+            counting = (step for step in own if step.status in ("used", "outside"))
+            found.used.extend(_evidence(tables, term, step) for step in counting)
+            found.remarks.extend(_remarks(tables, term, own))
+    return found
 
 
-def _prior_workings(tables: DerivedTables) -> list[str]:
+def _start(tables: DerivedTables, step: Step) -> Factor:
     classes = tables.classes
-    total = classes.n.sum()
-    return ["given" if classes.priors_given else fraction(n, total) for n in classes.n]
+    if step.status == "offset":
+        return Factor("Offset", step.logs)
+    shares = ["given" if classes.priors_given else fraction(n, classes.n.sum()) for n in classes.n]
+    return Factor("Prior", step.logs, shares)
 
 
-def _unseen(term: Term, values: list[str]) -> str:
-    shown = ", ".join(shorten(value, 40) for value in values[:12])
-    if not isinstance(term, Words):
-        return f"{term.name} = {shown} was never seen in training, so its factor is left out."
-    more = f" and {count(len(values) - 12)} more" if len(values) > 12 else ""
-    return f"Words of {term.name} outside the vocabulary are left out: {shown}{more}."
-
-
-def likelihoods(term: Lookup | Words, index: int, settings: Settings) -> list[str]:
-    """The fraction of one value or word in each class."""
-    is_yes_or_no = isinstance(term, Words) and settings.text_model != "multinomial"
-    k = 2 if is_yes_or_no else len(term.n)
-    counts = zip(term.n[index], term.total, strict=True)
-    return [fraction(n, total, k, settings.alpha) for n, total in counts]
-
-
-def _lines(
-    term: Term, tables: DerivedTables, found: list[tuple[str, Floats]], cell: pa.Array
-) -> list[Line]:
+def _evidence(tables: DerivedTables, term: Term, step: Step) -> Factor:
     if isinstance(term, Words):
-        return _word_lines(term, tables, found, cell)
-    [(value, logs)] = found
-    if isinstance(term, Curve):
-        curves = zip(term.mean, term.variance, strict=True)
-        workings = [f"N({measure(mean)}, {measure(variance)})" for mean, variance in curves]
+        return _word(tables, term, step)
+    value = str(step.value)
+    if isinstance(term, Lookup) and isinstance(term.index, Edges) and step.numbers:
+        value = value if math.isnan(step.numbers[0]) else f"{step.numbers[0]:.12g} ({value})"
+    label = f"{term.name} = {shorten(value, 60)}"
+    return Factor(label, step.logs, workings(tables, term, step.place), step)
+
+
+def _word(tables: DerivedTables, term: Words, step: Step) -> Factor:
+    subject = f"{term.column} " if len(tables.inputs) > 1 else ""
+    if step.place is None:
+        return Factor(f"{subject}{step.value}", step.logs, step=step)
+    word, fractions = shorten(term.words[step.place], 40), workings(tables, term, step.place)
+    if step.absent:
+        label, fractions = f'{subject}lacks "{word}"', [f"1-{each}" for each in fractions]
     else:
-        workings = likelihoods(term, term.values.index(value), tables.settings)
-        if term.edges is not None:
-            value = f"{numbers(cell, term.name)[0]:.12g} ({value})"
-    return [Line(f"{term.name} = {shorten(value, 60)}", logs, workings)]
+        label = f'{subject}has "{word}"' + f" {count(step.times)} times" * (step.times > 1)
+    return Factor(label, step.logs, fractions, step)
 
 
-def _word_lines(
-    term: Words, tables: DerivedTables, found: list[tuple[str, Floats]], cell: pa.Array
-) -> list[Line]:
-    settings, subject = tables.settings, f"{term.name} " if len(tables.terms) > 1 else ""
-    indexes = {word: index for index, word in enumerate(term.words)}
-    uses = Counter(private.tokens(cell, settings.ngrams)[0])
-    lines = []
-    for value, logs in found:
-        word = value.removesuffix(_ABSENT)
-        if word not in indexes:
-            lines.append(Line(f"{subject}{value}", logs))
-            continue
-        workings = likelihoods(term, indexes[word], settings)
-        label = f'{subject}has "{shorten(word, 40)}"'
-        if word != value:
-            label, workings = f'{subject}lacks "{word}"', [f"1-{each}" for each in workings]
-        elif settings.text_model == "multinomial" and uses[word] > 1:
-            label += f" {count(uses[word])} times"
-            workings = [f"({each})^{uses[word]}" for each in workings]
-        lines.append(Line(label, logs, workings))
-    return lines
-
-
-def lean(line: Line, winner: int, rival: int) -> float:
-    """The log of how many times likelier the line is in one class than in another."""
-    first, second = float(line.logs[winner]), float(line.logs[rival])
-    return 0.0 if first == second == -math.inf else first - second
+def _remarks(tables: DerivedTables, term: Term, steps: Sequence[Step]) -> list[str]:
+    remarks, statuses = [], {step.status for step in steps}
+    if "missing" in statuses:
+        remarks.append(f"{term.name} is missing, so its factor is left out.")
+    if "outside" in statuses and len(term.columns) == 1:
+        given = next(each for each in tables.inputs if each.name in term.columns)
+        remarks.append(
+            f"{term.name} is far outside the training range, {given.low:.12g} to"
+            f" {given.high:.12g}. Check its unit."
+        )
+    if unseen := [shorten(str(step.value), 40) for step in steps if step.status == "unseen"]:
+        shown, rest = ", ".join(unseen[:_MOST_WORDS]), len(unseen) - _MOST_WORDS
+        remarks.append(
+            f"Words of {term.name} outside the vocabulary are left out: {shown}"
+            + (f" and {count(rest)} more." if rest > 0 else ".")
+            if isinstance(term, Words)
+            else f"{term.name} = {shown} was never seen in training, so its factor is left out."
+        )
+    return remarks

@@ -32,7 +32,7 @@ Cell = str | Styled
 
 
 @dataclass(frozen=True)
-class Column:
+class TextColumn:
     heading: str
     cells: Sequence[Cell]
     right: bool = False
@@ -56,6 +56,9 @@ class Column:
             return max([_WRAP_AT, *(text.cell_len for text in self.texts[1:])])
         longest = max(cell_len(word) for text in self.texts for word in text.plain.split(" "))
         return min(max(longest, _WRAP_AT), _LONGEST_WORD, self.width)
+
+
+Column = TextColumn  # TRANSITIONAL
 
 
 class _Console(Console):
@@ -95,7 +98,7 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def fitting(columns: Iterable[Column], room: int) -> list[Column]:
+def fitting(columns: Iterable[TextColumn], room: int) -> list[TextColumn]:
     """As many of the first columns as `room` holds."""
     taken = []
     for column in columns:
@@ -106,11 +109,11 @@ def fitting(columns: Iterable[Column], room: int) -> list[Column]:
     return taken
 
 
-def room_beside(columns: Iterable[Column]) -> int:
+def room_beside(columns: Iterable[TextColumn]) -> int:
     return width() - sum(column.least_width + _GAP for column in columns)
 
 
-def table(columns: Sequence[Column], *, repeat: int = 1, rules: Sequence[int] = ()) -> None:
+def table(columns: Sequence[TextColumn], *, repeat: int = 1, rules: Sequence[int] = ()) -> None:
     """Print a table. One too wide goes on below, with its first `repeat` columns again.
 
     A line is drawn above each row in `rules`.
@@ -128,11 +131,11 @@ def table(columns: Sequence[Column], *, repeat: int = 1, rules: Sequence[int] = 
         console.print(drawn)
 
 
-def fits(columns: Iterable[Column]) -> bool:
+def fits(columns: Iterable[TextColumn]) -> bool:
     return room_beside(columns) >= -_GAP
 
 
-def _widths(columns: Sequence[Column]) -> list[int | None]:
+def _widths(columns: Sequence[TextColumn]) -> list[int | None]:
     """Each column's least width, plus a share of the spare room. None leaves it to Rich."""
     spare = room_beside(columns) + _GAP
     if spare < 0:
@@ -142,7 +145,9 @@ def _widths(columns: Sequence[Column]) -> list[int | None]:
     return [c.least_width + int(more * share) for c, more in zip(columns, wanted, strict=True)]
 
 
-def _parts(repeated: Sequence[Column], rest: Sequence[Column]) -> Iterator[list[Column]]:
+def _parts(
+    repeated: Sequence[TextColumn], rest: Sequence[TextColumn]
+) -> Iterator[list[TextColumn]]:
     room = room_beside(repeated)
     while True:
         taken = fitting(rest, room) or rest[:1]

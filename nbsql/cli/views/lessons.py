@@ -5,11 +5,11 @@ import itertools
 import duckdb
 
 import nbsql
+from nbsql.api.inputs import read_inputs
 from nbsql.api.model import Model
-from nbsql.api.predicting import read_inputs
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import calculate, print_calculation
-from nbsql.cli.views.layout import Column
+from nbsql.cli.views.layout import TextColumn
 from nbsql.cli.views.likelihoods import boundaries_of, print_term
 from nbsql.cli.views.rows import first_rows, print_result
 from nbsql.core.figures import measure
@@ -42,9 +42,9 @@ def print_lecture(lecture: Lecture) -> None:
         layout.heading("Where the slides differ")
         layout.table(
             [
-                Column("slide", [note.slide for note in lecture.notes]),
-                Column("exact", [note.exact for note in lecture.notes]),
-                Column("why", [note.why for note in lecture.notes]),
+                TextColumn("slide", [note.slide for note in lecture.notes]),
+                TextColumn("exact", [note.exact for note in lecture.notes]),
+                TextColumn("why", [note.why for note in lecture.notes]),
             ]
         )
 
@@ -55,7 +55,7 @@ def _print_step(model: Model, step: Step) -> None:
             layout.say(f'{term.name}: "{step.evidence[term.name]}"')
     layout.say()
     row = read_inputs(model, Data(dict(step.evidence)), False)
-    print_calculation(calculate(model.tables, row, everything=True))
+    print_calculation(calculate(model.scorer, row, everything=True))
 
 
 def print_tour(weather: Lecture) -> None:
@@ -76,7 +76,7 @@ def print_tour(weather: Lecture) -> None:
         _print_step(nbsql.load("play_model", con=con), weather.steps[0])
     layout.heading("More examples: nbsql demo NAME [--excel BOOK.xlsx]")
     titles = [lecture.title for lecture in LECTURES.values()]
-    layout.table([Column("name", list(LECTURES)), Column("example", titles)])
+    layout.table([TextColumn("name", list(LECTURES)), TextColumn("example", titles)])
     layout.heading("Your own data")
     layout.code("nbsql train DATA.csv --target COLUMN")
 

@@ -1,18 +1,21 @@
 """A feature's table, as the lectures lay it out: a row for each class."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
 import numpy as np
 
 from nbsql.api.model import Model
 from nbsql.cli.views import layout
-from nbsql.cli.views.factors import likelihoods
-from nbsql.cli.views.layout import Column
+from nbsql.cli.views.layout import TextColumn
+from nbsql.cli.views.pairs import print_pair
 from nbsql.cli.views.summary import largest_classes
 from nbsql.core.derived import Boundary, DerivedTables
 from nbsql.core.figures import count, counted, measure
+from nbsql.core.indexes import Keys, Pair
 from nbsql.core.terms import Curve, Lookup, Term, Words
 from nbsql.database.connection import workspace
+from nbsql.display.workings import workings
 
 _MOST_VALUES = 12
 _WORDS_A_CLASS = 10
@@ -21,26 +24,33 @@ _MOST_BOUNDARIES = 6
 
 def boundaries_of(model: Model) -> list[Boundary]:
     with workspace() as con, model.stored.view(con) as name:
-        rows = con.sql(f"FROM nb_boundaries('{name}')").fetchall()
-    return [Boundary(feature, x, str(below), str(above)) for feature, x, below, above in rows]
+        spelt = "feature, x, below::VARCHAR, above::VARCHAR"
+        rows = con.sql(f"SELECT {spelt} FROM nb_boundaries('{name}')").fetchall()
+    return [Boundary(*row) for row in rows]
 
 
 def print_term(
     tables: DerivedTables, term: Term, boundaries: Sequence[Boundary], everything: bool
 ) -> None:
     shown = largest_classes(tables, everything)
-    names = Column(tables.settings.target, [tables.classes.labels[index] for index in shown])
-    if isinstance(term, Lookup):
-        layout.heading(f"P({term.name} | {names.heading})")
-        layout.table([names, *_fractions(tables, term, shown, everything)])
-        if not everything and len(term.values) > _MOST_VALUES:
-            layout.say(f"The commonest of {count(len(term.values))} values.", "dim")
-    elif isinstance(term, Curve):
-        layout.heading(f"{term.name}: a normal curve for each class")
-        layout.table([names, *_curves(term, shown)])
-    else:
-        layout.heading(f"{term.name}: the most telling of {counted(len(term.words), 'word')}")
-        layout.table([names, Column("words", _telling_words(tables, term, shown))])
+    names = TextColumn(tables.settings.target, [tables.classes.labels[index] for index in shown])
+    power = f", to the power {measure(term.power)}" * (term.power != 1)
+    match term:
+        case Lookup(index=Pair() as pair):
+            layout.heading(f"{term.name}: a pair{power}")
+            print_pair(tables, term, pair, shown if everything else shown[:3], everything)
+        case Lookup():
+            layout.heading(f"P({term.name} | {names.heading}){power}")
+            _print_lookup(tables, term, names, shown, everything)
+        case Curve():
+            layout.heading(f"{term.name}: a {term.family.title} for each class{power}")
+            layout.table([names, *_curves(term, shown)[tables.given :]])
+        case Words():
+            words = counted(len(term.words), "word")
+            layout.heading(f"{term.name}: the most telling of {words}{power}")
+            layout.table([names, TextColumn("words", _telling_words(term, shown))])
+        case _:
+            assert_never(term)
     own = [boundary for boundary in boundaries if boundary.feature == term.name]
     for each in own if everything else own[:_MOST_BOUNDARIES]:
         layout.say(f"At {measure(each.x)}, the likeliest goes from {each.below} to {each.above}.")
@@ -48,29 +58,45 @@ def print_term(
         layout.say(f"The first of {len(own)} boundaries.", "dim")
 
 
-def _fractions(
-    tables: DerivedTables, term: Lookup, shown: list[int], everything: bool
-) -> list[Column]:
+def _print_lookup(
+    tables: DerivedTables, term: Lookup, names: TextColumn, shown: list[int], everything: bool
+) -> None:
+    """A row for each class, as on the slides. A long run of bins goes down the screen instead."""
+    is_run = not isinstance(term.index, Keys) and len(term.values) > _MOST_VALUES
     commonest = np.argsort(-term.n.sum(axis=1), kind="stable")
-    columns = []
-    for value in sorted(commonest if everything else commonest[:_MOST_VALUES]):
-        fractions = likelihoods(term, value, tables.settings)
-        columns.append(Column(term.values[value], [fractions[at] for at in shown], right=True))
-    return columns
+    places = sorted(commonest if everything or is_run else commonest[:_MOST_VALUES])
+    values = [term.values[place] for place in places]
+    cells = np.array(
+        [
+            list(map(measure, term.probability[at])) if tables.given else workings(tables, term, at)
+            for at in places
+        ],
+        object,
+    )[:, shown]
+    first, headings = names, values
+    if is_run:
+        first, headings, cells = TextColumn(term.name, values), list(map(str, names.cells)), cells.T
+    columns = (TextColumn(*each, right=True) for each in zip(headings, cells.tolist(), strict=True))
+    layout.table([first, *columns])
+    if len(places) < len(term.values):
+        layout.say(f"The commonest of {count(len(term.values))} values.", "dim")
 
 
-def _curves(term: Curve, shown: list[int]) -> list[Column]:
+def _curves(term: Curve, shown: list[int]) -> list[TextColumn]:
     figures = {"mean": term.mean, "variance": term.variance, "stddev": np.sqrt(term.variance)}
     notes = [term.notes[index] or "" for index in shown]
     return [
-        Column("n", list(map(count, term.n[shown])), right=True),
-        *(Column(name, list(map(measure, x[shown])), right=True) for name, x in figures.items()),
-        *([Column("note", notes)] if any(notes) else []),
+        TextColumn("n", list(map(count, term.n[shown])), right=True),
+        *(
+            TextColumn(name, list(map(measure, x[shown])), right=True)
+            for name, x in figures.items()
+        ),
+        *([TextColumn("note", notes)] if any(notes) else []),
     ]
 
 
-def _telling_words(tables: DerivedTables, term: Words, shown: list[int]) -> list[str]:
-    telling = term.telling(tables.classes.priors)
+def _telling_words(term: Words, shown: list[int]) -> list[str]:
+    telling = term.leaning
     return [
         ", ".join(
             term.words[word]

@@ -4,10 +4,12 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from nbsql.cli.views import layout
-from nbsql.cli.views.layout import Column, Styled
+from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.core.derived import DerivedTables
 from nbsql.core.figures import count, counted, measure, percent
+from nbsql.core.indexes import Keys
 from nbsql.core.terms import Lookup, Words
+from nbsql.display.workings import is_tuned
 
 MOST_CLASSES = 10
 
@@ -21,8 +23,9 @@ def largest_classes(tables: DerivedTables, everything: bool) -> list[int]:
 
 def print_summary(tables: DerivedTables, everything: bool = False) -> None:
     classes = tables.classes
+    rows = "given probabilities" if tables.given else counted(classes.n.sum(), "row")
     layout.say(
-        f"A model of {tables.settings.target}: {counted(classes.n.sum(), 'row')},"
+        f"A model of {tables.settings.target}: {rows},"
         f" {counted(len(classes.labels), 'class', 'classes')},"
         f" {counted(len(tables.terms), 'feature')}.",
         "bold",
@@ -38,7 +41,7 @@ def print_summary(tables: DerivedTables, everything: bool = False) -> None:
 
 
 def _settings(tables: DerivedTables) -> list[str]:
-    settings, costs = tables.settings, tables.classes.costs
+    settings, classes, costs = tables.settings, tables.classes, tables.classes.costs
     said = [f"alpha {measure(settings.alpha)}"]
     if settings.weight:
         said.append(f"rows weighted by {settings.weight}")
@@ -56,7 +59,9 @@ def _settings(tables: DerivedTables) -> list[str]:
         said.append("given priors")
     if settings.min_confidence:
         said.append(f"min confidence {percent(settings.min_confidence)}")
-    if costs is not None:
+    if (threshold := classes.threshold) is not None and classes.positive is not None:
+        said.append(f"{classes.labels[classes.positive]} from a posterior of {percent(threshold)}")
+    elif costs is not None:
         said += [
             f"taking {actual} for {predicted} costs {measure(costs[row, column])}"
             for (row, actual), (column, predicted) in itertools.product(
@@ -69,13 +74,12 @@ def _settings(tables: DerivedTables) -> list[str]:
 
 def _print_classes(tables: DerivedTables, everything: bool) -> None:
     classes, shown = tables.classes, largest_classes(tables, everything)
-    layout.table(
-        [
-            Column("class", [classes.labels[index] for index in shown]),
-            Column("rows", [count(classes.n[index]) for index in shown], right=True),
-            Column("prior", [percent(classes.priors[index]) for index in shown], right=True),
-        ]
-    )
+    figures = {"rows": list(map(count, classes.n[shown]))} if not tables.given else {}
+    figures["prior"] = list(map(percent, classes.priors[shown]))
+    if classes.offsets is not None:
+        figures["offset"] = list(map(measure, classes.offsets[shown]))
+    names = TextColumn("class", [classes.labels[index] for index in shown])
+    layout.table([names, *(TextColumn(*each, right=True) for each in figures.items())])
     if hidden := len(classes.labels) - len(shown):
         more = counted(hidden, "smaller class", "smaller classes")
         layout.say(f"And {more}, which nbsql show --all lists.", "dim")
@@ -84,13 +88,15 @@ def _print_classes(tables: DerivedTables, everything: bool) -> None:
 def _print_roles(tables: DerivedTables) -> None:
     roles = tables.roles
     kinds = [Styled(role.kind, "yellow" if role.kind == "ignored" else "") for role in roles]
+    powers = ["" if role.power is None else f"{role.power:.2f}" for role in roles]
     gaps = [count(role.missing) if role.missing else "" for role in roles]
     layout.table(
         [
-            Column("column", [role.feature for role in roles]),
-            Column("role", kinds),
-            *([Column("missing", gaps, right=True)] if any(gaps) else []),
-            Column("why", [role.note or "" for role in roles]),
+            TextColumn("column", [role.feature for role in roles]),
+            TextColumn("role", kinds),
+            *([TextColumn("missing", gaps, right=True)] if any(gaps) else []),
+            *([TextColumn("power", powers, right=True)] if is_tuned(tables) else []),
+            TextColumn("why", [role.note or "" for role in roles]),
         ]
     )
 
@@ -109,8 +115,9 @@ def print_changes(old: DerivedTables, new: DerivedTables) -> None:
         match earlier.get(term.name), term:
             case None, _:
                 layout.say(f"{term.name} now counts as evidence.")
-            case Lookup(matches=known), Lookup(edges=None):
-                if values := _unmatched(term.values, term.matches, known):
+            case Lookup(index=Keys(matches=known)), Lookup(index=Keys() as keys):
+                own = keys.values[: len(keys.values) - keys.counts_gaps]
+                if values := _unmatched(own, keys.matches, known):
                     layout.say(f"New values of {term.name}: {_some(values)}.")
             case Words(words=known_words), Words(words=words):
                 if gained := len(words) - len(known_words):

@@ -1,0 +1,43 @@
+"""Python's forms of nb_adjust's settings."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from nbsql.core.stored import StoredModel
+from nbsql.database.connection import workspace
+from nbsql.engine.quoting import Struct, call
+from nbsql.errors import NbsqlError
+
+Costs = Mapping[tuple[Any, Any], float] | Iterable[Mapping[str, object]]
+"""By `(actual, predicted)`, or as entries with the keys actual, predicted and cost."""
+
+
+def adjust(stored: StoredModel, *, costs: Costs | None, **settings: Any) -> StoredModel:
+    """The model with these settings. None keeps one."""
+    arguments = {name: _argument(value) for name, value in settings.items()}
+    with workspace() as con, stored.view(con) as model:
+        entries = None if costs is None else _entries(costs)
+        adjusted = call("nb_adjust", model, costs=entries, **arguments)
+        return StoredModel.from_query(con, f"FROM {adjusted}")
+
+
+def _argument(value: Any) -> object:
+    """A dict or a Series goes as text, since its keys may be of any type."""
+    if hasattr(value, "items"):
+        return {str(name): str(number) for name, number in value.items()}
+    return value.item() if hasattr(value, "item") else value
+
+
+def _entries(costs: Any) -> list[Struct]:
+    try:
+        if isinstance(costs, Mapping):
+            fields = ("actual", "predicted", "cost")
+            pairs = (
+                (*pair, cost) if isinstance(pair, tuple) else () for pair, cost in costs.items()
+            )
+            costs = [dict(zip(fields, each, strict=True)) for each in pairs]
+        return [Struct({name: str(value) for name, value in each.items()}) for each in costs]
+    except (AttributeError, TypeError, ValueError):
+        raise NbsqlError(
+            "costs takes a cost for each (actual, predicted) pair, as in {('Yes', 'No'): 5}."
+        ) from None
