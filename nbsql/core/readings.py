@@ -16,6 +16,11 @@ USUAL_MISSING = ("NA", "N/A", "n/a", "N/a", "#N/A", "NULL", "null", "Null", "NaN
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
+def is_measure(unit: str) -> bool:
+    """Whether a unit is a word, such as `mm`. Those are in small letters, unlike `CHF`."""
+    return unit.islower() or unit == "°"
+
+
 @dataclass(frozen=True)
 class Reading:
     kind: ReadingKind
@@ -37,6 +42,8 @@ class Reading:
     @classmethod
     def for_kind(cls, kind: str) -> Self:
         """The reading of a column trained in SQL, where `N/A` is a value like any other."""
+        if kind == "date":
+            return cls("date", missing=())
         return cls("number") if kind in NUMBER_ROLES else cls("text", missing=())
 
     def to_json(self) -> str:

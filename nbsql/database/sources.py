@@ -1,17 +1,23 @@
 """Opening a caller's data for training or as evidence for a model."""
 
-from collections.abc import Iterator, Mapping
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
-from nbsql.core.derived import DerivedTables
+from nbsql.core.derived import DerivedTables, Input
 from nbsql.database.connection import workspace
 from nbsql.errors import NbsqlError
-from nbsql.files import DatabaseTable, Reading, ReadOptions, Table, open_table
-from nbsql.spark.prediction import is_spark
+from nbsql.files import SUFFIXES, DatabaseTable, Reading, ReadOptions, Table, open_table
+from nbsql.files.frames import is_instance
+
+_QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
+_ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
 
 
 @dataclass(frozen=True)
@@ -19,10 +25,15 @@ class Data:
     """Rows as a caller gave them, and where and how to read them."""
 
     rows: object
-    """A path, `-`, DataFrame, Arrow table, relation, dict (one row) or list of dicts."""
+    """A path, `-`, DataFrame, Arrow table, relation, dict or Series (one row), or list of dicts."""
     con: duckdb.DuckDBPyConnection | None = None
-    """With a connection, a string that is not a file's path names a table."""
+    """With a connection, a string that is not a file's path names a table or is a query."""
     read: ReadOptions | None = None
+
+    def __post_init__(self) -> None:
+        # As a relation, a query shows which files it reads, so that no output replaces one.
+        if isinstance(self.rows, str) and _QUERY.match(self.rows) and not _is_file(self.rows):
+            object.__setattr__(self, "rows", _relation(self.rows, self.con))
 
     @contextmanager
     def open(
@@ -30,23 +41,22 @@ class Data:
         roles: Mapping[str, str],
         features: tuple[str, ...] | None = None,
         readings: Mapping[str, Reading] | None = None,
+        inputs: Iterable[Input] = (),
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """A connection with the nbsql functions, and the rows as views on it."""
-        rows, read = self.rows, self.read or ReadOptions()
-        if is_spark(rows):
+        if is_instance(self.rows, "pyspark.sql", "DataFrame"):
             raise NbsqlError(
                 "Only train and predict run in Spark. To bring all these rows to the driver"
                 " instead, pass frame.toArrow()."
             )
-        if isinstance(rows, dict | list):
-            import pandas as pd
-
-            rows = pd.DataFrame([rows] if _is_one_row(rows) else rows)
-        elif names_table(rows, self.con):
-            rows = DatabaseTable(str(rows))
+        named = names_table(self.rows, self.con)
+        rows = DatabaseTable(str(self.rows)) if named else as_frame(self.rows)
+        read = self.read or ReadOptions()
         with (
             workspace(self.con) as con,
-            open_table(con, rows, read, roles=roles, features=features, readings=readings) as table,
+            open_table(
+                con, rows, read, roles=roles, features=features, readings=readings, inputs=inputs
+            ) as table,
         ):
             yield con, table
 
@@ -54,11 +64,14 @@ class Data:
     def open_for(
         self, tables: DerivedTables, readings: Mapping[str, Reading], labelled: bool = False
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
-        """`open`, with a model's features (and, if `labelled`, its target) read as in training."""
-        roles: dict[str, str] = {r.feature: r.kind for r in tables.roles if r.kind != "ignored"}
+        """`open`, with the inputs (and, if `labelled`, target and weight) read as in training."""
+        roles = {column.name: _ROLES[column.read_as] for column in tables.inputs}
         if labelled:
             roles[tables.settings.target] = "target"
-        with self.open(roles, readings=trained_readings(roles, readings)) as opened:
+        if labelled and tables.settings.weight is not None:
+            roles[tables.settings.weight] = "weight"
+        trained = trained_readings(roles, readings)
+        with self.open(roles, readings=trained, inputs=tables.inputs) as opened:
             yield opened
 
 
@@ -70,13 +83,38 @@ def trained_readings(roles: Mapping[str, str], stored: Mapping[str, Reading]) ->
 
 def names_table(given: object, con: duckdb.DuckDBPyConnection | None) -> bool:
     """Whether `given` is the name of a table of `con` rather than a file or the rows themselves."""
-    if con is None or not isinstance(given, str) or given == "-":
-        return False
-    return Path(given).suffix.lower() not in _FILE_SUFFIXES and not Path(given).is_file()
+    return con is not None and isinstance(given, str) and not _is_file(given)
 
 
-_FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson", ".json", ".xlsx")
+def _is_file(name: str) -> bool:
+    # Unlike Path.is_file, isfile takes a query that is too long to be a name.
+    return name == "-" or Path(name).suffix.lower() in SUFFIXES or os.path.isfile(name)  # noqa: PTH113
 
 
-def _is_one_row(rows: object) -> bool:
-    return isinstance(rows, dict) and not any(isinstance(cell, list) for cell in rows.values())
+def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyRelation:
+    if con is None:
+        raise NbsqlError(
+            "A query needs a database to run in. Pass con=nbsql.connect(...), or --db FILE."
+        )
+    with workspace(con):
+        if [each.type for each in con.extract_statements(query)] != [duckdb.StatementType.SELECT]:
+            raise NbsqlError("A query that gives the rows must be one SELECT.")
+        return con.sql(query)
+
+
+def as_frame(rows: Any) -> Any:
+    """A pandas Series, dict or list as a DataFrame. Anything else is returned as it is."""
+    is_series = is_instance(rows, "pandas", "Series")
+    if not (is_series or isinstance(rows, dict | list)):
+        return rows
+    import pandas as pd
+
+    if is_series:
+        return pd.DataFrame([rows.to_dict()], index=[rows.name or 0])
+    is_one_row = isinstance(rows, dict) and not any(
+        isinstance(cell, Sized) and not isinstance(cell, str | bytes) for cell in rows.values()
+    )
+    try:
+        return pd.DataFrame([rows] if is_one_row else rows)
+    except (ValueError, TypeError) as error:
+        raise NbsqlError(f"Cannot read the {type(rows).__name__} as a table: {error}.") from error

@@ -1,23 +1,28 @@
 """Settle a number column's decimal mark and unit, or say why it cannot be done."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from nbsql.core.readings import Reading
+from nbsql.core.readings import Reading, is_measure
+from nbsql.engine.quoting import literal
 from nbsql.files import cleaning
 from nbsql.files.column import Column
 from nbsql.files.meaning import Meaning
 from nbsql.files.scratch import Scratch
-from nbsql.files.shapes import Survey
 from nbsql.files.source import Source
-
-_SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
+from nbsql.files.survey import Survey
 
 
 def shared_mark(source: Source, surveys: Iterable[Survey]) -> str | None:
     """The mark that a file's number columns agree on. A sheet's texts may come from anywhere."""
-    marks = {mark for cells in surveys for mark in cells.marks}
+    marks = {mark for cells in surveys for mark in _marks(cells)}
     return marks.pop() if len(marks) == 1 and source.sheet is None else None
+
+
+def _marks(cells: Survey) -> set[str]:
+    return {form.mark for form in cells.forms if form.mark}
 
 
 def number_meaning(
@@ -29,29 +34,33 @@ def number_meaning(
     shared: str | None,
 ) -> Meaning:
     """`given` is --decimal, and `shared` the mark of the file's other columns."""
-    groups = cells.numbers.groups
-    proved = next(iter(cells.marks)) if len(cells.marks) == 1 else None
-    mark = given or proved or (None if cells.marks else shared)
-    if mark is None and (doubts := {group.doubt for group in groups if group.doubt}):
-        mark = None if cells.marks else _assumed_mark(column, doubts)
+    forms, marks = cells.present.forms, _marks(cells)
+    proved = min(marks) if len(marks) == 1 else None
+    mark = given or proved or (None if marks else shared)
+    if mark is None and (doubts := {form.doubt for form in forms if form.doubt}):
+        mark = None if marks else _assumed_mark(column, doubts)
         if mark is None:
             raise column.refusal(
                 scratch,
-                [example for group in groups if group.doubt for example in group.examples],
+                [each for group in cells.groups if group.form.doubt for each in group.examples],
                 "can be read with a decimal point or a decimal comma. "
                 "Pass --decimal . or --decimal , to say which.",
             )
-    _check_units(scratch, column, cells)
-    used = mark or "."
-    plain = all(group.plain and group.mark + group.doubt in ("", used) for group in groups)
-    whole = all(used in group.whole_under for group in groups)
-    sql = cleaning.as_number(column.text, used, plain=plain, whole=whole)
-    if cells.of("missing", "NA").n:
-        sql = cleaning.unless(cleaning.is_missing(column.text, reading.missing), sql)
+    used, text = mark or ".", column.text
+    if all(form.plain and form.mark + form.doubt in ("", used) for form in forms):
+        pointed = text if used == "." else f"replace({text}, ',', '.')"
+        sql = f"try_cast({pointed} AS DOUBLE)"
+    else:
+        tried = (f"_nb_amount(_nb_trimmed({text}), '{each}')" for each in (used, *marks - {used}))
+        sql = f"coalesce({', '.join(tried)})"
+    sql = cleaning.without(sql, text, cells.of("missing").examples)
+    sql = cleaning.without_numbers(sql, reading.missing_numbers)
+    if all(used in form.whole_under for form in forms):
+        sql += "::BIGINT"
     note = None
     if proved == "," and not given and column.source.delimiter != ";":
         note = f"Read the commas in {column.name!r} as decimal commas."
-    return Meaning(replace(reading, decimal=mark), sql, note)
+    return Meaning(replace(reading, decimal=mark, unit=_commonest_unit(column, cells)), sql, note)
 
 
 def _assumed_mark(column: Column, doubts: set[str]) -> str | None:
@@ -66,16 +75,55 @@ def _assumed_mark(column: Column, doubts: set[str]) -> str | None:
     )
 
 
-def _check_units(scratch: Scratch, column: Column, cells: Survey) -> None:
-    groups = sorted(cells.numbers.groups, key=lambda group: -group.n)
-    units = list(dict.fromkeys(_SYMBOLS.get(each.unit, each.unit) for each in groups if each.unit))
-    if len(units) > 1:
-        odd = [each for each in groups if _SYMBOLS.get(each.unit, each.unit) == units[1]]
-    elif units == ["%"]:
-        # Beside 12%, 0.15 is a share, but 15 could be either.
-        odd = [each for each in groups if not each.unit and (each.largest or 0) > 1]
-    else:
+def _commonest_unit(column: Column, cells: Survey) -> str | None:
+    units: Counter[str] = Counter()
+    for group in cells.groups:
+        if group.form.unit:
+            units[group.form.unit] += group.n
+    return max(sorted(units), key=units.__getitem__, default=format_unit(column))
+
+
+def format_unit(column: Column) -> str | None:
+    """The unit that a sheet's number format shows, as in `0.0%` or `[$€-407] 0.00`."""
+    if column.source.sheet is None:
+        return None
+    shown = column.source.sheet[column.position].number_format.replace("[$", "[")
+    # A % between quotes or after a backslash is an ornament: it does not scale the number.
+    if "%" in re.sub(r'"[^"]*"|\\.', "", shown):
+        return "%"
+    return next((symbol for symbol in "€£¥₹$" if symbol in shown), None)
+
+
+def check_units(scratch: Scratch, read: Sequence[tuple[Column, Survey | None, Meaning]]) -> None:
+    """Refuse a number that is in another unit than its column, or than training had."""
+    faults = [(each[0], fault) for each in read if (fault := _fault(*each))]
+    if not faults:
         return
-    if odd:
-        problem = f"stands among values in {units[0]}. Write the whole column in one unit."
-        raise column.refusal(scratch, odd[0].examples[-1:], problem)
+    worst = ", ".join(f"min({fault} || chr(10) || {at.text})" for at, fault in faults)
+    [found] = scratch.con.sql(f"SELECT {worst} FROM {faults[0][0].raw}").fetchall()
+    for (column, _), message in zip(faults, found, strict=True):
+        if message:
+            problem, _, cell = message.partition("\n")
+            raise column.refusal(scratch, [cell], problem)
+
+
+def _fault(column: Column, cells: Survey | None, meaning: Meaning) -> str | None:
+    """SQL for what is wrong with a cell's unit, unless the survey shows that nothing is."""
+    own, bare = meaning.reading.unit or "", format_unit(column) or ""
+    units = {form.unit or bare for form in cells.present.forms} if cells else {bare}
+    unit, faults = literal(bare), []
+    if units - {bare}:
+        unit = f"coalesce(nullif(_nb_unit(_nb_trimmed({column.text})), ''), {unit})"
+    if column.trained:
+        known = column.trained.unit or ""
+        if units - {known, ""} or (known == "%" and "" in units):
+            faults.append(f"_nb_unit_fault({meaning.sql}, {unit}, {column.input(column.trained)})")
+    if len(units) > 1:
+        # Beside $5, a bare number is in dollars. Beside 12%, 0.15 is a share, but 15 is neither.
+        most = 1 if own == "%" else 0 if is_measure(own) else float("inf")
+        odd = f"if({unit} = '', abs({meaning.sql}) > {literal(most)}, {unit} <> {literal(own)})"
+        problem = f"stands among values in {own}. Write the whole column in one unit."
+        faults.append(f"CASE WHEN {odd} THEN {literal(problem)} END")
+    if not faults:
+        return None
+    return f"CASE WHEN {meaning.sql} IS NOT NULL THEN coalesce({', '.join(faults)}) END"

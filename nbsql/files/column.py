@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nbsql.core.derived import Input
+from nbsql.core.inputs import input_sql
 from nbsql.core.readings import NUMBER_ROLES, Reading
-from nbsql.engine.quoting import identifier, literal
+from nbsql.engine.names import name_key
+from nbsql.engine.quoting import identifier
 from nbsql.errors import FileError
-from nbsql.files.header import name_key
+from nbsql.files.cleaning import is_among
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
 
@@ -27,6 +30,9 @@ class Column:
     """Its name for the model."""
     role: str | None
     trained: Reading | None
+    low: float | None = None
+    high: float | None = None
+    """Its training range."""
 
     @property
     def cell(self) -> str:
@@ -38,7 +44,7 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return self.type == "VARCHAR" or self.type.startswith("ENUM(")
+        return self.type.startswith(("VARCHAR", "ENUM(")) and not self.type.endswith("]")
 
     @property
     def is_number(self) -> bool:
@@ -55,11 +61,15 @@ class Column:
             return self.trained.kind == "number"
         return self.role in NUMBER_ROLES
 
+    def input(self, reading: Reading) -> str:
+        """The `input` of the macros that read its cells under this reading."""
+        return input_sql(Input(self.name, "label", reading, self.low, self.high))
+
     def refusal(self, scratch: Scratch, examples: Sequence[str], problem: str) -> FileError:
         """An error about the first cell that holds one of the examples."""
         [(row, value)] = scratch.con.sql(
             f"FROM (SELECT row_number() OVER () - 1, {self.text} AS cell FROM {self.raw}) "
-            f"WHERE list_contains({literal(examples)}, cell) LIMIT 1"
+            f"WHERE {is_among('cell', examples)} LIMIT 1"
         ).fetchall()
         shown = value if len(value) <= 60 else value[:57] + "..."
         place = self.source.place(row, self.position)

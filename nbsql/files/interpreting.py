@@ -1,17 +1,22 @@
 """Give each needed column its meaning: by its type if it has one, or else by its cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import pyarrow as pa
+
 from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
-from nbsql.engine.quoting import literal
 from nbsql.files import cleaning
-from nbsql.files.amounts import number_meaning, shared_mark
+from nbsql.files.amounts import check_units, format_unit, number_meaning, shared_mark
 from nbsql.files.column import Column
-from nbsql.files.meaning import Meaning, is_tick, text_kind, text_meaning
+from nbsql.files.dates import date_meaning
+from nbsql.files.dictionaries import encoded
+from nbsql.files.meaning import Meaning, is_tick, label_meaning, text_kind
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
-from nbsql.files.survey import survey
+from nbsql.files.survey import Markers, Survey, survey
+
+_CELLS_A_BATCH = 2_000_000
 
 
 def interpret(
@@ -20,66 +25,112 @@ def interpret(
     """Return each column's meaning, and the decimal mark that they share, if any."""
     if not columns:
         return [], options.decimal
-    markers = {column.text: _markers(column, options) for column in columns if _is_surveyed(column)}
-    surveys = survey(scratch, columns[0].raw, markers)
+    surveys = _surveys(scratch, columns, options)
     kinds = {
-        column.text: text_kind(scratch, column, surveys[column.text])
+        column.position: text_kind(scratch, column, surveys[column.position])
         for column in columns
-        if column.text in surveys and (column.is_text or is_tick(surveys[column.text]))
+        if column.position in surveys
     }
-    numbers = [surveys[text] for text, kind in kinds.items() if kind == "number"]
+    numbers = [surveys[position] for position, kind in kinds.items() if kind == "number"]
     shared = shared_mark(columns[0].source, numbers)
-    meanings = []
+    meanings, amounts = [], []
     for column in columns:
-        if column.text not in kinds:
-            meanings.append(_typed_meaning(column, options))
-            continue
-        cells = surveys[column.text]
-        reading = Reading(kinds[column.text], missing=markers[column.text])
-        if reading.kind == "number":
-            meanings.append(
-                number_meaning(scratch, column, cells, reading, options.decimal, shared)
-            )
+        cells, markers = surveys.get(column.position), _markers(column, options)
+        if cells is None:
+            meaning = _typed_meaning(column, markers)
         else:
-            usual = options.missing is None and column.trained is None
-            meanings.append(text_meaning(column, cells, reading, usual=usual))
+            reading = Reading(kinds[column.position], missing=markers)
+            meaning = _text_meaning(scratch, column, cells, reading, options, shared)
+        meanings.append(meaning)
+        if meaning.reading.kind == "number" and (column.must_be_number or not column.trained):
+            amounts.append((column, cells, meaning))
+    check_units(scratch, amounts)
     return meanings, options.decimal or shared
 
 
-def _markers(column: Column, options: ReadOptions) -> tuple[str, ...]:
+def _markers(column: Column, options: ReadOptions) -> Markers:
     if options.missing is not None:
         return options.missing
-    return column.trained.missing if column.trained else USUAL_MISSING
+    if column.trained:
+        return column.trained.missing
+    # Where the categories were declared, `NA` is meant.
+    return () if column.is_declared_category and not column.must_be_number else USUAL_MISSING
 
 
-def _is_surveyed(column: Column) -> bool:
-    if column.is_text:
-        return not column.is_declared_category or column.must_be_number
-    # On a sheet, as in CSV, a 1 or a TRUE among blanks is a tick.
-    on_sheet = column.source.sheet is not None and column.type in ("BIGINT", "BOOLEAN")
-    return on_sheet and column.trained is None and not column.must_be_number
+def _surveys(
+    scratch: Scratch, columns: Sequence[Column], options: ReadOptions
+) -> dict[int, Survey]:
+    """By position, the survey of each column that is read by its cells."""
+    texts = [column for column in columns if column.is_text]
+    typed = [column for column in columns if not column.is_text and _may_be_ticks(column)]
+    found = {}
+    for chosen in (texts, typed):
+        markers = [_markers(column, options) for column in chosen]
+        for column, cells in zip(chosen, survey(_batches(scratch, chosen), markers), strict=True):
+            if column.is_text or column.trained or is_tick(cells):
+                found[column.position] = cells
+    return found
 
 
-def _typed_meaning(column: Column, options: ReadOptions) -> Meaning:
+def _may_be_ticks(column: Column) -> bool:
+    """On a sheet, as in CSV, a 1 or a TRUE among blanks is a tick."""
+    if column.trained:
+        return column.trained.kind == "tick"
+    source = column.source
+    if source.sheet is None or source.arrays is None or column.must_be_number:
+        return False
+    return column.type in ("BIGINT", "BOOLEAN") and source.arrays[column.position].null_count > 0
+
+
+def _batches(scratch: Scratch, columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
+    """The columns as text: all at once if they are in memory, and otherwise in bounded memory."""
+    if not columns:
+        return
+    arrays = columns[0].source.arrays
+    if arrays is not None and columns[0].is_text:
+        yield [arrays[column.position] for column in columns]
+        return
+    texts = ", ".join(f"{column.text} AS c{column.position}" for column in columns)
+    rows = min(_CELLS_A_BATCH // len(columns), 100_000)
+    for batch in scratch.con.sql(f"SELECT {texts} FROM {columns[0].raw}").to_arrow_reader(rows):
+        yield encoded(batch.columns)
+
+
+def _text_meaning(
+    scratch: Scratch,
+    column: Column,
+    cells: Survey,
+    reading: Reading,
+    options: ReadOptions,
+    shared: str | None,
+) -> Meaning:
+    if reading.kind == "date":
+        return date_meaning(scratch, column, cells, reading)
+    if reading.kind == "number":
+        is_plain = all(form.shape == "number" and form.plain for form in cells.present.forms)
+        if is_plain or column.must_be_number or not column.trained:
+            return number_meaning(scratch, column, cells, reading, options.decimal, shared)
+        reading = replace(column.trained, missing=reading.missing)
+    usual = options.missing is None and not column.trained and not column.is_declared_category
+    meaning = label_meaning(column, cells, reading, usual=usual)
+    values = column.source.categories.get(column.position)
+    if values and reading.kind == "text":
+        return replace(meaning, sql=cleaning.as_enum(meaning.sql, values))
+    return meaning
+
+
+def _typed_meaning(column: Column, markers: Markers) -> Meaning:
     """A typed column is taken at its word, and is not read."""
-    markers = _markers(column, options)
-    if column.trained and column.trained.kind == "tick":
-        reading = replace(column.trained, missing=markers)
-        return Meaning(reading, cleaning.as_tick(column.cell, markers))
     kind: ReadingKind = "number" if column.is_number else "text"
     if column.type == "BOOLEAN":
         kind = "boolean"
-    elif column.type.startswith(("DATE", "TIME")) and column.role is None:
+    elif column.type.startswith(("DATE", "TIME")) and column.role in (None, "date"):
         kind = "date"
-    sql = column.cell
+    reading, sql = Reading(kind, missing=markers), column.cell
+    if column.is_number:
+        reading = replace(reading, unit=format_unit(column))
+        sql = cleaning.without_numbers(sql, reading.missing_numbers)
     values = column.source.categories.get(column.position)
-    if values and (column.is_text or (column.role in (None, "categorical") and not column.trained)):
-        kind, sql = "text", cleaning.as_enum(sql, values)
-    if column.is_text and options.missing is None and column.trained is None:
-        markers = ()  # Its categories were declared, so `NA` is meant.
-    if column.is_number and (numbers := [each for each in markers if each[-1:].isdigit()]):
-        listed = f"list_transform({literal(numbers)}, lambda nbsql_x: try_cast(nbsql_x AS DOUBLE))"
-        sql = cleaning.unless(f"list_contains({listed}, {column.cell}::DOUBLE)", sql)
-    elif column.is_text and markers and (values is None or set(values) & set(markers)):
-        sql = cleaning.unless(cleaning.is_missing(column.text, markers), sql)
-    return Meaning(Reading(kind, missing=markers), sql)
+    if values and column.role in (None, "categorical") and not column.trained:
+        return Meaning(Reading("text", missing=markers), cleaning.as_enum(sql, values))
+    return Meaning(reading, sql)

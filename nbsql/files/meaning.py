@@ -1,16 +1,18 @@
 """Decide from its survey what a column holds: numbers, codes, ticks, dates or words."""
 
+import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, replace
 
-from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
+from nbsql.core.readings import Reading, ReadingKind
 from nbsql.files import cleaning
 from nbsql.files.column import Column
 from nbsql.files.scratch import Scratch
-from nbsql.files.shapes import Survey
+from nbsql.files.survey import MANY_WORDS, SPACES, Survey
 
-_TICKS = {"x", "✓", "✔", "✔️", "☑", "✅", "√", "y", "yes", "true", "1"}
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
+_DASHES = {"-", "–", "—"}
 _MOSTLY = 0.8
 _FEW_WORDS = 3
 _FEW_NUMBERS = 10
@@ -21,104 +23,137 @@ class Meaning:
     reading: Reading
     sql: str
     note: str | None = None
+    gaps: tuple[str, ...] | None = None
+    """If `sql` does no more than make some spellings NULL, those."""
 
 
 def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
     """What a column of text holds. Numbers with a few words among them are refused."""
     present, numbers, words = cells.present, cells.numbers, cells.words
     if column.must_be_number:
-        if words.n:
-            problem = "is not a number. Correct it, or name it with --missing."
-            raise column.refusal(scratch, words.examples, problem)
+        _refuse_any(scratch, column, words.without("measure"), "a number")
         return "number"
-    booleans = cells.complete and present.n == cells.of("boolean").n
-    if column.trained:
-        kind = column.trained.kind
-        misfit = (kind == "number" and words.n) or (kind == "boolean" and not booleans)
-        return "text" if misfit else kind
-    if column.role == "text" or not present.n:
+    if column.trained and (column.role != "date" or column.trained.kind == "date"):
+        return column.trained.kind
+    dates = cells.of("date").n >= _MOSTLY * present.n
+    if column.role == "date":
+        _refuse_any(scratch, column, Survey(()) if dates else present.without("date"), "a date")
+        return "date"
+    if column.role == "text" or column.is_declared_category or not present.n:
         return "text"
     if is_tick(cells):
         return "tick"
-    if booleans:
+    if present.n == cells.of("boolean").n:
         return "boolean"
     if column.role:
-        return "number" if _are_numbered_labels(column, cells) else "text"
-    if cells.of("date").n >= _MOSTLY * present.n:
+        return "number" if _are_numbered_labels(cells) else "text"
+    if dates:
         return "date"
+    if _are_measures(cells):
+        _refuse_any(scratch, column, words.without("measure"), "a number")
+        return "number"
     if not numbers.n or _are_codes(cells):
         return "text"
-    if not words.n:
-        return "number"
-    if _are_stray_words(cells):
+    if words.n and _are_stray_words(cells):
         raise column.refusal(
             scratch,
             words.examples,
             f"is not a number, though {numbers.n:,} of its {present.n:,} values are. Correct it, "
             "name it with --missing, or pass the column to --categorical or --exclude.",
         )
-    return "text"
+    return "text" if words.n else "number"
+
+
+def _refuse_any(scratch: Scratch, column: Column, odd: Survey, wanted: str) -> None:
+    if odd.n:
+        problem = f"is not {wanted}. Correct it, or name it with --missing."
+        raise column.refusal(scratch, odd.examples, problem)
 
 
 def is_tick(cells: Survey) -> bool:
-    spellings = {example.strip().lower() for example in cells.present.examples}
-    return cells.of("blank").n > 0 and len(spellings) == 1 and spellings <= _TICKS
+    """Whether there are blanks and one thing besides: a mark, an option's text, or 1."""
+    spellings = {spelling.lower() for spelling in cells.present.spellings}
+    if not cells.of("blank").n or len(spellings) != 1:
+        return False
+    return not cells.of("number", "digits", "date").n or spellings <= {"1", "1.0"}
 
 
-def _are_numbered_labels(column: Column, cells: Survey) -> bool:
+def _are_numbered_labels(cells: Survey) -> bool:
     """Whether classes or categories lose no spelling by being numbers."""
-    groups = cells.present.groups
-    if not all(group.shape == "number" and group.plain and not group.doubt for group in groups):
+    forms = cells.present.forms
+    if not all(form.shape == "number" and form.plain and not form.doubt for form in forms):
         return False
     # Many fractions are amounts: as numbers, they can be refused as a target.
-    return all(group.whole_under for group in groups) or cells.distinct > _FEW_NUMBERS
+    return all(form.whole_under for form in forms) or cells.present.distinct > _FEW_NUMBERS
+
+
+def _are_measures(cells: Survey) -> bool:
+    """Whether all carry one unit; or so many different ones do that the others are slips."""
+    measures = cells.of("measure")
+    units: Counter[str] = Counter()
+    for group in measures.groups:
+        units[group.form.unit] += group.n
+    share = max(units.values(), default=0) / cells.present.n
+    return share == 1 or (share >= _MOSTLY and measures.distinct > _FEW_NUMBERS)
 
 
 def _are_codes(cells: Survey) -> bool:
     """Whether the digits are labels: some have leading zeros, or stand among `C536379`s."""
-    groups = cells.of("number").groups
-    bare = all(group.plain and not group.mark and not group.doubt for group in groups)
+    bare = all(form.plain and not form.mark + form.doubt for form in cells.of("number").forms)
     serials = cells.of("serial").distinct
     return bare and (cells.of("digits").n > 0 or 2 * serials > max(cells.words.distinct, 2))
 
 
 def _are_stray_words(cells: Survey) -> bool:
     numbers, words = cells.numbers, cells.words
-    if numbers.distinct <= _FEW_NUMBERS and words.n == cells.of("band").n:
+    few = numbers.distinct <= _FEW_NUMBERS
+    if few and words.n == cells.of("band").n:
         return False  # A scale such as 0, 1, 2, 3+.
-    varied = numbers.distinct > _FEW_NUMBERS or 2 * numbers.distinct > numbers.n > words.n
+    whole = all(form.whole_under for form in numbers.forms)
+    if few and whole and words.n == cells.of("band", "code").n:
+        return False  # Decks 1 to 4, A and B.
+    varied = not few or 2 * numbers.distinct > numbers.n > words.n
     return numbers.n >= _MOSTLY * cells.present.n or (varied and words.distinct <= _FEW_WORDS)
 
 
-def text_meaning(column: Column, cells: Survey, reading: Reading, *, usual: bool) -> Meaning:
-    """The meaning of a text column that is not numbers. `usual` says that no markers were given."""
-    name, text = repr(column.name), column.text
-    note = None
+def label_meaning(column: Column, cells: Survey, reading: Reading, *, usual: bool) -> Meaning:
+    """The meaning of ticks, booleans or words. `usual` says that no markers were given."""
+    name, text, gaps = repr(column.name), column.text, cells.gaps.examples
     if reading.kind == "tick":
-        note = f"Read {name} as a tick column, in which a blank is a value."
-        return Meaning(reading, cleaning.as_tick(column.cell, reading.missing), note)
-    if usual and reading.kind == "text" and _is_na_a_code(cells):
-        reading = replace(reading, missing=tuple(each for each in USUAL_MISSING if each != "NA"))
-        if cells.of("NA").n:
-            note = f"Kept NA in {name} as a code. If it marks a gap, pass --missing NA."
-    elif column.role is None and reading.kind == "text" and 2 * cells.numbers.n > cells.present.n:
-        example = (cells.words.examples or cells.of("digits").examples or ["?"])[0]
-        note = f"Read {name} as codes, not as numbers, since it holds {example!r}."
-    elif column.role != "text" and (pair := _lookalikes(cells)):
-        note = f"{pair[0]!r} and {pair[1]!r} in {name} are counted apart. Check for a typing slip."
-    if reading.kind == "date":
-        return Meaning(reading, cleaning.as_date(text))
-    value = cleaning.as_boolean(text) if reading.kind == "boolean" else column.cell
-    if not cells.complete or cells.of("blank", "missing", "NA").examples:
-        value = cleaning.unless(cleaning.is_missing(text, reading.missing), value)
-    return Meaning(reading, value, note)
+        sql = cleaning.as_tick(text, cells.of("blank").examples, cells.of("missing").examples)
+        return Meaning(reading, sql, f"Read {name} as a tick column, in which a blank is a value.")
+    if reading.kind == "boolean" and cells.present.n == cells.of("boolean").n:
+        return Meaning(reading, cleaning.without(f"contains(lower({text}), 't')", text, gaps))
+    if reading.kind in ("boolean", "number"):
+        return Meaning(reading, f"_nb_read_label({text}, {column.input(reading)})")
+    note = _note(column, cells)
+    if usual and _is_na_a_code(cells):
+        reading = replace(reading, missing=tuple(each for each in reading.missing if each != "NA"))
+        gaps = [gap for gap in gaps if gap.strip(SPACES) != "NA"]
+        note = f"Kept NA in {name} as a code. If it marks a gap, pass --missing NA."
+    elif usual and column.role == "target" and (dashes := _dashes_among_words(cells)):
+        reading = replace(reading, missing=(*reading.missing, *dashes))
+        gaps += [each for each in cells.present.examples if each.strip(SPACES) in dashes]
+        note = f"Took {dashes[0]!r} in {name} for a missing class. To keep it, pass --missing NA."
+    return Meaning(reading, cleaning.without(column.cell, text, gaps), note, tuple(gaps))
+
+
+def _note(column: Column, cells: Survey) -> str | None:
+    name = repr(column.name)
+    if column.role is None and 2 * cells.numbers.n > cells.present.n:
+        example = min(cells.words.examples or cells.of("digits").examples or ["?"])
+        return f"Read {name} as codes, not as numbers, since it holds {example!r}."
+    if column.role != "text" and (pair := _lookalikes(cells)):
+        return f"{pair[0]!r} and {pair[1]!r} in {name} are counted apart. Check for a typing slip."
+    return None
 
 
 def _lookalikes(cells: Survey) -> tuple[str, str] | None:
     """Two categories that differ only by a last period, inner spaces, or the form of a letter."""
     seen: dict[str, str] = {}
-    for example in cells.words.examples if cells.complete else ():
-        value = unicodedata.normalize("NFC", example.strip())
+    spellings = cells.words.spellings
+    for spelling in sorted(spellings) if len(spellings) <= MANY_WORDS else ():
+        value = unicodedata.normalize("NFC", spelling)
         loose = " ".join(unicodedata.normalize("NFKC", value).lower().replace("’", "'").split())
         other = seen.setdefault(loose.removesuffix("."), value)
         if other.lower() != value.lower():
@@ -127,9 +162,15 @@ def _lookalikes(cells: Survey) -> tuple[str, str] | None:
 
 
 def _is_na_a_code(cells: Survey) -> bool:
-    """Among EU and APAC it is. Among Y and N, or YES and NO, it is not."""
-    codes = {example.strip() for example in cells.of("code").examples} - _ANSWERS
-    if not cells.of("NA").n and cells.complete:
+    """Among EU and NC1 it is. Among Y and N, A1 and B2, or YES and NO, it is not."""
+    if "NA" not in cells.gaps.spellings or cells.of("code").n < cells.present.n:
         return False
-    only_codes = cells.of("code").n == cells.present.n
-    return only_codes and (cells.present.distinct > 26 or any(len(code) > 1 for code in codes))
+    return any(re.match("[A-Z]{2}", code) for code in cells.present.spellings - _ANSWERS)
+
+
+def _dashes_among_words(cells: Survey) -> list[str]:
+    """The dashes that stand for no class. Beside `+`, or as one of two classes, a dash is one."""
+    spellings = cells.present.spellings
+    others = spellings - _DASHES
+    are_words = len(others) > 1 and all(any(map(str.isalnum, each)) for each in others)
+    return sorted(spellings & _DASHES) if are_words else []

@@ -1,19 +1,23 @@
 """Sort cells by what they look like."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
-from nbsql.engine.quoting import literal
-from nbsql.files.cleaning import trimmed
-from nbsql.files.numbers import UNIT, matches, plain_pattern, written_pattern, written_value
-from nbsql.files.scratch import Scratch
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from nbsql.engine import private
+from nbsql.engine.arrays import flags, to_arrow
 
 Shape = Literal[
     "blank",
     "missing",
-    "NA",
     "number",
+    "measure",
     "digits",
     "date",
     "boolean",
@@ -22,127 +26,133 @@ Shape = Literal[
     "code",
     "word",
 ]
+Order = Literal["", "day", "month", "either"]
+Places = NDArray[np.intp]
 
-_EXAMPLES = 50
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?/\d\d?/\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}|[0-3]\d\.[01]\d\.\d\d"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d\d(?:\d\d)?|{_MONTH} \d\d?, \d{{4}}"
-)
-_CLOCK = r"\d\d?:[0-5]\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?"
-_DIGITS = r"0\d+|\d{16,}"  # A leading zero, or more digits than a DOUBLE keeps.
-_NOT_NUMBERS: dict[Shape, str] = {
-    "date": rf"(?:{_DAY})(?:[ T]{_CLOCK})?|{_CLOCK}",
-    "boolean": "(?i:true|false)",
-    "band": r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+",
-    "serial": r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*",
-    "code": "[A-Z]{1,5}",
+
+@dataclass(frozen=True, order=True)
+class Form:
+    """What cells that are alike have in common."""
+
+    shape: Shape
+    plain: bool = False
+    """Of numbers and dates: a cast reads them."""
+    mark: str = ""
+    """Of numbers: the decimal mark that they prove."""
+    doubt: str = ""
+    """Of numbers such as `1,200`: the mark that may be a decimal or a thousands one."""
+    unit: str = ""
+    whole_under: str = ""
+    """Of numbers: the decimal marks under which they are whole."""
+    first: Order = ""
+    """Of dates such as `31/1/2024`: which of day and month stands first."""
+    timed: bool = False
+
+
+BLANK, MISSING, WORD = Form("blank"), Form("missing"), Form("word")
+WRITTEN = Form("number")
+"""An amount that is not plain. SQL tells its marks and its unit."""
+
+_WHOLE = r"-?(?:0|[1-9]\d{0,14})"
+_ISO_DAY = r"[12]\d{3}-\d\d-\d\d"
+_PAST_TWELVE = r"(?:1[3-9]|[23]\d)"
+_SAME_TWICE = "|".join(f"0?{each}[-/]0?{each}" for each in range(1, 13))
+_ORDERS: dict[str, Order] = {
+    rf"{_PAST_TWELVE}[-/]\d": "day",
+    rf"\d\d?[-/]{_PAST_TWELVE}[-/]": "month",
+    rf"(?:{_SAME_TWICE})[-/]": "",
+    r"\d\d?[-/]\d": "either",
+    "": "",
 }
 
 
 @dataclass(frozen=True)
-class Cells:
-    """The cells of a column that are alike."""
+class _Rule:
+    """Cells that match the pattern have a form, or else are sorted further."""
 
-    shape: Shape
-    mark: str
-    """Of numbers: the decimal mark that they prove, or '' if none."""
-    doubt: str
-    """Of numbers such as `1,200`: the mark that may be a decimal or a thousands one."""
-    unit: str
-    plain: bool
-    n: int
-    distinct: int
-    whole_under: str
-    """The decimal marks under which all are whole numbers."""
-    largest: float | None
-    examples: tuple[str, ...]
+    pattern: str
+    then: "Form | Sequence[_Rule]"
 
 
-@dataclass(frozen=True)
-class Survey:
-    groups: tuple[Cells, ...]
-    complete: bool = True
-    """False if the first rows held so many different words that the rest were not read."""
-
-    def of(self, *shapes: Shape) -> "Survey":
-        return Survey(tuple(group for group in self.groups if group.shape in shapes))
-
-    def without(self, *shapes: Shape) -> "Survey":
-        return Survey(tuple(group for group in self.groups if group.shape not in shapes))
-
-    @property
-    def present(self) -> "Survey":
-        return self.without("blank", "missing", "NA")
-
-    @property
-    def numbers(self) -> "Survey":
-        return self.of("number", "digits")
-
-    @property
-    def words(self) -> "Survey":
-        return self.present.without("number", "digits")
-
-    @property
-    def n(self) -> int:
-        return sum(group.n for group in self.groups)
-
-    @property
-    def distinct(self) -> int:
-        return sum(group.distinct for group in self.groups)
-
-    @property
-    def examples(self) -> list[str]:
-        return [example for group in self.groups for example in group.examples]
-
-    @property
-    def marks(self) -> set[str]:
-        return {group.mark for group in self.groups if group.mark}
+def _fractions(mark: str) -> list[_Rule]:
+    fraction = Form("number", True, mark)
+    return [
+        # Most fractions are settled by this first pattern alone, so a long column is read once.
+        _Rule(
+            rf"(?:-?(?:0|[1-9]\d{{3,14}})[{mark}]\d*|{_WHOLE}[{mark}](?:\d?|\d{{3,}}))[1-9]",
+            fraction,
+        ),
+        _Rule(
+            rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}",
+            Form("number", True, doubt=mark, whole_under=".,".replace(mark, "")),
+        ),
+        _Rule(rf"{_WHOLE}[{mark}]0+", Form("number", True, mark, whole_under=".,")),
+        _Rule(rf"{_WHOLE}[{mark}]\d+(?:[eE][-+]?\d\d?)?", fraction),
+    ]
 
 
-def classify(
-    scratch: Scratch, counts: str, columns: Mapping[str, Sequence[str]]
-) -> dict[str, Survey]:
-    """Group the rows of `counts`, which are `position, cell, n`, by what the cell looks like."""
-    others = " ".join(
-        f"WHEN {matches('text', pattern)} THEN '{shape}'" for shape, pattern in _NOT_NUMBERS.items()
+_POINT, _COMMA = _fractions("."), _fractions(",")
+_PLAIN = [
+    _POINT[0],
+    _Rule(_WHOLE, Form("number", True, whole_under=".,")),
+    *_POINT[1:],
+    _Rule(rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{1,2}}", Form("date", True, timed=True)),
+    _Rule(_ISO_DAY, Form("date", True)),
+    *_COMMA,
+]
+
+
+@cache
+def _others() -> list[_Rule]:
+    macros = (
+        "_nb_moment(), concat_ws('|', _nb_written('.'), _nb_written(','), _nb_scientific('.,'))"
     )
-    whole = "if(bool_and(coalesce({0} = trunc({0}) AND abs({0}) < 1e15, false)), '{1}', '')".format
-    rows = scratch.con.sql(f"""
-        WITH texts AS (
-          SELECT *, {trimmed("cell")} AS text,
-            {literal([list(markers) for markers in columns.values()])}::VARCHAR[][] AS markers
-          FROM ({counts})),
-        tested AS (
-          SELECT * EXCLUDE (markers),
-            text = '?' OR list_contains(markers[position + 1], text) AS is_marker,
-            {matches("text", written_pattern("."))} AS fits_point,
-            {matches("text", written_pattern(","))}
-              AND NOT (fits_point AND regexp_matches(text, '[$£].*[.,]')) AS fits_comma
-          FROM texts),
-        shaped AS (
-          SELECT *, CASE
-            WHEN coalesce(text, '') = '' THEN 'blank'
-            WHEN is_marker THEN if(text = 'NA', 'NA', 'missing')
-            WHEN {matches("text", _DIGITS)} THEN 'digits'
-            WHEN fits_point OR fits_comma THEN 'number'
-            {others} ELSE 'word' END AS shape,
-            shape IN ('number', 'digits') AS is_number,
-            if(is_number AND fits_point <> fits_comma, if(fits_point, '.', ','), '') AS mark,
-            if(is_number AND mark = '', regexp_extract(text, '[.,]'), '') AS doubt
-          FROM tested),
-        valued AS (
-          SELECT *, is_number AND {matches("cell", f" *{plain_pattern('.,')} *")} AS plain,
-            CASE WHEN plain AND doubt = '' THEN try_cast(replace(text, ',', '.') AS DOUBLE)
-              WHEN is_number THEN {written_value("text", ".")} END AS by_point,
-            if(doubt = '', by_point, {written_value("text", ",")}) AS by_comma
-          FROM shaped)
-        SELECT position, shape, mark, doubt,
-          if(is_number, regexp_extract(text, {literal(UNIT)}), '') AS unit, plain,
-          sum(n), count(*), {whole("by_point", ".")} || {whole("by_comma", ",")},
-          max(abs(by_point)), min(cell, {_EXAMPLES})
-        FROM valued GROUP BY ALL ORDER BY ALL""").fetchall()
-    groups: list[list[Cells]] = [[] for _ in columns]
-    for position, *fields, examples in rows:
-        groups[position].append(Cells(*fields, examples=tuple(examples or ())))  # type: ignore[misc]
-    return {cell: Survey(tuple(found)) for cell, found in zip(columns, groups, strict=True)}
+    moment, written = private.evaluate(f"[{macros}]", pa.nulls(1))[0].as_py()
+    dates = [
+        _Rule(f"{start}.*{':.*' * timed}", Form("date", first=first, timed=timed))
+        for start, first in _ORDERS.items()
+        for timed in (True, False)
+    ]
+    return [
+        # A leading zero, or more digits than a DOUBLE keeps.
+        _Rule(r"0\d+|\d{16,}", Form("digits")),
+        _Rule(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+", Form("band")),
+        _Rule(r"\d+ ?(?i:st|nd|rd|th|[ap]m)", WORD),
+        _Rule(moment, dates),
+        _Rule(written, WRITTEN),
+        _Rule(r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*", Form("serial")),
+        _Rule("(?i:true|false)", Form("boolean")),
+        _Rule("[A-Z][A-Z0-9]{0,4}|[a-z]", Form("code")),
+    ]
+
+
+def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form, Places]:
+    """These places of the cells, by form. The first rule that fits a cell gives its form."""
+    found: dict[Form, list[Places]] = {}
+    # A cast allows plain spaces around a cell, but no others.
+    if len(rest := _sort(cells, places, _PLAIN, " *", found)):
+        found.setdefault(WORD, []).append(_sort(trimmed, rest, _others(), "", found))
+    return {form: np.sort(np.concatenate(parts), kind="stable") for form, parts in found.items()}
+
+
+def _sort(
+    cells: pa.Array,
+    places: Places,
+    rules: Sequence[_Rule],
+    padding: str,
+    found: dict[Form, list[Places]],
+) -> Places:
+    """Add the places to `found`, and return those that no rule fits."""
+    left = cells
+    for rule in rules:
+        if not len(places):
+            break
+        if len(left) > len(places):
+            left = cells.take(to_arrow(places))
+        fits = flags(pc.match_substring_regex(left, f"^{padding}(?:{rule.pattern}){padding}$"))
+        if not isinstance(rule.then, Form):
+            _sort(cells, places[fits], rule.then, padding, found)
+        elif fits.any():
+            found.setdefault(rule.then, []).append(places[fits])
+        places = places[~fits]
+    return places

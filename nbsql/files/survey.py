@@ -1,91 +1,173 @@
-"""Count the kinds of cell in each text column, over all its rows."""
+"""Count the forms of cell in each text column, over all its rows, looking at each value once."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
-from nbsql.engine.quoting import literal
-from nbsql.files.cleaning import is_missing
-from nbsql.files.numbers import matches, plain_pattern, plain_value
-from nbsql.files.scratch import Scratch
-from nbsql.files.shapes import Cells, Survey, classify
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-# The first rows choose the cheapest way to go through the rest.
-FIRST_ROWS = 1024
-_MANY_VALUES = 200
-# Grouping sets count five times as fast as stacking, but are slow to plan by the hundred.
-_GROUPING_SETS = 64
+from nbsql.core.readings import is_measure
+from nbsql.engine import private
+from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
+from nbsql.files.shapes import BLANK, MISSING, WRITTEN, Form, Places, Shape, sort_cells
 
+Markers = tuple[str, ...]
 
-def survey(scratch: Scratch, raw: str, columns: Mapping[str, Sequence[str]]) -> dict[str, Survey]:
-    """Survey columns of a view, each given as a text expression with its missing markers."""
-    if not columns:
-        return {}
-    cells = list(columns)
-    found = classify(scratch, _stacked_counts(raw, cells, f"LIMIT {FIRST_ROWS}"), columns)
-    if found[cells[0]].n < FIRST_ROWS:
-        return found
-    unsettled = {
-        cell: markers
-        for cell, markers in columns.items()
-        if found[cell].words.distinct <= _MANY_VALUES
-    }
-    surveys = {cell: replace(first, complete=False) for cell, first in found.items()}
-    if unsettled:
-        folded = [_folded(cell, found[cell], markers) for cell, markers in unsettled.items()]
-        counts = _grouped_counts if len(folded) <= _GROUPING_SETS else _stacked_counts
-        for cell, whole in classify(scratch, counts(raw, folded), unsettled).items():
-            surveys[cell] = _with_distinct(whole, found[cell])
-    return surveys
+MANY_WORDS = 200
+_EXAMPLES = 30
+_CELLS_AT_ONCE = 500_000
+# What `_nb_space` and `_nb_gap` match.
+SPACES = " \t\r\n\u00a0\u3000"
+_GAPS = ("?", "nan", "-nan", "NaN")
 
 
-def _stacked_counts(raw: str, cells: Sequence[str], limit: str = "") -> str:
-    """`position, cell, n` for each value of each expression."""
-    return f"""
-        SELECT position, cell, count(*) AS n FROM (
-          SELECT unnest(range({len(cells)})) AS position, unnest(cells) AS cell
-          FROM (SELECT [{", ".join(cells)}] AS cells FROM {raw} {limit}))
-        GROUP BY ALL"""
+@dataclass(frozen=True)
+class Alike:
+    """A column's cells of one form."""
+
+    form: Form
+    n: int
+    examples: tuple[str, ...]
+    """Every spelling, up to a number that is past any that a rule asks about."""
 
 
-def _grouped_counts(raw: str, cells: Sequence[str]) -> str:
-    """The same, by a grouping set each."""
-    names = [f"c{position}" for position in range(len(cells))]
-    positions = " ".join(f"WHEN grouping({name}) = 0 THEN {at}" for at, name in enumerate(names))
-    return f"""
-        SELECT CASE {positions} END AS position, coalesce({", ".join(names)}) AS cell, count(*) AS n
-        FROM (SELECT {", ".join(cells)} FROM {raw}) AS cells({", ".join(names)})
-        GROUP BY GROUPING SETS ({", ".join(names)})"""
+@dataclass(frozen=True)
+class Survey:
+    groups: tuple[Alike, ...]
+
+    def of(self, *shapes: Shape) -> "Survey":
+        return Survey(tuple(group for group in self.groups if group.form.shape in shapes))
+
+    def without(self, *shapes: Shape) -> "Survey":
+        return Survey(tuple(group for group in self.groups if group.form.shape not in shapes))
+
+    @property
+    def gaps(self) -> "Survey":
+        return self.of("blank", "missing")
+
+    @property
+    def present(self) -> "Survey":
+        return self.without("blank", "missing")
+
+    @property
+    def numbers(self) -> "Survey":
+        return self.of("number", "digits")
+
+    @property
+    def words(self) -> "Survey":
+        return self.present.without("number", "digits")
+
+    @property
+    def n(self) -> int:
+        return sum(group.n for group in self.groups)
+
+    @property
+    def forms(self) -> list[Form]:
+        return [group.form for group in self.groups]
+
+    @property
+    def examples(self) -> list[str]:
+        return [example for group in self.groups for example in group.examples]
+
+    @property
+    def spellings(self) -> set[str]:
+        return {example.strip(SPACES) for example in self.examples}
+
+    @property
+    def distinct(self) -> int:
+        return len(self.spellings)
 
 
-def _folded(cell: str, first: Survey, markers: Sequence[str]) -> str:
-    """Count a column's many plain numbers as one value, which tells as much as they all do."""
-    if first.numbers.distinct <= _MANY_VALUES or not (fold := _fold(cell, first)):
-        return cell
-    is_alike, stand_in = fold
-    if numeric_markers := [marker for marker in markers if marker[-1:].isdigit()]:
-        if stand_in in numeric_markers:
-            return cell
-        is_alike += f" AND NOT {is_missing(cell, numeric_markers)}"
-    return f"CASE WHEN {is_alike} THEN {literal(stand_in)} ELSE {cell} END"
+def survey(batches: Iterable[Sequence[pa.Array]], markers: Sequence[Markers]) -> list[Survey]:
+    """Survey text columns, each with its markers of a missing cell, from batches of their rows."""
+    found: list[dict[Form, Alike]] = [{} for _ in markers]
+    for batch in batches:
+        for position, new in _groups(batch, markers):
+            if old := found[position].get(new.form):
+                examples = tuple(dict.fromkeys(old.examples + new.examples))
+                new = Alike(new.form, old.n + new.n, examples[: _kept(new.form)])
+            found[position][new.form] = new
+    return [Survey(tuple(groups[form] for form in sorted(groups))) for groups in found]
 
 
-def _fold(cell: str, first: Survey) -> tuple[str, str] | None:
-    """A test for cells that add nothing to what the first rows showed, and one such cell."""
-    plain = [group for group in first.of("number").groups if group.plain and not group.doubt]
-    fractions = {group.mark for group in plain if not group.whole_under}
-    if "." in fractions:
-        # The commonest case by far, and a cast is quicker than a pattern.
-        return f"abs({plain_value(cell, '.')}) < 1e15 AND NOT contains({cell}, '_')", "0.5"
-    if "," in fractions:
-        return matches(cell, plain_pattern(",")), "0,5"
-    if codes := first.of("digits").examples:
-        return matches(cell, rf"\d{{{min(len(codes[0].strip()), 99)}}}"), codes[0]
-    return (matches(cell, plain_pattern("")), "1") if plain else None
+def _kept(form: Form) -> int | None:
+    """How many examples to keep. Cleaning needs every spelling of a gap."""
+    if form in (BLANK, MISSING):
+        return None
+    return MANY_WORDS + 1 if form.shape in ("word", "serial", "code") else _EXAMPLES
 
 
-def _with_distinct(whole: Survey, first: Survey) -> Survey:
-    """Restore what folding hides: that the numbers are many."""
-    hidden = first.numbers.distinct - whole.numbers.distinct
-    if hidden <= 0:
-        return whole
-    return Survey((*whole.groups, Cells("number", "", "", "", True, 0, hidden, ".,", None, ())))
+def _groups(columns: Sequence[pa.Array], markers: Sequence[Markers]) -> Iterator[tuple[int, Alike]]:
+    """Columns are sorted many at once, since each pattern takes a while to compile."""
+    waiting: list[tuple[pa.Array, NDArray[np.int64]]] = []
+    size = 0
+    for position, column in enumerate(columns):
+        if column.null_count:
+            yield position, Alike(BLANK, column.null_count, ())
+        waiting.append(_counted(column))
+        size += len(waiting[-1][0])
+        if size > _CELLS_AT_ONCE or position == len(columns) - 1:
+            cells, counts = zip(*waiting, strict=True)
+            start = position + 1 - len(waiting)
+            owners = np.repeat(np.arange(start, position + 1), [len(each) for each in cells])
+            yield from _stacked(pa.concat_arrays(cells), np.concatenate(counts), owners, markers)
+            waiting, size = [], 0
+
+
+def _counted(column: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
+    """A column's values and their rows. One that has no dictionary is mostly distinct."""
+    if not pa.types.is_dictionary(column.type):
+        cells = whole(column.drop_null().cast(pa.large_string()))
+        return cells, np.ones(len(cells), np.int64)
+    column = whole(column)
+    values = column.dictionary.cast(pa.large_string())
+    counts = np.bincount(to_numpy(column.indices.drop_null()), minlength=len(values))
+    used = (counts > 0) & flags(values.is_valid())
+    return values.filter(to_arrow(used)), counts[used]
+
+
+def _stacked(
+    cells: pa.Array,
+    counts: NDArray[np.int64],
+    owners: NDArray[np.int64],
+    markers: Sequence[Markers],
+) -> Iterator[tuple[int, Alike]]:
+    trimmed = pc.utf8_trim(cells, SPACES)
+    blank = to_numpy(pc.binary_length(trimmed)) == 0
+    missing = np.zeros_like(blank)
+    for listed in set(markers):
+        applies = np.array([each == listed for each in markers])[owners]
+        missing |= applies & flags(pc.is_in(trimmed, strings((*_GAPS, *listed)))) & ~blank
+    forms = sort_cells(cells, trimmed, np.flatnonzero(~(blank | missing)))
+    forms |= {BLANK: np.flatnonzero(blank), MISSING: np.flatnonzero(missing)}
+    if (written := forms.pop(WRITTEN, None)) is not None:
+        yield from _amounts(cells.take(to_arrow(written)), counts[written], owners[written])
+    for form, places in forms.items():
+        starts = np.flatnonzero(np.diff(owners[places], prepend=-1))
+        for start, end in pairwise([*starts, len(places)]):
+            own = places[start:end]
+            examples = _examples(cells, own, _kept(form))
+            yield int(owners[own[0]]), Alike(form, int(counts[own].sum()), examples)
+
+
+def _examples(cells: pa.Array, places: Places, most: int | None) -> tuple[str, ...]:
+    examples = pc.unique(cells.take(to_arrow(places[: most and 2 * most])))
+    if most and len(examples) < most and len(places) > 2 * most:
+        examples = pc.unique(cells.take(to_arrow(places)))
+    return tuple(examples[:most].to_pylist())
+
+
+def _amounts(
+    cells: pa.Array, counts: NDArray[np.int64], owners: NDArray[np.int64]
+) -> Iterator[tuple[int, Alike]]:
+    given = pa.table({"position": to_arrow(owners), "cell": cells, "n": to_arrow(counts)})
+    with private.session(given, for_cells=True) as con:
+        groups = con.sql(f"FROM _nb_amount_groups('given', {_EXAMPLES})").fetchall()
+    for position, mark, doubt, unit, whole_under, n, examples in groups:
+        form = Form(
+            "measure" if is_measure(unit) else "number", False, mark, doubt, unit, whole_under
+        )
+        yield position, Alike(form, n, tuple(examples))

@@ -2,25 +2,27 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import duckdb
+import pyarrow as pa
 
+from nbsql.core.derived import Input
 from nbsql.core.readings import Reading
+from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
 from nbsql.files.column import Column, distinct_headers
+from nbsql.files.dictionaries import coded_view, encoded
 from nbsql.files.formats import read_file
 from nbsql.files.frames import read_frame
-from nbsql.files.header import name_key
 from nbsql.files.interpreting import interpret
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
-from nbsql.files.stray_rows import refuse_repeated_header, refuse_totals
 
 _DEFAULTS = ReadOptions()
 
@@ -40,6 +42,8 @@ class Table:
     source: Source
     decimal: str | None
     """The input's decimal mark, if it showed one."""
+    coded: str
+    """A view of the cells of `name` that is quicker to count: its labels may be ENUMs."""
 
 
 @contextmanager
@@ -51,12 +55,14 @@ def open_table(
     readings: Mapping[str, Reading] | None = None,
     roles: Mapping[str, str] | None = None,
     features: Collection[str] | None = None,
+    inputs: Iterable[Input] = (),
 ) -> Iterator[Table]:
     """Open a path, `-`, DataFrame, Arrow table, relation or `DatabaseTable`.
 
-    `roles` says what the user called a column: categorical, numeric, binned, text, ignored, target
-    or weight. Given `features` or `readings`, only the columns named there or in `roles` are
-    interpreted; the others pass through as they are. A named column that is absent is left out.
+    `roles` says what the user called a column: a kind of feature, ignored, target or weight.
+    Given `features` or `readings`, only the columns named there or in `roles` are interpreted;
+    the others pass through as they are. A named column that is absent is left out. `inputs` has
+    the training ranges, by which a number on the wrong scale is refused.
     """
     named = {
         name_key(name): name for name in (*(features or ()), *(roles or ()), *(readings or ()))
@@ -68,7 +74,7 @@ def open_table(
             else:
                 source = read_frame(scratch, data)
             _check_options(source, options)
-            columns = _columns(scratch, source, named, roles or {}, readings or {})
+            columns = _columns(scratch, source, named, roles or {}, readings or {}, inputs)
             everything = features is None and readings is None
             needed = [
                 column
@@ -76,17 +82,13 @@ def open_table(
                 if column.role != "ignored" and (everything or name_key(column.name) in named)
             ]
             _refuse_faults(source, needed)
-            if source.is_grid:
-                refuse_repeated_header(scratch, columns)
-                if options.footer is None:
-                    refuse_totals(scratch, columns)
             table = _table(scratch, columns, needed, options)
         yield table
 
 
 def _check_options(source: Source, options: ReadOptions) -> None:
     limits.check_width(source.label, len(source.headers))
-    if not source.is_grid and (options.header_row or options.footer):
+    if not source.is_grid and (options.header_row is not None or options.footer):
         raise FileError(f"--header-row and --footer are for CSV and xlsx, unlike {source.label}.")
 
 
@@ -96,12 +98,18 @@ def _columns(
     named: Mapping[str, str],
     roles: Mapping[str, str],
     readings: Mapping[str, Reading],
+    inputs: Iterable[Input],
 ) -> list[Column]:
     headers = distinct_headers(source.headers)
-    raw = scratch.view(f"FROM {source.view} AS cells({', '.join(map(identifier, headers))})")
+    if source.arrays is None:
+        raw = scratch.view(f"FROM {source.view} AS cells({', '.join(map(identifier, headers))})")
+    else:
+        source = replace(source, arrays=pa.table(encoded(source.arrays.columns), headers))
+        raw = scratch.register(source.arrays)
     types = scratch.con.sql(f"FROM {raw}").types
     role_of = {name_key(name): role for name, role in roles.items()}
     reading_of = {name_key(name): reading for name, reading in readings.items()}
+    range_of = {name_key(each.name): (each.low, each.high) for each in inputs}
     columns = []
     for position, (header, kind) in enumerate(zip(headers, types, strict=True)):
         key, name = name_key(header), header.strip()
@@ -109,9 +117,8 @@ def _columns(
         if key in reading_of or named.get(key, name).lower() != name.lower():
             name = named[key]
         role = role_of.get(key, role_of.get(name_key(source.headers[position])))
-        columns.append(
-            Column(source, raw, position, header, str(kind), name, role, reading_of.get(key))
-        )
+        trained = reading_of.get(key), *range_of.get(key, (None, None))
+        columns.append(Column(source, raw, position, header, str(kind), name, role, *trained))
     return columns
 
 
@@ -146,4 +153,10 @@ def _table(
             notes.append(meaning.note)
     selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cleaned.items())
     name = scratch.view(f"SELECT {selected} FROM {raw}")
-    return Table(name, raw, cleaned, readings, tuple(notes), source, decimal)
+    gaps = {
+        column.position: meaning.gaps
+        for column, meaning in zip(needed, meanings, strict=True)
+        if meaning.gaps is not None
+    }
+    coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, gaps)
+    return Table(name, raw, cleaned, readings, tuple(notes), source, decimal, coded or name)

@@ -4,19 +4,25 @@
 -- A pattern for a currency.
 CREATE OR REPLACE TEMP MACRO _nb_currency() AS '[$€£¥₹]|USD|EUR|GBP|CHF';
 
+-- A pattern for a space inside an amount.
+CREATE OR REPLACE TEMP MACRO _nb_thin_space() AS '[ \x{A0}\x{202F}\x{2009}]';
+
 -- A pattern for a unit in words after a number. Only a small letter may touch it: 4G is a code.
 CREATE OR REPLACE TEMP MACRO _nb_measure() AS
-  '(?:[ \x{A0}\x{202F}\x{2009}][A-Z]|[ \x{A0}\x{202F}\x{2009}]?[a-zµμ°])[A-Za-z/²³]{0,11}';
+  format('(?:{0}[A-Z]|{0}?[a-zµμ°])[A-Za-z/²³]{{0,11}}', _nb_thin_space());
 
--- A pattern for a whole amount with this mark, or with none.
+-- A pattern for digits with this mark, or with none. They may be grouped in threes, and under a
+-- point in lakhs and crores.
+CREATE OR REPLACE TEMP MACRO _nb_figure(mark) AS format(
+  '(?:\d+(?:[{0}]\d*)?|[{0}]\d+|(?:[1-9]\d{{0,2}}(?:[''’ \x{{A0}}\x{{202F}}\x{{2009}}{1}]\d{{3}})+{2})(?:[{0}]\d+)?)',
+  mark, if(mark = '.', ',', '.'), if(mark = '.', '|[1-9]\d?(?:,\d\d)+,\d{3}', ''));
+
+-- A pattern for a whole amount: a figure with its sign or brackets, multiplier and unit.
 CREATE OR REPLACE TEMP MACRO _nb_written(mark) AS format(
-  '(?:[-+−]?(?:{0}){1}*|(?:{0}){1}*[-+−]|[-+−])?{2}|(?:(?:{0}){1}*)?\((?:(?:{0}){1}*)?{2}\)',
-  _nb_currency(), '[ \x{A0}\x{202F}\x{2009}]',
-  format('(?:\d+(?:[{0}]\d*)?|[{0}]\d+|(?:{1})(?:[{0}]\d+)?)(?:(?:{2}?(?:[kKM]|bn))?(?:{2}?(?:{3}|%))?|{4})',
-    mark,
-    -- Groups of three, and under a point also lakhs and crores.
-    '[1-9]\d{0,2}(?:[''’ \x{A0}\x{202F}\x{2009}' || if(mark = '.', ',]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}', '.]\d{3})+'),
-    '[ \x{A0}\x{202F}\x{2009}]', _nb_currency(), _nb_measure()));
+  '(?:[-+−]?{0}|{0}[-+−]|[-+−])?{1}|(?:{0})?\((?:{0})?{1}\)|[-+−]?{2}{3}',
+  format('(?:{}){}*', _nb_currency(), _nb_thin_space()),
+  format('{0}(?:{1}?(?:[kKM]|bn))?(?:{1}?(?:{2}|%))?', _nb_figure(mark), _nb_thin_space(), _nb_currency()),
+  _nb_figure(mark), _nb_measure());
 
 -- A pattern for a number with an exponent, such as 1.5e-3.
 CREATE OR REPLACE TEMP MACRO _nb_scientific(mark) AS
@@ -24,7 +30,7 @@ CREATE OR REPLACE TEMP MACRO _nb_scientific(mark) AS
 
 -- A pattern whose group is an amount's multiplier, if it has one.
 CREATE OR REPLACE TEMP MACRO _nb_multiplier() AS
-  '[\d.,][ \x{A0}\x{202F}\x{2009}]?([kKM]|bn)(?:[ \x{A0}\x{202F}\x{2009}]?(?:' || _nb_currency() || '|%))?\)?$';
+  format('[\d.,]{0}?([kKM]|bn)(?:{0}?(?:{1}|%))?\)?$', _nb_thin_space(), _nb_currency());
 
 -- The digits of an amount with this mark, as a cast takes them; or NULL if it is no such amount.
 -- A power of ten in the text is exact, where 7 * 0.01 is not 0.07.
@@ -54,3 +60,22 @@ END;
 
 -- Whether a unit is a word, such as mm.
 CREATE OR REPLACE TEMP MACRO _nb_is_measure(unit) AS NOT regexp_full_match(unit, '%?|' || _nb_currency());
+
+-- `position, mark, doubt, unit, whole_under, n, examples`: the amounts of a table of `position,
+-- cell, n`, grouped by the decimal mark that they prove, the mark that could be either (as in
+-- 1,200), their unit, and the marks under which they are whole.
+CREATE OR REPLACE TEMP MACRO _nb_amount_groups(cells, examples) AS TABLE
+WITH _nb_valued AS (
+  SELECT c.*, _nb_amount(c.text, '.') AS by_point, _nb_amount(c.text, ',') AS by_comma
+  FROM (SELECT c.*, _nb_trimmed(c.cell) AS text FROM query_table(cells) c) c
+)
+SELECT v.position, CASE WHEN v.by_comma IS NULL THEN '.' WHEN v.by_point IS NULL THEN ',' ELSE '' END AS mark,
+  if(v.by_point <> v.by_comma, regexp_extract(v.text, '[.,]'), '') AS doubt, _nb_unit(v.text) AS unit,
+  if(_nb_is_whole(coalesce(v.by_point, v.by_comma)), '.', '')
+    || if(_nb_is_whole(coalesce(v.by_comma, v.by_point)), ',', '') AS whole_under,
+  sum(v.n) AS n, min(DISTINCT v.cell, examples) AS examples
+FROM _nb_valued v
+GROUP BY ALL;
+
+-- Whether a DOUBLE is a whole number, and small enough to be an exact one.
+CREATE OR REPLACE TEMP MACRO _nb_is_whole(x) AS x = trunc(x) AND abs(x) < 1e15;

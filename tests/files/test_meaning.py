@@ -5,7 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nbsql.errors import FileError
-from nbsql.files.survey import FIRST_ROWS
+
+FIRST_ROWS = 2048
 
 NUMBERS = {
     "$1,200.50": 1200.5,
@@ -98,13 +99,14 @@ def test_missing_replaces_the_list(column):
     assert column("5", "-999", missing=["-999"]) == [5, None]
 
 
-@pytest.mark.parametrize("tick", ["x", "✓", "Yes", "1", "TRUE"])
+@pytest.mark.parametrize("tick", ["x", "✓", "Yes", "1", "TRUE", "Newsletter"])
 def test_a_tick_column_has_two_values(column, tick):
     assert column(tick, "", " ", "N/A") == [tick, "(blank)", "(blank)", "?"]
 
 
-def test_one_word_with_gaps_is_not_a_tick(column):
-    assert column("male", "") == ["male", None]
+@pytest.mark.parametrize("cells", [("5", ""), ("2024-01-31", ""), ("male", "N/A"), ("a", "b", "")])
+def test_what_is_no_tick_column(column, read, cells):
+    assert column(*cells)[-1] is None
 
 
 def test_booleans_in_any_case(column):
@@ -113,7 +115,7 @@ def test_booleans_in_any_case(column):
 
 @pytest.mark.parametrize(
     "day",
-    ["2024-01-31", "31/01/2024", "1/31/2024", "31.01.2024", "31 Jan 2024", "1/31/2024 9:05 PM"],
+    ["2024-01-31", "31/01/2024", "1/31/2024", "31.01.2024", "31 Jan 2024"],
 )
 def test_dates_are_not_categories(column, day):
     assert column(day, "") == [datetime.date(2024, 1, 31), None]

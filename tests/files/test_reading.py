@@ -85,7 +85,7 @@ def test_a_damaged_reading_is_refused(stored):
 
 
 @pytest.mark.parametrize(
-    "options", [{"decimal": ";"}, {"header_row": 0}, {"footer": -1}, {"encoding": "nothing"}]
+    "options", [{"decimal": ";"}, {"header_row": -1}, {"footer": -1}, {"encoding": "nothing"}]
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(FileError, match="--" + next(iter(options)).replace("_", "-")):

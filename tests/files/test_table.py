@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import nbsql
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import DatabaseTable, open_table
 
@@ -85,7 +86,7 @@ def test_a_table_of_a_read_only_database(tmp_path, name):
             CREATE VIEW "my table" AS FROM archive.sales""").complete()
     with (
         duckdb.connect(tmp_path / "shop.duckdb", read_only=True) as con,
-        open_table(con, DatabaseTable(name)) as table,
+        open_table(nbsql.register(con), DatabaseTable(name)) as table,
     ):
         assert con.sql(f"FROM {table.name}").fetchall() == [(1000,)]
 
