@@ -164,7 +164,7 @@ def _amounts(
     cells: pa.Array, counts: NDArray[np.int64], owners: NDArray[np.int64]
 ) -> Iterator[tuple[int, Alike]]:
     given = pa.table({"position": to_arrow(owners), "cell": cells, "n": to_arrow(counts)})
-    with private.session(given, for_cells=True) as con:
+    with private.session(given) as con:
         groups = con.sql(f"FROM _nb_amount_groups('given', {_EXAMPLES})").fetchall()
     for position, mark, doubt, unit, whole_under, n, examples in groups:
         form = Form(

@@ -13,16 +13,16 @@ CREATE OR REPLACE TEMP MACRO _nb_measure() AS
 
 -- A pattern for digits with this mark, or with none. They may be grouped in threes, and under a
 -- point in lakhs and crores.
-CREATE OR REPLACE TEMP MACRO _nb_figure(mark) AS format(
+CREATE OR REPLACE TEMP MACRO _nb_numeral(mark) AS format(
   '(?:\d+(?:[{0}]\d*)?|[{0}]\d+|(?:[1-9]\d{{0,2}}(?:[''’ \x{{A0}}\x{{202F}}\x{{2009}}{1}]\d{{3}})+{2})(?:[{0}]\d+)?)',
   mark, if(mark = '.', ',', '.'), if(mark = '.', '|[1-9]\d?(?:,\d\d)+,\d{3}', ''));
 
--- A pattern for a whole amount: a figure with its sign or brackets, multiplier and unit.
+-- A pattern for a whole amount: a numeral with its sign or brackets, multiplier and unit.
 CREATE OR REPLACE TEMP MACRO _nb_written(mark) AS format(
   '(?:[-+−]?{0}|{0}[-+−]|[-+−])?{1}|(?:{0})?\((?:{0})?{1}\)|[-+−]?{2}{3}',
   format('(?:{}){}*', _nb_currency(), _nb_thin_space()),
-  format('{0}(?:{1}?(?:[kKM]|bn))?(?:{1}?(?:{2}|%))?', _nb_figure(mark), _nb_thin_space(), _nb_currency()),
-  _nb_figure(mark), _nb_measure());
+  format('{0}(?:{1}?(?:[kKM]|bn))?(?:{1}?(?:{2}|%))?', _nb_numeral(mark), _nb_thin_space(), _nb_currency()),
+  _nb_numeral(mark), _nb_measure());
 
 -- A pattern for a number with an exponent, such as 1.5e-3.
 CREATE OR REPLACE TEMP MACRO _nb_scientific(mark) AS
