@@ -9,7 +9,9 @@ from nbsql.version import __version__ as __version__
 if TYPE_CHECKING:
     from nbsql.api.estimator import NaiveBayesClassifier as NaiveBayesClassifier
     from nbsql.api.evaluating import cross_validate
+    from nbsql.api.given import given
     from nbsql.api.model import Model, load
+    from nbsql.api.reading import read
     from nbsql.api.training import train
     from nbsql.database.connection import connect, register
     from nbsql.errors import NbsqlError, UnseenValueWarning
@@ -23,7 +25,9 @@ __all__ = [
     "UnseenValueWarning",
     "connect",
     "cross_validate",
+    "given",
     "load",
+    "read",
     "register",
     "train",
 ]
@@ -36,7 +40,9 @@ _HOMES = {
     "UnseenValueWarning": "errors",
     "connect": "database.connection",
     "cross_validate": "api.evaluating",
+    "given": "api.given",
     "load": "api.model",
+    "read": "api.reading",
     "register": "database.connection",
     "train": "api.training",
 }

@@ -56,9 +56,10 @@ class Model(LoadedModel):
 
     def __repr__(self) -> str:
         classes, terms = self.tables.classes, self.tables.terms
+        rows = "given" if self.tables.given else f"{classes.n.sum():,.10g} rows"
         return (
             f"<nbsql.Model of {self.tables.settings.target!r}: {len(classes.labels)} classes,"
-            f" {len(terms)} features, {classes.n.sum():,.10g} rows>"
+            f" {len(terms)} features, {rows}>"
         )
 
     def _repr_html_(self) -> str:

@@ -10,6 +10,7 @@ from nbsql.cli.commands import (
     evaluate,
     explain,
     export,
+    given,
     macros,
     predict,
     show,
@@ -30,6 +31,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     train.train,
+    given.given,
     predict.predict,
     show.show,
     explain.explain,

@@ -22,11 +22,13 @@ Row = Sequence[str]
 def as_html(tables: DerivedTables) -> str:
     """The priors, a table per feature with a column per class, and the ignored columns."""
     classes, settings = tables.classes, tables.settings
-    title = (
-        f"Naive Bayes model of {settings.target}: {classes.n.sum():,.10g} rows,"
-        f" alpha {settings.alpha:g}"
+    title, priors = (
+        f"Naive Bayes model of {settings.target}",
+        [["prior", *_decimals(classes.priors)]],
     )
-    priors = [["rows", *map(count, _shown(classes.n))], ["prior", *_decimals(classes.priors)]]
+    if not tables.given:
+        title += f": {classes.n.sum():,.10g} rows, alpha {settings.alpha:g}"
+        priors.insert(0, ["rows", *map(count, _shown(classes.n))])
     if classes.offsets is not None:
         priors.append(["offset", *_decimals(classes.offsets)])
     ignored = [[role.feature, role.note or ""] for role in tables.roles if role.kind == "ignored"]

@@ -3,8 +3,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nbsql.cli import parsing
-from nbsql.cli.commands.train import _unused_name
-from nbsql.cli.options import Db, Excel, Reading
+from nbsql.cli.naming import unused_name
+from nbsql.cli.options import Db, Excel, ReadingFlags
 
 
 def given(
@@ -23,7 +23,7 @@ def given(
     ] = None,
     excel: Excel = None,
     db: Db = None,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Make a model from given probabilities or means, with no rows.
 
@@ -38,7 +38,7 @@ def given(
 
     shares = None if priors == ["equal"] else parsing.numbered("--priors", priors, "CLASS=PRIOR")
     if output is None and excel is None:
-        output = _unused_name(problem)
+        output = unused_name(problem)
     outputs.check_workbook(excel, problem, db)
     with database(db, outputs.access_for(output, db, problem)) as con:
         if output is not None:

@@ -1,16 +1,22 @@
-import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from nbsql.cli.naming import unused_name
 from nbsql.cli.options import Adjustments, DataName, Db, Excel, ReadingFlags
 from nbsql.cli.training import Training
-from nbsql.errors import FileError
+from nbsql.errors import NbsqlError
 
 if TYPE_CHECKING:
+    from nbsql.api.model import Model
     from nbsql.core.derived import DerivedTables
+    from nbsql.evaluation import Evaluation
+
+_FOLDS = 5
+_FEWEST_ROWS, _MOST_ROWS = 50, 2_000_000
 
 
 def train(
@@ -41,22 +47,22 @@ def train(
     from nbsql.evaluation import give_aways
 
     if output is None and excel is None:
-        output = _unused_name(data)
+        output = unused_name(data)
     outputs.check_workbook(excel, data, db)
     with database(db, outputs.access_for(output, db, data)) as con:
         if output is not None:
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
-            options = training.keywords() | adjustments.smoothing
-            trained = nbsql.train(
-                data, target, progress=report, con=con, read=reading.options(), **options
-            )
+            options, read = training.keywords() | adjustments.smoothing, reading.options()
+            trained = nbsql.train(data, target, progress=report, con=con, read=read, **options)
             model = adjustments.apply(trained)
             suspects = give_aways(model)
             with outputs.saving(model, output, con):
                 if excel is not None:
+                    report(0, 0, "Cross-validating")
+                    judged = _judged(model, data, options, adjustments.decides, con=con, read=read)
                     report(0, 0, "Writing the workbook")
-                    model.to_excel(excel)
+                    model.to_excel(excel, evaluation=judged)
     print_summary(model.tables)
     layout.say()
     for note in model.notes:
@@ -83,11 +89,19 @@ def _advice(tables: "DerivedTables", suspects: tuple[str, ...]) -> Iterator[str]
         yield "With one class the model cannot predict, until nbsql update adds another."
 
 
-def _unused_name(data: str) -> str:
-    """A model file in the current folder. One that the user did not name is never replaced."""
-    name = "model.parquet" if data == "-" else f"{Path(data).stem}.model.parquet"
-    if Path(name).exists():
-        raise FileError(
-            f"{name} exists. Pass -o {shlex.quote(name)} to replace it, or -o with another name."
-        )
-    return name
+def _judged(
+    model: "Model", data: str, options: dict[str, Any], decides: bool, **how: Any
+) -> "Evaluation | None":
+    """The workbook's evaluation, where the rows can be read again and are enough to tell."""
+    from nbsql.api.evaluating import cross_validate
+
+    classes = model.tables.classes
+    is_pipe = data == "-" or Path(data).is_fifo()
+    if is_pipe or len(classes.n) < 2 or not _FEWEST_ROWS <= classes.n.sum() <= _MOST_ROWS:
+        return None
+    # A few rows of large weight make too few folds.
+    with suppress(NbsqlError):
+        if decides:
+            return model.cross_validate(data, _FOLDS, **how)
+        return cross_validate(data, model.tables.settings.target, _FOLDS, **how, **options)
+    return None

@@ -1,0 +1,16 @@
+"""The name of a model that the user did not name."""
+
+import shlex
+from pathlib import Path
+
+from nbsql.errors import FileError
+
+
+def unused_name(data: str) -> str:
+    """A model file in the current folder. One that the user did not name is never replaced."""
+    name = "model.parquet" if data == "-" else f"{Path(data).stem}.model.parquet"
+    if Path(name).exists():
+        raise FileError(
+            f"{name} exists. Pass -o {shlex.quote(name)} to replace it, or -o with another name."
+        )
+    return name
