@@ -1,5 +1,5 @@
 import sys
 
-from nbsql.cli import main
+from nbsql.cli import run
 
-sys.exit(main())
+sys.exit(run())

@@ -4,23 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console, RenderableType
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-from nbsql.cli.terminal import visible
-
 Report = Callable[[int, int, str], None]
 """Takes the steps done, the steps in all (0 if that is not known), and what comes next."""
-
-_QUIET_SECONDS = 0.5
-
-
-class _LateProgress(Progress):
-    """Shows nothing for a job that ends at once."""
-
-    def get_renderable(self) -> RenderableType:
-        late = any((task.elapsed or 0) > _QUIET_SECONDS for task in self.tasks)
-        return super().get_renderable() if late else ""
 
 
 @contextmanager
@@ -33,19 +18,7 @@ def working(doing: str, *, prints: bool = False) -> Iterator[Report]:
     if not sys.stderr.isatty() or (prints and not sys.stdout.seekable()):
         yield lambda done, total, what: None
         return
-    with _LateProgress(
-        SpinnerColumn("line"),
-        TextColumn("{task.description}", markup=False),
-        BarColumn(20),
-        TimeElapsedColumn(),
-        console=Console(stderr=True, soft_wrap=True),
-        transient=True,
-        redirect_stdout=False,
-    ) as progress:
-        task = progress.add_task(doing, total=None)
+    from nbsql.cli.views.spinner import spinning
 
-        def report(done: int, total: int, what: str) -> None:
-            progress.update(task, description=visible(what, sys.stderr), completed=done)
-            progress.tasks[0].total = total or None
-
+    with spinning(doing) as report:
         yield report

@@ -1,5 +1,6 @@
 """How a run ends: a status, and at most one line that names the cause."""
 
+import gc
 import os
 import sys
 import warnings
@@ -9,12 +10,23 @@ from contextlib import contextmanager
 import typer
 
 from nbsql.cli import terminal
-from nbsql.cli.app import app
+from nbsql.cli.app import application
 from nbsql.cli.stopping import ENDINGS, Stopped, stoppable
 from nbsql.errors import NbsqlError, UnseenValueWarning
 
 _OWN_FAULT = 70
 _CLOSED_PIPE = 128 + 13
+
+
+def run() -> int:
+    """The process's one command."""
+    # Most of a short command is importing, in which the collector finds nothing to collect.
+    gc.set_threshold(100_000)
+    # Our arrays are too small for BLAS to gain from threads, and starting them takes a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -54,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _invoke(arguments: Sequence[str]) -> None:
     # Not `app()`, which reports errors and closed pipes in its own way.
-    program = typer.main.get_command(app)
+    program = typer.main.get_command(application(*arguments[:1]))
     try:
         with program.make_context("nbsql", list(arguments)) as context:
             program.invoke(context)

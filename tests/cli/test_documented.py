@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 import typer
 
-from nbsql.cli.app import app
+from nbsql.cli.app import application
 from nbsql.lectures import LECTURES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^## (.+)\n((?:(?!## ).*\n)*)", PAGE, re.MULTILINE))
-PROGRAM = typer.main.get_command(app)
+PROGRAM = typer.main.get_command(application())
 
 
 def flags(command):
