@@ -19,11 +19,6 @@ _TYPES = ("numeric", "real", "integer", "string", "date")
 Lines = Iterator[tuple[int, list[str]]]
 
 
-def is_arff(path: Path) -> bool:
-    with path.open(encoding="utf-8-sig") as file:
-        return bool(re.match(r"(?i)(?:\s++|%.*+)*+@relation\s", file.read(1 << 20)))
-
-
 def read_arff(scratch: Scratch, label: str, path: Path) -> Source:
     names, nominal = _attributes(label, lines := _lines(label, path))
     # A sparse row unpacks to at least a digit and a comma for each attribute.

@@ -12,11 +12,11 @@ _BLOCK = 1 << 20
 
 def find_encoding(path: Path) -> str:
     """The encoding of a file, judged where it first departs from ASCII."""
-    import chardet
-
     with path.open("rb") as file:
         while block := file.read(_BLOCK):
             if not block.isascii() or b"\0" in block:
+                import chardet
+
                 sample = block + file.readline(_BLOCK)
                 found = chardet.detect(
                     sample, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False

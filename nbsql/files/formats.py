@@ -1,6 +1,7 @@
 """Tell a file's format by its first bytes, and read Parquet and JSON Lines."""
 
 import gzip
+import re
 import shutil
 import sys
 import zlib
@@ -14,7 +15,6 @@ import duckdb
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.arff import is_arff, read_arff
 from nbsql.files.decoding import as_utf8, find_encoding, undecodable
 from nbsql.files.delimited import read_delimited
 from nbsql.files.options import ReadOptions
@@ -26,6 +26,8 @@ SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".data", ".arff", ".parquet", ".jsonl", ".ndjson", ".json"),
     *(".xlsx", ".xlsm", ".xls", ".ods", ".gz"),
 )
+_JSON = re.compile(rb'\s*\[?\s*\{\s*"')
+_ARFF = re.compile(rb"(?i)(?:\s++|%[^\r\n]*+)*+@relation\s")
 _UNREAD = {
     **dict.fromkeys(
         (b"\x28\xb5\x2f\xfd", b"BZh91AY", b"\xfd7zXZ", b"\x1f\x8b"), "compressed. Unpack it first"
@@ -101,10 +103,12 @@ def _read(
     encoding = options.encoding or find_encoding(path)
     text = as_utf8(scratch, path, encoding)
     with text.open("rb") as file:
-        opening = b"".join(file.read(4096).split())
-    if opening.startswith((b'{"', b'[{"')):
+        opening = file.read(1 << 20)
+    if _JSON.match(opening):
         source = _read_json(scratch, label, text)
-    elif is_arff(text):
+    elif _ARFF.match(opening):
+        from nbsql.files.arff import read_arff
+
         source = read_arff(scratch, label, text)
     else:
         source = read_delimited(scratch, label, text, options, wanted)

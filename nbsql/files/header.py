@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
 from nbsql.core.readings import USUAL_MISSING
 from nbsql.engine.names import name_key as name_key
@@ -27,7 +27,7 @@ class Head:
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def named(row: Sequence[str], wanted: Collection[str]) -> int:
@@ -114,9 +114,10 @@ def _lacks_first_name(top: Sequence[str], below: Rows) -> bool:
 
 def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
     """How many rows of units, questions or codes stand between the names and the data."""
-    for count in range(min(_EXTRA_HEADERS, len(below) - 2), 0, -1):
+    worded = list(takewhile(lambda row: not any(map(is_figure, row)), below[:-2][:_EXTRA_HEADERS]))
+    for count in range(len(worded) if width > 1 else 0, 0, -1):
         columns = profiles(below[count:], width, markers)
-        if width > 1 and all(_is_heading(row, columns) for row in below[:count]):
+        if all(_is_heading(row, columns) for row in below[:count]):
             return count
     return 0
 
