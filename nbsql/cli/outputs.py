@@ -9,12 +9,7 @@ from nbsql.api.model import Model
 from nbsql.cli.database import Access, Connection, transaction
 from nbsql.database.connection import register
 from nbsql.database.sources import names_table
-from nbsql.files import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
-
-
-def check_file(path: str | None, *inputs: str | None) -> None:
-    """TRANSITIONAL: call check_target."""
-    check_target(path, PREDICTIONS, *inputs)
+from nbsql.files import MODEL, WORKBOOK, check_table, check_target, guarded
 
 
 def check_workbook(path: str | None, *inputs: str | None) -> None:

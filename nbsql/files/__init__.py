@@ -9,8 +9,7 @@ from nbsql.files.formats import SUFFIXES
 from nbsql.files.frames import DatabaseTable
 from nbsql.files.guard import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
 from nbsql.files.options import ReadOptions
-from nbsql.files.output import check_output, refuse_overwrite, write_table
-from nbsql.files.replacing import replacing
+from nbsql.files.output import write_table
 from nbsql.files.table import Table, open_table
 
 __all__ = [
@@ -22,12 +21,9 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Table",
-    "check_output",
     "check_table",
     "check_target",
     "guarded",
     "open_table",
-    "refuse_overwrite",
-    "replacing",
     "write_table",
 ]

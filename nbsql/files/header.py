@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile, zip_longest
 
 from nbsql.core.readings import USUAL_MISSING
-from nbsql.engine.names import name_key as name_key
+from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
 from nbsql.files.options import ReadOptions
@@ -123,7 +123,9 @@ def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
 
 
 def _is_heading(row: Sequence[str], columns: Sequence[Profile]) -> bool:
-    """Whether no cell belongs in its column, and some clearly do not."""
+    """Whether no cell belongs in its column, and some clearly do not. Dashes alone say nothing."""
+    if not "".join(row).strip(" -–"):
+        return True
     cells = [(cell.strip(), each) for cell, each in zip(row, columns, strict=False)]
     judged = [(cell, each) for cell, each in cells if each.holds in ("figures", "categories")]
     if any(each.fit(cell) > 0 for cell, each in judged):

@@ -7,24 +7,13 @@ from pathlib import Path
 
 import duckdb
 
-from nbsql.errors import FileError, plain_errors
+from nbsql.errors import plain_errors
 from nbsql.files.copying import copy_in_order
 from nbsql.files.delimited_output import write_delimited
 from nbsql.files.guard import PREDICTIONS, guarded
 from nbsql.files.likeness import number_types, output_columns
-from nbsql.files.lineage import is_read_by
 from nbsql.files.scratch import Scratch
 from nbsql.files.table import Table
-
-
-def check_output(path: str | os.PathLike[str] | None) -> None:
-    """TRANSITIONAL: call check_target."""
-
-
-def refuse_overwrite(path: str | os.PathLike[str] | None, *inputs: object) -> None:
-    """TRANSITIONAL: call check_target."""
-    if path and Path(path).exists() and any(is_read_by(each, Path(path)) for each in inputs):
-        raise FileError(f"{path} is also an input. Name another file for the output.")
 
 
 def write_table(

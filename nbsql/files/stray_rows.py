@@ -113,10 +113,3 @@ def _repeated_headers(grid: Grid, head: Head) -> list[int]:
         else:
             rows += [start + row for row in pc.indices_nonzero(alike).to_pylist()]
     return rows
-
-
-def refuse_repeated_header(*_: object) -> None:
-    """TRANSITIONAL: the readers see to this."""
-
-
-refuse_totals = refuse_repeated_header

@@ -103,6 +103,7 @@ ANSWERS = "".join(
         ",Response,Open-Ended Response,Response\n",
         ",Response,,Response\n",
         ",,h,\n",
+        ",,-,\n",
         "-,-,(hours),-\n",
         "Response ID,Do you smoke?,How long do you sleep?,Group\n{id},{QID1},{QID2},{QID3}\n",
     ],

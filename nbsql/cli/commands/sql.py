@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nbsql.cli.options import Limit, Reading
+from nbsql.cli.options import Limit, ReadingFlags
 from nbsql.errors import NbsqlError, plain_errors
 
 
@@ -25,7 +25,7 @@ def sql(
         str | None, Option(metavar="FILE", help="A DuckDB database, in place of one in memory.")
     ] = None,
     limit: Limit = 40,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Run SQL with the nbsql functions.
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from nbsql.cli.options import DataName, Db, ModelName, Reading
+from nbsql.cli.options import DataName, Db, ModelName, ReadingFlags
 
 
 def update(
@@ -14,7 +14,7 @@ def update(
         Option("--output", "-o", metavar="MODEL", help="Save here, and leave MODEL as it is."),
     ] = None,
     db: Db = None,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Add new rows to a model.
 
