@@ -25,8 +25,7 @@ def given(
     The columns are `feature`, `class`, and either `value` and `probability`, or `mean` with
     `variance` or `stddev`. A figure may be written `2/9`. With no priors, they are equal.
     """
-    if isinstance(priors, Mapping):
-        priors = {str(label): str(prior) for label, prior in priors.items()}
+    named = {str(k): str(p) for k, p in priors.items()} if isinstance(priors, Mapping) else priors
     with Data(data, con, read).open({}, features=()) as (work, table):
-        made = call("nb_given", table.name, priors=priors, target=target)
+        made = call("nb_given", table.name, priors=named, target=target)
         return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)

@@ -3,14 +3,16 @@
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.core.readings import Reading
+from nbsql.engine.arrays import strings, to_arrow
 from nbsql.engine.quoting import call
 
 _COLUMNS = {"section", "feature", "value", "class", "n", "mean", "squares", "position", "detail"}
@@ -68,17 +70,40 @@ class StoredModel:
 
     def section(self, name: str) -> pa.Table:
         """The rows of one section, such as `feature`."""
-        return self.rows.filter(pc.field("section") == name)
+        return self.rows.filter(_in_section(self.rows, name))
 
     @property
     def readings(self) -> dict[str, Reading]:
         """How each column of the training file was read. Empty for a model trained in SQL."""
-        rows = self.section("reading").to_pylist()
-        return {row["feature"]: Reading.from_json(row["detail"]) for row in rows}
+        return readings_of(self.rows)
 
+    def read_by(self, readings: Mapping[str, Reading]) -> Self:
+        """The model with these readings in place of its own."""
+        texts = {
+            "section": ["reading"] * len(readings),
+            "feature": list(readings),
+            "detail": [reading.to_json() for reading in readings.values()],
+        }
+        added = {name: strings(text).cast(self.rows[name].type) for name, text in texts.items()}
+        kept = self.rows.filter(pc.invert(_in_section(self.rows, "reading")))
+        rows = pa.concat_tables([kept, pa.table(added)], promote_options="default")
+        [size] = to_arrow(np.array([len(rows)], np.int64))
+        position = pc.if_else(_in_section(rows, "format"), size, rows["position"])
+        place = rows.column_names.index("position")
+        return replace(self, rows=rows.set_column(place, "position", position))
+
+    # TRANSITIONAL: call `read_by`.
     def with_readings(
         self, con: duckdb.DuckDBPyConnection, readings: Mapping[str, Reading]
     ) -> Self:
-        details = {name: reading.to_json() for name, reading in readings.items()}
-        with self.view(con) as model:
-            return self.from_query(con, f"FROM {call('_nb_with_readings', model, details)}")
+        return self.read_by(readings)
+
+
+def readings_of(rows: pa.Table) -> dict[str, Reading]:
+    """The readings among a model's rows, by column."""
+    found = rows.select(["feature", "detail"]).filter(_in_section(rows, "reading")).to_pylist()
+    return {row["feature"]: Reading.from_json(row["detail"]) for row in found}
+
+
+def _in_section(rows: pa.Table, name: str) -> pa.ChunkedArray:
+    return pc.equal(rows["section"], strings([name])[0])

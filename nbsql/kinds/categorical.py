@@ -1,18 +1,16 @@
 """Categories, as a count table with a place for each value."""
 
-from nbsql.core.indexes import Keys
+from collections.abc import Iterator
+
 from nbsql.core.terms import Lookup
 from nbsql.kinds.kind import Kind
 from nbsql.kinds.opened import Entry, OpenedModel
+from nbsql.kinds.shapes import lookup
 
 
-def keys(model: OpenedModel, entry: Entry) -> Keys:
-    matches, all_words = model.matches[entry.feature]
-    return Keys(entry.source, model.places[entry.feature], matches, all_words, entry.gaps)
+def _terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
+    for entry in entries:
+        yield lookup(model, entry, model.keys[entry.feature])
 
 
-def _term(model: OpenedModel, entry: Entry) -> Lookup:
-    return model.lookup(entry, keys(model, entry))
-
-
-KIND = Kind("categorical", "categorical", "label", "counts", _term)
+KIND = Kind("categorical", "categorical", "label", "counts", _terms)

@@ -1,65 +1,83 @@
 """From a model's stored rows to its derived tables, by the macros in `sql/`."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.derived import Classes, DerivedTables, Input, Role
-from nbsql.core.readings import Reading
+from nbsql.core.derived import Classes, DerivedTables, Input, Role, Settings
+from nbsql.core.stored import readings_of
+from nbsql.core.terms import Floats, Term
 from nbsql.engine import private
-from nbsql.engine.quoting import literal
+from nbsql.engine.quoting import call, literal
 from nbsql.kinds import KINDS
 from nbsql.kinds.opened import OpenedModel
 
-_BY_NAME = {kind.name: kind for kind in KINDS}
+_HEADER = """
+FROM _nb_settings('opened'), (
+  SELECT list(value) FILTER (section = 'vocabulary') AS vocabulary,
+    coalesce(sum(n) FILTER (section = 'class' AND class IS NULL), 0) AS skipped,
+    list(DISTINCT section) AS sections
+  FROM opened)
+"""
+_CLASSES = """
+SELECT label, n, prior, "offset", positive FROM query_table('classes') ORDER BY class_index
+"""
 
 
-def derive(rows: pa.Table, class_type: str, name: str) -> DerivedTables:
-    """Check a model and work out its tables. Errors call the model `name`."""
+def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedTables:
+    """Work out a model's tables. Rows that come with a `name` are checked first, by that name."""
     with private.session(rows) as con:
-        model = OpenedModel(con, name)
-        listed = "FROM _nb_roles_of('terms', 'categories', 'vocabulary') ORDER BY position"
-        roles = tuple(Role(*row[1:]) for row in model.ask(listed).fetchall())
-        used = [
-            (_BY_NAME[role.kind], model.entries[role.feature])
-            for role in roles
-            if role.kind != "ignored"
-        ]
-        terms = tuple(kind.term(model, entry) for kind, entry in used)
-        stored = model.ask("SELECT feature, detail FROM opened WHERE section = 'reading'")
-        readings = {column: Reading.from_json(text) for column, text in stored.fetchall()}
-        inputs = {
-            e.source: Input(e.source, kind.read_as, readings.get(e.source), e.low, e.high, e.whole)
-            for kind, e in used
-            if kind.read_as
-        }
-        classes = _classes(model, class_type)
-        given = not classes.n.any()
-        return DerivedTables(
-            model.settings, classes, roles, terms, tuple(inputs.values()), given, readings
-        )
+        opened = call("_nb_scaled", "given") if name is None else call("_nb_open", "given", name)
+        con.execute(f"CREATE TEMP TABLE opened AS FROM {opened}").complete()
+        [header] = con.sql(_HEADER).to_arrow_table().to_pylist()
+        model = OpenedModel(con, _settings(header))
+        classes, roles = _classes(model, class_type, header), _roles(model)
+        used = [model.entries[role.feature] for role in roles if role.kind != "ignored"]
+        terms: dict[str, Term] = {}
+        for kind in KINDS:
+            if entries := [entry for entry in used if entry.kind == kind.name]:
+                terms |= {term.name: term for term in kind.terms(model, entries)}
+    readings, read_as = readings_of(rows), {kind.name: kind.read_as for kind in KINDS}
+    inputs = {
+        e.source: Input(e.source, form, readings.get(e.source), e.low, e.high, e.whole)
+        for e in used
+        if (form := read_as[e.kind])
+    }
+    return DerivedTables(
+        model.settings,
+        classes,
+        roles,
+        tuple(terms[entry.feature] for entry in used),
+        tuple(inputs.values()),
+        "given" in header["sections"],
+        readings,
+    )
 
 
-def _classes(model: OpenedModel, class_type: str) -> Classes:
-    listed = "SELECT label, n, prior, \"offset\", positive FROM query_table('classes') ORDER BY class_index"
-    labels, n, priors, offsets, positives = zip(*model.ask(listed).fetchall(), strict=True)
-    matches = dict(model.ask("FROM _nb_class_matches('classes')").fetchall())
-    [(given, tuned, skipped, threshold)] = model.ask(
-        "SELECT bool_or(section = 'prior'), bool_or(section = 'offset'),"
-        " coalesce(sum(n) FILTER (section = 'class' AND class IS NULL), 0), max(detail) FILTER (section = 'setting' AND value = 'threshold')::DOUBLE FROM opened"
-    ).fetchall()
-    case = literal(model.settings.case_sensitive)
-    priced = f"SELECT _nb_key(class, {case}), _nb_key(value, {case}), n FROM opened"
-    entries = model.ask(f"{priced} WHERE section = 'cost'").fetchall()
-    costs = None
-    if entries:
-        costs = 1 - np.eye(len(labels))
-        for actual, predicted, cost in entries:
-            costs[matches[actual], matches[predicted]] = cost
-    preference = tuple(sorted(range(len(labels)), key=lambda index: -priors[index]))
+def _settings(header: dict[str, Any]) -> Settings:
+    stored = {name: header[name] for name in Settings.__dataclass_fields__}
+    listed = stored.pop("vocabulary")
+    return Settings(**stored, vocabulary=tuple(sorted(listed)) if listed else None)
+
+
+def _roles(model: OpenedModel) -> tuple[Role, ...]:
+    # Only a text is looked up among the words, so without one any table will do for them.
+    has_text = any(entry.kind == "text" for entry in model.entries.values())
+    roles = call("_nb_roles_of", "terms", "categories", "vocabulary" if has_text else "terms")
+    return tuple(Role(*row[1:]) for row in sorted(model.rows(f"FROM {roles}")))
+
+
+def _classes(model: OpenedModel, class_type: str, header: dict[str, Any]) -> Classes:
+    labels, n, priors, offsets, positives = zip(*model.rows(_CLASSES), strict=True)
+    matches = dict(model.rows("FROM _nb_class_matches('classes')"))
     positive = positives.index(True) if any(positives) else None
+    sections, threshold = header["sections"], header["threshold"]
+    preference = tuple(sorted(range(len(labels)), key=lambda index: -priors[index]))
+    costs = _costs(model, matches, len(labels)) if "cost" in sections else None
     if threshold is not None and positive is not None:
-        preference = (positive, 1 - positive)
-        costs = np.zeros((2, 2))
+        # With these costs, the two classes tie exactly at the threshold.
+        preference, costs = (positive, 1 - positive), np.zeros((2, 2))
         costs[1 - positive, positive], costs[positive, 1 - positive] = threshold, 1 - threshold
     return Classes(
         labels,
@@ -67,11 +85,21 @@ def _classes(model: OpenedModel, class_type: str) -> Classes:
         matches,
         np.array(n),
         np.array(priors),
-        given,
+        "prior" in sections,
         preference,
         costs,
-        skipped,
-        np.array(offsets) if tuned else None,
+        header["skipped"],
+        np.array(offsets) if "offset" in sections else None,
         positive,
         threshold,
     )
+
+
+def _costs(model: OpenedModel, matches: dict[str, int], width: int) -> Floats:
+    case, costs = literal(model.settings.case_sensitive), 1 - np.eye(width)
+    for actual, predicted, cost in model.rows(
+        f"SELECT _nb_key(class, {case}), _nb_key(value, {case}), n"
+        " FROM opened WHERE section = 'cost'"
+    ):
+        costs[matches[actual], matches[predicted]] = cost
+    return costs

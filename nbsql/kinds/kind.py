@@ -1,6 +1,6 @@
 """What there is to say about a kind of feature."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,5 +21,5 @@ class Kind:
     """None for a pair, whose columns are features themselves."""
     statistic: Statistic
     """What training keeps of the rows."""
-    term: Callable[[OpenedModel, Entry], Term]
-    """Derives one feature of this kind."""
+    terms: Callable[[OpenedModel, list[Entry]], Iterator[Term]]
+    """Derives a model's features of this kind."""

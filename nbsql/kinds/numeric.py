@@ -1,9 +1,12 @@
 """Numbers, as one normal curve per class."""
 
+from functools import partial
+
 import numpy as np
 
 from nbsql.core.terms import Family, Floats, Quadratic
 from nbsql.kinds.kind import Kind
+from nbsql.kinds.shapes import curves
 
 
 def _quadratic(mean: Floats, variance: Floats) -> Quadratic:
@@ -18,6 +21,4 @@ NORMAL = Family(
     cell_log_density="-LN(2*PI()*{variance})/2-({x}-{mean})^2/(2*{variance})",
 )
 
-KIND = Kind(
-    "numeric", "numeric", "number", "moments", lambda model, entry: model.curve(entry, NORMAL)
-)
+KIND = Kind("numeric", "numeric", "number", "moments", partial(curves, NORMAL))

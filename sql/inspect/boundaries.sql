@@ -61,9 +61,8 @@ _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_curve_list AS (FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list')),
 _nb_no_values AS (FROM _nb_categories('_nb_model') LIMIT 0),
 _nb_place_list AS (FROM _nb_places('_nb_term_list', '_nb_no_values')),
-_nb_tallied AS (FROM _nb_tallies('_nb_model', '_nb_class_list', '_nb_no_values', '_nb_place_list')),
-_nb_smoothed AS (FROM _nb_smoothed_bins('_nb_term_list', '_nb_tallied')),
-_nb_bin_list AS (FROM _nb_likelihoods('_nb_model', '_nb_tallied', '_nb_smoothed'))
+_nb_unsmoothed AS (FROM _nb_likelihoods('_nb_model', '_nb_class_list', '_nb_no_values', '_nb_place_list')),
+_nb_bin_list AS (FROM _nb_smoothed('_nb_unsmoothed', '_nb_term_list'))
 SELECT b.feature, b.x, below.class AS below, above.class AS above
 FROM (FROM _nb_curve_boundaries('_nb_curve_list', '_nb_class_list', '_nb_term_list')
       UNION ALL FROM _nb_bin_boundaries('_nb_bin_list', '_nb_class_list', '_nb_term_list')) b

@@ -30,11 +30,13 @@ SELECT c.feature, coalesce(s.index, c.index) AS index, c.other, c.class_index, s
 FROM query_table(cells) c LEFT JOIN _nb_shares s ON s.feature = c.feature AND s.giver = c.index
 GROUP BY ALL;
 
--- `feature, index, class_index, smoothed`, for the features in _nb_tallies that have a bandwidth.
-CREATE OR REPLACE TEMP MACRO _nb_smoothed_bins(terms, tallies) AS TABLE
+-- The rows of _nb_likelihoods, with `smoothed` counts and their probabilities where there is a bandwidth.
+CREATE OR REPLACE TEMP MACRO _nb_smoothed(likelihoods, terms) AS TABLE
 WITH _nb_to_share AS (
   SELECT c.feature, c.index, 0 AS other, c.class_index, c.n, if(c.index <= len(t.edges), t.bandwidth, NULL) AS bandwidth
-  FROM query_table(tallies) c JOIN query_table(terms) t ON t.feature = c.feature
+  FROM query_table(likelihoods) c JOIN query_table(terms) t ON t.feature = c.feature
   WHERE t.kind = 'binned' AND t.bandwidth > 0
 )
-SELECT s.feature, s.index, s.class_index, s.n AS smoothed FROM _nb_shared_out('_nb_to_share') s;
+SELECT c.* REPLACE (s.n AS smoothed, _nb_smooth(coalesce(s.n, c.n), c.total, c.k, c.alpha) AS probability)
+FROM query_table(likelihoods) c
+LEFT JOIN _nb_shared_out('_nb_to_share') s ON s.feature = c.feature AND s.index = c.index AND s.class_index = c.class_index;

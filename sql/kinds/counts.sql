@@ -35,34 +35,27 @@ CROSS JOIN query_table(classes) c
 LEFT JOIN _nb_seen o ON o.feature = p.feature AND o.class_index = c.class_index
 GROUP BY p.feature, p.index, c.class_index, c.n;
 
--- `feature, index, value, class_index, n, total, k` for every place and class. A given probability is
--- a count out of 1.
-CREATE OR REPLACE TEMP MACRO _nb_tallies(model, classes, categories, places) AS TABLE
-WITH _nb_nonzero AS (FROM _nb_counted(model, classes, categories, places))
-SELECT v.feature, v.index, v.value, c.class_index, coalesce(o.n, 0) AS n, if(v.given, 1, coalesce(t.n, 0)) AS total, v.k
+-- `feature, index, value, class_index, n, total, k, alpha, smoothed, probability` for every place and
+-- class, before any bins are smoothed. A given probability is a count out of 1.
+CREATE OR REPLACE TEMP MACRO _nb_likelihoods(model, classes, categories, places) AS TABLE
+SELECT g.*, NULL::DOUBLE AS smoothed, _nb_smooth(g.n, g.total, g.k, g.alpha) AS probability
 FROM (
-  SELECT p.feature, p.given, len(p.names) AS k, unnest(range(len(p.names))) AS index, unnest(p.names) AS value
-  FROM query_table(places) p) v
-CROSS JOIN query_table(classes) c
-LEFT JOIN _nb_nonzero o ON o.feature = v.feature AND o.index = v.index AND o.class_index = c.class_index
-LEFT JOIN (SELECT o.feature, o.class_index, sum(o.n) AS n FROM _nb_nonzero o GROUP BY ALL) t
-  ON t.feature = v.feature AND t.class_index = c.class_index;
+  SELECT v.feature, v.index, v.value, c.class_index, coalesce(o.n, 0) AS n,
+    if(v.given, 1, coalesce(sum(o.n) OVER (PARTITION BY v.feature, c.class_index), 0)) AS total, v.k, c.alpha
+  FROM (
+    SELECT p.feature, p.given, len(p.names) AS k, unnest(range(len(p.names))) AS index, unnest(p.names) AS value
+    FROM query_table(places) p) v
+  CROSS JOIN (SELECT c.class_index, s.alpha FROM query_table(classes) c, _nb_settings(model) s) c
+  LEFT JOIN _nb_counted(model, classes, categories, places) o
+    ON o.feature = v.feature AND o.index = v.index AND o.class_index = c.class_index) g;
 
--- `feature, index, value, class_index, n, total, k, smoothed, probability` for every place and class.
-CREATE OR REPLACE TEMP MACRO _nb_likelihoods(model, tallies, smoothed) AS TABLE
-SELECT c.*, b.smoothed, _nb_smooth(coalesce(b.smoothed, c.n), c.total, c.k, s.alpha) AS probability
-FROM query_table(tallies) c
-LEFT JOIN query_table(smoothed) b ON b.feature = c.feature AND b.index = c.index AND b.class_index = c.class_index,
-  _nb_settings(model) s;
-
--- The same for every count table of an opened model, pairs included.
+-- The same for every count table as it is used in scoring, smoothed bins and pairs included.
 CREATE OR REPLACE TEMP MACRO _nb_count_tables(model, classes, terms, categories) AS TABLE
 WITH
 _nb_place_list AS (FROM _nb_places(terms, categories)),
-_nb_tallied AS (FROM _nb_tallies(model, classes, categories, '_nb_place_list')),
-_nb_smoothed AS (FROM _nb_smoothed_bins(terms, '_nb_tallied')),
+_nb_singles AS (FROM _nb_likelihoods(model, classes, categories, '_nb_place_list')),
 _nb_side_list AS (FROM _nb_sides(terms, '_nb_place_list'))
-FROM _nb_likelihoods(model, '_nb_tallied', '_nb_smoothed')
+FROM _nb_smoothed('_nb_singles', terms)
 UNION ALL BY NAME
 FROM _nb_pair_likelihoods(model, classes, categories, '_nb_side_list');
 

@@ -13,15 +13,13 @@ FROM _nb_pool('_nb_spelt_moments') m JOIN query_table(terms) t ON t.feature = m.
 CREATE OR REPLACE TEMP MACRO _nb_normal_curves(moments, classes) AS TABLE
 WITH
 _nb_spreads AS (
-  SELECT m.feature, any_value(m.centre) AS mean,
-    -- Fractional weights can add up to 1 or less, which leaves no n - 1 to divide by.
-    fsum(m.squares + m.n * pow(m.mean - m.centre, 2)) / if(sum(m.n) > 1, sum(m.n) - 1, sum(m.n)) AS overall,
-    sum(m.squares) FILTER (m.n > 1) / sum(m.n - 1) FILTER (m.n > 1) AS pooled
+  -- Fractional weights can add up to 1 or less, which leaves no n - 1 to divide by.
+  SELECT s.feature, s.mean, s.pooled, (s.within + _nb_squares_between(s.parts, s.mean)) / if(s.n > 1, s.n - 1, s.n) AS overall
   FROM (
-    SELECT m.*, fsum(m.n * m.mean) OVER (PARTITION BY m.feature) / sum(m.n) OVER (PARTITION BY m.feature) AS centre
-    FROM query_table(moments) m WHERE m.kind = 'numeric') m
-  GROUP BY m.feature
-  HAVING max(m.squares) > 0 OR min(m.mean) < max(m.mean)
+    SELECT m.feature, sum(m.n) AS n, fsum(m.n * m.mean) / sum(m.n) AS mean, fsum(m.squares) AS within,
+      list((m.n, m.mean)) AS parts, sum(m.squares) FILTER (m.n > 1) / sum(m.n - 1) FILTER (m.n > 1) AS pooled
+    FROM query_table(moments) m WHERE m.kind = 'numeric'
+    GROUP BY m.feature HAVING max(m.squares) > 0 OR min(m.mean) < max(m.mean)) s
 )
 SELECT o.feature, c.class_index, coalesce(m.n, 0) AS n, coalesce(m.mean, o.mean) AS average,
   coalesce(m.mean, o.mean) AS mean,

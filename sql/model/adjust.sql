@@ -127,15 +127,3 @@ _nb_changed AS (
   UNION ALL BY NAME SELECT 'power' AS section, p.feature, p.n FROM _nb_new_powers p
 )
 FROM _nb_seal('_nb_changed', '_nb_faults');
-
--- A model with `reading` rows, from a MAP of column to how its cells in a file were understood.
-CREATE OR REPLACE TEMP MACRO _nb_with_readings(model, readings) AS TABLE
-WITH
-_nb_faults AS (SELECT NULL::VARCHAR AS fault),
-_nb_changed AS (
-  FROM query_table(model) m WHERE m.section NOT IN ('format', 'reading')
-  UNION ALL BY NAME
-  SELECT 'reading' AS section, unnest(map_keys(readings::MAP(VARCHAR, VARCHAR))) AS feature,
-    unnest(map_values(readings::MAP(VARCHAR, VARCHAR))) AS detail
-)
-FROM _nb_seal('_nb_changed', '_nb_faults');

@@ -57,15 +57,15 @@ CREATE OR REPLACE TEMP MACRO _nb_alpha_fault(alpha) AS CASE
     coalesce(alpha::VARCHAR, 'NULL'))
 END;
 
+-- The squared deviations from `centre` that a list of groups, each `(n, mean)`, has between them.
+CREATE OR REPLACE TEMP MACRO _nb_squares_between(groups, centre) AS
+  list_sum([_nb_group[1] * pow(_nb_group[2] - centre, 2) FOR _nb_group IN groups]);
+
 -- One `feature, class, n, mean, squares` per feature and class, from several. `squares` is the
 -- sum of squared deviations from the mean. Equal means pool to exactly no spread.
 CREATE OR REPLACE TEMP MACRO _nb_pool(groups) AS TABLE
-SELECT g.feature, any_value(g.class) AS class, sum(g.n) AS n, any_value(g.centre) AS mean,
-  fsum(g.squares + g.n * pow(g.mean - g.centre, 2)) AS squares
+SELECT p.feature, p.class, p.n, p.mean, p.within + _nb_squares_between(p.parts, p.mean) AS squares
 FROM (
-  SELECT p.*, if(min(p.mean) OVER pool = max(p.mean) OVER pool,
-    p.mean, fsum(p.n * p.mean) OVER pool / sum(p.n) OVER pool) AS centre
-  FROM query_table(groups) p
-  WHERE p.n > 0
-  WINDOW pool AS (PARTITION BY p.feature, _nb_exact(p.class))) g
-GROUP BY g.feature, _nb_exact(g.class);
+  SELECT g.feature, any_value(g.class) AS class, sum(g.n) AS n, fsum(g.squares) AS within, list((g.n, g.mean)) AS parts,
+    if(min(g.mean) = max(g.mean), min(g.mean), fsum(g.n * g.mean) / sum(g.n)) AS mean
+  FROM query_table(groups) g WHERE g.n > 0 GROUP BY g.feature, _nb_exact(g.class)) p;

@@ -89,14 +89,17 @@ _nb_verdict AS (
 -- Reading the rows through the verdict makes it run, whatever the caller filters on.
 SELECT m.* FROM (SELECT 1 FROM _nb_verdict v WHERE v.sound) CROSS JOIN _nb_typed m;
 
--- A checked model's rows, as the derived tables read them. Weights that average below 1 are
--- shares, so the statistics are scaled to an average of 1.
-CREATE OR REPLACE TEMP MACRO _nb_open(model, name) AS TABLE
-WITH _nb_raw AS (FROM _nb_checked(model, name))
+-- A model's rows, as the derived tables read them. Weights that average below 1 are shares, so the
+-- statistics are scaled to an average of 1.
+CREATE OR REPLACE TEMP MACRO _nb_scaled(model) AS TABLE
 SELECT m.* REPLACE (m.n * if(_nb_is_statistic(m.section), w.scale, 1) AS n, m.squares * w.scale AS squares)
-FROM _nb_raw m, (
+FROM query_table(model) m, (
   SELECT greatest(max(r.n) FILTER (r.section = 'rows') / sum(r.n) FILTER (r.section = 'class' AND r.class IS NOT NULL), 1) AS scale
-  FROM _nb_raw r) w;
+  FROM query_table(model) r) w;
+
+-- A model's rows, checked and scaled: the `model` that every derived table takes.
+CREATE OR REPLACE TEMP MACRO _nb_open(model, name) AS TABLE
+WITH _nb_raw AS (FROM _nb_checked(model, name)) FROM _nb_scaled('_nb_raw');
 
 -- Whether a section's `n` is a sum of the rows' weights.
 CREATE OR REPLACE TEMP MACRO _nb_is_statistic(section) AS
