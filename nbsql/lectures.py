@@ -66,9 +66,28 @@ class Lecture:
         """Write the lecture's workbook, with its rows and its notes on the slides."""
         import pandas as pd
 
+        from nbsql.workbook import Handout
+
         opening = self.steps[-1].evidence
         others = [step.evidence for step in self.steps if step.evidence != opening]
-        self.train().to_excel(path, evidence=pd.DataFrame([opening, *others]), lecture=self)
+        self.train().to_excel(
+            path,
+            evidence=pd.DataFrame([opening, *others]),
+            data=self.rows(),
+            handout=Handout(
+                self.title, self.summary, self._footnotes(), self.options.get("vocabulary", ())
+            ),
+        )
+
+    def _footnotes(self) -> dict[str, list[str]]:
+        """The steps to try, and each figure that a slide prints differently."""
+        steps = []
+        for number, step in enumerate(self.steps, 1):
+            evidence = ", ".join(f'"{value}"' for value in step.evidence.values())
+            steps.append(f"{number}. {evidence} at alpha {step.alpha:g}. {step.caption}")
+        notes = [f"Slide: {note.slide}. Exact: {note.exact}. {note.why}" for note in self.notes]
+        footnotes = {"Steps to try": steps * (len(steps) > 1), "Where the slide differs": notes}
+        return {heading: lines for heading, lines in footnotes.items() if lines}
 
 
 _OUTLOOK = {"outlook": ("Sunny", "Overcast", "Rainy")}

@@ -1,51 +1,100 @@
 """Writing the workbook from Python."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import duckdb
+import pyarrow as pa
 
-from nbsql.api import predicting
+from nbsql.api.inputs import read_inputs
 from nbsql.core.derived import Boundary
+from nbsql.core.terms import Curve, Words
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
+from nbsql.engine.quoting import call, literal
+from nbsql.errors import NbsqlError, listed
 from nbsql.files import WORKBOOK, ReadOptions, guarded
 from nbsql.scoring.loaded import LoadedModel
+from nbsql.workbook import Contents, Handout, ValueRate, limits, write_workbook
 
 if TYPE_CHECKING:
     from nbsql.evaluation import Evaluation
-    from nbsql.lectures import Lecture
 
 Connection = duckdb.DuckDBPyConnection
-FilePath = str | os.PathLike[str]
 
 
 def to_excel(
     model: LoadedModel,
-    path: FilePath,
+    path: str | os.PathLike[str],
     *,
     evidence: object = None,
+    data: object = None,
     evaluation: "Evaluation | None" = None,
-    lecture: "Lecture | None" = None,
+    source: str | None = None,
+    handout: Handout | None = None,
     partial: bool = False,
     con: Connection | None = None,
     read: ReadOptions | None = None,
 ) -> None:
-    """Write the workbook. The rows of `evidence` fill its inputs, read as `predict` would."""
-    from nbsql.workbook import write_workbook
+    """Write the workbook.
 
-    with workspace() as work, model.stored.view(work) as view:
-        crossings = work.sql(
-            f"SELECT feature, x, below::VARCHAR, above::VARCHAR FROM nb_boundaries('{view}')"
-        ).fetchall()
-    with guarded(path, WORKBOOK, evidence) as draft:
-        write_workbook(
-            model.tables,
-            draft,
-            boundaries=[Boundary(*row) for row in crossings],
-            evidence=None
-            if evidence is None
-            else predicting.read_inputs(model, Data(evidence, con, read), partial),
-            evaluation=evaluation,
-            lecture=lecture,
+    The rows of `evidence` fill its inputs, read as `predict` would. `data`, the training rows, go
+    on a Data sheet that the counts follow. `source` names what the model was trained on.
+    """
+    model.tables.require_two_classes()
+    limits.check_size(model.tables)
+    with guarded(path, WORKBOOK, evidence, data) as draft:
+        rows = None if evidence is None else read_inputs(model, Data(evidence, con, read), partial)
+        training = None if data is None else _training_rows(model, Data(data, con, read))
+        with workspace() as work, model.stored.view(work) as view:
+            importance = dict(work.sql(f"FROM {call('nb_importance', view)}").fetchall())
+            contents = Contents(
+                boundaries=_boundaries(work, view, model),
+                importance=importance,
+                rates=_rates(work, view, model, list(importance)[: limits.SUMMARISED]),
+                source=source,
+                evaluation=evaluation,
+                evidence=rows,
+                data=training,
+                handout=handout,
+            )
+        write_workbook(model.tables, draft, contents)
+
+
+def _boundaries(work: Connection, view: str, model: LoadedModel) -> list[Boundary]:
+    if not any(isinstance(term, Curve) for term in model.tables.terms):
+        return []
+    found = f"SELECT feature, x, below::VARCHAR, above::VARCHAR FROM {call('nb_boundaries', view)}"
+    return [Boundary(*row) for row in work.sql(found).fetchall()]
+
+
+def _rates(
+    work: Connection, view: str, model: LoadedModel, strongest: Sequence[str]
+) -> list[ValueRate]:
+    """Those of the strongest features, texts aside."""
+    terms = model.tables.terms
+    names = [t.name for t in terms if t.name in strongest and not isinstance(t, Words)]
+    if not names:
+        return []
+    found = (
+        f"SELECT feature, value, class::VARCHAR, n, rate, lift FROM {call('nb_evidence', view)}"
+        f" WHERE feature IN {literal(names)}"
+    )
+    return [ValueRate(*row) for row in work.sql(found).fetchall()]
+
+
+def _training_rows(model: LoadedModel, given: Data) -> pa.Table:
+    """Every column, with those that the model counts read as in training."""
+    tables, settings = model.tables, model.tables.settings
+    if tables.given:
+        raise NbsqlError("A given model was made from no rows, so it can have no Data sheet.")
+    with given.open_for(tables, model.stored.readings, labelled=True) as (work, table):
+        rows = work.sql(f"FROM {table.name} LIMIT {limits.DATA_ROWS + 1}").to_arrow_table()
+    limits.check_data(rows.num_rows)
+    needed = [*(each.name for each in tables.inputs), settings.target, settings.weight]
+    if absent := [name for name in needed if name and name not in rows.column_names]:
+        raise NbsqlError(
+            f"The data have no column {listed(absent)}. Give the model's training rows."
         )
+    return rows

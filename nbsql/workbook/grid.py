@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_range, xl_range_abs
 
 from nbsql.workbook import styles
@@ -18,7 +19,8 @@ Value = str | float | bool | None
 
 # Widths, in characters.
 _NARROWEST, _WIDEST, _NOTE, _PORTRAIT, _LANDSCAPE = 12, 46, 84, 150, 240
-_MOST_LINES = 12
+_MOST_LINES, _LONGEST_WORD = 12, 64
+_BOLD = 1.15
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -27,6 +29,18 @@ class Formula:
     text: str
     """Without the leading `=`. It holds references and nbsql's own words, never a user's."""
     result: Value
+    array: bool = False
+    """Its IFs work on whole ranges."""
+
+    @property
+    def number(self) -> float:
+        assert isinstance(self.result, float | int)
+        return self.result
+
+    @property
+    def whole(self) -> int:
+        """The stored result of a cell that holds an id, a state or a class's number."""
+        return int(self.number)
 
 
 Content = Formula | Value
@@ -57,13 +71,17 @@ class Book:
     def format(self, style: Style) -> Any:
         if style not in self._formats:
             properties = {name: value for name, value in asdict(style).items() if value}
-            self._formats[style] = self.xlsx.add_format(properties)
+            self._formats[style] = self.xlsx.add_format(properties | {"locked": style.locked})
         return self._formats[style]
 
     def close(self) -> None:
         for sheet in self._sheets:
             sheet.lay_out()
-        self.xlsx.close()
+            sheet.xlsx.protect(options={"format_columns": True, "format_rows": True})
+        try:
+            self.xlsx.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
 
 
 class Sheet:
@@ -77,7 +95,12 @@ class Sheet:
         self._fixed: dict[int, float] = {}
         self._wrapped: dict[tuple[int, int], str] = {}
         self._notes: list[tuple[int, Content, Style]] = []
+        self._words: dict[int, float] = {}
+        self._hidden: list[range] = []
         self._printed = self.xlsx.xls_colmax
+        self._plain = book.xlsx.add_format()
+        self.takes_rows = False
+        """Its empty cells are unlocked, so that rows can be pasted and copied down."""
 
     def put(self, row: int, column: int, content: Content, style: Style | None = None) -> str:
         """Write one cell, and return its address as any sheet can use it."""
@@ -100,24 +123,27 @@ class Sheet:
             self.put(row, column, content, style)
             return
         self.xlsx.merge_range(row, column, row, column + span - 1, "", self.book.format(style))
+        words = self._words.copy()
         self.write(row, column, content, style)
+        self._words = words
         if column:
             self._wrapped.pop((row, column), None)
 
     def write(self, row: int, column: int, content: Content, style: Style | None = None) -> None:
         """Write one cell without widening its column."""
-        look = style and self.book.format(style)
+        look = self.book.format(style) if style else self._plain
         if style and style.text_wrap:
             self.make_room(row, column, _shown(content))
         match content:
-            case Formula(text, str() as result):
-                # XlsxWriter escapes control characters in a cell's text, but not in a result.
-                result = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", result)
-                self.xlsx.write_formula(row, column, text, look, result)
-            case Formula(text, result):
-                self.xlsx.write_formula(row, column, text, look, result)
+            case Formula(text, result, array):
+                if isinstance(result, str):
+                    # XlsxWriter escapes control characters in a cell's text, but not in a result.
+                    result = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", result)
+                self.xlsx.write_formula(
+                    row, column, f"{{={text}}}" if array else text, look, result
+                )
             case None | "":
-                self.xlsx.write_blank(row, column, None, look)
+                self.xlsx.write_blank(row, column, None, look if style else None)
             case str():
                 self.xlsx.write_string(row, column, content, look)
             case bool():
@@ -127,6 +153,10 @@ class Sheet:
 
     def ref(self, row: int, column: int, rows: int = 1, columns: int = 1) -> str:
         return f"{self.name}!{xl_range_abs(row, column, row + rows - 1, column + columns - 1)}"
+
+    def area(self, row: int, column: int, rows: int = 1, columns: int = 1) -> str:
+        """The same cells, as only this sheet can use them."""
+        return str(xl_range(row, column, row + rows - 1, column + columns - 1))
 
     def widen(self, column: int, width: float) -> None:
         self._widths[column] = max(self._widths.get(column, _NARROWEST), width)
@@ -140,6 +170,12 @@ class Sheet:
         """Let a wrapped cell show this text, whatever it holds now."""
         if len(text) > max(_NARROWEST - 2, len(self._wrapped.get((row, column), ""))):
             self._wrapped[row, column] = text
+        if len(text) > self._words.get(column, 0) / _BOLD - 2:
+            longest = max(map(len, text.split()), default=0)
+            self._words[column] = max(self._words.get(column, 0), _BOLD * longest + 2)
+
+    def hide(self, columns: range) -> None:
+        self._hidden.append(columns)
 
     def open_with(self, title: str, note: str) -> int:
         """Write the title and what the sheet is for; return the first free row."""
@@ -180,8 +216,13 @@ class Sheet:
             span += 1
         for row, content, style in self._notes:
             self.put_across(row, 0, span, content, style)
+        look = self.book.format(styles.OPEN) if self.takes_rows else None
+        if look:
+            self.xlsx.set_column(0, self.xlsx.dim_colmax, None, look)
         for column in self._widths:
-            self.xlsx.set_column(column, column, self._width(column))
+            self.xlsx.set_column(column, column, self._width(column), look)
+        for columns in self._hidden:
+            self.xlsx.set_column(columns[0], columns[-1], None, look, {"hidden": True})
         self._set_heights({row: reach for row, _, _ in self._notes})
         # A number format has room for two conditions, and DECIMAL and PERCENT use both.
         used = xl_range(0, 0, self.xlsx.dim_rowmax, max(self._widths))
@@ -190,7 +231,11 @@ class Sheet:
         self._set_up_page(sum(self._width(c) for c in self._widths if c < self._printed))
 
     def _width(self, column: int) -> float:
-        return self._fixed.get(column) or self._widths.get(column, _NARROWEST)
+        """Never so narrow that a wrapped word breaks."""
+        if any(column in columns for columns in self._hidden):
+            return 0
+        width = self._fixed.get(column) or self._widths.get(column, _NARROWEST)
+        return max(width, min(_LONGEST_WORD, self._words.get(column, 0)))
 
     def _set_heights(self, merged: dict[int, float]) -> None:
         """Make rows as tall as their wrapped text, which LibreOffice does not do on opening."""
@@ -198,7 +243,7 @@ class Sheet:
         for (row, column), text in self._wrapped.items():
             # Most letters are narrower than the digit that widths are measured in.
             room = int(merged[row] * 1.05 if row in merged else self._width(column) - 1)
-            needed = sum(len(textwrap.wrap(line, room)) or 1 for line in text.splitlines())
+            needed = sum(len(textwrap.wrap(line, max(1, room))) or 1 for line in text.splitlines())
             lines[row] = max(lines.get(row, 1), needed)
         for row, count in lines.items():
             if count > 1:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve, Words
+from nbsql.core.terms import Curve
 from nbsql.errors import NbsqlError
 
 # Past these, export is refused.
@@ -14,6 +14,8 @@ COUNTS = 2_000_000
 CELL_CHARACTERS = 32_000
 BATCH_ROWS = 10_000
 BATCH_FORMULAS = 500_000
+DATA_ROWS = 5_000
+DATA_FORMULAS = 1_000_000
 
 # Past these, the workbook says what it has left out.
 VALUES_KEPT = 100_000
@@ -24,6 +26,9 @@ COUNTS_SHOWN = 12_000
 CLASSIFY_WORDS = 500
 BATCH_WORDS = 100
 CLASSES_SIDE_BY_SIDE = 6
+FEATURES_SIDE_BY_SIDE = 6
+PAIR_VALUES = 14
+SUMMARISED = 5
 CHARTS = 20
 
 # Batch has as many rows ready for pasting as this many formulas make, within the two bounds.
@@ -32,6 +37,11 @@ FEWEST_READY_ROWS = 50
 MOST_READY_ROWS = 500
 HANDOUT_ROWS = 25
 HANDOUT_WORDS = 50
+PRINTED_ROWS = 25
+SPARE_COLUMNS = 200
+# Data has this many empty rows to add to.
+SPARE_ROWS = 100
+HANDOUT_SPARE_ROWS = 20
 
 
 def check_size(tables: DerivedTables) -> None:
@@ -40,7 +50,7 @@ def check_size(tables: DerivedTables) -> None:
     counted = [term for term in terms if not isinstance(term, Curve)]
     sizes = {
         "features": (len(terms), FEATURES),
-        "text features": (sum(isinstance(term, Words) for term in terms), TEXT_FEATURES),
+        "text features": (sum(each.read_as == "text" for each in tables.inputs), TEXT_FEATURES),
         "features times classes": (len(terms) * len(tables.classes.labels), FEATURES_BY_CLASSES),
         "counts above zero": (sum(int(np.count_nonzero(term.n)) for term in counted), COUNTS),
     }
@@ -57,4 +67,13 @@ def check_batch(rows: int, limit: int = BATCH_ROWS) -> None:
         raise NbsqlError(
             f"The evidence has {rows:,} rows, and this workbook's Batch sheet holds {limit:,}. "
             "Give fewer rows, or score them all with `nbsql predict -o FILE.xlsx`."
+        )
+
+
+def check_data(rows: int, formulas_a_row: int = 1) -> None:
+    limit = min(DATA_ROWS, DATA_FORMULAS // formulas_a_row)
+    if rows > limit:
+        raise NbsqlError(
+            f"The data have more than the {limit:,} rows that this workbook's Data sheet holds. "
+            "Export without the data, or train on fewer rows."
         )

@@ -26,6 +26,13 @@ def named_cells(xlsx, name):
     return [(sheet, r, c) for r in range(top, bottom + 1) for c in range(left, right + 1)]
 
 
+def labels_of(xlsx, name):
+    """What stands above each cell of a named row, or at the left of each of a named column."""
+    cells = named_cells(xlsx, name)
+    down = cells[0][1] != cells[-1][1]
+    return [xlsx[s].cell(*((r, 1) if down else (r - 1, c))).value for s, r, c in cells]
+
+
 class Book:
     """A workbook's values, or its formulas, by sheet, row and column."""
 
@@ -62,7 +69,8 @@ class Book:
         headings = {c: v for (*at, c), v in self.cells.items() if at == ["Batch", BATCH_HEADER]}
         below = range(BATCH_HEADER + 1, BATCH_HEADER + 1 + rows)
         columns = {
-            name: [self.cells.get(("Batch", r, c)) for r in below] for c, name in headings.items()
+            name: [self.cells.get(("Batch", r, c)) for r in below]
+            for c, name in reversed(headings.items())
         }
         return pd.DataFrame(columns)
 
@@ -105,12 +113,13 @@ class Office:
         """Queue a copy with values typed into named ranges or cells, or a table put in Batch."""
         xlsx, typed = openpyxl.load_workbook(path), dict(cells)
         for name, values in inputs.items():
+            if isinstance(values, dict):
+                values = [values[label] for label in labels_of(xlsx, name)]
             typed.update(zip(named_cells(xlsx, name), values, strict=True))
         if paste is not None:
-            for r, row in enumerate(
-                [paste.columns, *paste.astype(object).to_numpy()], BATCH_HEADER
-            ):
-                typed.update((("Batch", r, c), value) for c, value in enumerate(row, 1))
+            [(_, top, left)] = named_cells(xlsx, "batch")
+            for r, row in enumerate([paste.columns, *paste.astype(object).to_numpy()], top):
+                typed.update((("Batch", r, c), value) for c, value in enumerate(row, left))
         for (sheet, row, column), value in typed.items():
             enter(xlsx[sheet].cell(row, column), value)
         xlsx.save(copy := self._next())
@@ -151,6 +160,8 @@ def export(tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             for name in ("FEWEST_READY_ROWS", "MOST_READY_ROWS", "HANDOUT_ROWS", "CHARTS"):
                 patch.setattr(limits, name, 2)
+            for name in ("SPARE_ROWS", "HANDOUT_SPARE_ROWS", "SPARE_COLUMNS"):
+                patch.setattr(limits, name, 3)
             for name in ("BATCH_WORDS", "HANDOUT_WORDS"):
                 patch.setattr(limits, name, 6)
             patch.setattr(limits, "CLASSIFY_WORDS", words)
@@ -159,3 +170,15 @@ def export(tmp_path_factory):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def recalculated(office, export):
+    """Queues a model's workbook for some rows. Call the result for LibreOffice's posteriors."""
+
+    def queue(model, rows):
+        book = office.recalculate(export(model, evidence=rows))
+        shares = [f"p_{label}" for label in model.tables.classes.labels]
+        return lambda: book().batch(len(rows))[shares].astype(float).to_numpy()
+
+    return queue

@@ -16,7 +16,7 @@ from nbsql.workbook import limits
 # All of these are in Excel 2007, so none needs a prefix in the file.
 FUNCTIONS = re.compile(
     "ABS|AND|CHAR|COLUMN|COUNT|COUNTA|COUNTIF|EXACT|EXP|FIND|IF|IFERROR|INDEX|INT|ISERROR|"
-    "ISLOGICAL|ISNA|ISNUMBER|ISTEXT|LEFT|LEN|LN|LOOKUP|LOWER|MATCH|MAX|MID|MIN|N|NA|NORMDIST|NOT|"
+    "ISLOGICAL|ISNA|ISNUMBER|ISTEXT|LOG10|REPT|LEFT|LEN|LN|LOOKUP|LOWER|MATCH|MAX|MID|MIN|N|NA|NORMDIST|NOT|"
     "OR|PI|PRODUCT|ROUND|ROW|ROWS|SQRT|SUBSTITUTE|SUM|SUMPRODUCT|TRIM|VALUE"
 )
 
@@ -75,7 +75,7 @@ def test_categories_have_dropdowns_and_numbers_are_checked(export):
     [
         (["awesome"] * (limits.BATCH_ROWS + 1), "10,001 rows"),
         (["awesome"] * 5000, "5,000 rows"),
-        (["awesome " * 5000], "'tweet' of the evidence"),
+        (["awesome " * 5000], "'tweet' has a text of over"),
     ],
 )
 def test_evidence_past_a_limit_is_refused_and_not_cut(tmp_path, texts, message):

@@ -37,7 +37,7 @@ def after(office, export, cut_model):
     costly = export(
         reptiles.adjust(
             costs=[{"actual": "crocodile", "predicted": "alligator", "cost": 1.5}],
-            min_confidence=0.5,
+            min_confidence=0.51,
         )
     )
     rows = pd.DataFrame({"t": [LONG_WORD, "b"], "y": ["p", "q"]})
@@ -59,7 +59,6 @@ def after(office, export, cut_model):
         ),
         "renamed": submit(tax, paste=pd.DataFrame([{"Tid": 1, "refund": "No", "state": "Single"}])),
         "overflow": submit(weather, paste=pd.DataFrame({"outlook": ["Sunny"] * 3})),
-        "count": submit(weather, cells={("Counts", 6, 3): 11}),
         "boolean": submit(weather, evidence=["Sunny", "Cool", "High", True]),
         "dead end": submit(export(LECTURES["emails"]), alpha=[0]),
         "texts": submit(tweets, paste=pd.DataFrame({"tweet": ["天气 awesome", "crazy " * 7]})),
@@ -132,11 +131,6 @@ def test_batch_names_a_column_that_it_cannot_find(after):
 
 def test_batch_says_when_rows_run_past_its_formulas(after):
     assert "Rows below the last ready row have no prediction" in after("overflow").text("Batch")
-
-
-def test_a_changed_count_reaches_the_calculation(after):
-    assert after("count").row("Classify", "Yes: 9")[0] == "11/18"
-    assert after("count").row("Probabilities", "Yes: 9")[0] == "11/18"
 
 
 def test_text_that_formulas_cannot_read_gets_a_reason(after):

@@ -99,7 +99,7 @@ def test_a_large_vocabulary_lists_the_known_words_and_shares_a_row_for_the_absen
 def test_sheets_that_a_model_does_not_need_are_left_out(export, open_book, name, sheets):
     book = open_book(export(LECTURES[name].train())).xlsx
     visible = [sheet.title for sheet in book if sheet.sheet_state == "visible"]
-    assert visible == ["Classify", "Batch", *sheets, "About"]
+    assert visible == ["Classify", "Summary", "Batch", *sheets, "About"]
 
 
 def test_without_evidence_classify_holds_the_commonest_value_or_the_mean(export, open_book):

@@ -26,8 +26,10 @@ TEXTS = [
 
 def lecture_example(name):
     lecture = LECTURES[name]
-    steps = pd.DataFrame([step.evidence for step in reversed(lecture.steps)])
-    return lecture.train(), pd.concat([steps, lecture.rows()[steps.columns][:3].astype(object)])
+    model, steps = lecture.train(), pd.DataFrame([step.evidence for step in lecture.steps[::-1]])
+    if model.tables.given:
+        return model, steps
+    return model, pd.concat([steps, lecture.rows()[steps.columns][:3].astype(object)])
 
 
 def made_up_messages(**options):
@@ -91,7 +93,7 @@ def yes_and_no():
 def bins():
     rows = pd.DataFrame({"x": np.arange(400) / 10, "y": np.arange(400) // 100 % 2})
     model = nbsql.train(rows, target="y", binned=["x"])
-    return model, pd.DataFrame({"x": [*model.tables.terms[0].edges, -5, 15, None, 1e9]})
+    return model, pd.DataFrame({"x": [*model.tables.terms[0].index.edges, -5, 15, None, 1e9]})
 
 
 def empty_class_and_weights():
@@ -120,13 +122,13 @@ def decisions(**settings):
 def public(folder, name, target, rows=50):
     table = pd.read_csv(folder / f"{name}.csv").drop(columns=["row_id", "split"])
     model = nbsql.train(table[rows:400], target=target)
-    return model, table[[term.name for term in model.tables.terms]][:rows], 40
+    return model, table[[each.name for each in model.tables.inputs]][:rows], 40
 
 
 def ticks():
     rows = pd.DataFrame({"tick": ["x", None, "x", None, None], "n": [1, 2, 4, 3, 7]})
     model = nbsql.train(rows.assign(y=list("abaab")), target="y")
-    assert "" in model.tables.terms[0].matches
+    assert "" in model.tables.terms[0].index.matches
     return model, pd.DataFrame({"tick": ["X", "?", None], "n": [1, 2, 3]})
 
 
@@ -138,13 +140,14 @@ class Trial:
         self.untouched = office.recalculate(self.path)
 
         alpha = 0.5 if model.tables.settings.alpha == 0 else 0
-        self.model = model.adjust(alpha=alpha)
+        changes = {} if model.tables.given else {"alpha": [alpha]}
+        self.model = model.adjust(alpha=alpha) if changes else model
         # The rows and their columns go in backwards, with filler so that no row is empty.
         self.rows = rows.iloc[::-1, ::-1].reset_index(drop=True)
         spare = len(model.tables.roles) + 1 - rows.shape[1]
         pasted = self.rows.assign(**{f"unused {i}": "-" for i in range(spare)})
-        typed = self.rows[[term.name for term in model.tables.terms]].astype(object).iloc[0]
-        self.changed = office.change(self.path, pasted, alpha=[alpha], evidence=list(typed))
+        changes["evidence"] = self.rows.astype(object).iloc[0].to_dict()
+        self.changed = office.change(self.path, pasted, **changes)
 
     def check(self, open_book):
         assert open_book(self.path).differences(self.untouched()) == []

@@ -13,6 +13,12 @@ def export(
         str | None,
         Option(metavar="DATA", help="Rows for the Batch sheet. The first one fills Classify."),
     ] = None,
+    data: Annotated[
+        str | None,
+        Option(
+            "--data", metavar="DATA", help="The training rows, for a sheet that the counts follow."
+        ),
+    ] = None,
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
@@ -25,8 +31,10 @@ def export(
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
 
-    outputs.check_workbook(book, name, evidence, db)
+    outputs.check_workbook(book, name, evidence, data, db)
     with database(db) as con, working("Writing the workbook"):
         model = adjustments.apply(load(name, con=con))
-        model.to_excel(book, evidence=evidence, partial=partial, con=con, read=reading.options())
+        model.to_excel(
+            book, evidence=evidence, data=data, partial=partial, con=con, read=reading.options()
+        )
     layout.say(f"Wrote the workbook {book}")

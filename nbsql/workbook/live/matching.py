@@ -3,7 +3,8 @@
 import re
 from enum import IntEnum
 
-from nbsql.workbook.grid import Value
+from nbsql.workbook.formulas import choose, constant
+from nbsql.workbook.grid import Formula, Value
 
 
 class State(IntEnum):
@@ -14,32 +15,44 @@ class State(IntEnum):
 
     USED = 1
     MISSING = 0
-    UNSEEN = -1
-    UNREADABLE = -2
-    NOT_A_NUMBER = -3
-    UNSPLITTABLE = -4
-    TOO_LONG = -5
-    LEFT_OUT = -6
+    OUTSIDE = -1
+    UNSEEN = -2
+    UNREADABLE = -3
+    NOT_A_NUMBER = -4
+    NOT_A_SHARE = -5
+    NOT_A_COUNT = -6
+    NOT_A_DATE = -7
+    UNSPLITTABLE = -8
+    TOO_LONG = -9
+    LEFT_OUT = -10
 
 
 REMARKS = {
+    State.OUTSIDE: "far outside the training range",
     State.UNSEEN: "unseen in training, so skipped",
     State.UNREADABLE: "holds an error",
     State.NOT_A_NUMBER: "not a plain number",
+    State.NOT_A_SHARE: "seems to lack its % sign",
+    State.NOT_A_COUNT: "not a whole number, 0 or more",
+    State.NOT_A_DATE: "not a date",
     State.UNSPLITTABLE: "has characters that formulas cannot split into words; use nbsql predict",
     State.TOO_LONG: "has more words than this sheet can score; use nbsql predict",
     State.LEFT_OUT: "may be among the values or words too many to keep here; use nbsql predict",
 }
 MISSING = ("", "?", "nan", "NaN", "-nan")
-# LibreOffice hands formulas U+0001 for a tab in a cell of several lines.
-_SPACES = "\t\n\r\xa0\u3000\x01"
-# Spreadsheets lower these two by context and by locale; DuckDB does not.
-_CAPITALS = {"Σ": "σ", "İ": "i"}
+SKIP = "(skip)"
+"""Drops a factor where a missing cell would count as a value."""
+_SPACES = "\t\n\r\xa0\u3000"
+TABBED = "\ta\nb"
+"""In a cell of several lines, LibreOffice hands formulas another character for a tab."""
+# Spreadsheets lower these by context or by locale, as Turkish does I; DuckDB does not.
+_CAPITALS = {"Σ": "σ", "İ": "i", "I": "i"}
 
 
-def remark(state: str) -> str:
-    """The words for a state below MISSING."""
-    return f"INDEX(remarks,-{state})"
+def remark(state: Formula) -> Formula:
+    """The words for a state below MISSING, and none for any other."""
+    words = Formula(f"INDEX(remarks,-{state.text})", REMARKS.get(State(min(state.whole, 0))))
+    return choose(f"{state.text}<0", state.whole < 0, words, constant(""))
 
 
 def as_text(cell: str) -> str:
@@ -62,7 +75,7 @@ def without(text: str, characters: str) -> str:
 
 def squeeze(text: str) -> str:
     """The text without outer spaces, and with one space for each inner run."""
-    return f"TRIM({without(text, _SPACES)})"
+    return f'TRIM(SUBSTITUTE({without(text, _SPACES)},LEFT(tabbed,1)," "))'
 
 
 def squeezed(cell: Value) -> str:
@@ -78,8 +91,3 @@ def lower(text: str) -> str:
 
 def lowered(text: str) -> str:
     return text.translate(str.maketrans(_CAPITALS)).lower()
-
-
-def is_missing(text: str) -> str:
-    spellings = ",".join(f'"{spelling}"' for spelling in MISSING)
-    return f"OR(EXACT({text},{{{spellings}}}))"

@@ -1,168 +1,213 @@
-"""The top of the hidden Working sheet: the model, laid out with features across the columns.
+"""The top of the hidden Working sheet: the model, laid out with its terms across the columns.
 
-That way one SUMPRODUCT adds up the logs of any number of features. Formulas reach the inputs by
-name: `alpha`, `priors`, `given_priors`, `classes`, `costs` and `min_confidence`.
+That way one SUMPRODUCT adds up the logs of any number of terms. Formulas reach the inputs by name:
+`alpha`, `priors`, `given_priors`, `powers`, `classes`, `costs`, `threshold` and `min_confidence`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve, Lookup, Term, Words
-from nbsql.workbook.formulas import choose, constant, number_text, outcomes, smoothed
-from nbsql.workbook.grid import Content, Formula
+from nbsql.core.derived import DerivedTables, Input
+from nbsql.core.indexes import Pair
+from nbsql.core.readings import Reading
+from nbsql.core.terms import Curve, Lookup, Term, Words, WordWeights
+from nbsql.workbook.evidence import counts_gaps
+from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live.alphabet import Alphabet, alphabet_for
-from nbsql.workbook.live.matching import REMARKS
-from nbsql.workbook.live.strip import Cells, Down, add
-from nbsql.workbook.live.tallies import Tallies, Tally, counted
+from nbsql.workbook.live.keys import KeyList
+from nbsql.workbook.live.likelihood import Counted, Likelihood, laplace
+from nbsql.workbook.live.matching import MISSING, REMARKS, SKIP, TABBED
+from nbsql.workbook.live.strip import Down, Span
+from nbsql.workbook.live.tallies import Tally
 
-ShownCurves = dict[tuple[str, int], tuple[str, str]]
-"""The cells that hold a mean and a variance, by feature and class index."""
+
+@dataclass(frozen=True)
+class ClassNumber:
+    """A class, which may follow the evidence."""
+
+    index: int
+    """The class whose results are stored."""
+    text: str
+    """An expression for the class, counting from 1."""
 
 
 @dataclass(frozen=True, eq=False)
 class Absence:
     """Under `bernoulli`, what a text with no word at all would score, per class."""
 
-    logs: Cells
+    logs: Span
     """The sum of ln(1 − p) over the words whose p is below 1."""
-    certain: Cells
+    certain: Span
     """How many words have p = 1: a text that lacks any of them is impossible."""
 
 
-@dataclass(frozen=True, eq=False)
+def has_powers(tables: DerivedTables) -> bool:
+    return tables.classes.offsets is not None or any(term.power != 1 for term in tables.terms)
+
+
 class Parameters:
-    tables: DerivedTables
-    tallies: Tallies
-    lookups: Sequence[Lookup]
-    gaussians: Sequence[Curve]
-    texts: Sequence[Words]
-    outcomes: Cells
-    totals: Sequence[Cells]
-    means: Sequence[Cells]
-    variances: Sequence[Cells]
-    absences: Mapping[str, Absence]
-    alphabet: Alphabet | None
+    """Writes those cells. Means and variances are left for the sheet that shows them."""
 
-    @property
-    def terms(self) -> list[Term]:
-        """The features in the order of a row's states and of the name `features`."""
-        return [*self.lookups, *self.gaussians, *self.texts]
+    def __init__(
+        self,
+        strip: Down,
+        tables: DerivedTables,
+        tallies: Mapping[str, Tally],
+        class_keys: KeyList,
+        *,
+        follows_data: bool,
+    ) -> None:
+        self.tables, self.tallies, self.class_keys = tables, tallies, class_keys
+        self.follows_data = follows_data
+        """The counts, means and variances are formulas over the Data sheet."""
+        self.powered = has_powers(tables)
+        self.lookups = [term for term in tables.terms if isinstance(term, Lookup)]
+        self.texts = [term for term in tables.terms if isinstance(term, Words)]
+        curves = [term for term in tables.terms if isinstance(term, Curve)]
+        self.curves = sorted(curves, key=lambda term: term.family.title)
+        self.terms: list[Term] = [*self.lookups, *self.curves, *self.texts]
+        """In the order of the columns here, and of a row's states."""
+        self.columns = {term.name: column for column, term in enumerate(self.terms)}
+        inputs = {each.name: each for each in tables.inputs if each.read_as in ("number", "date")}
+        self.numbers = [inputs.pop(term.name) for term in self.curves] + list(inputs.values())
+        """The inputs that are numbers or dates, those of the curves first."""
 
-    def column(self, term: Term) -> int:
-        """A feature's place in `totals` and `outcomes`, or in `means` and `variances`."""
-        if isinstance(term, Curve):
-            return self.gaussians.index(term)
-        return [*self.lookups, *self.texts].index(term)
-
-
-def write_parameters(
-    strip: Down, tables: DerivedTables, tallies: Tallies, curves: ShownCurves
-) -> Parameters:
-    book, labels = strip.sheet.book, range(len(tables.classes.labels))
-    with_counts = counted(tables)
-    lookups = [term for term in with_counts if isinstance(term, Lookup)]
-    texts = [term for term in with_counts if isinstance(term, Words)]
-    gaussians = [term for term in tables.terms if isinstance(term, Curve)]
-
-    def named(name: str, rows: Sequence[Sequence[Content]]) -> list[Cells]:
-        block = [strip.take(name, len(row)).fill(row) for row in rows]
-        if rows[0]:
-            book.define(name, strip.sheet.ref(block[0].row, 1, len(rows), len(rows[0])))
-        return block
-
-    def curve(term: Curve, label: int, part: int) -> Formula:
-        return Formula(curves[term.name, label][part], (term.mean, term.variance)[part][label])
-
-    in_order: list[Term] = [*lookups, *gaussians, *texts]
-    named("features", [[term.name for term in in_order]])
-    named("remarks", [list(REMARKS.values())])
-    named("class_order", [[label + 1 for label in labels]])
-    named("preference", [[_preference(tables, label) for label in labels]])
-    named("exported_priors", [[prior] for prior in tables.classes.priors])
-    named("problem", [[_problem(tables, tallies)]])
-    (ks,) = named("outcomes", [[outcomes(tables, term) for term in with_counts]])
-    totals = named(
-        "totals", [[_total(tallies.features[t.name], c) for t in with_counts] for c in labels]
-    )
-    means = named("means", [[curve(term, c, 0) for term in gaussians] for c in labels])
-    variances = named("variances", [[curve(term, c, 1) for term in gaussians] for c in labels])
-    absences = {
-        term.name: _absence(strip, tallies.features[term.name], [row[column] for row in totals])
-        for column, term in enumerate(texts, len(lookups))
-        if tables.settings.text_model == "bernoulli"
-    }
-    alphabet = alphabet_for(texts) if texts else None
-    if alphabet:
-        book.define("letters", add(strip, "letters", alphabet.letters))
-        book.define("separators", add(strip, "separators", alphabet.separators))
-    return Parameters(
-        tables, tallies, lookups, gaussians, texts, ks, totals, means, variances, absences, alphabet
-    )
-
-
-def _total(tally: Tally, label: int) -> Content:
-    total = float(tally.term.total[label])
-    if isinstance(tally.term, Words) or not tally.complete:
-        return total
-    return Formula(f"SUM({tally.counts(label)})", total)
-
-
-def _preference(tables: DerivedTables, label: int) -> Formula:
-    """A class's strength in a tie: the number of classes it would beat, and itself."""
-    prior, classes = f"INDEX(priors,{label + 1})", tables.classes
-    later = f"(ROW(priors)>=ROW(INDEX(priors,{label + 1})))"
-    return Formula(
-        f"SUMPRODUCT((priors<{prior})+(priors={prior})*{later})",
-        len(classes.labels) - classes.preference.index(label),
-    )
-
-
-def _problem(tables: DerivedTables, tallies: Tallies) -> Formula:
-    """Why the settings on the sheets allow no answer, or no text."""
-    checks = {
-        "OR(NOT(ISNUMBER(alpha)),N(alpha)<0)": "Alpha must be a number, 0 or more.",
-        "OR(COUNT(given_priors)<COUNTA(given_priors),MIN(given_priors)<0)": (
-            "A given prior must be a number from 0 to 1."
-        ),
-        "ABS(SUM(priors)-1)>0.000001": (
-            "The priors must add up to 1. Clear one of the given priors, and it takes the rest."
-        ),
-    }
-    if tables.classes.costs is not None:
-        checks["COUNT(costs)<ROWS(costs)^2"] = "Every cost on the Costs sheet must be a number."
-    if tables.settings.min_confidence:
-        checks["ISTEXT(min_confidence)"] = "The minimum confidence must be a number from 0 to 1."
-    if tables.settings.text_model == "bernoulli" and any(
-        isinstance(tally.term, Words) and not tally.complete for tally in tallies.features.values()
-    ):
-        alpha = tables.settings.alpha
-        checks[f"alpha<>{alpha!r}"] = (
-            f"The vocabulary is too large to keep here, so alpha must stay {number_text(alpha)}."
-        )
-    problem = constant("")
-    for condition, message in reversed(checks.items()):
-        problem = choose(condition, False, constant(message), problem)
-    return problem
-
-
-def _absence(strip: Down, tally: Tally, totals: Sequence[str]) -> Absence:
-    term = tally.term
-    logs = strip.take(f"{term.name}: log of no words", len(totals))
-    certain = strip.take(f"{term.name}: certain words", len(totals))
-    left_out = np.ones(len(term.n), bool)
-    left_out[list(tally.ids)] = False
-    for label, total in enumerate(totals):
-        p, sure = smoothed(tally.counts(label), total, "2"), term.probability[:, label] == 1
-        each = np.log1p(-np.where(sure, 0, term.probability[:, label]))
-        for cells, summed, values in (
-            (logs, f"LN(1-{p}+({p}=1))", each),
-            (certain, f"--({p}=1)", sure),
+        size, width = len(self.terms), len(tables.classes.labels)
+        self.features = [term.name for term in self.terms] + [each.name for each in self.numbers]
+        constants: dict[str, Sequence[Value]] = {
+            "features": self.features,
+            "target": [tables.settings.target],
+            "remarks": list(REMARKS.values()),
+            "tabbed": [TABBED],
+            "class_order": range(1, width + 1),
+        }
+        if self.alphabet:
+            constants["letters"] = [self.alphabet.letters]
+            constants["separators"] = [self.alphabet.separators]
+        for name, values in constants.items():
+            strip.name(name, len(values))[0].fill(values)
+        strip.name("preference", width)[0].fill(self._preference(c) for c in range(width))
+        for cells, prior in zip(
+            strip.name("exported_priors", 1, width), tables.classes.priors, strict=True
         ):
-            text = f"SUMPRODUCT({summed})" if tally.ids else "0"
-            if not tally.complete:
-                text += f"+{float(values[left_out].sum()):.17G}"
-            cells.put(label, Formula(text, float(values.sum())))
-    return Absence(logs, certain)
+            cells.put(0, prior)
+        self.markers = _write_markers(strip, tables)
+        self.ranges = {
+            each.name: strip.take(f"{each.name}: range", 2).fill([each.low, each.high])
+            for each in self.numbers
+            if each.low is not None
+        }
+        self.powers = strip.take("powers", size)
+        if self.powered:
+            for position, term in enumerate(tables.terms, 1):
+                power = Formula(f"N(INDEX(powers,{position}))", term.power)
+                self.powers.put(self.columns[term.name], power)
+        (self.outcomes,) = strip.name("outcomes", size)
+        self.totals, self.means, self.variances = (
+            strip.name(name, size, width) for name in ("totals", "means", "variances")
+        )
+        for tally in tallies.values():
+            self._write_totals(tally)
+        self.absences = {
+            t.name: self._absence(strip, t) for t in self.texts if t.rule == "bernoulli"
+        }
+        self.weights = {term.name: WordWeights.of(term, term.rule) for term in self.texts}
+
+    @cached_property
+    def alphabet(self) -> Alphabet | None:
+        return alphabet_for(self.texts) if self.texts else None
+
+    @cached_property
+    def has_pairs(self) -> bool:
+        return any(isinstance(term.index, Pair) for term in self.lookups)
+
+    def start(self, label: int) -> str:
+        """A class's prior, times its offset."""
+        offset = f"*INDEX(offsets,{label + 1})" * (self.tables.classes.offsets is not None)
+        return f"INDEX(priors,{label + 1}){offset}"
+
+    def power(self, term: Term) -> Formula:
+        return Formula(self.powers[self.columns[term.name]] if self.powered else "1", term.power)
+
+    def curve(self, term: Curve, label: ClassNumber) -> tuple[Formula, Formula]:
+        """A class's mean and variance."""
+        at = f"{label.text},{self.columns[term.name] + 1}"
+        return (
+            Formula(f"INDEX(means,{at})", float(term.mean[label.index])),
+            Formula(f"INDEX(variances,{at})", float(term.variance[label.index])),
+        )
+
+    def likelihood(self, term: Counted, id: Formula, label: ClassNumber) -> Likelihood:
+        """That of the value with this id."""
+        column, value = self.columns[term.name], self.tallies[term.name].index(id.whole)
+        total = f"INDEX(totals,{label.text},{column + 1})"
+        if _is_pair(term):
+            total = f"N(INDEX(expected,{id.text},{label.text}))"
+        n = f"N(INDEX(counts,{id.text},{label.text}))"
+        return Likelihood(self.tables, term, value, label.index, n, total, self.outcomes[column])
+
+    def _write_totals(self, tally: Tally) -> None:
+        """A pair's are 0, since each of its places has a denominator of its own."""
+        term, column = tally.term, self.columns[tally.term.name]
+        self.outcomes.put(column, term.k)
+        summed = isinstance(term, Lookup) and tally.complete and not self.tables.given
+        for label, total in enumerate(term.total.tolist()):
+            cell = Formula(f"SUM({tally.column(label)})", total) if summed else total
+            self.totals[label].put(column, 0 if _is_pair(term) else cell)
+
+    def _preference(self, label: int) -> Formula:
+        """A class's strength in a tie: the number of classes it would beat, and itself."""
+        priors, prior = self.tables.classes.priors, f"INDEX(priors,{label + 1})"
+        return Formula(
+            f"SUMPRODUCT((priors<{prior})+(priors={prior})*(ROW(priors)>=ROW({prior})))",
+            int((priors < priors[label]).sum() + (priors[label:] == priors[label]).sum()),
+        )
+
+    def _absence(self, strip: Down, term: Words) -> Absence:
+        tally = self.tallies[term.name]
+        logs = strip.take(f"{term.name}: log of no words", len(self.totals))
+        certain = strip.take(f"{term.name}: certain words", len(self.totals))
+        left_out = np.ones(len(term.n), bool)
+        left_out[list(tally.ids)] = False
+        for label, totals in enumerate(self.totals):
+            p = laplace(tally.column(label), totals[self.columns[term.name]], "2")
+            sure = term.probability[:, label] == 1
+            each = np.log1p(-np.where(sure, 0, term.probability[:, label]))
+            for cells, summed, values in (
+                (logs, f"LN(1-{p}+({p}=1))", each),
+                (certain, f"--({p}=1)", sure),
+            ):
+                text = f"SUMPRODUCT({summed})" if tally.ids else "0"
+                if not tally.complete:
+                    text += f"+{float(values[left_out].sum()):.17G}"
+                cells.put(label, Formula(text, float(values.sum())))
+        return Absence(logs, certain)
+
+
+def _is_pair(term: Counted) -> bool:
+    return isinstance(term, Lookup) and isinstance(term.index, Pair)
+
+
+def _write_markers(
+    strip: Down, tables: DerivedTables
+) -> dict[str, tuple[str, tuple[str | float, ...]]]:
+    """For each column, the name of the cells that list what marks a gap in it, and that list."""
+    names: dict[tuple[str | float, ...], str] = {}
+    markers = {}
+    gapped = counts_gaps(tables)
+    for column in (*tables.inputs, Input(tables.settings.target, "label")):
+        listed = _markers(column) + (SKIP,) * (column.name in gapped)
+        if listed not in names:
+            names[listed] = f"gaps_{len(names) + 1}"
+            strip.name(names[listed], len(listed))[0].fill(listed)
+        markers[column.name] = names[listed], listed
+    return markers
+
+
+def _markers(column: Input) -> tuple[str | float, ...]:
+    """One such as -999 is listed as a number too, which a locale may spell its own way."""
+    reading = column.reading or Reading("text", missing=())
+    return tuple(dict.fromkeys((*MISSING, *reading.missing, *reading.missing_numbers)))

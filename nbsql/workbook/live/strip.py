@@ -1,16 +1,16 @@
 """Room for the working cells of one row's calculation."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from nbsql.workbook.grid import Content, Sheet
+from nbsql.workbook.grid import Content, Formula, Sheet
 
 
 @dataclass(frozen=True)
-class Cells:
+class Span:
     """Neighbouring cells in one row."""
 
     sheet: Sheet
@@ -26,30 +26,40 @@ class Cells:
         return self.sheet.ref(self.row, self.column + index)
 
     def __str__(self) -> str:
-        return self.between(0, self.size)
-
-    def between(self, start: int, stop: int) -> str:
         if self.relative:
-            return f"{self[start]}:{self[stop - 1]}"
-        return self.sheet.ref(self.row, self.column + start, columns=stop - start)
+            return f"{self[0]}:{self[self.size - 1]}"
+        return self.sheet.ref(self.row, self.column, columns=self.size)
+
+    def between(self, start: int, stop: int) -> "Span":
+        return replace(self, column=self.column + start, size=stop - start)
+
+    def keep(self, index: int, formula: Formula) -> Formula:
+        """Write a formula, and return a reference to it."""
+        return Formula(self.put(index, formula), formula.result)
 
     def put(self, index: int, content: Content) -> str:
         self.sheet.write(self.row, self.column + index, content)
         return self[index]
 
-    def fill(self, contents: Iterable[Content]) -> "Cells":
+    def fill(self, contents: Iterable[Content]) -> "Span":
         for index, content in enumerate(contents):
             self.put(index, content)
         return self
 
 
 class Strip(Protocol):
-    def take(self, label: str, size: int = 1) -> Cells: ...
+    def take(self, label: str, size: int = 1) -> Span: ...
 
 
-def add(strip: Strip, label: str, content: Content) -> str:
-    """Write one working cell and return its address."""
-    return strip.take(label).put(0, content)
+def step(strip: Strip, label: str, formula: Formula) -> Formula:
+    """Write one working cell, and return a reference to it."""
+    return strip.take(label).keep(0, formula)
+
+
+def steps(strip: Strip, label: str, formulas: Sequence[Formula]) -> tuple[Span, list[Formula]]:
+    """Write working cells side by side, and return their range and a reference to each."""
+    cells = strip.take(label, len(formulas))
+    return cells, [cells.keep(index, formula) for index, formula in enumerate(formulas)]
 
 
 @dataclass
@@ -59,10 +69,17 @@ class Down:
     sheet: Sheet
     row: int = 0
 
-    def take(self, label: str, size: int = 1) -> Cells:
+    def take(self, label: str, size: int = 1) -> Span:
         self.sheet.write(self.row, 0, label)
         self.row += 1
-        return Cells(self.sheet, self.row - 1, 1, size, relative=False)
+        return Span(self.sheet, self.row - 1, 1, size, relative=False)
+
+    def name(self, name: str, size: int = 1, rows: int = 1) -> list[Span]:
+        """Room for a table that formulas reach by its name."""
+        block = [self.take(name, size) for _ in range(rows)]
+        if size:
+            self.sheet.book.define(name, self.sheet.ref(block[0].row, 1, rows, size))
+        return block
 
 
 @dataclass
@@ -74,8 +91,8 @@ class Across:
     column: int
     label_row: int | None
 
-    def take(self, label: str, size: int = 1) -> Cells:
+    def take(self, label: str, size: int = 1) -> Span:
         if size and self.label_row is not None:
             self.sheet.write(self.label_row, self.column, label)
         self.column += size
-        return Cells(self.sheet, self.row, self.column - size, size, relative=True)
+        return Span(self.sheet, self.row, self.column - size, size, relative=True)

@@ -1,150 +1,152 @@
-"""The hidden Tallies sheet: every count that formulas look up, and the keys that lead to them.
+"""The hidden Tallies sheet: every count that formulas look up.
 
-Each value or word has a row and an id. A count that a visible sheet shows is a reference to that
-cell; a zero is left blank, which keeps a large vocabulary small.
+Each value or word has a row and an id. A zero is left blank, which keeps a large vocabulary small.
 """
 
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
+from typing import assert_never
 
 import numpy as np
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve, Lookup, Words
+from nbsql.core.indexes import DatePart, Edges, Keys, Pair
+from nbsql.core.terms import Curve, Floats, Lookup, Words
 from nbsql.workbook import limits
-from nbsql.workbook.evidence import Evidence, spellings, words_of
+from nbsql.workbook.evidence import Case, spelling, words_of
 from nbsql.workbook.formulas import IMPOSSIBLE
-from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.live.matching import State, lowered, squeezed
+from nbsql.workbook.grid import Content, Formula, Sheet
+from nbsql.workbook.live.keys import KEY_HEADINGS, KeyList, KeyWriter, spelt_out
+from nbsql.workbook.live.likelihood import Counted, numerators
+from nbsql.workbook.live.matching import lowered
+from nbsql.workbook.styles import Style
 
-ShownCounts = dict[tuple[str, int, int], str]
-"""The cell that holds a count, by feature, value index and class index."""
-
-_KEY, _SQUEEZED, _KEY_ID, _ID, _LABEL, _COUNTS = range(6)
+_ID, _LABEL, _COUNTS = range(len(KEY_HEADINGS), len(KEY_HEADINGS) + 3)
 _TOP = 2
+
+
+class Figures(IntEnum):
+    """The sheet's blocks, each with a column per class. Formulas know them by these names."""
+
+    COUNTS = 0
+    """Each fraction's numerator."""
+    EXPECTED = 1
+    """A pair's denominator."""
+    UNSMOOTHED = 2
+    """The rows themselves, where the numerator is smoothed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """One feature's part of the sheet."""
+    """One term's part of the sheet."""
 
     sheet: Sheet
-    term: Lookup | Words
+    term: Counted
     ids: Mapping[int, int]
     """The id of each value that is kept, by its index in the term."""
-    keys: Mapping[str, int]
-    """The id that each key stands for."""
-    first_id: int
-    first_key: int
+    first: int
+    keys: Sequence[KeyList]
+    """A pair has one for each side, whose ids count that side's places from 1."""
 
     @property
     def complete(self) -> bool:
         return len(self.ids) == len(self.term.n)
 
+    @cached_property
+    def blocks(self) -> dict[Figures, Floats]:
+        blocks = {Figures.COUNTS: numerators(self.term)}
+        if isinstance(self.term, Lookup):
+            if self.term.expected is not None:
+                blocks[Figures.EXPECTED] = self.term.expected
+            if self.term.smoothed is not None:
+                blocks[Figures.UNSMOOTHED] = self.term.n
+        return blocks
+
     @property
-    def unknown(self) -> State:
-        """The state of a value that has no key."""
-        return State.UNSEEN if self.complete else State.LEFT_OUT
-
-    @cached_property
-    def has_integers(self) -> bool:
-        return any(key.lstrip("-").isdigit() for key in self.keys)
-
-    @cached_property
-    def has_spaces(self) -> bool:
-        return any(" " in squeezed(key) for key in self.keys)
+    def raw(self) -> Figures:
+        """The block that holds the rows as they were counted."""
+        return Figures.UNSMOOTHED if Figures.UNSMOOTHED in self.blocks else Figures.COUNTS
 
     @property
     def labels(self) -> str:
-        return self._by_value(_LABEL)
+        return self._column(_LABEL)
 
     @property
-    def exact_keys(self) -> str:
-        """The keys, or a binned feature's edges."""
-        return self._by_key(_KEY)
+    def id_cells(self) -> str:
+        return self._column(_ID)
 
-    @property
-    def squeezed_keys(self) -> str:
-        return self._by_key(_SQUEEZED)
-
-    @property
-    def key_ids(self) -> str:
-        return self._by_key(_KEY_ID)
-
-    @property
-    def names(self) -> tuple[str, str]:
-        """Short names for a vocabulary's `exact_keys` and `key_ids`, which many cells use."""
-        return f"words_{self.first_id}", f"ids_{self.first_id}"
-
-    @property
-    def key_rows(self) -> int:
-        binned = isinstance(self.term, Lookup) and self.term.edges is not None
-        return max(1, len(self.ids) - 1 if binned else len(self.keys))
-
-    def counts(self, label: int) -> str:
-        return self._by_value(_COUNTS + label)
+    def block(self, block: Figures) -> str:
+        return self._column(self._place(0, 0, block)[1], len(self.term.total))
 
     def index(self, id: int) -> int:
-        """The index in the term of the value with this id."""
-        return self._indexes[id - self.first_id]
+        """The index in the term of the value with this id, or 0 for a state."""
+        return self._indexes[id - self.first] if id > 0 else 0
+
+    def column(self, label: int, block: Figures = Figures.COUNTS) -> str:
+        return self._column(self._place(0, label, block)[1])
+
+    def cell(self, value: int, label: int, block: Figures = Figures.COUNTS) -> Formula:
+        at = self._place(self.ids[value], label, block)
+        return Formula(self.sheet.ref(*at), float(self.blocks[block][value, label]))
+
+    def put(self, value: int, label: int, block: Figures, content: Content) -> None:
+        self.sheet.write(*self._place(self.ids[value], label, block), content)
+
+    def move(self, value: int, label: int, to: Sheet, at: tuple[int, int], style: Style) -> str:
+        """Let a visible cell hold a numerator, for this sheet to refer to."""
+        n = float(self.blocks[Figures.COUNTS][value, label])
+        cell = to.put(*at, n, style)
+        if value in self.ids:
+            self.put(value, label, Figures.COUNTS, Formula(cell, n))
+        return cell
 
     @cached_property
     def _indexes(self) -> list[int]:
         return list(self.ids)
 
-    def _by_value(self, column: int) -> str:
-        return self.sheet.ref(_TOP + self.first_id - 1, column, rows=max(1, len(self.ids)))
+    def _place(self, id: int, label: int, block: Figures) -> tuple[int, int]:
+        return _TOP + id - 1, _COUNTS + block * len(self.term.total) + label
 
-    def _by_key(self, column: int) -> str:
-        return self.sheet.ref(self.first_key, column, rows=self.key_rows)
-
-
-@dataclass(frozen=True, eq=False)
-class Tallies:
-    sheet: Sheet
-    features: Mapping[str, Tally]
-    size: int
-
-    def gather(self, ids: str, label: int) -> str:
-        """One class's counts for a range of ids, and 0 for a state that is not an id."""
-        found = (self.sheet.ref(_TOP - 1, c, rows=self.size + 1) for c in (_ID, _COUNTS + label))
-        return f"LOOKUP({ids},{','.join(found)})"
+    def _column(self, column: int, columns: int = 1) -> str:
+        return self.sheet.ref(_TOP + self.first - 1, column, max(1, len(self.ids)), columns)
 
 
-def counted(tables: DerivedTables) -> list[Lookup | Words]:
-    """The features that have counts, in the order of the names `totals` and `outcomes`."""
-    terms = [term for term in tables.terms if not isinstance(term, Curve)]
-    return sorted(terms, key=lambda term: isinstance(term, Words))
+def gather(ids: str, number: str, block: Figures = Figures.COUNTS) -> str:
+    """One class's figures for a range of ids, and 0 for a state that is not an id."""
+    return f"LOOKUP({ids},every_id,INDEX(every_{block.name.lower()},0,{number}))"
 
 
 def write_tallies(
-    sheet: Sheet, tables: DerivedTables, evidence: Evidence, shown: ShownCounts
-) -> Tallies:
-    labels = tables.classes.labels
-    for column, heading in enumerate(("key", "squeezed key", "id", "id", "value", *labels)):
+    sheet: Sheet, tables: DerivedTables, cases: Sequence[Case]
+) -> tuple[dict[str, Tally], KeyList]:
+    """Return each counted term's tally, and the keys of the classes."""
+    classes = tables.classes
+    for column, heading in enumerate((*KEY_HEADINGS, "id", "value", *classes.labels)):
         sheet.write(0, column, heading)
-    sheet.write(_TOP - 1, _ID, IMPOSSIBLE)
-
-    terms = counted(tables)
+    terms = [term for term in tables.terms if not isinstance(term, Curve)]
     room = limits.VALUES_KEPT
     while sum(min(len(term.n), room) for term in terms) > limits.VALUES_KEPT_IN_ALL:
         room //= 2
-    features: dict[str, Tally] = {}
-    first_id, first_key = 1, _TOP
+    writer, tallies, first = KeyWriter(sheet, _TOP), {}, 1
     for term in terms:
-        ids, keys = _keep(tables, term, evidence, shown, room, first_id)
-        tally = features[term.name] = Tally(sheet, term, ids, keys, first_id, first_key)
-        _write_counts(tables, tally, shown)
-        _write_keys(tally)
-        first_id += max(1, len(ids))
-        first_key += tally.key_rows
-    for id in range(1, first_id):
-        sheet.write(_TOP + id - 1, _ID, id)
-    sheet.book.define("labels", sheet.ref(_TOP, _LABEL, first_id))
-    sheet.book.define("counts", sheet.ref(_TOP, _COUNTS, first_id, len(labels)))
-    return Tallies(sheet, features, first_id - 1)
+        tallies[term.name] = tally = _tally(writer, tables, term, cases, room, first)
+        _write_figures(tables, tally)
+        first += max(1, len(tally.ids))
+
+    # The row above the first id catches every state, and holds no figures.
+    for row, id in enumerate([IMPOSSIBLE, *range(1, first)], _TOP - 1):
+        sheet.write(row, _ID, id)
+    sheet.book.define("every_id", sheet.ref(_TOP - 1, _ID, first))
+    sheet.book.define("labels", sheet.ref(_TOP, _LABEL, first))
+    width = len(classes.labels)
+    for block in (Figures.COUNTS, Figures.EXPECTED):
+        name, column = block.name.lower(), _COUNTS + block * width
+        sheet.book.define(name, sheet.ref(_TOP, column, first, width))
+        sheet.book.define(f"every_{name}", sheet.ref(_TOP - 1, column, first, width))
+    target = Keys(tables.settings.target, classes.labels, classes.matches, all_words=False)
+    return tallies, writer.of_index(target, _numbered(width))
 
 
 def key_of(tables: DerivedTables, text: str) -> str:
@@ -152,67 +154,62 @@ def key_of(tables: DerivedTables, text: str) -> str:
     return text if tables.settings.case_sensitive else lowered(text)
 
 
-def _keep(
+def _numbered(size: int, first: int = 1) -> dict[int, int]:
+    return {place: first + place for place in range(size)}
+
+
+def _tally(
+    writer: KeyWriter,
     tables: DerivedTables,
-    term: Lookup | Words,
-    evidence: Evidence,
-    shown: ShownCounts,
+    term: Counted,
+    cases: Sequence[Case],
     room: int,
-    first_id: int,
-) -> tuple[dict[int, int], dict[str, int]]:
-    """The ids of the values to keep, and of their keys."""
-    matches = _matches(tables, term)
-    kept = set(range(len(term.n)))
-    asked: list[str] = []
-    if len(kept) > room:
-        # Whatever the evidence asks about is kept, so that its posterior is the whole model's.
-        cells = [str(case.cells[term.name] or "") for case in (evidence.first, *evidence.batch)]
-        if isinstance(term, Words):
-            asked = [word for text in words_of(cells, tables.settings.ngrams) for word in text]
-        else:
-            asked = [key_of(tables, cell) for cell in cells]
-        kept = set(np.argsort(-term.n.sum(axis=1), kind="stable")[:room].tolist())
-        kept |= {matches[key] for key in asked if key in matches}
-        kept |= {value for name, value, _ in shown if name == term.name}
-    ids = {index: id for id, index in enumerate(sorted(kept), first_id)}
-    keys = {key: ids[index] for key, index in matches.items() if index in ids}
-    return ids, keys | {key: int(State.UNSEEN) for key in asked if key and key not in matches}
-
-
-def _matches(tables: DerivedTables, term: Lookup | Words) -> dict[str, int]:
+    first: int,
+) -> Tally:
+    ids = _numbered(len(term.n), first)
+    unseen: list[str] = []
+    if len(ids) > room and (isinstance(term, Words) or isinstance(term.index, Keys)):
+        kept, unseen = _commonest(tables, term, cases, room)
+        ids = {index: id for id, index in enumerate(kept, first)}
     if isinstance(term, Words):
-        return {word: index for index, word in enumerate(term.words)}
-    # Formulas cannot normalise Unicode, so a key is listed with its accents apart as well.
-    matches = {unicodedata.normalize("NFD", key): index for key, index in term.matches.items()}
-    if "" in matches:
-        matches[term.values[matches[""]]] = matches[""]
-    return matches | dict(term.matches)
+        return Tally(writer.sheet, term, ids, first, [writer.of_words(term.words, ids, unseen)])
+    match term.index:
+        case Keys() | Edges() | DatePart():
+            keys = [writer.of_index(term.index, ids, unseen)]
+        case Pair(a, b):
+            keys = [writer.of_index(side, _numbered(len(side.values))) for side in (a, b)]
+        case _:
+            assert_never(term.index)
+    return Tally(writer.sheet, term, ids, first, keys)
 
 
-def _write_counts(tables: DerivedTables, tally: Tally, shown: ShownCounts) -> None:
-    term, sheet = tally.term, tally.sheet
-    labels = term.words if isinstance(term, Words) else spellings(tables, term)
+def _commonest(
+    tables: DerivedTables, term: Counted, cases: Sequence[Case], room: int
+) -> tuple[list[int], list[str]]:
+    """The values to keep, and the keys of the evidence that are known to be unseen.
+
+    Whatever the evidence asks about is kept, so that its posterior is the whole model's.
+    """
+    cells = [str(case.cells[term.columns[0]] or "") for case in cases]
+    if isinstance(term, Words):
+        places = {word: index for index, word in enumerate(term.words)}
+        asked = [word for text in words_of(cells, max(term.lengths)) for word in text]
+    else:
+        assert isinstance(term.index, Keys)
+        places, asked = spelt_out(term.index), [key_of(tables, cell) for cell in cells]
+    kept = set(np.argsort(-term.n.sum(axis=1), kind="stable")[:room].tolist())
+    kept |= {places[key] for key in asked if key in places} | {len(term.n) - 1}
+    return sorted(kept), [key for key in asked if key and key not in places]
+
+
+def _write_figures(tables: DerivedTables, tally: Tally) -> None:
+    term = tally.term
     for index, id in tally.ids.items():
-        sheet.write(_TOP + id - 1, _LABEL, labels[index])
-    for index, label in np.argwhere(term.n).tolist():
-        if index in tally.ids:
-            sheet.write(_TOP + tally.ids[index] - 1, _COUNTS + label, term.n[index, label])
-    for (name, index, label), cell in shown.items():
-        if name == term.name:
-            count = Formula(cell, term.n[index, label])
-            sheet.write(_TOP + tally.ids[index] - 1, _COUNTS + label, count)
-
-
-def _write_keys(tally: Tally) -> None:
-    term, sheet = tally.term, tally.sheet
-    if isinstance(term, Lookup) and term.edges is not None:
-        for row, edge in enumerate(term.edges, tally.first_key):
-            sheet.write(row, _KEY, edge)
-    for row, (key, id) in enumerate(tally.keys.items(), tally.first_key):
-        sheet.write(row, _KEY, key)
-        sheet.write(row, _KEY_ID, id)
-        if isinstance(term, Lookup):
-            sheet.write(row, _SQUEEZED, squeezed(key))
-    if isinstance(term, Words):
-        for name, cells in zip(tally.names, (tally.exact_keys, tally.key_ids), strict=True):
-            sheet.book.define(name, cells)
+        name = (
+            term.words[index] if isinstance(term, Words) else spelling(tables, term.values, index)
+        )
+        tally.sheet.write(_TOP + id - 1, _LABEL, name)
+    for block, figures in tally.blocks.items():
+        for index, label in np.argwhere(figures).tolist():
+            if index in tally.ids:
+                tally.put(index, label, block, float(figures[index, label]))

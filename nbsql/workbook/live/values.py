@@ -1,93 +1,109 @@
-"""Formulas that read a category or a number from its cell."""
+"""Formulas that read a cell as a label, a text, a number or a date."""
 
-import numpy as np
+import math
+from dataclasses import dataclass
 
-from nbsql.core.derived import LARGEST_NUMBER, DerivedTables
-from nbsql.core.terms import Lookup
+from nbsql.core.derived import LARGEST_NUMBER, Input
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live import matching
-from nbsql.workbook.live.matching import State
-from nbsql.workbook.live.strip import Cells, Strip, add
-from nbsql.workbook.live.tallies import Tally, key_of
+from nbsql.workbook.live.matching import SKIP, State
+from nbsql.workbook.live.parameters import Parameters
+from nbsql.workbook.live.strip import Span, Strip, step
+
+# Spreadsheets agree on the days from March 1900 to the end of 9999.
+_FIRST_DAY, _LAST_DAY = 61, 2_958_466
 
 
-def read_category(
-    strip: Strip, tables: DerivedTables, tally: Tally, source: str, cell: Value
-) -> Formula:
-    """The value's id or state.
+@dataclass(frozen=True)
+class Clue:
+    """One cell of a row."""
 
-    EXACT does the matching, since MATCH and COUNTIF ignore case and take `*`, `?` and `~` for
-    wildcards.
-    """
-    name, typed = tally.term.name, str(cell or "")
-    spelling = matching.squeezed(typed)
+    column: Input
+    source: str
+    """An expression for the cell."""
+    typed: Value
+    tidy: Formula
+    """A working cell with its text less any outer spaces, or with its number."""
+    missing: Formula
 
-    def fold(text: str) -> str:
-        return text if tables.settings.case_sensitive else matching.lower(text)
-
-    raw = add(strip, f"{name}: text", Formula(matching.as_text(source), typed))
-    text = add(strip, f"{name}: squeezed", Formula(matching.squeeze(raw), spelling))
-    folded = Formula(
-        fold(_without_zeros(text) if tally.has_integers else text), key_of(tables, spelling)
-    )
-    found = f"EXACT({tally.squeezed_keys},{add(strip, f'{name}: key', folded)})*{tally.key_ids}"
-    if tally.has_spaces:
-        # TRIM squeezes inner spaces too, so the key must also occur in the text as it was typed.
-        found += f"*ISNUMBER(FIND({tally.exact_keys},{fold(raw)}))"
-    id = tally.keys.get(key_of(tables, typed), 0) if typed else 0
-    match = add(strip, f"{name}: match", Formula(f'IF({text}="",0,SUMPRODUCT({found}))', id))
-
-    blank = tally.keys.get("", State.MISSING)
-    known = f"IF({match}=0,{tally.unknown:d},{match})"
-    state = f'IF({text}="",{blank:d},IF({matching.is_missing(text)},{State.MISSING:d},{known}))'
-    if spelling in matching.MISSING:
-        id = State.MISSING if spelling else blank
-    elif not id:
-        id = tally.unknown
-    return Formula(f"IFERROR({state},{State.UNREADABLE:d})", int(id))
+    def if_missing(self, gap: int) -> Formula:
+        """The id or state of a missing cell, given the id of a gap."""
+        if not gap:
+            return Formula("0", 0)
+        return Formula(f'IF({self.tidy.text}="{SKIP}",0,{gap})', gap * (self.tidy.result != SKIP))
 
 
-def read_number(strip: Strip, name: str, source: str, cell: Value, x: Cells, index: int) -> Formula:
-    """Put the number in `x[index]`, or 0 if there is none, and return its state.
+@dataclass(frozen=True)
+class Quantity:
+    """A number, or a date as its count of days."""
 
-    Text counts only if it is spelled as the number itself would be: 95, but not 95K or 1,200.
-    """
-    given = isinstance(cell, float)
-    as_text = matching.squeeze(f'IF(ISNA({source}),"?",{source}&"")')
-    text = add(
-        strip,
-        f"{name}: text",
-        Formula(f'IF(ISNUMBER({source}),"",{as_text})', "" if given else cell or ""),
-    )
-    number = x.put(
-        index,
-        Formula(f"IF(ISNUMBER({source}),{source},IFERROR(VALUE({text}),0))", cell if given else 0),
-    )
-    plain = f'AND(OR(ISNUMBER({source}),{text}={number}&""),ABS({number})<{LARGEST_NUMBER:G})'
-    gap = f"AND(NOT(ISNUMBER({source})),{matching.is_missing(text)})"
-    state = f"IF({gap},{State.MISSING:d},IF({plain},{State.USED:d},{State.NOT_A_NUMBER:d}))"
-    refusal = f"IF(ISLOGICAL({source}),{State.NOT_A_NUMBER:d},{state})"
-    return Formula(
-        f"IFERROR({refusal},{State.UNREADABLE:d})", int(State.USED if given else State.MISSING)
-    )
+    x: Formula
+    """0 where there is none."""
+    state: Formula
+
+    @property
+    def known(self) -> Formula:
+        """USED or OUTSIDE."""
+        return Formula(f"ABS({self.state.text})=1", abs(self.state.whole) == 1)
 
 
-def read_bin(strip: Strip, tally: Tally, source: str, cell: Value) -> Formula:
-    """The id of the number's bin, or its state."""
-    term = tally.term
-    assert isinstance(term, Lookup)
-    assert term.edges is not None
-    x = strip.take(f"{term.name}: number")
-    state = add(strip, f"{term.name}: state", read_number(strip, term.name, source, cell, x, 0))
-    passed = f"SUMPRODUCT(--({tally.exact_keys}<={x[0]}))" if len(term.edges) else "0"
-    id = int(State.MISSING)
-    if isinstance(cell, float):
-        id = tally.first_id + int(np.searchsorted(term.edges, cell, side="right"))
-    return Formula(f"IF({state}={State.USED:d},{tally.first_id}+{passed},{state})", id)
+def read_cell(
+    strip: Strip, parameters: Parameters, column: Input, source: str, typed: Value
+) -> Clue:
+    result = typed if isinstance(typed, float) else matching.squeezed(typed)
+    if column.read_as in ("number", "date"):
+        text = matching.squeeze(f'IF(ISNA({source}),"?",{source}&"")')
+        text = f'IF(ISLOGICAL({source}),"true",IF(ISNUMBER({source}),{source},{text}))'
+    else:
+        text = matching.squeeze(matching.as_text(source))
+    tidy = step(strip, column.name, Formula(text, result))
+    name, markers = parameters.markers[column.name]
+    missing = Formula(f"SUMPRODUCT(--EXACT({tidy.text},{name}))>0", result in markers)
+    return Clue(column, source, typed, tidy, missing)
 
 
-def _without_zeros(text: str) -> str:
-    """1.0 as 1."""
-    point = f'FIND(".",{text}&".")'
-    whole, rest = f"LEFT({text},{point}-1)", f"MID({text},{point}+1,LEN({text}))"
-    return f'IF(AND({rest}<>"",SUBSTITUTE({rest},"0","")="",ISNUMBER(-{whole})),{whole},{text})'
+def read_quantity(clue: Clue, numbers: Span, states: Span, trained: Span | None) -> Quantity:
+    """Fill the first of `numbers` and of `states`. `trained` has the ends of the training range."""
+    cell, given = clue.tidy.text, clue.typed if isinstance(clue.typed, float) else 0.0
+    dated = clue.column.read_as == "date"
+    parsed = _iso_date(cell) if dated else f"VALUE({cell})"
+    x = numbers.keep(0, Formula(f"IF(ISNUMBER({cell}),{cell},IFERROR({parsed},0))", given))
+    state = _date_state(cell, x) if dated else _number_state(clue, x, trained)
+    text = f"IFERROR(IF({clue.missing.text},0,{state.text}),{State.UNREADABLE:d})"
+    return Quantity(x, states.keep(0, Formula(text, 0 if clue.missing.result else state.whole)))
+
+
+def _number_state(clue: Clue, x: Formula, trained: Span | None) -> Formula:
+    """Text counts only if it is spelled as the number itself would be: 95, but not 95K or 1,200."""
+    cell, reading = clue.tidy.text, clue.column.reading
+    grouping = "." if reading and reading.decimal == "," else ","
+    ungrouped = f'OR(ISNUMBER({cell}),ISERROR(FIND("{grouping}",{cell})))'
+    plain = f"AND(EXACT({cell},{x.text}),{ungrouped},ABS({x.text})<{LARGEST_NUMBER:G})"
+    state = _range_state(clue.column, x, trained) if trained else Formula("1", 1)
+    return Formula(f"IF({plain},{state.text},{State.NOT_A_NUMBER:d})", state.result)
+
+
+def _range_state(column: Input, x: Formula, trained: Span) -> Formula:
+    low, high = column.believable
+    beyond = f"OR({x.text}<2*{trained[0]}-{trained[1]},{x.text}>2*{trained[1]}-{trained[0]})"
+    text = f"IF({beyond},{State.OUTSIDE:d},{State.USED:d})"
+    if column.reading and column.reading.unit == "%":
+        # The rule of `_nb_unit_fault`. Such a cell is refused on reading, so none is stored.
+        share = f"AND({x.text}/100>={trained[0]},{x.text}/100<={trained[1]})"
+        unusual = f"OR({x.text}<{trained[0]},{x.text}>{trained[1]}),OR(ABS({x.text})>=1,{beyond})"
+        text = f"IF(AND({share},{unusual}),{State.NOT_A_SHARE:d},{text})"
+    return Formula(text, int(State.USED if low <= x.number <= high else State.OUTSIDE))
+
+
+def _iso_date(text: str) -> str:
+    """2025-03-14 or 2025-03-14 09:30, in the middle of its hour. VALUE would follow the locale."""
+    day = f"DATE(LEFT({text},4),MID({text},6,2),MID({text},9,2))"
+    return f'{day}+("0"&MID({text},12,2))/24+1/48'
+
+
+def _date_state(cell: str, x: Formula) -> Formula:
+    spelt = f'YEAR({x.text})&"-"&RIGHT("0"&MONTH({x.text}),2)&"-"&RIGHT("0"&DAY({x.text}),2)'
+    plain = f"IF(ISNUMBER({cell}),TRUE,AND(LEN({cell})<20,LEFT({cell},10)={spelt}))"
+    valid = f"IF(AND({x.text}>={_FIRST_DAY},{x.text}<{_LAST_DAY}),{plain},FALSE)"
+    state = State.USED if _FIRST_DAY <= math.floor(x.number) < _LAST_DAY else State.NOT_A_DATE
+    return Formula(f"IF({valid},{State.USED:d},{State.NOT_A_DATE:d})", int(state))

@@ -1,18 +1,22 @@
 """The About sheet: what was trained on, with which settings, and what became of each column."""
 
+from collections.abc import Mapping
+
 from nbsql.core.derived import DerivedTables
 from nbsql.core.terms import Words
 from nbsql.version import __version__
 from nbsql.workbook import limits, styles
+from nbsql.workbook.arranging import is_constant
 from nbsql.workbook.grid import Sheet, Value
-from nbsql.workbook.live.tallies import Tallies
+from nbsql.workbook.live.calculation import has_costs
+from nbsql.workbook.live.tallies import Tally
 
 
-def write_about(sheet: Sheet, tables: DerivedTables, tallies: Tallies) -> None:
+def write_about(sheet: Sheet, tables: DerivedTables, tallies: Mapping[str, Tally]) -> None:
     row = sheet.open_with(
         "About",
-        "The model as it was exported. Counts, means and variances come from training; the rest is "
-        "formulas, with their longer steps on the hidden sheets Tallies and Working.",
+        "The model as it was exported. The formulas' longer steps are on the hidden sheets Tallies "
+        "and Working. Cells that are not inputs are protected against slips, with no password.",
     )
     for name, value in _facts(tables).items():
         sheet.put(row, 0, name, styles.KEY_LABEL)
@@ -21,13 +25,17 @@ def write_about(sheet: Sheet, tables: DerivedTables, tallies: Tallies) -> None:
 
     sheet.heading(row + 1, "Columns")
     sheet.put_header(row + 2, ("Column", "Role", "Rows with a value", "Missing", "Note"))
+    constants = {term.name for term in tables.terms if is_constant(term)}
     for at, role in enumerate(tables.roles, row + 3):
         notes = [role.note] if role.note else []
-        if (tally := tallies.features.get(role.feature)) and not tally.complete:
-            notes.append(f"This workbook keeps {len(tally.ids):,} of {len(tally.term.n):,}.")
+        if role.feature in constants:
+            notes.append("one value only, so not an input")
+        if (tally := tallies.get(role.feature)) and not tally.complete:
+            notes.append(f"this workbook keeps {len(tally.ids):,} of {len(tally.term.n):,}")
         sheet.put(at, 0, role.feature, styles.LABEL)
         sheet.put_row(at, 1, (role.kind, role.n, role.missing), styles.CELL)
-        sheet.put(at, 4, " ".join(notes), styles.LABEL)
+        sheet.put(at, 4, "; ".join(notes), styles.LABEL)
+        sheet.widen(4, 60)
     if any(isinstance(term, Words) for term in tables.terms):
         sheet.note(
             row + len(tables.roles) + 4,
@@ -42,13 +50,14 @@ def _facts(tables: DerivedTables) -> dict[str, Value]:
     facts: dict[str, Value] = {
         "Target": settings.target,
         "Classes": len(classes.labels),
-        "Rows used": classes.n.sum(),
-        "Rows skipped (no class)": classes.skipped,
+        "Rows used": "none: its figures were given" if tables.given else classes.n.sum(),
+        "Rows skipped (no class)": None if tables.given else classes.skipped,
         "Weight": settings.weight,
         "Alpha": settings.alpha,
         "Priors": "given" if classes.priors_given else "from the rows",
         "Case sensitive": "yes" if settings.case_sensitive else "no",
-        "Costs": None if classes.costs is None else "see Costs",
+        "Costs": "see Costs" if has_costs(tables) else None,
+        "Threshold": classes.threshold,
         "Minimum confidence": settings.min_confidence or None,
     }
     if any(isinstance(term, Words) for term in tables.terms):

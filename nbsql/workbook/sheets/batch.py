@@ -1,156 +1,168 @@
-"""The Batch sheet: a pasted table gets a prediction and posteriors on every row."""
+"""The Batch sheet: a pasted table gets a prediction, its top reason and posteriors on every row.
+
+The answers stand at the left. The working cells are hidden far to the right of the table.
+"""
 
 from collections.abc import Sequence
 
-from xlsxwriter.utility import xl_col_to_name, xl_range
+from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Words
-from nbsql.errors import NbsqlError
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import Case, words_of
-from nbsql.workbook.formulas import choose, constant
+from nbsql.workbook.formulas import constant
 from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.live.calculation import Source, calculate
+from nbsql.workbook.live.calculation import calculate
+from nbsql.workbook.live.matching import lower
 from nbsql.workbook.live.parameters import Parameters
+from nbsql.workbook.live.reasons import weigh
+from nbsql.workbook.live.rows import read_row
 from nbsql.workbook.live.strip import Across, Down
+from nbsql.workbook.sheets import pasting
 from nbsql.workbook.sheets.classify_view import has_many_classes
 from nbsql.workbook.sheets.inputs import input_style
+from nbsql.workbook.sheets.pasting import HEADER
 
-_HEADER = 3
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_PREDICTED, _REASON, _NOTE, _SHARES = range(4)
 
 
 def write_batch(
     sheet: Sheet, working: Down, parameters: Parameters, cases: Sequence[Case], *, brief: bool
 ) -> None:
     """`brief` keeps the sheet to a page, for a handout."""
-    tables, labels = parameters.tables, parameters.tables.classes.labels
-    columns = _columns(tables)
-    predicted, first_working = len(columns), len(columns) + len(labels) + 2
-    # Past many posteriors, a note would go unread.
-    many = has_many_classes(tables)
-    note, shares = (predicted + 1, predicted + 2) if many else (first_working - 1, predicted + 1)
-    _write_headings(sheet, tables, columns, note, shares)
-    places, heading_problem = _find_features(sheet, working, parameters, len(columns))
+    tables, names = parameters.tables, _columns(parameters.tables)
+    many, classes = has_many_classes(tables), len(tables.classes.labels)
+    left = _SHARES + classes + many
+    room = range(left, left + len(names) + limits.SPARE_COLUMNS)
+    _write_headings(sheet, tables, names, left)
+    places, heading_problem = _find_inputs(sheet, working, tables, room)
     words = limits.HANDOUT_WORDS if brief else _room_for_words(parameters, cases)
-    terms = {term.name: term for term in tables.terms}
-    looks = [input_style(terms[name]) if name in terms else styles.TEXT for name in columns]
+    inputs = {each.name: each for each in tables.inputs}
+    first = cases[0].cells if cases else {}
+    unused = styles.unlocked(styles.TEXT)
+    looks = [input_style(inputs[n], first.get(n)) if n in inputs else unused for n in names]
 
     def write_row(index: int) -> int:
-        row, case = _HEADER + 1 + index, cases[index] if index < len(cases) else None
-        cells = [case.cells.get(name) if case else None for name in columns]
+        row, case = HEADER + 1 + index, cases[index] if index < len(cases) else None
+        cells = [case.cells.get(name) if case else None for name in names]
         if case and all(cell in (None, "") for cell in cells):
             # An empty row gets no prediction, so a row of gaps needs a mark.
             cells[-1] = "?"
-        for column, (cell, look) in enumerate(zip(cells, looks, strict=True)):
+        for column, cell, look in zip(room, cells, looks, strict=False):
             sheet.put(row, column, cell, look)
-        inputs = xl_range(row, 0, row, len(columns) - 1)
-        source = Source(
-            {name: f"INDEX({inputs},{place})" for name, place in places.items()},
-            f'COUNTA({inputs})>0,problem="",{heading_problem}=""',
-            words,
+        table = xl_range(row, left, row, room[-1])
+        sources = {name: f"INDEX({table},{place})" for name, place in places.items()}
+        strip = Across(sheet, row, room.stop, None if index else HEADER)
+        read = read_row(strip, parameters, sources, case.cells if case else {}, words)
+        answer = calculate(strip, read, f'COUNTA({table})>0,problem="",{heading_problem}=""', case)
+        sheet.put(row, _PREDICTED, answer.prediction, styles.key(styles.TEXT))
+        sheet.write(row, _REASON, weigh(strip, answer).strongest(strip), styles.PHRASE)
+        sheet.write(row, _NOTE, answer.note, styles.REMARK)
+        sheet.put_row(
+            row, _SHARES, [*answer.posteriors, *[answer.confidence] * many], styles.PERCENT
         )
-        strip = Across(sheet, row, first_working, None if index else _HEADER)
-        answer = calculate(strip, parameters, source, case)
-        sheet.put(row, predicted, answer.prediction, styles.key(styles.TEXT))
-        sheet.put_row(row, shares, answer.posteriors, styles.PERCENT)
-        sheet.write(row, note, answer.note, styles.REMARK)
         return strip.column
 
-    width = write_row(0)
-    if width > _SHEET_COLUMNS:
-        raise NbsqlError(
-            f"Scoring a row of this model takes {width:,} columns, and a sheet has "
-            f"{_SHEET_COLUMNS:,}. Train with fewer features, or give shorter texts as evidence."
-        )
-    spare = min(
-        limits.MOST_READY_ROWS, max(limits.FEWEST_READY_ROWS, limits.READY_FORMULAS // width)
-    )
-    limit = min(limits.BATCH_ROWS, max(spare, limits.BATCH_FORMULAS // width))
-    limits.check_batch(len(cases), limit)
-    rows = max(len(cases), limits.HANDOUT_ROWS if brief else spare)
+    end = write_row(0)
+    pasting.check_width(end)
+    rows = _row_count(end - len(room), len(cases), brief)
     for index in range(1, rows):
         write_row(index)
 
     sheet.open_with(
         "Batch",
-        f"Paste a table at cell A{_HEADER + 1}, headings included: its columns are found by name, "
-        f"in any order, up to column {xl_col_to_name(len(columns) - 1)}. {rows:,} rows are ready. "
-        "For more, copy the whole last row down first."
-        + f" A text may have {words} words."
-        * bool(parameters.texts),
+        f"Paste a table, headings included, at cell {xl_rowcol_to_cell(HEADER, left)}. Its columns "
+        f"are found by name, in any order. {rows:,} rows are ready; for more, copy the whole last "
+        "row down first."
+        + f" A text may have {words} words." * bool(parameters.texts)
+        + " Every class's posterior is in the hidden columns before confidence." * many,
     )
-    sheet.note(2, _warning(len(columns), heading_problem), styles.WARNING)
-    sheet.xlsx.set_column(first_working, width - 1, None, None, {"hidden": True})
+    sheet.book.define("batch", sheet.ref(HEADER, left))
+    printed = min(rows, max(len(cases), limits.PRINTED_ROWS))
+    _write_warnings(sheet, room, heading_problem, printed)
+    sheet.print_only(HEADER + 1 + printed, left + len(names))
+    sheet.hide(range(room.stop, end))
     if many:
-        sheet.print_only(_HEADER + 1 + rows, shares)
-    sheet.xlsx.freeze_panes(_HEADER + 1, 0)
-    sheet.xlsx.repeat_rows(_HEADER)
+        sheet.hide(range(_SHARES, _SHARES + classes))
+    sheet.takes_rows = True
+    sheet.xlsx.freeze_panes(HEADER + 1, 1)
+    sheet.xlsx.set_selection(HEADER, left, HEADER, left)
+    sheet.xlsx.repeat_rows(HEADER)
+    sheet.xlsx.repeat_columns(0)
 
 
 def _columns(tables: DerivedTables) -> list[str]:
-    """The training table's columns, so that another like it fits."""
+    """The training table's columns, so that another like it covers their headings."""
+    made = {term.name for term in tables.terms if term.columns != (term.name,)}
+    firsts = {term.name: term.columns[0] for term in tables.terms}
+    own = (firsts[r.feature] if r.feature in made else r.feature for r in tables.roles)
+    inputs = (each.name for each in tables.inputs)
     weight = [tables.settings.weight] if tables.settings.weight else []
-    return [*(role.feature for role in tables.roles), *weight, tables.settings.target]
+    return list(dict.fromkeys([*own, *inputs, *weight, tables.settings.target]))
 
 
-def _write_headings(
-    sheet: Sheet, tables: DerivedTables, columns: list[str], note: int, shares: int
-) -> None:
-    terms = {term.name: term for term in tables.terms}
-    for column, name in enumerate(columns):
-        sheet.put(_HEADER, column, name, styles.HEADER if name in terms else styles.UNUSED_HEADER)
-        if isinstance(terms.get(name), Words):
+def _row_count(formulas: int, cases: int, brief: bool) -> int:
+    """How many rows to write, given how many formulas each takes."""
+    affordable = max(limits.FEWEST_READY_ROWS, limits.READY_FORMULAS // formulas)
+    spare = min(limits.MOST_READY_ROWS, affordable)
+    limits.check_batch(cases, min(limits.BATCH_ROWS, max(spare, limits.BATCH_FORMULAS // formulas)))
+    return max(cases, limits.HANDOUT_ROWS if brief else spare)
+
+
+def _write_headings(sheet: Sheet, tables: DerivedTables, names: list[str], left: int) -> None:
+    labels, inputs = tables.classes.labels, {each.name: each for each in tables.inputs}
+    shares = [*(f"p_{label}" for label in labels), *["confidence"] * has_many_classes(tables)]
+    sheet.put_row(HEADER, 0, ["predicted", "top reason", "note", *shares], styles.HEADER)
+    sheet.widen(_PREDICTED, min(54, max(map(len, labels)) + 4))
+    sheet.widen(_REASON, 32)
+    sheet.widen(_NOTE, 28)
+    for column, name in enumerate(names, left):
+        look = styles.PASTED_HEADER if name in inputs else styles.UNUSED_HEADER
+        sheet.put(HEADER, column, name, styles.unlocked(look))
+        if name in inputs and inputs[name].read_as == "text":
             sheet.widen(column, 60)
-    labels = tables.classes.labels
-    sheet.put(_HEADER, len(columns), "predicted", styles.HEADER)
-    sheet.widen(len(columns), min(54, max(map(len, labels)) + 4))
-    sheet.put_row(_HEADER, shares, (f"p_{label}" for label in labels), styles.HEADER)
-    sheet.even_out(range(shares, shares + len(labels)), 20)
-    sheet.put(_HEADER, note, "note", styles.HEADER)
-    sheet.widen(note, 54 if any(isinstance(term, Words) for term in tables.terms) else 36)
 
 
-def _find_features(
-    sheet: Sheet, working: Down, parameters: Parameters, width: int
+def _find_inputs(
+    sheet: Sheet, working: Down, tables: DerivedTables, room: range
 ) -> tuple[dict[str, str], str]:
-    """The cell that gives each feature's column, and the one that says if any is not found."""
-    names, columns = [term.name for term in parameters.terms], _columns(parameters.tables)
-    headings = sheet.ref(_HEADER, 0, columns=width)
-    found = working.take("Batch: headings with this name", max(1, len(names)))
+    """The cell that gives each input's column, and the one that says if any is not found."""
+    names, columns = [each.name for each in tables.inputs], _columns(tables)
+    headings = sheet.ref(HEADER, room.start, columns=len(room))
+    wanted = working.take("Batch: heading", len(names)).fill(names)
+    found = working.take("Batch: headings with this name", len(names))
     places = working.take("Batch: column", len(names))
     for i, name in enumerate(names):
-        same = f"EXACT(LOWER(TRIM({headings})),LOWER(TRIM(INDEX(features,{i + 1}))))"
+        same = f"EXACT({lower(f'TRIM({headings})')},{lower(f'TRIM({wanted[i]})')})"
         found.put(i, Formula(f"SUMPRODUCT(--{same})", 1))
         place = f"MAX(1,SUMPRODUCT(MAX({same}*(COLUMN({headings})-MIN(COLUMN({headings}))+1))))"
         places.put(i, Formula(place, columns.index(name) + 1))
     message = constant("")
     if names:
-        absent = f'"No column is headed "&INDEX(features,MATCH(0,{found},0))&"."'
-        twice = f'"Two columns are headed "&INDEX(features,MATCH(MAX({found}),{found},0))&"."'
+        absent = f'"No column is headed "&INDEX({wanted},MATCH(0,{found},0))&"."'
+        twice = f'"Two columns are headed "&INDEX({wanted},MATCH(MAX({found}),{found},0))&"."'
         message = Formula(f'IF(MIN({found})=0,{absent},IF(MAX({found})>1,{twice},""))', "")
     problem = working.take("Batch: problem").put(0, message)
     return {name: places[i] for i, name in enumerate(names)}, problem
 
 
 def _room_for_words(parameters: Parameters, cases: Sequence[Case]) -> int:
-    texts = [case.cells[term.name] for term in parameters.texts for case in cases]
-    longest = max(map(len, words_of(texts)), default=0)
+    texts = [case.cells[term.column] for term in parameters.texts for case in cases]
+    longest = max(map(len, words_of(texts)), default=0) if texts else 0
     return min(limits.CLASSIFY_WORDS, max(limits.BATCH_WORDS, longest))
 
 
-def _warning(inputs: int, heading_problem: str) -> Formula:
-    """Why some or all rows have no prediction."""
-
-    def rows_of(column: int) -> str:
-        return f"${xl_col_to_name(column)}${_HEADER + 2}:${xl_col_to_name(column)}${_SHEET_ROWS}"
-
-    prepared = f"COUNTA({rows_of(inputs)})"
-    below = (
-        f"COUNTA(INDEX({rows_of(0)},{prepared}+1):${xl_col_to_name(inputs - 1)}${_SHEET_ROWS})>0"
-    )
-    overflow = constant("Rows below the last ready row have no prediction. Copy that row down.")
-    warning = choose(below, False, overflow, constant(""))
-    warning = choose(f'{heading_problem}=""', True, warning, Formula(heading_problem, ""))
-    return choose('problem=""', True, warning, Formula("problem", ""))
+def _write_warnings(sheet: Sheet, room: range, heading_problem: str, printed: int) -> None:
+    """Why some or all rows have no prediction, or will not print."""
+    prepared = f"COUNTA({pasting.column_below(_PREDICTED)})"
+    warnings = {
+        'problem<>""': Formula("problem", ""),
+        f'{heading_problem}<>""': Formula(heading_problem, ""),
+        pasting.has_rows_past(prepared, room): constant(
+            "Rows below the last ready row have no prediction. Copy that row down."
+        ),
+        pasting.has_rows_past(str(printed), room): constant(
+            f"The first {printed:,} rows print. For more, select them and print the selection."
+        ),
+    }
+    sheet.note(2, pasting.first_that_holds(warnings), styles.NOTICE)

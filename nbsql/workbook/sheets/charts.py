@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nbsql.workbook.grid import Sheet
+from nbsql.workbook.styles import CURVE_COLOURS
 
 CHART_ROWS = 15
 _FONT = {"size": 10, "bold": False}
@@ -26,3 +27,19 @@ def place(
     chart.set_size({"width": 620, "height": 20 * CHART_ROWS - 10})
     chart.set_chartarea({"border": {"none": True}})
     sheet.xlsx.insert_chart(row, 0, chart, {"x_offset": 2})
+
+
+def place_bars(sheet: Sheet, row: int, rows: int) -> None:
+    """Draw a bar beside each of some rows that have a name and a number."""
+    chart = sheet.book.xlsx.add_chart({"type": "bar"})
+    names, numbers = (f"={sheet.ref(row, column, rows)}" for column in (0, 1))
+    fill = {"color": CURVE_COLOURS[0]}
+    chart.add_series({"categories": names, "values": numbers, "fill": fill, "gap": 40})
+    chart.set_x_axis({"visible": False, "min": 0, "major_gridlines": {"visible": False}})
+    chart.set_y_axis({"visible": False, "reverse": True})
+    chart.set_legend({"none": True})
+    chart.set_title({"none": True})
+    chart.set_chartarea({"border": {"none": True}})
+    chart.set_plotarea({"layout": {"x": 0.01, "y": 0.001, "width": 0.98, "height": 0.998}})
+    chart.set_size({"width": 340, "height": 20 * rows})
+    sheet.xlsx.insert_chart(row, 2, chart, {"x_offset": 2})

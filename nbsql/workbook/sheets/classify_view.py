@@ -1,54 +1,48 @@
 """What the blocks of the Classify sheet share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Lookup, Term, Words
+from nbsql.core.terms import Term
 from nbsql.workbook import limits
-from nbsql.workbook.evidence import Evidence
-from nbsql.workbook.formulas import DASH, Likelihood, choose, constant, joined, outcomes, rounded
+from nbsql.workbook.evidence import Case
+from nbsql.workbook.formulas import DASH, choose, constant, joined
 from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.live.calculation import Answer, whole
-from nbsql.workbook.live.parameters import Parameters
-from nbsql.workbook.live.strip import Down, add
+from nbsql.workbook.live.calculation import Answer
+from nbsql.workbook.live.logs import every_class
+from nbsql.workbook.live.parameters import ClassNumber, Parameters
+from nbsql.workbook.live.reasons import ranking
+from nbsql.workbook.live.strip import Down, step
 
-LIKELIEST = 5
-
-
-@dataclass(frozen=True)
-class Shown:
-    """A class on display. Among many, which class that is follows the evidence."""
-
-    index: int
-    """The class whose results are stored."""
-    number: str
-    """An expression for the class, counting from 1."""
-    name: Formula
+_LIKELIEST, _LIKELIEST_WITH_FRACTIONS = 5, 3
 
 
 @dataclass(frozen=True)
-class Line:
-    """One factor of the product: a row of the calculation."""
+class FactorRow:
+    """One factor of the product: a row of the calculation, with a formula per class on display."""
 
     label: Formula
     factors: Sequence[Formula]
+    fractions: Sequence[Formula] = ()
+    """Where each factor comes from."""
+    term: Term | None = None
+    """The term whose power it shows."""
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     sheet: Sheet
     working: Down
-    parameters: Parameters
-    evidence: Evidence
+    case: Case
     answer: Answer
-    shown: Sequence[Shown]
-    headings: Mapping[str, Formula]
-    """The cell that names each feature, and the target."""
     dictionary: Sequence[str]
     """A slide's order of words. Other words follow in sort order."""
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.answer.row.parameters
 
     @property
     def tables(self) -> DerivedTables:
@@ -56,69 +50,59 @@ class View:
 
     @property
     def target(self) -> Formula:
-        return self.headings[self.tables.settings.target]
+        return Formula("target", self.tables.settings.target)
+
+    @property
+    def with_fractions(self) -> bool:
+        """Whether the calculation has each factor's fraction beside it."""
+        return is_turned(self.tables) or self.parameters.powered
+
+    @cached_property
+    def shown(self) -> list[ClassNumber]:
+        """All the classes, or the likeliest few for the evidence."""
+        classes = every_class(self.parameters)
+        room = _LIKELIEST_WITH_FRACTIONS if self.with_fractions else limits.CLASSES_SIDE_BY_SIDE
+        if len(classes) <= room:
+            return classes
+        likeliest = ranking(self.working, "likeliest", self.answer.logs, min(room, _LIKELIEST))
+        return [ClassNumber(number.whole - 1, number.text) for number in likeliest]
+
+    @property
+    def shows_all(self) -> bool:
+        return len(self.shown) == len(self.tables.classes.labels)
+
+    @property
+    def which_classes(self) -> str:
+        return "" if self.shows_all else f", for the {len(self.shown)} likeliest classes"
+
+    def name(self, term: Term) -> Formula:
+        return Formula(f"INDEX(features,{self.parameters.columns[term.name] + 1})", term.name)
 
     def state(self, term: Term) -> Formula:
-        return self.answer.reading.states[term.name]
+        return self.answer.row.state(term.name)
 
     def if_used(self, term: Term, formula: Formula, otherwise: Formula | None = None) -> Formula:
         state = self.state(term)
-        return choose(f"{state.text}>0", whole(state) > 0, formula, otherwise or constant(DASH))
+        return choose(f"{state.text}>0", state.whole > 0, formula, otherwise or constant(DASH))
+
+    def label(self, term: Term, formula: Formula) -> Formula:
+        """A factor's label, or that it is dropped."""
+        return self.if_used(term, formula, joined("{}: left out", self.name(term)))
 
     def aside(self, label: str, formula: Formula) -> Formula:
         """Keep a step on the Working sheet, and refer to it."""
-        return Formula(add(self.working, label, formula), formula.result)
+        return step(self.working, label, formula)
 
-    def likelihood(self, term: Lookup | Words, id: Formula, shown: Shown) -> Likelihood:
-        tally, column = self.parameters.tallies.features[term.name], self.parameters.column(term)
-        return Likelihood(
-            self.tables,
-            term,
-            value=tally.index(whole(id)) if whole(id) > 0 else 0,
-            label=shown.index,
-            n=f"N(INDEX(counts,{id.text},{shown.number}))",
-            total=f"INDEX(totals,{shown.number},{column + 1})",
-            k=str(outcomes(self.tables, term)),
-        )
+    def make_room_for_any_class(self, row: int, columns: range, pattern: str = "{}") -> None:
+        for column in columns:
+            for label in self.tables.classes.labels:
+                self.sheet.make_room(row, column, pattern.format(label))
 
-    def make_room_for_any_class(self, row: int, column: int, pattern: str = "{}") -> None:
-        self.sheet.make_room(row, column, pattern.format(max(self.tables.classes.labels, key=len)))
 
-    def class_and_size(self, shown: Shown) -> Formula:
-        """Yes: 9"""
-        size = Formula(f"INDEX(class_sizes,{shown.number})", self.tables.classes.n[shown.index])
-        return joined("{}: {}", shown.name, rounded(size))
+def is_turned(tables: DerivedTables) -> bool:
+    """Whether the features run down the sheet."""
+    return len(tables.inputs) > limits.FEATURES_SIDE_BY_SIDE
 
 
 def has_many_classes(tables: DerivedTables) -> bool:
     return len(tables.classes.labels) > limits.CLASSES_SIDE_BY_SIDE
-
-
-def classes_to_show(working: Down, tables: DerivedTables, answer: Answer) -> list[Shown]:
-    """All the classes, or the likeliest few for the evidence."""
-    labels = tables.classes.labels
-
-    def shown(index: int, number: str) -> Shown:
-        return Shown(index, number, Formula(f"INDEX(classes,{number})", labels[index]))
-
-    if not has_many_classes(tables):
-        return [shown(index, str(index + 1)) for index in range(len(labels))]
-
-    # Rounded, so that equal classes keep their order whichever way the sums were added up.
-    scores = [round(log.result, 8) if isinstance(log.result, float) else 0 for log in answer.logs]
-    cells = working.take("rounded log", len(labels)).fill(
-        Formula(f"ROUND(N({log.text}),8)", score)
-        for log, score in zip(answer.logs, scores, strict=True)
-    )
-    order = np.argsort(-np.array(scores), kind="stable").tolist()
-    places = working.take("place", len(labels)).fill(
-        Formula(
-            f"SUMPRODUCT(({cells}>{cells[i]})+({cells}={cells[i]})*(class_order<={i + 1}))",
-            order.index(i) + 1,
-        )
-        for i in range(len(labels))
-    )
-    numbers = working.take("likeliest", LIKELIEST).fill(
-        Formula(f"MATCH({place + 1},{places},0)", order[place] + 1) for place in range(LIKELIEST)
-    )
-    return [shown(order[place], numbers[place]) for place in range(LIKELIEST)]

@@ -18,5 +18,5 @@ def write_costs(sheet: Sheet, tables: DerivedTables) -> None:
     for predicted, label in enumerate(labels):
         sheet.put(row + 1 + predicted, 0, label, styles.KEY_LABEL)
         sheet.put_row(row + 1 + predicted, 1, costs[:, predicted], styles.INPUT)
-    accept_amount(sheet, row + 1, 1, len(labels))
+    accept_amount(sheet, row + 1, 1, len(labels), len(labels))
     sheet.book.define("costs", sheet.ref(row + 1, 1, len(labels), len(labels)))

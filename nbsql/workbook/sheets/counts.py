@@ -1,20 +1,30 @@
-"""The Counts sheet: the Laplace slides, one block per categorical feature."""
+"""The Counts sheet: the Laplace slides for a small model, and a table a feature for any other."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nbsql.core.derived import DerivedTables
 from nbsql.core.terms import Lookup
 from nbsql.workbook import limits, styles
-from nbsql.workbook.evidence import spellings
-from nbsql.workbook.formulas import Likelihood
+from nbsql.workbook.evidence import spelling
 from nbsql.workbook.grid import Formula, Sheet
+from nbsql.workbook.live.likelihood import Likelihood
+from nbsql.workbook.live.logs import every_class
+from nbsql.workbook.live.parameters import ClassNumber, Parameters
+from nbsql.workbook.live.tallies import Figures
+from nbsql.workbook.sheets.classify_view import has_many_classes, is_turned
+from nbsql.workbook.styles import Style
+
+_SMOOTHING = (
+    " Where there are smoothed counts, each bin has shared its rows out among its neighbours, and "
+    "the fractions use those."
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class CountTable:
     term: Lookup
     likelihoods: Mapping[int, list[Likelihood]]
     """For each value on display, by its index, one per class."""
@@ -25,73 +35,124 @@ class Block:
         return self.term.name + (f" (the {shown:,} commonest of {k:,} values)" if shown < k else "")
 
 
-def write_counts(sheet: Sheet, tables: DerivedTables) -> list[Block]:
-    row = sheet.open_with(
-        "Counts",
-        "The Laplace correction adds alpha to every count, and so alpha × k to every total, where "
-        "k is the number of the feature's values. Alpha is set on the Classify sheet.",
-    )
-    lookups = [term for term in tables.terms if isinstance(term, Lookup)]
-    room = limits.COUNTS_SHOWN // len(tables.classes.labels)
+def single_lookups(tables: DerivedTables) -> list[Lookup]:
+    return [term for term in tables.terms if isinstance(term, Lookup) and term.expected is None]
+
+
+def tables_to_show(parameters: Parameters) -> list[CountTable]:
+    """As many as there is room for, with formulas that read their counts from Tallies."""
+    lookups, classes = single_lookups(parameters.tables), every_class(parameters)
+    room = limits.COUNTS_SHOWN // len(classes)
     each = max(2, min(limits.VALUES_SHOWN, room // min(len(lookups), 10)))
-    blocks = []
-    for position, term in enumerate(lookups, 1):
+    shown = []
+    for term in lookups:
+        ids = parameters.tallies[term.name].ids
         values = sorted(np.argsort(-term.n.sum(axis=1), kind="stable")[:each].tolist())
-        room -= len(values)
-        if room < 0:
+        if (room := room - len(values)) < 0:
             break
-        row, block = _write_block(sheet, row, tables, term, position, values)
-        blocks.append(block)
-    if note := omission(tables, blocks):
-        sheet.note(2, note, styles.WARNING)
-    return blocks
+        found = {value: Formula(str(ids[value]), ids[value]) for value in values if value in ids}
+        likelihoods = {
+            value: [parameters.likelihood(term, id, label) for label in classes]
+            for value, id in found.items()
+        }
+        shown.append(CountTable(term, likelihoods))
+    return shown
 
 
-def omission(tables: DerivedTables, blocks: list[Block]) -> str:
-    """What a sheet of these blocks leaves out, if anything."""
-    features = sum(isinstance(term, Lookup) for term in tables.terms)
-    if len(blocks) < features:
-        return (
-            f"There is room for {len(blocks)} of the {features} features. Classify uses them all."
-        )
-    if any(len(block.likelihoods) < len(block.term.values) for block in blocks):
+def omission(tables: DerivedTables, shown: Sequence[CountTable]) -> str:
+    """What a sheet of these tables leaves out, if anything."""
+    features = len(single_lookups(tables))
+    if len(shown) < features:
+        return f"There is room for {len(shown)} of the {features} features. Classify uses them all."
+    if any(len(table.likelihoods) < len(table.term.values) for table in shown):
         return "There is room only for the commonest values. Classify looks up the others too."
     return ""
 
 
-def _write_block(
-    sheet: Sheet, row: int, tables: DerivedTables, term: Lookup, position: int, values: list[int]
-) -> tuple[int, Block]:
-    labels, alpha, names = tables.classes.labels, tables.settings.alpha, spellings(tables, term)
-    likelihoods: dict[int, list[Likelihood]] = {value: [] for value in values}
-    block = Block(term, likelihoods)
-    sheet.heading(row, block.caption)
+def write_counts(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTable]) -> None:
+    """Each likelihood in `shown` then reads its count from this sheet."""
+    tables = parameters.tables
+    smoothed = any(table.term.smoothed is not None for table in shown)
+    row = sheet.open_with(
+        "Counts",
+        "The Laplace correction adds alpha to every count, and so alpha × k to every total, where "
+        "k is the number of the feature's values. Alpha is set on the Classify sheet."
+        + _SMOOTHING
+        * smoothed,
+    )
+    if note := omission(tables, shown):
+        sheet.note(2, note)
+    small = not (is_turned(tables) or has_many_classes(tables) or smoothed)
+    for table in shown:
+        sheet.heading(row, table.caption)
+        row = (_write_slide if small else _write_grid)(sheet, row + 1, parameters, table) + 1
+
+
+def _put_count(
+    sheet: Sheet, at: tuple[int, int], parameters: Parameters, likelihood: Likelihood, style: Style
+) -> Likelihood:
+    tally, place = parameters.tallies[likelihood.term.name], (likelihood.value, likelihood.label)
+    if parameters.follows_data:
+        return replace(likelihood, n=sheet.put(*at, tally.cell(*place), style))
+    return replace(likelihood, n=tally.move(*place, sheet, at, style))
+
+
+def _total(parameters: Parameters, term: Lookup, label: ClassNumber) -> Formula:
+    cell = parameters.totals[label.index][parameters.columns[term.name]]
+    return Formula(cell, float(term.total[label.index]))
+
+
+def _put_k(sheet: Sheet, row: int, column: int, parameters: Parameters, term: Lookup) -> str:
+    sheet.put_row(row, 0, ["k", *[None] * (column - 1)], styles.KEY_LABEL)
+    k = Formula(parameters.outcomes[parameters.columns[term.name]], term.k)
+    return sheet.put(row, column, k, styles.key(styles.CELL))
+
+
+def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTable) -> int:
+    tables, term = parameters.tables, table.term
+    labels, alpha = tables.classes.labels, tables.settings.alpha
     headings = ("Count", "With correction", "Original", "Corrected")
-    sheet.put_header(row + 1, (term.name, tables.settings.target, *headings))
-
-    row += 2
-    end = row + len(values) * len(labels)
-    sheet.put(end + len(labels), 0, "k", styles.KEY_LABEL)
-    sheet.put(end + len(labels), 1, None, styles.KEY_LABEL)
-    k = sheet.put(end + len(labels), 2, len(term.values), styles.key(styles.CELL))
-    totals = []
-    for c, label in enumerate(labels):
-        sheet.put(end + c, 0, "Total", styles.KEY_LABEL)
-        sheet.put(end + c, 1, label, styles.key(styles.TEXT))
-        total = Formula(f"INDEX(totals,{c + 1},{position})", term.total[c])
-        totals.append(sheet.put(end + c, 2, total, styles.key(styles.CELL)))
-        corrected = Formula(f"{totals[c]}+alpha*{k}", term.total[c] + alpha * len(term.values))
-        sheet.put(end + c, 3, corrected, styles.key(styles.CELL))
-
-    for value in values:
+    sheet.put_header(row, (term.name, tables.settings.target, *headings))
+    for value, likelihoods in table.likelihoods.items():
         for c, label in enumerate(labels):
-            sheet.put(row, 0, names[value], styles.LABEL)
-            sheet.put(row, 1, label, styles.TEXT)
-            n = sheet.put(row, 2, term.n[value, c], styles.CELL)
-            likelihood = Likelihood(tables, term, value, c, n, totals[c], k)
-            added = Formula(f"{n}+alpha", term.n[value, c] + alpha)
-            cells = (added, likelihood.original(), likelihood.corrected())
-            sheet.put_row(row, 3, cells, styles.CELL)
-            likelihoods[value].append(likelihood)
             row += 1
-    return end + len(labels) + 2, block
+            sheet.put(row, 0, spelling(tables, term.values, value), styles.LABEL)
+            sheet.put(row, 1, label, styles.TEXT)
+            each = likelihoods[c] = _put_count(
+                sheet, (row, 2), parameters, likelihoods[c], styles.CELL
+            )
+            added = Formula(f"{each.n}+alpha", term.n[value, c] + alpha)
+            sheet.put_row(row, 3, (added, each.original(), each.corrected()), styles.CELL)
+    k = _put_k(sheet, row + len(labels) + 1, 2, parameters, term)
+    for at, number in enumerate(every_class(parameters), row + 1):
+        sheet.put(at, 0, "Total", styles.KEY_LABEL)
+        sheet.put(at, 1, labels[number.index], styles.key(styles.TEXT))
+        total = _total(parameters, term, number)
+        cell = sheet.put(at, 2, total, styles.key(styles.CELL))
+        corrected = Formula(f"{cell}+alpha*{k}", total.number + alpha * term.k)
+        sheet.put(at, 3, corrected, styles.key(styles.CELL))
+    return row + len(labels) + 2
+
+
+def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTable) -> int:
+    """A row for each value and a column for each class, and then the same once smoothed."""
+    tables, term, tally = parameters.tables, table.term, parameters.tallies[table.term.name]
+    labels, smoothed = tables.classes.labels, term.smoothed is not None
+    sheet.put_header(
+        row, [term.name, *labels, *(f"{each}, smoothed" for each in labels * smoothed)]
+    )
+    left, style = (1 + len(labels), styles.SHARED) if smoothed else (1, styles.CELL)
+    for value, likelihoods in table.likelihoods.items():
+        row += 1
+        sheet.put(row, 0, spelling(tables, term.values, value), styles.LABEL)
+        for c in range(len(labels)):
+            if smoothed:
+                sheet.put(row, 1 + c, tally.cell(value, c, Figures.UNSMOOTHED), styles.CELL)
+            likelihoods[c] = _put_count(sheet, (row, left + c), parameters, likelihoods[c], style)
+    totals = [_total(parameters, term, label) for label in every_class(parameters)]
+    sheet.put(row + 1, 0, "Total", styles.KEY_LABEL)
+    sheet.put_row(row + 1, 1, totals * (1 + smoothed), styles.key(styles.CELL))
+    _put_k(sheet, row + 2, 1, parameters, term)
+    if has_many_classes(tables):
+        sheet.even_out(range(1, left + len(labels)), 7)
+    return row + 3

@@ -18,7 +18,7 @@ def write_evaluation(sheet: Sheet, working: Down, evaluation: Evaluation) -> Non
         "changes made in the workbook.",
     )
     for note in evaluation.notes:
-        sheet.note(row, note, styles.WARNING)
+        sheet.note(row, note, styles.NOTICE)
         row += 2
     for figures, style in (
         (evaluation.figures, styles.DECIMAL),

@@ -1,48 +1,79 @@
-"""The cells that people type in, and what each accepts."""
+"""The cells that people type in: how each looks, and what it accepts."""
+
+import unicodedata
+from dataclasses import replace
+from typing import assert_never
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from nbsql.core.terms import Lookup, Term, Words
+from nbsql.core.derived import Input
 from nbsql.workbook import styles
-from nbsql.workbook.evidence import takes_number
-from nbsql.workbook.grid import Sheet
-from nbsql.workbook.live.tallies import Tallies
+from nbsql.workbook.grid import Sheet, Value
+from nbsql.workbook.live.matching import SKIP
+from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.styles import Style
 
 
-def input_style(term: Term) -> Style:
-    if isinstance(term, Words):
-        return styles.TEXT_INPUT
-    return styles.INPUT if takes_number(term) else styles.LABEL_INPUT
+def input_style(column: Input, cell: Value = None) -> Style:
+    match column.read_as:
+        case "label":
+            return styles.LABEL_INPUT
+        case "text":
+            return styles.TEXT_INPUT
+        case "date":
+            timed = isinstance(cell, float) and not cell.is_integer()
+            return replace(styles.INPUT, num_format="yyyy-mm-dd" + " hh:mm" * timed, shrink=True)
+        case "number":
+            return replace(styles.INPUT, num_format=_number_format(column), shrink=True)
+        case _:
+            assert_never(column.read_as)
 
 
-def guide_evidence(sheet: Sheet, row: int, column: int, term: Term, tallies: Tallies) -> None:
-    """Offer a category's values in a dropdown; let a number's cell take nothing else."""
-    if takes_number(term):
-        cell = xl_rowcol_to_cell(row, column)
-        rule = {
+def _number_format(column: Input) -> str:
+    """As the training data wrote it. In a percentage, a spreadsheet takes 15 for 15%."""
+    unit = ((column.reading and column.reading.unit) or "").replace('"', "")
+    if unit == "%":
+        return "0.0#%"
+    if unit and unicodedata.category(unit[-1]) == "Sc":
+        return f'"{unit}"#,##0' + ".00" * (not column.whole)
+    digits = "General"
+    if column.whole:
+        digits = "#,##0" if (column.high or 0) >= 10_000 else "0"
+    return f'{digits}" {unit}"' if unit else digits
+
+
+def guide(
+    sheet: Sheet, row: int, at: int, column: Input, parameters: Parameters, rows: int = 1
+) -> None:
+    """Offer a category's values in a dropdown; let a number's or date's cells take nothing else."""
+    cell = xl_rowcol_to_cell(row, at)
+    if column.read_as in ("number", "date"):
+        how = "a plain number in the units of the training data, such as 95 and not 95K"
+        if column.read_as == "date":
+            how = "a date, such as 2025-03-14"
+        gap = f'{cell}="{SKIP}",SUMPRODUCT(--EXACT({cell},{parameters.markers[column.name][0]}))>0'
+        rule: dict[str, object] = {
             "validate": "custom",
-            "value": f'=OR(ISNUMBER({cell}),{cell}="?")',
-            "error_title": "Not a number",
-            "error_message": "Type a plain number in the units of the training data, such as 95 "
-            "and not 95K. To leave this feature out, clear the cell or type ?.",
+            "value": f"=OR(ISNUMBER({cell}),{gap})",
+            "error_title": f"Not a {column.read_as}",
+            "error_message": f"Type {how}. If it is not known, clear the cell or type ?.",
         }
-        sheet.xlsx.data_validation(row, column, row, column, rule)
-    elif isinstance(term, Lookup):
+    elif column.read_as == "label" and column.name in parameters.tallies:
         # Anything else may be typed too: it is marked as unseen.
-        values = tallies.features[term.name].labels
-        dropdown = {"validate": "list", "source": "=" + values, "show_error": False}
-        sheet.xlsx.data_validation(row, column, row, column, dropdown)
+        values = parameters.tallies[column.name].labels
+        rule = {"validate": "list", "source": "=" + values, "show_error": False}
+    else:
+        return
+    sheet.xlsx.data_validation(row, at, row + rows - 1, at, rule)
 
 
-def accept_share(sheet: Sheet, row: int, column: int, rows: int = 1) -> None:
+def accept_share(sheet: Sheet, row: int, column: int, rows: int = 1, columns: int = 1) -> None:
     rule = {"validate": "decimal", "criteria": "between", "minimum": 0, "maximum": 1}
     message = {"error_message": "Type a number from 0 to 1."}
-    sheet.xlsx.data_validation(row, column, row + rows - 1, column, rule | message)
+    sheet.xlsx.data_validation(row, column, row + rows - 1, column + columns - 1, rule | message)
 
 
-def accept_amount(sheet: Sheet, row: int, column: int, size: int = 1) -> None:
-    """Let a square of cells take numbers from 0 up."""
+def accept_amount(sheet: Sheet, row: int, column: int, rows: int = 1, columns: int = 1) -> None:
     rule = {"validate": "decimal", "criteria": ">=", "value": 0}
     message = {"error_message": "Type a number, 0 or more."}
-    sheet.xlsx.data_validation(row, column, row + size - 1, column + size - 1, rule | message)
+    sheet.xlsx.data_validation(row, column, row + rows - 1, column + columns - 1, rule | message)

@@ -2,100 +2,105 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from nbsql.core.derived import DerivedTables
+import numpy as np
+
 from nbsql.workbook import styles
-from nbsql.workbook.evidence import spellings
-from nbsql.workbook.formulas import Likelihood, joined, rounded
+from nbsql.workbook.evidence import spelling
 from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.sheets.counts import Block, omission
-from nbsql.workbook.styles import Style
+from nbsql.workbook.live.likelihood import Likelihood
+from nbsql.workbook.live.logs import every_class
+from nbsql.workbook.live.parameters import Parameters
+from nbsql.workbook.live.tallies import Figures
+from nbsql.workbook.sheets.classes import class_and_size, prior, prior_fraction
+from nbsql.workbook.sheets.classify_view import has_many_classes
+from nbsql.workbook.sheets.counts import CountTable, omission
+from nbsql.workbook.sheets.inputs import accept_share
 
 _ACROSS = 10
-Band = list[tuple[Block, list[int]]]
+Band = list[tuple[CountTable, list[int]]]
+Put = Callable[[int, int, Likelihood], object]
 
 
-def write_probabilities(sheet: Sheet, tables: DerivedTables, blocks: list[Block]) -> None:
+def write_probabilities(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTable]) -> None:
+    tables = parameters.tables
+    how = "worked out from the Counts sheet and from alpha on the Classify sheet."
     row = sheet.open_with(
         "Probabilities",
-        "P(value | class) for every value, worked out from the Counts sheet and from alpha on the "
-        "Classify sheet.",
+        "P(value | class) for every value, "
+        + ("as it was given. A fraction can be typed as =2/9." if tables.given else how),
     )
-    if note := omission(tables, blocks):
-        sheet.note(2, note, styles.WARNING)
-    for heading, form, style in (
-        ("As fractions", Likelihood.worked, styles.CELL),
-        ("As decimals", Likelihood.decimal, styles.DECIMAL),
-    ):
+    if note := omission(tables, shown):
+        sheet.note(2, note)
+    forms: dict[str, Put] = {
+        "As fractions": lambda row, column, p: sheet.put(row, column, p.worked(), styles.CELL),
+        "As decimals": lambda row, column, p: sheet.put(row, column, p.decimal(), styles.DECIMAL),
+    }
+    if tables.given:
+        forms = {"Given": lambda row, column, p: _put_given(sheet, row, column, parameters, p)}
+    elif has_many_classes(tables):
+        del forms["As fractions"]
+    for heading, put in forms.items():
         sheet.heading(row, heading)
         row += 1
-        for band in _bands(blocks):
-            row = _write_band(sheet, row, tables, band, form, style)
+        for band in _bands(shown):
+            row = _write_band(sheet, row, parameters, band, put)
 
     sheet.heading(row, "Priors")
-    sheet.put_header(row + 1, (tables.settings.target, "Share of rows", "Prior"))
-    for c, label in enumerate(tables.classes.labels):
-        sheet.put(row + 2 + c, 0, label, styles.KEY_LABEL)
-        sheet.put(row + 2 + c, 1, share_of_rows(tables, c), styles.CELL)
-        sheet.put(row + 2 + c, 2, prior(tables, c), styles.DECIMAL)
+    sheet.put_header(row + 1, (tables.settings.target, "Fraction", "Prior"))
+    for at, label in enumerate(every_class(parameters), row + 2):
+        sheet.put(at, 0, tables.classes.labels[label.index], styles.KEY_LABEL)
+        sheet.put(at, 1, prior_fraction(tables, label), styles.CELL)
+        sheet.put(at, 2, prior(tables, label), styles.DECIMAL)
 
 
-def class_size(tables: DerivedTables, label: int) -> Formula:
-    return rounded(Formula(f"INDEX(class_sizes,{label + 1})", tables.classes.n[label]))
+def _put_given(sheet: Sheet, row: int, column: int, parameters: Parameters, p: Likelihood) -> None:
+    """Of two values that add up to 1, the first takes what the second leaves."""
+    tally = parameters.tallies[p.term.name]
+    if p.value == 0 and len(p.term.n) == 2 and np.allclose(p.term.n.sum(axis=0), 1):
+        rest = Formula(f"1-{tally.cell(1, p.label).text}", p.decimal().result)
+        cell = sheet.put(row, column, rest, styles.DECIMAL)
+        tally.put(0, p.label, Figures.COUNTS, Formula(cell, rest.result))
+    else:
+        tally.move(p.value, p.label, sheet, (row, column), styles.DECIMAL_INPUT)
+        accept_share(sheet, row, column)
 
 
-def share_of_rows(tables: DerivedTables, label: int) -> Formula:
-    """9/14"""
-    everyone = rounded(Formula("SUM(class_sizes)", tables.classes.n.sum()))
-    return joined("{}/{}", class_size(tables, label), everyone)
-
-
-def prior(tables: DerivedTables, label: int) -> Formula:
-    return Formula(f"INDEX(priors,{label + 1})", tables.classes.priors[label])
-
-
-def _bands(blocks: Sequence[Block]) -> Iterator[Band]:
+def _bands(shown: Sequence[CountTable]) -> Iterator[Band]:
     """Features side by side, in bands as wide as a page. Only a wide feature is broken."""
     band: Band = []
-    for block in blocks:
-        values = list(block.likelihoods)
+    for table in shown:
+        values = list(table.likelihoods)
         for start in range(0, len(values), _ACROSS):
             part = values[start : start + _ACROSS]
-            if sum(len(shown) for _, shown in band) + len(part) > _ACROSS:
+            if sum(len(each) for _, each in band) + len(part) > _ACROSS:
                 yield band
                 band = []
-            band.append((block, part))
+            band.append((table, part))
     yield band
 
 
-def _write_band(
-    sheet: Sheet,
-    row: int,
-    tables: DerivedTables,
-    band: Band,
-    form: Callable[[Likelihood], Formula],
-    style: Style,
-) -> int:
-    labels = tables.classes.labels
-    last = row + 2 + len(labels)
+def _write_band(sheet: Sheet, row: int, parameters: Parameters, band: Band, put: Put) -> int:
+    tables, classes = parameters.tables, every_class(parameters)
+    last = row + 2 + len(classes)
     sheet.put(row, 0, None, styles.CORNER)
     sheet.put(row + 1, 0, tables.settings.target, styles.KEY_LABEL)
-    for c, label in enumerate(labels):
-        name = Formula(f"INDEX(classes,{c + 1})", label)
-        sheet.put(row + 2 + c, 0, joined("{}: {}", name, class_size(tables, c)), styles.KEY_LABEL)
-    sheet.put(last, 0, "Total", styles.KEY_LABEL)
+    for at, label in enumerate(classes, row + 2):
+        sheet.put(at, 0, class_and_size(tables, label), styles.KEY_LABEL)
+    if not tables.given:
+        sheet.put(last, 0, "Total", styles.KEY_LABEL)
 
     column = 1
-    for block, values in band:
-        term, names = block.term, spellings(tables, block.term)
+    for table, values in band:
+        term, ids = table.term, parameters.tallies[table.term.name].ids
         sheet.put_across(row, column, len(values), term.name, styles.GROUP)
         for value in values:
-            likelihoods = block.likelihoods[value]
             sheet.widen(column, min(24, (len(term.name) + 4) / len(values)))
-            sheet.put(row + 1, column, names[value], styles.SUBHEADER)
-            for at, likelihood in enumerate(likelihoods, row + 2):
-                sheet.put(at, column, form(likelihood), style)
-            counts = f"{likelihoods[0].n}:{likelihoods[-1].n.partition('!')[2]}"
-            total = Formula(f"SUM({counts})", term.n[value].sum())
-            sheet.put(last, column, total, styles.key(styles.CELL))
+            sheet.write(row + 1, column, spelling(tables, term.values, value), styles.SUBHEADER)
+            for at, likelihood in enumerate(table.likelihoods[value], row + 2):
+                put(at, column, likelihood)
+            if not tables.given:
+                total = Formula(f"SUM(INDEX(counts,{ids[value]},0))", term.counted[value].sum())
+                look = styles.CELL if term.smoothed is None else styles.SHARED
+                sheet.put(last, column, total, styles.key(look))
             column += 1
-    return last + 2
+    return last + 2 - tables.given

@@ -1,0 +1,165 @@
+"""The sheet of curves: each number's means and variances, their chart and their boundaries."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nbsql.core.derived import Boundary
+from nbsql.core.terms import Curve
+from nbsql.workbook import limits, styles
+from nbsql.workbook.grid import Content, Formula, Sheet
+from nbsql.workbook.live.boundaries import crossing
+from nbsql.workbook.live.likelihood import log_density
+from nbsql.workbook.live.parameters import Parameters
+from nbsql.workbook.live.strip import Down, steps
+from nbsql.workbook.live.training import LiveRows, Moments
+from nbsql.workbook.sheets.charts import CHART_ROWS, place
+from nbsql.workbook.sheets.inputs import accept_amount
+
+# A curve is drawn at these many standard deviations from its mean.
+_REACH = [step / 4 for step in range(-14, 15)]
+
+
+def sheet_name(terms: Sequence[Curve]) -> str:
+    return "Curves" if any(term.family.of_counts for term in terms) else "Gaussians"
+
+
+def write_curves(
+    sheet: Sheet,
+    working: Down,
+    parameters: Parameters,
+    boundaries: Sequence[Boundary],
+    live: LiveRows | None,
+) -> None:
+    terms = [term for term in parameters.tables.terms if isinstance(term, Curve)]
+    titles = " or a ".join(dict.fromkeys(term.family.title for term in terms))
+    row = sheet.open_with(
+        sheet.name,
+        f"Each class has a {titles} with its own mean and variance. The likelihood of a number is "
+        "the height of that curve.",
+    )
+    if len(terms) > limits.CHARTS:
+        sheet.note(2, f"The first {limits.CHARTS} features have a chart.")
+    pages = []
+    for position, term in enumerate(terms):
+        sheet.heading(row, term.name)
+        top = row + 2
+        moments = live.moments(working, term) if live else None
+        row = _write_figures(sheet, row + 1, parameters, term, moments)
+        if crossings := [each for each in boundaries if each.feature == term.name]:
+            row = _write_boundaries(sheet, working, row, parameters, term, crossings)
+        if position < limits.CHARTS:
+            _draw(sheet, working, row, top, parameters, term)
+            row += CHART_ROWS + 1
+            pages += [row] * (position % 2 == 1 and position + 1 < len(terms))
+    sheet.xlsx.set_h_pagebreaks(pages)
+    for column in range(5):
+        sheet.widen(column, 18)
+
+
+def _write_figures(
+    sheet: Sheet, row: int, parameters: Parameters, term: Curve, live: Moments | None
+) -> int:
+    """What is not a formula is an input, n aside."""
+    tables, family, column = parameters.tables, term.family, parameters.columns[term.name]
+    estimated, noted = family.cell_mean != "{average}", any(term.notes) and not live
+    headings = [*["n"] * (not tables.given), *["Average"] * estimated, "Mean", "Variance"]
+    sheet.put_header(
+        row, [tables.settings.target, *headings, "Standard deviation", *["Note"] * noted]
+    )
+    for c, label in enumerate(tables.classes.labels):
+        row += 1
+        sheet.put(row, 0, label, styles.KEY_LABEL)
+
+        def put(heading: str, content: Content, row: int = row) -> str:
+            at = headings.index(heading) + 1
+            if isinstance(content, Formula):
+                return sheet.put(row, at, content, styles.amount(content.number))
+            assert isinstance(content, float)
+            if heading == "Variance":
+                accept_amount(sheet, row, at)
+            return sheet.put(row, at, content, styles.amount(content, styles.INPUT))
+
+        n = (
+            "0"
+            if tables.given
+            else sheet.put(row, 1, live.n[c] if live else term.n[c], styles.CELL)
+        )
+        mean = put("Average" if estimated else "Mean", live.average[c] if live else term.average[c])
+        if estimated:
+            text = family.cell_mean.format(average=mean, n=n, alpha="alpha")
+            mean = put("Mean", Formula(text, term.mean[c]))
+        if family.cell_variance:
+            variance = put(
+                "Variance", Formula(family.cell_variance.format(mean=mean), term.variance[c])
+            )
+        else:
+            variance = put("Variance", live.variance[c] if live else term.variance[c])
+        deviation = Formula(f"SQRT({variance})", math.sqrt(term.variance[c]))
+        sheet.put(row, len(headings) + 1, deviation, styles.amount(deviation.number))
+        if noted:
+            sheet.put(row, len(headings) + 2, term.notes[c], styles.LABEL)
+        for cells, cell, stored in (
+            (parameters.means, mean, term.mean),
+            (parameters.variances, variance, term.variance),
+        ):
+            cells[c].put(column, Formula(f'IF(ISNUMBER({cell}),{cell},"")', stored[c]))
+    return row + 2
+
+
+def _write_boundaries(
+    sheet: Sheet,
+    working: Down,
+    row: int,
+    parameters: Parameters,
+    term: Curve,
+    boundaries: Sequence[Boundary],
+) -> int:
+    sheet.put_header(row, ("Decision boundary", "Likelier below", "Likelier above"))
+    for at, boundary in enumerate(boundaries, row + 1):
+        x = crossing(working, parameters, term, boundary)
+        sheet.put(at, 0, x, styles.amount(boundary.x, styles.key(styles.CELL)))
+        sheet.put_row(at, 1, (boundary.below, boundary.above), styles.TEXT)
+    return row + len(boundaries) + 2
+
+
+def _draw(
+    sheet: Sheet, working: Down, row: int, top: int, parameters: Parameters, term: Curve
+) -> None:
+    counts, column = term.family.of_counts, parameters.columns[term.name]
+    chart = sheet.book.xlsx.add_chart(
+        {"type": "scatter", "subtype": "straight" if counts else "smooth"}
+    )
+    drawn = sorted(np.argsort(-term.n, kind="stable")[: len(styles.CURVE_COLOURS)].tolist())
+    reached = []
+    for c, colour in zip(drawn, styles.CURVE_COLOURS, strict=False):
+        mean, variance = parameters.means[c][column], parameters.variances[c][column]
+        points = [
+            Formula(
+                f"{mean}+({z})*SQRT({variance})", term.mean[c] + z * math.sqrt(term.variance[c])
+            )
+            for z in _REACH
+        ]
+        if counts:
+            points = [
+                Formula(f"MAX(0,INT({x.text}))", max(0, math.floor(x.number))) for x in points
+            ]
+        xs, points = steps(working, f"{term.name}: x", points)
+        logs = (log_density(term, c, x, mean, variance) for x in points)
+        ys = working.take(f"{term.name}: density", len(points)).fill(
+            Formula(f"IFERROR(EXP({log.text}),0)", math.exp(log.number)) for log in logs
+        )
+        series = {"name": [sheet.name, top + c, 0], "categories": f"={xs}", "values": f"={ys}"}
+        chart.add_series(series | {"line": {"color": colour, "width": 2}})
+        reached += [points[0].number, points[-1].number]
+
+    low, high = min(reached), max(reached)
+    trained = next(each for each in parameters.numbers if each.name == term.name)
+    if trained.low is not None and trained.high is not None:
+        low, high = max(low, trained.low), min(high, trained.high)
+    unit = 10.0 ** math.floor(math.log10((high - low) / 2 or 1))
+    ends = {"min": math.floor(low / unit) * unit, "max": math.ceil(high / unit) * unit}
+    largest = f"The {len(drawn)} largest classes" if len(drawn) < len(term.n) else None
+    title = [sheet.name, top - 2, 0]
+    place(sheet, row, chart, largest, ends | {"name": title}, {"name": "density", "min": 0})
