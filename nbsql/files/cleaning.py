@@ -1,24 +1,10 @@
 """The SQL that turns a raw column into the one a model sees."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from nbsql.engine.quoting import literal
-from nbsql.files.numbers import matches
 
 BLANK = "(blank)"
-
-_SPACES = " \t\r\n\u00a0\u3000"
-
-
-def trimmed(cell: str) -> str:
-    return f"trim({cell}, {literal(_SPACES)})"
-
-
-def is_missing(cell: str, markers: Iterable[str]) -> str:
-    """Whether a text is blank, `?` or one of the markers."""
-    choices = "|".join(map(re.escape, ("", "?", *markers)))
-    return matches(cell, f"[{_SPACES}]*(?:{choices})[{_SPACES}]*")
 
 
 def is_among(text: str, spellings: Iterable[str]) -> str:

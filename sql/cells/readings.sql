@@ -93,18 +93,25 @@ CREATE OR REPLACE TEMP MACRO _nb_read_label(cell, input) AS _nb_exact(CASE
   ELSE _nb_text(cell)
 END);
 
--- A cell of a date column as a TIMESTAMP, or NULL if it is missing or no date. One whose day and
--- month stand against the order of training is refused; so is 1/2/2024 if training showed no order.
+-- `moment, fault`: a cell's TIMESTAMP, or NULL, and why it cannot be taken, or NULL. Its day and month
+-- may stand against the order of training; or it may be like 1/2/2024, where training showed no order.
+CREATE OR REPLACE TEMP MACRO _nb_dated(cell, input) AS list_transform(
+  [list_transform([true, false], lambda _nb_day_first: _nb_timestamp(_nb_trimmed(_nb_exact(cell)), _nb_day_first))],
+  lambda _nb_both: {
+    moment: CASE input['day_first'] WHEN true THEN _nb_both[1] WHEN false THEN _nb_both[2]
+      ELSE coalesce(_nb_both[1], _nb_both[2]) END,
+    fault: CASE
+      WHEN input['day_first'] IS NULL THEN if(_nb_both[1] <> _nb_both[2], 'can be read with the day or the month first', NULL)
+      WHEN _nb_both[if(input['day_first'], 1, 2)] IS NULL AND coalesce(_nb_both[1], _nb_both[2]) IS NOT NULL
+        THEN 'has its day and month in another order than training had'
+    END || '. Write dates as 2024-01-31.'})[1];
+
+-- Whether a type holds dates that need no reading.
+CREATE OR REPLACE TEMP MACRO _nb_is_plain_date(type) AS regexp_full_match(type, 'DATE|TIMESTAMP(_\w+)?');
+
+-- A cell of a date column as a TIMESTAMP, or NULL if it is missing or no date. A fault is refused.
 CREATE OR REPLACE TEMP MACRO _nb_read_date(cell, input) AS CASE
-  WHEN regexp_full_match(typeof(cell), 'DATE|TIMESTAMP(_\w+)?')
-    THEN if(isfinite(try_cast(cell AS TIMESTAMP)), try_cast(cell AS TIMESTAMP), NULL)
-  WHEN NOT _nb_is_gap(cell, input) THEN list_transform(
-    [list_transform([true, false], lambda _nb_day_first: _nb_timestamp(_nb_trimmed(_nb_exact(cell)), _nb_day_first))],
-    lambda _nb_both: CASE
-      WHEN input['day_first'] IS NULL THEN if(_nb_both[1] <> _nb_both[2],
-        _nb_refuse(cell, input, 'can be read with the day or the month first. Write dates as 2024-01-31.'),
-        coalesce(_nb_both[1], _nb_both[2]))
-      WHEN coalesce(_nb_both[1], _nb_both[2]) IS NOT NULL THEN coalesce(_nb_both[if(input['day_first'], 1, 2)],
-        _nb_refuse(cell, input, 'has its day and month in another order than training had. Write dates as 2024-01-31.'))
-    END)[1]
+  WHEN _nb_is_plain_date(typeof(cell)) THEN if(isfinite(try_cast(cell AS TIMESTAMP)), try_cast(cell AS TIMESTAMP), NULL)
+  WHEN NOT _nb_is_gap(cell, input) THEN list_transform([_nb_dated(cell, input)],
+    lambda _nb_read: coalesce(_nb_refuse(cell, input, _nb_read['fault']), _nb_read['moment']))[1]
 END;

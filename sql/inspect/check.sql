@@ -1,54 +1,123 @@
 -- How well new rows fit a model.
 
--- `feature, n, missing, unseen`: of the source's n rows, how many each feature cannot use. Unseen
--- are a new category, a text with no known word, and a numeric cell that is not a number.
-CREATE OR REPLACE TEMP MACRO nb_check(model, source, partial := false) AS TABLE
+-- `position, name, read_as, input, place, type`: each column that an opened model's terms read, and
+-- its place and type in the source. An absent one is an error unless `partial`.
+CREATE OR REPLACE TEMP MACRO _nb_columns_read(model, terms, roles, source, partial) AS TABLE
 WITH
-_nb_stored AS (FROM query_table(model)),
-_nb_model AS (FROM _nb_open('_nb_stored', model)),
-_nb_value_list AS (FROM _nb_categories('_nb_model')),
-_nb_used AS (
-  SELECT f.position, f.feature, f.kind, c.name
-  FROM _nb_features('_nb_model', '_nb_value_list') f LEFT JOIN _nb_schema(source) c ON lower(c.name) = lower(f.feature)
-  WHERE f.kind <> 'ignored'
+_nb_columns AS (FROM _nb_schema(source)),
+_nb_wanted AS (
+  SELECT min(t.position) AS position, t.source AS name, any_value(k.read_as) AS read_as,
+    _nb_input(t.source, any_value(r.detail), low := min(t.low), high := max(t.high)) AS input,
+    min(c.position) AS place, arg_min(c.type, c.position) AS type
+  FROM query_table(terms) t
+  JOIN query_table(roles) f ON f.feature = t.feature
+  JOIN (SELECT unnest(_nb_kind_list(), recursive := true)) k ON k.name = f.kind AND k.read_as IS NOT NULL
+  LEFT JOIN query_table(model) r ON r.section = 'reading' AND r.feature = t.source
+  LEFT JOIN _nb_columns c ON _nb_name_key(c.name) = _nb_name_key(t.source)
+  GROUP BY t.source
+)
+FROM _nb_wanted w WHERE (
+  SELECT coalesce(error('The rows have no column ' || _nb_listed(list(w.name ORDER BY w.position ASC))
+    || '. Their columns are ' || (SELECT _nb_listed(list(c.name ORDER BY c.position ASC)) FROM _nb_columns c)
+    || '. Rename it, or use the option partial to treat it as missing.'), true)
+  FROM _nb_wanted w WHERE w.place IS NULL AND NOT partial);
+
+-- What a column's name is matched by: case, spacing and Unicode form make no difference.
+CREATE OR REPLACE TEMP MACRO _nb_name_key(name) AS
+  lower(nfc_normalize(trim(regexp_replace(_nb_exact(name), '[\s\pZ]+', ' ', 'g'))));
+
+-- `cells`: each row of the source as a list of texts.
+CREATE OR REPLACE TEMP MACRO _nb_text_rows(source) AS TABLE
+SELECT list_value(*COLUMNS(*)) AS cells FROM (SELECT _nb_text(COLUMNS(*)) FROM query_table(source));
+
+-- `name, cell, rows, n, squares, labelled` for each value of each column in _nb_columns_read, from a
+-- table of `cells, weight, labelled`. `n` and `squares` add up the weights and their squares.
+CREATE OR REPLACE TEMP MACRO _nb_value_counts(columns, weighed) AS TABLE
+SELECT c.name, v.* EXCLUDE (place)
+FROM (
+  SELECT s.place, _nb_exact(s.cell) AS cell, s.labelled, count(*) AS rows, sum(s.weight) AS n,
+    sum(s.weight * s.weight) AS squares
+  FROM (
+    SELECT unnest(p.places) AS place, unnest(list_select(r.cells, p.places)) AS cell, r.weight, r.labelled
+    FROM query_table(weighed) r, (SELECT list(c.place) AS places FROM query_table(columns) c WHERE c.place > 0) p) s
+  GROUP BY ALL) v
+JOIN query_table(columns) c ON c.place = v.place;
+
+-- Those counts, once for each term that reads the column, with `feature`, the cell's `status` (used,
+-- outside, unseen or missing), and its number `x` or its category's `index`. A cell that scoring
+-- would refuse is unseen. A text is used if it has a known word.
+CREATE OR REPLACE TEMP MACRO _nb_sightings(model, terms, categories, columns, counts) AS TABLE
+WITH
+-- A typed number is not read again from its text, whatever decimal mark training had.
+_nb_given AS (
+  SELECT v.*, c.read_as, c.type, _nb_is_number(c.type) OR c.type = 'BOOLEAN' AS typed,
+    if(typed AND c.input['kind'] = 'number', struct_update(c.input, kind := NULL::VARCHAR), c.input) AS input
+  FROM query_table(counts) v JOIN query_table(columns) c ON c.name = v.name
 ),
-_nb_all_present AS (
-  SELECT coalesce(error('The rows have no column ' || _nb_listed(list(f.feature ORDER BY f.position))
-    || '. Their columns are ' || (SELECT _nb_listed(list(c.name ORDER BY c.position)) FROM _nb_schema(source) c)
-    || '. Rename it, or pass partial := true to treat it as missing.'), true) AS present
-  FROM _nb_used f WHERE f.name IS NULL AND NOT partial
+_nb_read AS (
+  SELECT g.*, CASE
+    WHEN g.type = 'BOOLEAN' THEN {x: try_cast(g.cell AS BOOLEAN)::DOUBLE, unit: ''}
+    WHEN g.typed THEN {x: _nb_parse_number(g.cell), unit: ''}
+    WHEN g.read_as = 'number' THEN _nb_quantity(g.cell, g.input) END AS quantity,
+    _nb_is_gap(g.cell, g.input)
+      OR coalesce(g.type <> 'BOOLEAN' AND _nb_is_marked_number(quantity['x'], g.input['missing']), false) AS gap,
+    CASE WHEN g.read_as = 'label' THEN _nb_read_label(if(gap AND g.typed AND g.cell IS NOT NULL, '?', g.cell), g.input) END AS label,
+    CASE
+      WHEN g.read_as <> 'date' OR gap THEN NULL
+      WHEN _nb_is_plain_date(g.type) THEN {moment: try_cast(g.cell AS TIMESTAMP), fault: NULL}
+      ELSE _nb_dated(g.cell, g.input) END AS dated
+  FROM _nb_given g
 ),
-_nb_given AS MATERIALIZED (
-  SELECT c.name, c.value, count(*) AS n
-  FROM (SELECT _nb_text(COLUMNS(*)), '' AS _nb_row FROM query_table(source))
-    UNPIVOT INCLUDE NULLS (value FOR name IN (COLUMNS(*))) c
-  WHERE c.name IN (SELECT f.name FROM _nb_used f UNION ALL SELECT '_nb_row')
-  GROUP BY ALL
+_nb_keyed AS (
+  SELECT r.*, t.feature, _nb_exact(CASE
+    WHEN r.read_as = 'label' THEN _nb_key(r.label, s.case_sensitive)
+    WHEN r.dated['fault'] IS NULL THEN _nb_date_part(r.dated['moment'], t.part)::VARCHAR END) AS key
+  FROM _nb_read r
+  JOIN query_table(terms) t ON t.source = r.name AND t.second IS NULL AND t.part IS DISTINCT FROM 'word pairs',
+    _nb_settings(model) s
 ),
 _nb_known_texts AS (
-  SELECT DISTINCT w.feature, w.value
-  FROM (SELECT f.feature, g.value, unnest(_nb_single_words(g.value)) AS word
-        FROM _nb_given g JOIN _nb_used f ON f.name = g.name AND f.kind = 'text') w
-  SEMI JOIN (SELECT v.feature, unnest(string_split(v.word, ' ')) AS word FROM _nb_vocabulary('_nb_model') v) v
-    ON v.feature = w.feature AND v.word = w.word
-),
-_nb_outcomes AS (
-  SELECT g.feature, g.n, CASE
-    WHEN v.key IS NOT NULL OR t.value IS NOT NULL THEN 'used'
-    WHEN _nb_is_missing(g.value) THEN 'missing'
-    WHEN g.kind IN ('numeric', 'binned') AND _nb_parse_number(g.value) IS NOT NULL THEN 'used'
-    ELSE 'unseen' END AS status
-  FROM (
-    SELECT f.feature, f.kind, g.value, g.n,
-      if(f.kind = 'categorical', _nb_key(g.value, s.case_sensitive), NULL) AS key
-    FROM _nb_given g JOIN _nb_used f ON f.name = g.name, _nb_settings('_nb_model') s) g
-  LEFT JOIN _nb_value_matches('_nb_value_list') v ON v.feature = g.feature AND v.key = g.key
-  LEFT JOIN _nb_known_texts t ON t.feature = g.feature AND t.value = g.value
+  SELECT DISTINCT w.name, w.cell
+  FROM (SELECT r.name, r.cell, unnest(_nb_single_words(r.cell)) AS word FROM _nb_given r WHERE r.read_as = 'text') w
+  SEMI JOIN (SELECT v.feature, unnest(string_split(v.word, ' ')) AS word FROM _nb_vocabulary(model) v) v
+    ON v.feature = w.name AND v.word = w.word
 )
-SELECT f.feature, size.n, (size.n - coalesce(sum(o.n) FILTER (o.status <> 'missing'), 0))::BIGINT AS missing,
-  coalesce(sum(o.n) FILTER (o.status = 'unseen'), 0)::BIGINT AS unseen
-FROM _nb_used f LEFT JOIN _nb_outcomes o ON o.feature = f.feature,
-  (SELECT coalesce(max(g.n), 0) AS n FROM _nb_given g WHERE g.name = '_nb_row') size
-WHERE (FROM _nb_all_present)
-GROUP BY f.position, f.feature, size.n
-ORDER BY f.position;
+SELECT k.name, k.feature, k.cell, k.labelled, k.rows, k.n, k.squares, k.quantity['x'] AS x, v.index, CASE
+  WHEN v.index IS NOT NULL THEN 'used'
+  WHEN k.gap OR k.key IN ('', '?') THEN 'missing'
+  WHEN k.read_as = 'date' AND k.key IS NULL AND k.dated['fault'] IS NULL THEN 'missing'
+  WHEN t.cell IS NOT NULL THEN 'used'
+  WHEN k.read_as = 'number' AND abs(x) < 1e100 AND _nb_unit_fault(x, k.quantity['unit'], k.input) IS NULL
+    THEN if(_nb_is_outside(x, k.input), 'outside', 'used')
+  ELSE 'unseen' END AS status
+FROM _nb_keyed k
+LEFT JOIN _nb_value_matches(categories) v ON v.feature = k.feature AND v.key = k.key
+LEFT JOIN _nb_known_texts t ON t.name = k.name AND t.cell = k.cell;
+
+-- `feature, n, missing, unseen, outside`, for each column that the model reads: of the source's n
+-- rows, how many are gaps, how many it cannot use, and how many numbers lie further outside the
+-- training range than that is wide.
+CREATE OR REPLACE TEMP MACRO nb_check(model, source, partial := false) AS TABLE
+WITH
+_nb_stored AS (FROM query(_nb_from(model))),
+_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
+_nb_model AS (FROM _nb_open('_nb_stored', model)),
+_nb_term_list AS (FROM _nb_terms('_nb_model')),
+_nb_value_list AS (FROM _nb_categories('_nb_model')),
+_nb_role_list AS (FROM _nb_features('_nb_model', '_nb_value_list')),
+_nb_column_list AS (FROM _nb_columns_read('_nb_model', '_nb_term_list', '_nb_role_list', '_nb_source', partial)),
+_nb_rows AS (SELECT r.cells, 1 AS weight, true AS labelled FROM _nb_text_rows('_nb_source') r),
+_nb_counts AS MATERIALIZED (FROM _nb_value_counts('_nb_column_list', '_nb_rows')),
+-- Of a date's parts, one that is unseen makes the cell so.
+_nb_outcomes AS (
+  SELECT s.name, max(s.status) FILTER (s.status <> 'used') AS status, any_value(s.rows) AS rows
+  FROM _nb_sightings('_nb_model', '_nb_term_list', '_nb_value_list', '_nb_column_list', '_nb_counts') s
+  GROUP BY s.name, s.cell
+)
+SELECT c.name AS feature, size.n,
+  if(c.place IS NULL, size.n, coalesce(sum(o.rows) FILTER (o.status = 'missing'), 0))::BIGINT AS missing,
+  coalesce(sum(o.rows) FILTER (o.status = 'unseen'), 0)::BIGINT AS unseen,
+  coalesce(sum(o.rows) FILTER (o.status = 'outside'), 0)::BIGINT AS outside
+FROM _nb_column_list c LEFT JOIN _nb_outcomes o ON o.name = c.name, (SELECT count(*) AS n FROM _nb_source) size
+GROUP BY c.position, c.name, c.place, size.n
+ORDER BY c.position ASC;

@@ -23,13 +23,16 @@ def test_an_unseen_value_is_skipped_and_reported(shapes):
 
 def test_check_counts_what_each_feature_cannot_use(shapes):
     shapes.values("new", "Colour, size", "('RED', 'big'), ('green', 'big'), (NULL, '?')")
-    assert shapes.rows("FROM nb_check('m', 'new')") == [("colour", 3, 1, 1), ("size", 3, 1, 0)]
+    assert shapes.rows("FROM nb_check('m', 'new')") == [
+        ("colour", 3, 1, 1, 0),
+        ("size", 3, 1, 0, 0),
+    ]
 
 
 def test_check_names_an_absent_column(shapes):
     shapes.values("new", "colour", "('red')")
     assert "'size'" in shapes.refusal("FROM nb_check('m', 'new')")
-    assert shapes.rows("FROM nb_check('m', 'new', partial := true)")[1] == ("size", 1, 1, 0)
+    assert shapes.rows("FROM nb_check('m', 'new', partial := true)")[1] == ("size", 1, 1, 0, 0)
 
 
 def test_when_every_class_is_impossible_the_answers_are_null(shapes):

@@ -99,7 +99,7 @@ def test_a_pair_is_found_though_its_words_are_not_listed(db):
 def test_check_calls_a_text_with_no_known_word_unseen(db):
     db.train("'emails', 'label'")
     db.values("new", "body", "('free zzz'), ('zzz'), (NULL)")
-    assert db.rows("FROM nb_check('m', 'new')") == [("body", 3, 1, 1)]
+    assert db.rows("FROM nb_check('m', 'new')") == [("body", 3, 1, 1, 0)]
 
 
 def test_naming_a_text_gives_the_statistics_that_recognising_it_does(db):

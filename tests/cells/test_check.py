@@ -1,0 +1,65 @@
+"""nb_check, which counts the cells that a model cannot use."""
+
+import pandas as pd
+import pytest
+
+import nbsql
+from nbsql.files import ReadOptions
+
+LOANS = (
+    "amount;rate;member;region;y\n"
+    "1.200,50;3%;x;north;a\n1.300,00;4%;x;south;a\n-999;5%;x;north;a\n"
+    "300,5;11%;;south;b\n200,1;19%;;north;b\n"
+)
+
+
+@pytest.fixture(scope="module")
+def loans(shared_db, tmp_path_factory):
+    (path := tmp_path_factory.mktemp("loans") / "loans.csv").write_text(LOANS)
+    model = nbsql.train(path, "y", read=ReadOptions(missing=("-999", "N/A")))
+    model.save("m", con=shared_db.con)
+    return model
+
+
+def checked(db, column, cells):
+    db.values("new", column, cells)
+    rows = db.rows("FROM nb_check('m', 'new', partial := true)")
+    return next(row[1:] for row in rows if row[0] == column)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "counts"),
+    [
+        ("amount", "('1.250,00'), ('-999'), ('N/A'), (NULL), ('lots'), ('9.000')", (6, 3, 1, 1)),
+        ("amount", "(1250.125), (-999), (2399), (2400)", (4, 1, 0, 1)),
+        ("rate", "('4%'), ('0,04'), ('4'), ('400%'), ('4 €')", (5, 0, 2, 1)),
+        ("member", "('X'), (''), (NULL), ('N/A'), ('o')", (5, 1, 1, 0)),
+        ("region", "(' North'), ('N/A'), ('east'), ('east')", (4, 1, 2, 0)),
+    ],
+)
+def test_cells_are_read_as_in_training(loans, shared_db, column, cells, counts):
+    assert checked(shared_db, column, cells) == counts
+
+
+def test_an_absent_tick_column_is_missing(loans, shared_db):
+    shared_db.values("new", "region", "('north'), ('south')")
+    rows = shared_db.rows("FROM nb_check('m', 'new', partial := true)")
+    assert rows[2] == ("member", 2, 2, 0, 0)
+
+
+def test_python_reads_the_cells_once(loans):
+    found = loans.check({"amount": ["1.250,00", "-999"], "rate": ["400%", "4%"]}, partial=True)
+    assert found[["missing", "unseen", "outside"]].to_numpy().tolist()[:2] == [[1, 0, 0], [0, 0, 1]]
+
+
+def test_names_match_as_they_do_in_scoring(loans, shared_db):
+    shared_db.values("new", '" REGION "', "('east')")
+    rows = shared_db.rows("FROM nb_check('m', 'new', partial := true)")
+    assert rows[3] == ("region", 1, 0, 1, 0)
+
+
+def test_a_date_is_one_column_whatever_its_parts(shared_db):
+    days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=14), "y": list("ab") * 7})
+    nbsql.train(days, "y", dates=["day"]).save("by_day", con=shared_db.con)
+    shared_db.values("new", "day", "('2025-01-15'), ('2025-06-15'), (''), ('1/2/2025')")
+    assert shared_db.rows("FROM nb_check('by_day', 'new')") == [("day", 4, 1, 2, 0)]
