@@ -7,7 +7,6 @@ import duckdb
 from nbsql.api.model import Model
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
-from nbsql.core.stored import StoredModel
 from nbsql.database.sources import Data
 from nbsql.evaluation.tuning import tuned
 from nbsql.files import ReadOptions
@@ -35,7 +34,7 @@ def train(
 
         return Model(train_in_spark(data, chosen))
     with Data(data, con, read).open(chosen.roles, chosen.features) as (work, table):
-        stored = StoredModel.from_query(work, chosen.query(table.name))
+        stored = chosen.train(work, table.name, table.coded)
         notes = table.notes
         if tune:
             stored, chosen_notes = tuned(work, table.name, chosen, stored, progress or silent)

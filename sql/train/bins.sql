@@ -20,7 +20,7 @@ _nb_grid AS (
     floor(500 * (sum(v.n) OVER rising - v.n / 2) / sum(v.n) OVER whole)
       + 500 * (row_number() OVER rising - 1) // count(*) OVER whole AS cell
   FROM (SELECT p.feature, p.x, sum(p.n) AS n FROM query_table(numbers) p GROUP BY ALL) v
-  WINDOW whole AS (PARTITION BY v.feature), rising AS (PARTITION BY v.feature ORDER BY v.x)
+  WINDOW whole AS (PARTITION BY v.feature), rising AS (PARTITION BY v.feature ORDER BY v.x ASC)
 )
 SELECT g.feature, g.cell, p.class, sum(p.n) AS n, min(p.x) AS low, max(p.x) AS high
 FROM query_table(numbers) p JOIN _nb_grid g ON g.feature = p.feature AND g.x = p.x
@@ -33,14 +33,14 @@ WITH RECURSIVE
 _nb_grid_counts AS MATERIALIZED (FROM query_table(grid)),
 _nb_grid_cells AS (
   SELECT g.feature, g.cell, max(g.high) AS high,
-    lead(min(g.low)) OVER (PARTITION BY g.feature ORDER BY g.cell) AS next_low
+    lead(min(g.low)) OVER (PARTITION BY g.feature ORDER BY g.cell ASC) AS next_low
   FROM _nb_grid_counts g GROUP BY g.feature, g.cell
 ),
 _nb_running AS MATERIALIZED (
-  SELECT r.feature, r.cell, r.high, r.next_low, list(r.n ORDER BY r.class) AS counts
+  SELECT r.feature, r.cell, r.high, r.next_low, list(r.n ORDER BY r.class ASC) AS counts
   FROM (
     SELECT c.*, k.class,
-      sum(coalesce(g.n, 0)) OVER (PARTITION BY c.feature, k.class ORDER BY c.cell) AS n
+      sum(coalesce(g.n, 0)) OVER (PARTITION BY c.feature, k.class ORDER BY c.cell ASC) AS n
     FROM _nb_grid_cells c
     CROSS JOIN (SELECT DISTINCT g.class FROM _nb_grid_counts g) k
     LEFT JOIN _nb_grid_counts g ON g.feature = c.feature AND g.cell = c.cell AND g.class = k.class) r
@@ -63,7 +63,7 @@ _nb_ranges(feature, first, last, before, through, high, next_low) AS (
       FROM _nb_ranges s
       JOIN _nb_running r ON r.feature = s.feature AND r.cell > s.first AND r.cell < s.last) cut
     QUALIFY row_number() OVER (PARTITION BY cut.feature, cut.first
-      ORDER BY round(_nb_bits(cut.below) + _nb_bits(cut.above), 6), cut.cell) = 1) best
+      ORDER BY round(_nb_bits(cut.below) + _nb_bits(cut.above), 6) ASC, cut.cell ASC) = 1) best
   WHERE _nb_bits(best.whole) - _nb_bits(best.below) - _nb_bits(best.above)
     > log2(greatest(list_sum(best.whole) - 1, 1))
       + len(best.whole) * log2(3) + log2(1 - 2 * pow(3, -len(best.whole)))
@@ -88,7 +88,7 @@ CREATE OR REPLACE TEMP MACRO _nb_count_bins(numbers, edges) AS TABLE
 SELECT 'bin' AS section, p.feature, p.class, coalesce(e.bin, 0) AS position, sum(p.n) AS n
 FROM query_table(numbers) p
 ASOF LEFT JOIN (
-  SELECT e.feature, e.edge, row_number() OVER (PARTITION BY e.feature ORDER BY e.edge) AS bin
+  SELECT e.feature, e.edge, row_number() OVER (PARTITION BY e.feature ORDER BY e.edge ASC) AS bin
   FROM query_table(edges) e) e ON e.feature = p.feature AND p.x >= e.edge
 GROUP BY ALL;
 
@@ -112,3 +112,13 @@ _nb_edges AS (
 SELECT 'edge' AS section, e.feature, e.edge AS n FROM _nb_edges e
 UNION ALL BY NAME
 FROM _nb_count_bins(numbers, '_nb_edges');
+
+-- Those rows for a model's binned features, whose edges are learnt unless the options give them.
+CREATE OR REPLACE TEMP MACRO _nb_binned_rows(evidence, kinds, given) AS TABLE
+WITH
+_nb_points AS (SELECT e.feature, e.class, e.x, e.n FROM query_table(evidence) e WHERE e.statistic = 'bins' AND e.x IS NOT NULL),
+_nb_fixed_edges AS (
+  SELECT k.name AS key, _nb_given_edges(g.options, k.name) AS value
+  FROM query_table(kinds) k, query_table(given) g WHERE k.statistic = 'bins' AND value IS NOT NULL
+)
+FROM _nb_bin_rows('_nb_points', kinds, '_nb_fixed_edges', (SELECT g.settings['case_sensitive'] FROM query_table(given) g));

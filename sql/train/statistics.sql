@@ -1,91 +1,130 @@
--- From the pass over the rows to a model's statistics, by each column's role.
+-- From the tally to a model's rows, by the statistic of each column's kind. Spellings stay apart
+-- here, so that models add up exactly.
 
--- A model's `feature`, `class` and statistics rows, from _nb_scan's result and the table of
--- `position, name, type, role`. Spellings stay apart here, so that models add up exactly.
-CREATE OR REPLACE TEMP MACRO _nb_statistics_rows(
-  scan, columns, case_sensitive, text_model, ngrams, vocabulary, edges, any_binned
-) AS TABLE
-WITH
--- There may be millions of these, so they are picked by lists of names, never copied or joined.
-_nb_cells AS NOT MATERIALIZED (FROM query_table(scan) s WHERE s.name IS NOT NULL),
-_nb_groups AS MATERIALIZED (
-  SELECT s.class, s.n, s.rows, s.moments FROM query_table(scan) s WHERE s.name IS NULL
-),
--- Numbers come as moments, or as counted values that each make a group with no spread.
-_nb_numbers AS MATERIALIZED (
-  FROM (SELECT g.class, g.n / g.rows AS weight, unnest(g.moments, recursive := true) FROM _nb_groups g) m
-  WHERE m.rows > 0
-  UNION ALL
-  SELECT v.class, v.n / v.rows, v.name, v.rows, v.x * v.rows, 0, v.x, v.x
+-- `feature, read_as, statistic, type, value, class, n, x, moments`: the part of a tally that features
+-- learn from, given their _nb_roles. A counted number `x` is a group with no spread.
+CREATE OR REPLACE TEMP MACRO _nb_evidence_tally(tally, kinds) AS TABLE
+SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.class, t.n, t.moments,
+  CASE WHEN k.read_as = 'number' THEN coalesce(_nb_parse_number(t.value),
+    CASE WHEN t.value IS NOT NULL THEN _nb_not_a_number(t.value, k.name) END) END AS x
+FROM query_table(tally) t JOIN query_table(kinds) k ON k.name = t.name
+WHERE t.class IS NOT NULL AND t.n > 0 AND NOT t.gap AND k.kind <> 'ignored'
+  AND if(t.value IS NULL, k.by_moments OR k.statistic = 'bins', NOT k.by_moments);
+
+-- A model's `count` rows for categories. The mean of a column of 0 and 1 gives both counts.
+CREATE OR REPLACE TEMP MACRO _nb_count_rows(evidence) AS TABLE
+SELECT 'count' AS section, e.feature, e.value, e.class, sum(e.n) AS n
+FROM (
+  SELECT e.feature, e.class, round(e.moments.mean * e.moments.rows) AS ones,
+    unnest(if(e.value IS NULL, ['0', '1'], [e.value])) AS value,
+    unnest(if(e.value IS NULL, [e.n / e.moments.rows * (e.moments.rows - ones), e.n / e.moments.rows * ones], [e.n])) AS n
+  FROM query_table(evidence) e WHERE e.statistic = 'counts' AND e.read_as = 'label') e
+WHERE e.n > 0
+GROUP BY ALL;
+
+-- A model's `moments` and `range` rows.
+CREATE OR REPLACE TEMP MACRO _nb_number_rows(evidence) AS TABLE
+WITH _nb_groups AS (
+  SELECT e.feature, e.class, e.n, coalesce(e.x, if(e.moments.low = e.moments.high, e.moments.low, e.moments.mean)) AS mean,
+    if(e.moments.low < e.moments.high, e.moments.variance * e.n, 0) AS squares
+  FROM query_table(evidence) e WHERE e.statistic = 'moments'
+)
+SELECT 'moments' AS section, p.* FROM _nb_pool('_nb_groups') p
+UNION ALL BY NAME
+SELECT 'range' AS section, e.feature, unnest(['low', 'high', 'fractions']) AS value, unnest([
+  coalesce(min(e.moments.low), min(e.x)), coalesce(max(e.moments.high), max(e.x)),
+  coalesce(bool_or(e.moments.fractions), bool_or(e.x <> trunc(e.x)))::INTEGER]) AS n
+FROM query_table(evidence) e WHERE e.read_as = 'number'
+GROUP BY e.feature;
+
+-- Some rows of a model, where each class and value of an ENUM column has its `position` in the type.
+CREATE OR REPLACE TEMP MACRO _nb_with_positions(rows, columns) AS TABLE
+SELECT r.* REPLACE (coalesce(m.position, r.position) AS position)
+FROM query_table(rows) r
+LEFT JOIN (
+  SELECT if(m.role = 'target', '', m.name) AS feature, _nb_exact(unnest(m.members)) AS label,
+    generate_subscripts(m.members, 1) AS position
+  FROM (SELECT c.name, c.role, _nb_members(c.type) AS members FROM query_table(columns) c) m) m
+  ON m.feature = CASE r.section WHEN 'class' THEN '' WHEN 'count' THEN r.feature END
+  AND m.label = coalesce(r.value, _nb_exact(r.class));
+
+-- One row, `fault`: why the classes in a tally cannot be learnt, or NULL.
+CREATE OR REPLACE TEMP MACRO _nb_target_fault(tally, given) AS TABLE
+SELECT CASE
+  WHEN k.classes = 0 THEN format('There are no rows with a class in ''{}'' to learn from.', g.options ->> 'target')
+  WHEN k.classes > 1000 THEN _nb_too_many_classes(g.options)
+  WHEN k.classes > 10 AND k.fractions THEN format(
+    'The target ''{}'' has {} values with fractions among them, so it is an amount. Group it into classes first.',
+    g.options ->> 'target', k.classes)
+END AS fault
+FROM query_table(given) g, (
+  SELECT count(DISTINCT k.key) AS classes, bool_or(try_cast(k.key AS DOUBLE) % 1 <> 0) AS fractions
   FROM (
-    SELECT v.*, _nb_number(v.value, v.name) AS x
-    FROM _nb_cells v
-    WHERE list_contains((
-      SELECT list(c.name) FROM query_table(columns) c
-      WHERE c.role IN ('numeric', 'binned') OR _nb_need(c.name, c.type, c.role) = 'moments'), v.name)) v
+    SELECT _nb_key(t.class, g.settings['case_sensitive']) AS key FROM query_table(tally) t, query_table(given) g
+    WHERE t.name = '_nb_class' AND t.class IS NOT NULL AND t.n > 0) k) k;
+
+-- The refusal of a target with too many values.
+CREATE OR REPLACE TEMP MACRO _nb_too_many_classes(options) AS format(
+  'The target ''{}'' has over 1,000 values, so it is an identifier or an amount. Choose a column of classes.',
+  options ->> 'target');
+
+-- Why a row of _nb_roles cannot have its kind, or NULL.
+CREATE OR REPLACE TEMP MACRO _nb_kind_fault(k) AS CASE
+  WHEN k.read_as IS DISTINCT FROM 'number' THEN NULL
+  WHEN NOT (_nb_is_number(k.type) OR _nb_is_label(k.type) OR k.type = '"NULL"') THEN format(
+    'Column ''{}'' is a {}, so it cannot be {}.', k.name, k.type, k.kind)
+  WHEN greatest(-k.low, k.high) >= 1e100 THEN _nb_not_a_number(if(k.high >= 1e100, k.high, k.low), k.name)
+END;
+
+-- The query for the rows that only some models have, as far as `parts` lists them. The rest is left
+-- out, since planning a query takes longer than counting a small table.
+CREATE OR REPLACE TEMP MACRO _nb_parts_sql(parts, tally, kinds, given) AS format(concat(
+  'FROM _nb_layout()',
+  if(list_contains(parts, 'words'), ' UNION ALL BY NAME FROM _nb_word_rows(''_nb_evidence'', {1}, {2})', ''),
+  if(list_contains(parts, 'dates'), ' UNION ALL BY NAME FROM _nb_date_rows(''_nb_evidence'', {1}, {2})', ''),
+  CASE WHEN list_contains(parts, 'pairs') THEN ' UNION ALL BY NAME FROM _nb_bin_and_pair_rows(''_nb_evidence'', {0}, {1}, {2})'
+    WHEN list_contains(parts, 'bins') THEN ' UNION ALL BY NAME FROM _nb_binned_rows(''_nb_evidence'', {1}, {2})' END),
+  _nb_literal(tally), _nb_literal(kinds), _nb_literal(given));
+
+-- A model, from a tidy tally, its _nb_given_roles and _nb_roles, and a one-row table of `options,
+-- settings`. `parts` lists which of 'words', 'dates', 'bins', 'pairs' and 'enums' it may have.
+CREATE OR REPLACE TEMP MACRO _nb_model_of(tally, columns, kinds, given, parts) AS TABLE
+WITH
+_nb_evidence AS MATERIALIZED (FROM _nb_evidence_tally(tally, kinds)),
+_nb_learnt AS (
+  FROM query(_nb_parts_sql(parts, tally, kinds, given))
+  UNION ALL BY NAME
+  FROM _nb_count_rows('_nb_evidence')
+  UNION ALL BY NAME
+  FROM _nb_number_rows('_nb_evidence')
+  UNION ALL BY NAME
+  SELECT if(grouping(t.class) = 0, 'class', 'rows') AS section, t.class,
+    if(grouping(t.class) = 0, sum(t.n), sum(t.rows) FILTER (t.class IS NOT NULL)) AS n
+  FROM query_table(tally) t WHERE t.name = '_nb_class' AND t.n > 0 GROUP BY ROLLUP (t.class)
+  UNION ALL BY NAME
+  SELECT 'feature' AS section, k.name AS feature, k.kind AS value, k.position, k.note AS detail
+  FROM query_table(kinds) k WHERE k.read_as IS DISTINCT FROM 'date'
+  UNION ALL BY NAME
+  SELECT 'setting' AS section, c.role AS value, c.name AS detail
+  FROM query_table(columns) c WHERE c.role IN ('target', 'weight')
+  UNION ALL BY NAME
+  SELECT 'setting' AS section, unnest(_nb_setting_list(g.options, g.settings), recursive := true) FROM query_table(given) g
 ),
-_nb_labels AS (FROM _nb_label_profile(scan)),
-_nb_kinds AS MATERIALIZED (
-  FROM _nb_roles(columns, '_nb_labels', '_nb_numbers', '_nb_groups')
-),
-_nb_used_cells AS NOT MATERIALIZED (
-  SELECT v.name AS feature, v.class, v.value, v.n, v.rows FROM _nb_cells v
-  WHERE NOT list_contains((SELECT coalesce(list(DISTINCT g.class), []) FROM _nb_groups g WHERE _nb_is_missing(g.class)), v.class)
-),
-_nb_used_numbers AS (
-  SELECT x.name AS feature, k.kind, x.class, x.rows * x.weight AS n, x.total * x.weight AS total,
-    if(x.low = x.high, x.low, x.total / x.rows) AS mean,
-    if(x.low = x.high, 0, x.variance * x.rows * x.weight) AS squares, x.weight, x.rows - x.total AS zeros
-  FROM _nb_numbers x JOIN _nb_kinds k ON k.name = x.name
-  WHERE x.weight > 0 AND NOT _nb_is_missing(x.class)
-),
-_nb_members AS (
-  SELECT m.name, m.role, unnest(m.members) AS value, generate_subscripts(m.members, 1) AS position
-  FROM (SELECT c.name, c.role, _nb_members(c.type) AS members FROM query_table(columns) c) m
-),
-_nb_counts AS (
-  SELECT v.feature, v.class, v.value, v.n FROM _nb_used_cells v
-  WHERE list_contains((
-    SELECT list(k.name) FROM _nb_kinds k ANTI JOIN _nb_numbers x ON x.name = k.name
-    WHERE k.kind = 'categorical'), v.feature)
+_nb_body AS MATERIALIZED (FROM query(if(list_contains(parts, 'enums'),
+  'FROM _nb_with_positions(''_nb_learnt'', ' || _nb_literal(columns) || ')', 'FROM _nb_learnt'))),
+_nb_faults AS (
+  FROM _nb_target_fault(tally, given)
   UNION ALL
-  SELECT x.feature, x.class, unnest(['0', '1']), unnest([sum(x.zeros * x.weight), sum(x.total)])
-  FROM _nb_used_numbers x WHERE x.kind = 'categorical' GROUP BY x.feature, x.class
-),
-_nb_gaussian_groups AS (FROM _nb_used_numbers x WHERE x.kind = 'numeric'),
-_nb_to_bin AS (SELECT x.feature, x.class, x.mean AS x, x.n FROM _nb_used_numbers x WHERE x.kind = 'binned'),
-_nb_documents AS NOT MATERIALIZED (
-  FROM _nb_used_cells v
-  WHERE list_contains((SELECT list(k.name) FROM _nb_kinds k WHERE k.kind = 'text'), v.feature)
-),
-_nb_given_edges AS (SELECT unnest(map_entries(edges::MAP(VARCHAR, DOUBLE[])), recursive := true)),
-_nb_listed_words AS (FROM _nb_vocabulary_rows(vocabulary, ngrams))
-FROM _nb_layout()
-UNION ALL BY NAME
-SELECT 'feature' AS section, k.name AS feature, k.kind AS value, k.position, k.note AS detail FROM _nb_kinds k
-UNION ALL BY NAME
-SELECT 'class' AS section, c.class, c.n, m.position
-FROM (SELECT CASE WHEN NOT _nb_is_missing(g.class) THEN g.class END AS class, sum(g.n) AS n
-      FROM _nb_groups g WHERE g.n > 0 GROUP BY ALL) c
-LEFT JOIN _nb_members m ON m.role = 'target' AND m.value = c.class::VARCHAR
-UNION ALL BY NAME
-SELECT 'count' AS section, v.feature, v.value, v.class, v.n, m.position
-FROM _nb_counts v LEFT JOIN _nb_members m ON m.name = v.feature AND m.value = v.value
-WHERE v.n > 0
-UNION ALL BY NAME
-SELECT 'moments' AS section, p.* FROM _nb_pool('_nb_gaussian_groups') p
-UNION ALL BY NAME
-SELECT 'documents' AS section, d.feature, d.class, sum(d.n) AS n
-FROM _nb_documents d WHERE d.rows > 0 GROUP BY ALL
-UNION ALL BY NAME
-SELECT 'word' AS section, w.feature, w.word AS value, w.class, w.n
-FROM _nb_count_words('_nb_documents', text_model, ngrams) w
-WHERE vocabulary IS NULL OR w.word IN (SELECT v.value FROM _nb_listed_words v)
-UNION ALL BY NAME
-FROM _nb_listed_words
-UNION ALL BY NAME
--- Only a model with bins pays for planning their recursive query.
-FROM query(if(any_binned,
-  'FROM _nb_bin_rows(''_nb_to_bin'', ''_nb_kinds'', ''_nb_given_edges'', '
-    || case_sensitive::BOOLEAN || ')',
-  'FROM _nb_layout()'));
+  SELECT _nb_kind_fault(k) FROM query_table(kinds) k
+)
+FROM _nb_seal('_nb_body', '_nb_faults');
+
+-- `value, detail` for each setting but the names of the target and of a weight.
+CREATE OR REPLACE TEMP MACRO _nb_setting_list(options, settings) AS [
+  {value: 'alpha', detail: settings['alpha']::VARCHAR},
+  {value: 'case_sensitive', detail: settings['case_sensitive']::VARCHAR},
+  {value: 'text_model', detail: settings['text_model']},
+  {value: 'ngrams', detail: settings['ngrams']::INTEGER::VARCHAR},
+  {value: 'min_count', detail: settings['min_count']::VARCHAR},
+  {value: 'min_confidence', detail: '0.0'}
+] || if((options ->> 'weight') IS NULL, [{value: 'weight', detail: NULL}], []);

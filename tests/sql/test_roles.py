@@ -47,8 +47,8 @@ def test_a_cte_may_hide_a_table_of_its_name(db):
     db.values("t", "a, b, y", "('x', 5, 'A'), ('z', 7, 'B')")
     db.table("m", "WITH t AS (SELECT a, b * 2 AS c, y FROM main.t) FROM nb_train('t', 'y')")
     assert kinds(db) == [("a", "categorical"), ("c", "numeric")]
-    retyped = "WITH t AS (SELECT a, b::VARCHAR AS b, y FROM main.t) FROM nb_train('t', 'y')"
-    assert "Rename the CTE" in db.refusal(retyped)
+    db.table("m", "WITH t AS (SELECT b AS a, a AS b, y FROM main.t) FROM nb_train('t', 'y')")
+    assert kinds(db) == [("a", "numeric"), ("b", "categorical")]
 
 
 def test_naming_a_column_settles_its_role(db):

@@ -1,0 +1,112 @@
+-- The one pass over the training rows. Its result, the tally, has all that any role needs:
+--   name, value, class, n, rows           a counted value
+--   name, class, n, rows, moments         a group of numbers; under the name `_nb_class`, of rows
+--   name, value, second, class, n, rows   two values together, under the name `_nb_pair 1` and so on
+
+-- A column by its name in any case, and the NULL column `_nb_none`, which keeps the choice from
+-- being empty when the name is wrong.
+CREATE OR REPLACE TEMP MACRO _nb_is_column(candidate, name) AS
+  candidate = '_nb_none' OR coalesce(lower(candidate) = lower(name), false);
+
+-- A cell in its own type, but with no collation. COLLATE would refuse any type but text.
+CREATE OR REPLACE TEMP MACRO _nb_uncollated(cell) AS cast_to_type(cell, replace_type(
+  replace_type(replace_type(if(false, cell, NULL), NULL::VARCHAR, NULL::BLOB), NULL, NULL::BLOB),
+  NULL::BLOB, NULL::VARCHAR COLLATE "C"));
+
+-- A source's rows after `_nb_class` and `_nb_weight`, and before `_nb_none`.
+CREATE OR REPLACE TEMP MACRO _nb_training_rows(source, target, weight) AS TABLE
+SELECT * REPLACE (_nb_uncollated(_nb_class) AS _nb_class, _nb_row_weight(_nb_weight, weight) AS _nb_weight)
+FROM (
+  SELECT coalesce(unpack(COLUMNS(lambda _nb_name: _nb_is_column(_nb_name, target)))) AS _nb_class,
+    coalesce(unpack(COLUMNS(lambda _nb_name: _nb_is_column(_nb_name, weight)))) AS _nb_weight, *
+  FROM (SELECT *, NULL AS _nb_none FROM query_table(source)));
+
+-- Whether a column may be blanked as an identifier.
+CREATE OR REPLACE TEMP MACRO _nb_may_identify(name) AS name = '_nb_none' OR _nb_named_key(name);
+
+-- Whether a group has far over 1,000 values, and no fractions among them.
+CREATE OR REPLACE TEMP MACRO _nb_are_many_keys(cell) AS
+  approx_count_distinct(cell) > 2000 AND bool_or(try_cast(cell AS DOUBLE) % 1 <> 0) IS NOT true;
+
+-- One row on the first rows, to spare a count of millions: roughly how many `classes` they have, and
+-- the columns that they show to be `identifiers`.
+CREATE OR REPLACE TEMP MACRO _nb_first_look(rows) AS TABLE
+SELECT approx_count_distinct(r._nb_spelt) AS classes, list_where(any_value(r._nb_names),
+  [unpack(_nb_are_many_keys(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name))))]) AS identifiers
+FROM (
+  SELECT *, lower(trim(_nb_class::VARCHAR)) AS _nb_spelt,
+    [unpack(alias(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name))))] AS _nb_names
+  FROM query_table(rows) LIMIT 20000) r;
+
+-- A cell, or NULL if its column is one of `names`.
+CREATE OR REPLACE TEMP MACRO _nb_unless_among(cell, names) AS CASE WHEN NOT list_contains(names, alias(cell)) THEN cell END;
+
+-- The rows, with the `identifiers` of the one-row table `look` made NULL.
+CREATE OR REPLACE TEMP MACRO _nb_without_identifiers(rows, look) AS TABLE
+SELECT COLUMNS(lambda _nb_name: _nb_name <> '_nb_identifiers' AND NOT _nb_may_identify(_nb_name)),
+  _nb_unless_among(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), _nb_identifiers)
+FROM query_table(rows), (SELECT l.identifiers AS _nb_identifiers FROM query_table(look) l);
+
+-- What a column's role needs of it: 'nothing', the 'counts' of its values, or 'either' the moments
+-- of numbers or the counts of labels.
+CREATE OR REPLACE TEMP MACRO _nb_need(name, role) AS CASE
+  WHEN role IN ('target', 'weight', 'ignored') THEN 'nothing'
+  WHEN role = 'open' THEN if(_nb_named_code(name) OR _nb_named_key(name) OR _nb_unnamed(name), 'counts', 'either')
+  WHEN _nb_kind(role)['statistic'] = 'moments' THEN 'either'
+  ELSE 'counts'
+END;
+
+-- A column's need by a `plan`: a list of lower-case `names`, a list of their `needs`, and the role of
+-- the `others`.
+CREATE OR REPLACE TEMP MACRO _nb_planned(name, plan) AS CASE WHEN NOT starts_with(name, '_nb_') THEN
+  coalesce(plan['needs'][list_position(plan['names'], lower(name))], _nb_need(name, plan['others'])) END;
+
+-- A cell as text if its type holds labels, and as a DOUBLE if it holds numbers; otherwise NULL.
+CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
+CREATE OR REPLACE TEMP MACRO _nb_if_number(cell DOUBLE) AS nullif(cell, 'NaN'), (cell) AS NULL::DOUBLE;
+
+-- The tally's counted values, for the columns that a plan wants them of.
+CREATE OR REPLACE TEMP MACRO _nb_tally_values(rows, plan) AS TABLE
+WITH _nb_labels AS (
+  FROM (
+    SELECT _nb_class, _nb_weight,
+      _nb_text(COLUMNS(lambda _nb_name: _nb_name = '_nb_none' OR _nb_planned(_nb_name, plan) = 'counts')),
+      _nb_if_label(COLUMNS(lambda _nb_name: _nb_name = '_nb_none' OR _nb_planned(_nb_name, plan) = 'either'))
+    FROM query_table(rows))
+  -- Where every column is a constant NULL, this spares reading the rows.
+  WHERE strlen(coalesce(unpack(COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))) >= 0
+)
+FROM _nb_count_table('_nb_labels');
+
+-- The tally's groups of numbers, for the columns that a plan has a need of.
+CREATE OR REPLACE TEMP MACRO _nb_tally_numbers(rows, plan) AS TABLE
+WITH _nb_numbers AS (
+  SELECT _nb_class, _nb_weight,
+    _nb_if_number(COLUMNS(lambda _nb_name: _nb_name = '_nb_none' OR _nb_planned(_nb_name, plan) <> 'nothing'))
+  FROM query_table(rows)
+)
+FROM _nb_moment_table('_nb_numbers');
+
+-- The tally's pairs, for a table of `number, sides`, where `sides` names two columns.
+CREATE OR REPLACE TEMP MACRO _nb_tally_pairs(rows, pairs) AS TABLE
+SELECT '_nb_pair ' || p.number AS name, r.cells[p.first] AS value, r.cells[p.second] AS second,
+  r._nb_class AS class, sum(r._nb_weight) AS n, count(*) AS rows
+FROM (SELECT _nb_class, _nb_weight, [unpack(_nb_text(COLUMNS(*)))] AS cells FROM query_table(rows)) r, (
+  SELECT p.number, a.position AS first, b.position AS second
+  FROM query_table(pairs) p
+  JOIN _nb_schema(rows) a ON lower(a.name) = lower(p.sides[1])
+  JOIN _nb_schema(rows) b ON lower(b.name) = lower(p.sides[2])) p
+GROUP BY ALL;
+
+-- A tally in all its columns. A missing class is NULL, and `gap` marks a missing value.
+CREATE OR REPLACE TEMP MACRO _nb_tidy_tally(tally) AS TABLE
+SELECT _nb_exact(t.name) AS name, _nb_exact(t.value) AS value, _nb_exact(t.second) AS second,
+  CASE WHEN NOT _nb_is_missing(t.class) THEN t.class END AS class, t.n, t.rows, t.moments,
+  t.moments IS NULL AND _nb_is_missing(t.value) AS gap
+FROM (
+  SELECT NULL::VARCHAR AS value, NULL::VARCHAR AS second, NULL::DOUBLE AS n, NULL::STRUCT(
+    rows BIGINT, mean DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE, fractions BOOLEAN) AS moments
+  WHERE false
+  UNION ALL BY NAME
+  FROM query_table(tally)) t
+WHERE t.rows > 0;
