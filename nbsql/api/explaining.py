@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from nbsql.api.inputs import as_frame, is_a, scored
+from nbsql.api.frames import as_frame, is_a
+from nbsql.api.inputs import scored
 from nbsql.core import bayes
 from nbsql.core.bayes import Indexes
 from nbsql.core.terms import Floats

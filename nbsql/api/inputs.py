@@ -1,65 +1,22 @@
 """A caller's rows as evidence for a model's scorer."""
 
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pyarrow as pa
 
+from nbsql.api.frames import as_frame, columns_at, headers
 from nbsql.core.derived import DerivedTables
 from nbsql.database.prediction import evidence_of, in_order
 from nbsql.database.sources import Data
-from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
-from nbsql.files.frames import _as_array as as_array
 from nbsql.scoring import Scorer, cells, find_columns
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.scoring.observing import Observed
 from nbsql.scoring.surprises import Surprises
 
 Result = TypeVar("Result")
-
-
-def is_a(rows: object, library: str, name: str) -> bool:
-    """Whether the rows are of a library's class. If they are, it has been imported."""
-    return isinstance(rows, getattr(sys.modules.get(library), name, ()))
-
-
-def as_frame(rows: Any, tables: DerivedTables) -> Any:
-    """Rows that are in memory as a pandas, Polars or Arrow table. None for any others."""
-    if is_a(rows, "pandas", "DataFrame") or is_a(rows, "polars", "DataFrame"):
-        return rows
-    if is_a(rows, "polars", "LazyFrame"):
-        return rows.collect()
-    if isinstance(rows, pa.Table | pa.RecordBatch):
-        return pa.table(rows)
-    if is_a(rows, "pandas", "Series"):
-        is_column = name_key(str(rows.name)) in (name_key(each.name) for each in tables.inputs)
-        return rows.to_frame() if is_column else rows.to_frame().T.infer_objects()
-    if isinstance(rows, dict | list):
-        import pandas as pd
-
-        return pd.DataFrame([rows] if is_one_row(rows) else rows)
-    return None
-
-
-def is_one_row(rows: object) -> bool:
-    return isinstance(rows, dict) and not any(isinstance(cell, list) for cell in rows.values())
-
-
-def headers(frame: Any) -> list[str]:
-    return list(map(str, frame.column_names if isinstance(frame, pa.Table) else frame.columns))
-
-
-def _own_cells(frame: Any, tables: DerivedTables, partial: bool) -> dict[str, pa.Array]:
-    found = find_columns(tables, headers(frame), partial)
-    if is_a(frame, "pandas", "DataFrame"):
-        columns = [column for _, column in frame.items()]
-        return {name: as_array(columns[place]) for name, place in found.items()}
-    if is_a(frame, "polars", "DataFrame"):
-        return {name: frame.to_series(place).to_arrow() for name, place in found.items()}
-    return {name: frame.column(place) for name, place in found.items()}
 
 
 def _is_typed(columns: Mapping[str, pa.Array], tables: DerivedTables) -> bool:
@@ -89,7 +46,7 @@ def _evidence(model: LoadedModel, given: Data, partial: bool) -> tuple[Scorer, p
     frame = as_frame(given.rows, model.tables)
     if frame is None:
         return model.scorer, _cleaned(model, given, partial)
-    columns = _own_cells(frame, model.tables, partial)
+    columns = columns_at(frame, find_columns(model.tables, headers(frame), partial))
     if given.read is None and _is_typed(columns, model.tables):
         return model.raw_scorer, pa.table(columns or {"_nb_none": pa.nulls(len(frame))})
     return model.scorer, _cleaned(model, replace(given, rows=frame, con=None), partial)

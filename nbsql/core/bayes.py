@@ -71,11 +71,12 @@ def decide(posteriors: Floats, classes: Classes, min_confidence: float) -> Index
     """Each row's class of least expected cost, or -1 where there is no confident answer."""
     merit = posteriors
     if classes.costs is not None:
-        merit = -posteriors @ classes.costs / (classes.costs.max() or 1)
-    good_enough = merit.max(axis=1) - TIE
-    chosen = np.full(len(merit), -1)
-    for index in reversed(classes.preference):
-        chosen[merit[:, index] >= good_enough] = index
+        merit = (classes.costs.T / -(classes.costs.max() or 1) @ posteriors.T).T
+    good_enough = merit >= merit.max(axis=1, keepdims=True) - TIE
+    # The most preferred class has the highest rank, and rank 0 stands for no class.
+    by_rank = np.array([-1, *reversed(classes.preference)])
+    ranks = by_rank[1:].argsort().astype(np.int16) + 1
+    chosen: Indexes = by_rank.take((good_enough * ranks).max(axis=1))
     if min_confidence:
         chosen[posteriors.max(axis=1) < min_confidence - TIE] = -1
     return chosen

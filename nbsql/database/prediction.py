@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from nbsql.core.derived import DerivedTables
 from nbsql.database.udfs.udf import Udf
-from nbsql.engine.arrays import to_arrow, whole
+from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier, literal
 from nbsql.files import Table
 from nbsql.scoring import Scorer, answers, find_columns
@@ -43,21 +42,16 @@ def scoring_query(
     def score(rows: pa.ChunkedArray) -> pa.Array:
         seen = scorer.observe(whole(rows), partial)
         surprises.add(seen)
-        found = answer(scorer, seen, reasons)
-        impossible = np.isnan(found.posteriors[:, 0])
-        posteriors = (to_arrow(each, impossible) for each in found.posteriors.T)
-        columns = [scorer.labelled(found.chosen), *posteriors, *found.phrases]
-        return pa.StructArray.from_arrays(columns, added)
+        return pa.StructArray.from_arrays(answer(scorer, seen, reasons), added)
 
-    kinds = ["VARCHAR", *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
+    kinds = [tables.classes.type, *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
     fields = ", ".join(f"{identifier(name)} {k}" for name, k in zip(added, kinds, strict=True))
     udf = Udf(f"nbsql_{uuid.uuid4().hex}", score, None, f"STRUCT({fields})", once=True)
     row = ", ".join(f"{literal(name)}: {cell}" for name, cell in evidence.items()) or "_nb_none: 0"
     udf.create(con)
     try:
         yield (
-            f"SELECT * EXCLUDE (_nb_scored), _nb_scored.predicted::{tables.classes.type}"
-            " AS predicted, _nb_scored.* EXCLUDE (predicted)"
+            "SELECT * EXCLUDE (_nb_scored), _nb_scored.*"
             f" FROM (SELECT *, {udf.name}({{{row}}}) AS _nb_scored FROM {table.raw})"
         )
     finally:

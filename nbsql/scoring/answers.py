@@ -1,14 +1,13 @@
 """What scoring adds to a table's rows: the class, the posteriors and any reasons."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
 
 from nbsql.core import bayes
-from nbsql.core.bayes import Indexes
 from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Floats
+from nbsql.engine.arrays import to_arrow
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 from nbsql.scoring.observing import Observed
@@ -16,21 +15,16 @@ from nbsql.scoring.reasons import check_count, find_reasons
 from nbsql.scoring.scorer import Scorer
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
-    chosen: Indexes
-    posteriors: Floats
-    phrases: Sequence[pa.Array]
-
-
-def answer(scorer: Scorer, seen: Observed, reasons: int) -> Answers:
+def answer(scorer: Scorer, seen: Observed, reasons: int) -> list[pa.Array]:
+    """The `added_columns` of a batch."""
     joint = scorer.weigh(seen)
     posteriors = bayes.normalise(joint)
-    chosen = scorer.decide(posteriors)
-    if not reasons:
-        return Answers(chosen, posteriors, ())
-    found = find_reasons(scorer, seen, joint, chosen, reasons)
-    return Answers(chosen, posteriors, found.as_phrases(reasons))
+    chosen, impossible = scorer.decide(posteriors), np.isnan(posteriors[:, 0])
+    columns = [scorer.typed_labels.take(to_arrow(chosen, chosen < 0))]
+    columns += (to_arrow(each, impossible) for each in posteriors.T)
+    if reasons:
+        columns += find_reasons(scorer, seen, joint, chosen, reasons).as_phrases(reasons)
+    return columns
 
 
 def added_columns(tables: DerivedTables, reasons: int) -> tuple[str, ...]:

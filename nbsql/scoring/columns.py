@@ -6,6 +6,7 @@ GIL between threads after it, outweighs its work. So like columns are worked on 
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from nbsql.core.derived import DerivedTables
@@ -17,7 +18,12 @@ Item = TypeVar("Item")
 
 def find_columns(tables: DerivedTables, names: Sequence[str], partial: bool) -> dict[str, int]:
     """Where each column that the model reads stands among `names`. Only `partial` spares one."""
-    wanted = {each.name: name_key(each.name) for each in tables.inputs}
+    return dict(_found(tuple(each.name for each in tables.inputs), tuple(names), partial))
+
+
+@lru_cache(maxsize=64)
+def _found(inputs: Sequence[str], names: Sequence[str], partial: bool) -> dict[str, int]:
+    wanted = {name: name_key(name) for name in inputs}
     readers = Counter(wanted.values())
     places: dict[str, list[int]] = defaultdict(list)
     for place, name in enumerate(names):

@@ -37,8 +37,11 @@ class Curves:
             np.copyto(logs, 0, where=missing)
         return logs.swapaxes(1, 2)
 
-    def values(self, seen: Observed, terms: Indexes, rows: Indexes) -> pa.Array:
-        return spelt_numbers(seen.numbers[self._columns[terms], rows])
+    def codes(self, seen: Observed) -> Floats:
+        return seen.numbers[self._columns]
+
+    def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
+        return spelt_numbers(codes)
 
     def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
         term, column = self.terms[at], self._columns[at]

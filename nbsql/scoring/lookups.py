@@ -32,7 +32,7 @@ class Lookups:
         sides = [sides_of(term.index) for term in terms]
         self._first = np.array([observer.sides[each[0]] for each in sides])
         self._second = np.array([observer.sides[each[-1]] for each in sides])
-        self._widths = np.array([[len(each[-1].values)] for each in sides])
+        self._widths = np.array([[len(each[-1].values)] for each in sides], np.int32)
         self._is_pair = np.array([isinstance(term.index, Pair) for term in terms])
 
     def places(self, seen: Observed, part: slice) -> Indexes:
@@ -47,20 +47,17 @@ class Lookups:
         return places
 
     def logs(self, seen: Observed, part: slice) -> Floats:
-        places = self.places(seen, part)
-        places += self._starts[part]
-        return self._logs.take(places, axis=0)
+        return self._logs.take(self.places(seen, part) + self._starts[part], axis=0)
 
     @cached_property
     def _values(self) -> pa.Array:
         return strings(value for term in self.terms for value in ("", "", *term.values))
 
-    def values(self, seen: Observed, terms: Indexes, rows: Indexes) -> pa.Array:
-        first = seen.places[self._first[terms], rows]
-        if self._is_pair.any():
-            both = first * self._widths[terms, 0] + seen.places[self._second[terms], rows]
-            first = np.where(self._is_pair[terms], both, first)
-        return self._values.take(to_arrow(first + self._starts[terms, 0]))
+    def codes(self, seen: Observed) -> Indexes:
+        return self.places(seen, slice(None))
+
+    def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
+        return self._values.take(to_arrow(codes.astype(int) + self._starts[terms, 0]))
 
     def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
         term, [places] = self.terms[at], self.places(seen, slice(at, at + 1))

@@ -78,7 +78,7 @@ class Observer:
             too_large = (np.abs(numbers) >= LARGEST_NUMBER).any(axis=1)
             for name in itertools.compress(self.numbers, too_large):
                 cells.read_numbers(given[name], self.inputs[name])  # Refuses it.
-        places = np.full((len(self.sides), len(rows)), cells.MISSING)
+        places = np.full((len(self.sides), len(rows)), cells.MISSING, np.int32)
         for by_keys, at in plan.keys:
             places[at] = by_keys(given)
         for by_edges, source, at in plan.edges:

@@ -41,7 +41,7 @@ class ByKeys:
         known = dict.fromkeys(["", "?", *(key for side in sides for key in side.matches)])
         self._codes = {key: code for code, key in enumerate(known, 1)}
         # Sides by the codes of keys. Code 0 is for a key that no side knows.
-        self._places = np.full((len(sides), len(known) + 1), UNSEEN)
+        self._places = np.full((len(sides), len(known) + 1), UNSEEN, np.int32)
         for places, side in zip(self._places, sides, strict=True):
             places[1:3] = _gap(side)
             places[[self._codes[key] for key in side.matches]] = list(side.matches.values())

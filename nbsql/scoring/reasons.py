@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from nbsql.core.bayes import Indexes
 from nbsql.core.terms import Floats
-from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy
 from nbsql.errors import NbsqlError
+from nbsql.scoring.cells import distinct_cells
 from nbsql.scoring.observing import Observed
 from nbsql.scoring.scorer import Scorer
 from nbsql.scoring.text import Text
@@ -24,24 +25,30 @@ class Reasons:
 
     counts: Indexes
     """How many each row has. That is fewer than asked for if no more evidence favours its class."""
+    log_odds: Floats
+    which: Indexes
+    """Each one's place among the distinct `features` and `values`."""
     features: pa.Array
     values: pa.Array
-    log_odds: Floats
-    undecided: pa.Array
+    undecided: Flags
     """The rows that have no class to give reasons for."""
 
     def as_lists(self) -> pa.Array:
         """Per row, a list of `feature, value, log_odds`."""
-        fields = [self.features, self.values, to_arrow(self.log_odds)]
+        which = to_arrow(self.which)
+        fields = [self.features.take(which), self.values.take(which), to_arrow(self.log_odds)]
         reasons = pa.StructArray.from_arrays(fields, ["feature", "value", "log_odds"])
         ends = to_arrow(np.append(0, self.counts.cumsum()).astype(np.int32))
-        return pa.ListArray.from_arrays(ends, reasons, mask=self.undecided)
+        return pa.ListArray.from_arrays(ends, reasons, mask=to_arrow(self.undecided))
 
     def as_phrases(self, k: int) -> list[pa.Array]:
         """Each row's first reason, its second and so on, as in `outlook = Sunny`."""
         phrases = pc.binary_join_element_wise(self.features, self.values, strings([" = "])[0])
-        starts = self.counts.cumsum() - self.counts
-        return [phrases.take(to_arrow(starts + rank, self.counts <= rank)) for rank in range(k)]
+        starts, which = self.counts.cumsum() - self.counts, np.append(self.which, 0)
+        return [
+            phrases.take(to_arrow(which.take(starts + rank, mode="clip"), self.counts <= rank))
+            for rank in range(k)
+        ]
 
 
 def check_count(k: object) -> int:
@@ -53,64 +60,78 @@ def check_count(k: object) -> int:
 
 def find_reasons(scorer: Scorer, seen: Observed, joint: Floats, chosen: Indexes, k: int) -> Reasons:
     """Each row's `k` best reasons for its chosen class, if any. A text's reasons are its words."""
-    rows, width = np.arange(seen.size), len(scorer.labels)
     undecided = (chosen < 0) | (joint.max(axis=1) == -np.inf)
     chosen = chosen.clip(0)
+    rival = _rivals(joint, chosen)
+    # A candidate is a term, or one of a text's k best words, and they are in the terms' order.
+    sizes = np.ones(len(scorer.features), int)
+    for shape, positions in scorer.shapes.items():
+        sizes[positions] = k if isinstance(shape, Text) else 1
+    starts = sizes.cumsum() - sizes
+    odds, codes = np.empty((2, sizes.sum(), seen.size))
+    for shape, positions in scorer.shapes.items():
+        if isinstance(shape, Text):
+            own = starts[positions] + np.arange(k)
+            codes[own], odds[own] = shape.telling(seen, chosen, rival, k)
+            continue
+        codes[starts[positions]] = shape.codes(seen)
+        for part, logs in scorer.parts(seen, [shape]):
+            odds[starts[part]] = _lead(logs, chosen, rival)
+    best = _largest(odds, k)
+    log_odds = odds.take(best)
+    kept = (log_odds > _LEAST) & ~undecided[:, None]
+    best = best[kept]
+    terms = np.repeat(np.arange(len(sizes)), sizes).take(best // max(seen.size, 1))
+    counts = kept @ np.ones(kept.shape[1], int)
+    return Reasons(counts, log_odds[kept], *_spelt(scorer, terms, codes.take(best)), undecided)
+
+
+def _rivals(joint: Floats, chosen: Indexes) -> Indexes:
+    """Each row's likeliest other class."""
+    if joint.shape[1] == 2:
+        return 1 - chosen
     others = np.maximum(joint, np.finfo(float).min)
-    others[rows, chosen] = -np.inf
-    rival = others.argmax(axis=1) if width > 2 else 1 - chosen
+    others[np.arange(len(chosen)), chosen] = -np.inf
+    rivals: Indexes = others.argmax(axis=1)
+    return rivals
 
-    # A candidate is a term, or one of the best words of a text.
-    texts = [shape for shape in scorer.shapes if isinstance(shape, Text)]
-    terms = len(scorer.tables.terms)
-    odds = np.zeros((seen.size, terms + k * len(texts)))
-    dense = [shape for shape in scorer.shapes if not isinstance(shape, Text)]
+
+def _lead(logs: Floats, chosen: Indexes, rival: Indexes) -> Floats:
+    """Terms by rows: by how much the chosen class leads its rival. NaN if both are ruled out."""
+    terms, size, width = logs.shape
+    flat, starts = logs.reshape(terms, -1), np.arange(size) * width
     with np.errstate(invalid="ignore"):
-        for positions, logs in scorer.parts(seen, dense):
-            flat = logs.reshape(len(logs), -1)
-            ahead = flat.take(rows * width + chosen, axis=1)
-            ahead -= flat.take(rows * width + rival, axis=1)
-            odds.T[positions] = np.fmax(ahead, 0)
-    words = []
-    for at, text in enumerate(texts):
-        best_words, best_odds = text.telling(seen, chosen, rival, k)
-        odds[:, terms + at * k :][:, :k] = best_odds
-        words.append(best_words)
-    odds[undecided] = 0
-    candidates, log_odds = _largest(odds, k)
-    kept = log_odds > _LEAST
-    candidates, counts = candidates[kept], kept @ np.ones(kept.shape[1], int)
-    rows = np.repeat(rows, counts)
-
-    values, sources = [strings([])], [np.zeros(0, int)]
-    for shape in dense:
-        own = np.full(odds.shape[1], -1)
-        own[scorer.shapes[shape]] = np.arange(len(shape.terms))
-        sources.append(np.flatnonzero(own.take(candidates) >= 0))
-        values.append(shape.values(seen, own.take(candidates[sources[-1]]), rows[sources[-1]]))
-    for at, (text, best_words) in enumerate(zip(texts, words, strict=True)):
-        rank = candidates - terms - at * k
-        sources.append(np.flatnonzero((rank >= 0) & (rank < k)))
-        values.append(text.spell(best_words[rows[sources[-1]], rank[sources[-1]]]))
-    order = np.empty_like(candidates)
-    order[np.concatenate(sources)] = np.arange(len(order))
-    positions = np.concatenate([np.arange(terms), *(scorer.shapes[t].repeat(k) for t in texts)])
-    return Reasons(
-        counts,
-        scorer.features.take(to_arrow(positions.take(candidates))),
-        pa.concat_arrays(values).take(to_arrow(order)),
-        log_odds[kept],
-        to_arrow(undecided),
-    )
+        return flat.take(starts + chosen, axis=1) - flat.take(starts + rival, axis=1)
 
 
-def _largest(odds: Floats, k: int) -> tuple[Indexes, Floats]:
-    """Rows by `k`: where each row's largest are, and what they are. They are struck out."""
-    size, width = odds.shape
-    flat, starts = odds.reshape(-1), np.arange(size) * width
-    places, largest = np.empty((size, min(k, width)), int), np.empty((size, min(k, width)))
+def _largest(odds: Floats, k: int) -> Indexes:
+    """Rows by `k`: where in `odds`, which is candidates by rows, each row's largest are."""
+    width, size = odds.shape
+    # Positive numbers sort as their bits do. The last few give way to the candidate's number,
+    # so that `max`, which is many times as quick as `argmax`, names it. The first wins a tie.
+    last = 2 ** width.bit_length() - 1
+    marked = np.fmax(odds, _LEAST).view(np.int64) | last
+    marked -= np.arange(width)[:, None]
+    places = np.empty((size, min(k, width)), int)
     for rank in range(min(k, width)):
-        places[:, rank] = best = odds.argmax(axis=1)
-        best += starts
-        largest[:, rank], flat[best] = flat.take(best), 0
-    return places, largest
+        places[:, rank] = best = (last - (marked.max(axis=0) & last)) * size + np.arange(size)
+        marked.put(best, np.iinfo(np.int64).min)
+    return places
+
+
+def _spelt(scorer: Scorer, terms: Indexes, codes: Floats) -> tuple[Indexes, pa.Array, pa.Array]:
+    """Each reason's place among the distinct ones, and their features and values."""
+    width = max(len(scorer.features), 1)
+    distinct_codes, which = distinct_cells(to_arrow(codes))
+    distinct, which = distinct_cells(to_arrow(which.astype(int) * width + terms))
+    of_code, terms = np.divmod(to_numpy(distinct), width)
+    codes = to_numpy(distinct_codes).take(of_code)
+    values, order = [strings([])], [np.zeros(0, int)]
+    for shape, positions in scorer.shapes.items():
+        order.append(own := np.flatnonzero(np.isin(terms, positions, kind="table")))
+        values.append(shape.spell(positions.searchsorted(terms[own]), codes[own]))
+    by_shape = np.concatenate(order)
+    places = np.empty_like(by_shape)
+    places[by_shape] = np.arange(len(by_shape))
+    features = scorer.features.take(to_arrow(terms[by_shape]))
+    return places.take(which), features, pa.concat_arrays(values)

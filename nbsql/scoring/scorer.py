@@ -14,6 +14,7 @@ from nbsql.core.bayes import Indexes
 from nbsql.core.derived import DerivedTables
 from nbsql.core.indexes import Keys
 from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow
 from nbsql.engine.arrays import whole as whole
 from nbsql.errors import NbsqlError, listed
@@ -27,6 +28,8 @@ from nbsql.scoring.steps import Step, Steps
 from nbsql.scoring.text import Text
 
 Shape: TypeAlias = Lookups | Curves | Text
+"""Terms of one shape. Each gives their `logs` (terms by rows by classes) and one term's `steps`,
+and can `spell` a value from its code: a place, a number or a word's index."""
 Result = TypeVar("Result")
 
 # The numbers in a working array that still fits a CPU's cache, and the rows of a batch.
@@ -108,11 +111,11 @@ class Scorer:
 
     def weigh(self, seen: Observed) -> Floats:
         """Rows by classes: the log of each numerator in Bayes' rule."""
-        joint = np.empty((seen.size, len(self.labels)), order="F")
-        joint[:] = self._start
+        # Classes by rows, so that NumPy's inner loops are long from here on.
+        joint: Floats = self._start[:, None].repeat(seen.size, axis=1)
         for _, logs in self.parts(seen, self.shapes):
-            joint += logs.sum(axis=0)
-        return joint
+            np.add(joint, logs.sum(axis=0).T, out=joint, order="C")
+        return joint.T
 
     def _contributions(self, seen: Observed) -> Floats:
         found = np.empty((len(self.tables.terms), seen.size, len(self.labels)))
@@ -138,6 +141,12 @@ class Scorer:
         """Each row's predicted class, or -1 for none."""
         tables = self.tables
         return bayes.decide(posteriors, tables.classes, tables.settings.min_confidence)
+
+    @cached_property
+    def typed_labels(self) -> pa.Array:
+        """The classes in the target column's own type."""
+        kind = self.tables.classes.type
+        return self.labels if kind == "VARCHAR" else private.evaluate(f"cell::{kind}", self.labels)
 
     def labelled(self, chosen: Indexes) -> pa.Array:
         """The labels of these classes, with NULL for -1."""

@@ -52,8 +52,8 @@ class Text:
     def telling(
         self, seen: Observed, chosen: Indexes, rival: Indexes, k: int
     ) -> tuple[Indexes, Floats]:
-        """Rows by `k`: the words that most favour one class over another, and their log odds."""
-        best, best_odds = np.zeros((seen.size, k), int), np.zeros((seen.size, k))
+        """`k` by rows: the words that most favour one class over another, and their log odds."""
+        best, best_odds = np.zeros((k, seen.size), int), np.zeros((k, seen.size))
         term, documents = self._term, seen.documents.get(self._term.column)
         if documents is None:
             return best, best_odds
@@ -67,18 +67,18 @@ class Text:
             odds *= times * term.power / self._damping(np.bincount(rows))[rows]
         for rank in range(k):
             rows, words, odds = (each[odds > 0] for each in (rows, words, odds))
-            np.maximum.at(best_odds[:, rank], rows, odds)
-            largest = np.flatnonzero(odds == best_odds[rows, rank])
+            np.maximum.at(best_odds[rank], rows, odds)
+            largest = np.flatnonzero(odds == best_odds[rank, rows])
             first = largest[np.diff(rows[largest], prepend=-1) != 0]
-            best[rows[first], rank], odds[first] = words[first], 0
+            best[rank, rows[first]], odds[first] = words[first], 0
         return best, best_odds
 
     @cached_property
     def _words(self) -> pa.Array:
         return strings(self._term.words)
 
-    def spell(self, words: Indexes) -> pa.Array:
-        return self._words.take(to_arrow(words))
+    def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
+        return self._words.take(to_arrow(codes.astype(int)))
 
     def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
         missing = [Step(self._term, "missing", None, np.zeros(logs.shape[1]))]

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import duckdb
 import pyarrow.parquet as pq
 import pytest
 
@@ -50,3 +51,20 @@ def test_an_absent_column_needs_partial(run, refused):
     assert "--partial" in refused("predict play.parquet a.csv")
     [row] = run("predict play.parquet a.csv --partial").rows
     assert float(row["p_No"]) == pytest.approx(36 / 61)
+
+
+def test_reasons_are_columns_of_their_own(run):
+    [row] = run("predict play.parquet day.csv --reasons 2").rows
+    assert (row["reason_1"], row["reason_2"]) == ("outlook = Sunny", "humidity = High")
+    assert "outlook = Sunny" in run("predict play.parquet day.csv --reasons 1", terminal=True).words
+
+
+def test_predictions_are_stored_as_a_table_but_replace_no_other(run, refused):
+    with duckdb.connect("shop.duckdb") as con:
+        con.execute("CREATE TABLE days AS FROM 'weather.csv'; CREATE TABLE kept (x INT)").complete()
+    run("predict play.parquet day.csv --db shop.duckdb -o scored --reasons 1")
+    run("predict play.parquet days --db shop.duckdb -o scored")
+    assert "exists and is not" in refused("predict play.parquet days --db shop.duckdb -o kept")
+    assert "also an input" in refused("predict play.parquet days --db shop.duckdb -o days")
+    with duckdb.connect("shop.duckdb") as con:
+        assert con.sql("SELECT count(predicted) FROM scored").fetchall() == [(14,)]

@@ -145,3 +145,38 @@ def test_strings_that_duckdb_hashes_alike_stay_apart(db):
             db.values("t", "v, y", f"('other', 'A'), ('{seen}', 'B')")
             db.train(f"'t', 'y', {role} := ['v']")
             assert db.one(f"nb_predict('m', {{v: '{first}'}})") == answer
+
+
+def test_a_model_may_lie_in_a_folder_named_like_a_partition(db, tmp_path):
+    (path := tmp_path / "n=1" / "m.parquet").parent.mkdir()
+    nbsql.train({"k": ["u", "u", "u", "v"], "y": ["a", "a", "a", "b"]}, "y").save(path)
+    assert db.one(f"nb_probability('{path}', {{k: 'u'}}, 'a')") == pytest.approx(36 / 41)
+
+
+def test_registering_and_predicting_change_no_setting_and_leave_no_function(tmp_path):
+    con, model = duckdb.connect(), nbsql.train({"k": ["u", "v"], "y": ["a", "b"]}, "y")
+    settings = "SELECT name, value FROM duckdb_settings()"
+    before = con.sql(settings).fetchall()
+    nbsql.register(con).execute("CREATE TABLE t AS SELECT 'u' AS k").complete()
+    model.predict_to("t", tmp_path / "out.csv", con=con)
+    assert con.sql(settings).fetchall() == before
+    assert not con.sql("FROM duckdb_functions() WHERE function_name ^@ 'nbsql'").fetchall()
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "arrow_large_buffer_size = true",
+        "arrow_lossless_conversion = true",
+        "arrow_output_version = '1.5'; SET produce_arrow_string_view = true",
+        "default_collation = 'nocase.noaccent'",
+        "default_order = 'desc'",
+    ],
+)
+def test_answers_do_not_depend_on_the_connections_settings(db, setting):
+    db.table("t", "SELECT *, outlook || ' and a long sentence' AS note FROM weather_numeric")
+    db.train("'t', 'play', text := ['note']")
+    query = "SELECT *, nb_explain('m', s) FROM nb_score('m', 't', 2) s"
+    expected = db.rows(query)
+    db.rows(f"SET {setting}")
+    assert db.rows(query) == expected

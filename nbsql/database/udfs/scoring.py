@@ -64,7 +64,8 @@ def _as_map(scorer: Scorer, posteriors: Floats) -> pa.Array:
 
 def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
     scorer, _, joint = _weighed(handle, rows, partial)
-    return scorer.labelled(scorer.decide(bayes.normalise(joint)))
+    chosen = scorer.decide(bayes.normalise(joint))
+    return pa.DictionaryArray.from_arrays(to_arrow(chosen, chosen < 0), scorer.labels, safe=False)
 
 
 def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
