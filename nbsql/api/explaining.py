@@ -1,18 +1,17 @@
 """Why rows score as they do, from Python: their factors, reasons and log odds."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
-from nbsql.api.frames import as_frame, is_a
 from nbsql.api.inputs import scored
 from nbsql.core import bayes
 from nbsql.core.bayes import Indexes
 from nbsql.core.terms import Floats
-from nbsql.database.sources import Data
+from nbsql.database.sources import Data, as_frame
+from nbsql.files.frames import is_instance
 from nbsql.scoring import Scorer
 from nbsql.scoring.explaining import explanations
 from nbsql.scoring.loaded import LoadedModel
@@ -52,7 +51,7 @@ def log_odds(model: LoadedModel, given: Data, partial: bool, label: object) -> "
     def odds(scorer: Scorer, seen: Observed) -> Floats:
         return bayes.log_odds(scorer.weigh(seen), asked.repeat(seen.size))
 
-    given, index = _indexed(model, given)
+    index = _index(given.rows)
     return pd.Series(np.concatenate(scored(model, given, partial, odds)), index, name="log_odds")
 
 
@@ -60,23 +59,21 @@ def _class_index(model: LoadedModel, label: object) -> Indexes:
     return model.scorer.known_classes(pa.array([str(label)]))
 
 
-def _indexed(model: LoadedModel, given: Data) -> tuple[Data, Any]:
-    """The data, and the index of its rows if they have one."""
-    frame = as_frame(given.rows, model.tables)
-    if is_a(frame, "pandas", "DataFrame"):
-        return replace(given, rows=frame), frame.index
-    return given, None
+def _index(rows: Any) -> Any:
+    """The index of rows that have one."""
+    if is_instance(rows, "pandas", "Series"):
+        return as_frame(rows).index
+    return rows.index if is_instance(rows, "pandas", "DataFrame") else None
 
 
 def _lines(
     model: LoadedModel, given: Data, partial: bool, lists: Callable[[Scorer, Observed], pa.Array]
 ) -> "pd.DataFrame":
-    data, index = _indexed(model, given)
-    batches = scored(model, data, partial, lists)
+    batches = scored(model, given, partial, lists)
     lengths = np.concatenate([np.diff(batch.offsets) for batch in batches])
     rows = np.repeat(np.arange(len(lengths)), lengths)
     lines = pa.Table.from_struct_array(pa.chunked_array([batch.flatten() for batch in batches]))
     frame = lines.add_column(0, "row", pa.array(rows)).to_pandas()
-    if is_a(given.rows, "pandas", "DataFrame") or is_a(given.rows, "pandas", "Series"):
+    if (index := _index(given.rows)) is not None:
         frame.index = index.take(rows)
     return frame

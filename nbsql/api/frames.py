@@ -13,38 +13,25 @@ from nbsql.core.derived import DerivedTables
 from nbsql.engine.arrays import to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.scoring.cells import is_string
-from nbsql.files.frames import as_array
+from nbsql.database.sources import as_frame
+from nbsql.files.frames import as_array, is_instance
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-def is_a(rows: object, library: str, name: str) -> bool:
-    """Whether the rows are of a library's class. If they are, it has been imported."""
-    return isinstance(rows, getattr(sys.modules.get(library), name, ()))
+_PLAIN = (str, int, float, type(None))
 
 
-def as_frame(rows: Any, tables: DerivedTables) -> Any:
-    """The rows as a pandas or Polars frame, or an Arrow table or batch. None if not in memory."""
-    if isinstance(rows, pa.Table | pa.RecordBatch):
+def in_memory(rows: Any) -> Any:
+    """The rows as a pandas or Polars frame, or an Arrow table or batch. None for any others."""
+    if isinstance(rows, dict) and rows and all(isinstance(cell, _PLAIN) for cell in rows.values()):
+        # Arrow is many times as quick for one row, but only pandas takes any number and any name.
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.RecordBatch.from_struct_array(pa.array([rows], from_pandas=True))
+    if isinstance(rows, pa.Table | pa.RecordBatch) or is_instance(rows, "polars", "DataFrame"):
         return rows
-    if is_a(rows, "pandas", "DataFrame") or is_a(rows, "polars", "DataFrame"):
-        return rows
-    if is_a(rows, "polars", "LazyFrame"):
-        return rows.collect()
-    if is_a(rows, "pandas", "Series"):
-        is_column = name_key(str(rows.name)) in (name_key(each.name) for each in tables.inputs)
-        return rows.to_frame() if is_column else rows.to_frame().T.infer_objects()
-    if not isinstance(rows, dict | list):
-        return None
-    if isinstance(rows, dict) and not any(isinstance(cell, list) for cell in rows.values()):
-        rows = [rows]
-        # Arrow is many times as quick, but pandas takes any Python object.
-        with suppress(pa.ArrowException, OverflowError, TypeError):
-            return pa.RecordBatch.from_struct_array(pa.array(rows, from_pandas=True))
-    import pandas as pd
-
-    return pd.DataFrame(rows)
+    frame = rows.collect() if is_instance(rows, "polars", "LazyFrame") else as_frame(rows)
+    return frame if frame is not rows or is_instance(rows, "pandas", "DataFrame") else None
 
 
 def headers(frame: Any) -> list[str]:
@@ -55,19 +42,19 @@ def headers(frame: Any) -> list[str]:
 
 def columns_at(frame: Any, places: Mapping[str, int]) -> dict[str, pa.Array]:
     """The columns in these places, under these names."""
-    if is_a(frame, "pandas", "DataFrame"):
+    if is_instance(frame, "pandas", "DataFrame"):
         columns = [column for _, column in frame.items()]
         return {name: as_array(columns[place]) for name, place in places.items()}
-    if is_a(frame, "polars", "DataFrame"):
+    if is_instance(frame, "polars", "DataFrame"):
         return {name: frame.to_series(place).to_arrow() for name, place in places.items()}
     return {name: frame.column(place) for name, place in places.items()}
 
 
 def beside(frame: Any, added: Mapping[str, pa.ChunkedArray]) -> Any:
     """The frame and more columns: in Polars if it is, and otherwise in pandas."""
-    if is_a(frame, "polars", "DataFrame"):
+    if is_instance(frame, "polars", "DataFrame"):
         return frame.with_columns(*type(frame)(pa.table(added)))
-    if not is_a(frame, "pandas", "DataFrame"):
+    if not is_instance(frame, "pandas", "DataFrame"):
         return to_pandas([*frame.schema.names, *added], [*frame.columns, *added.values()])
     import pandas as pd
 

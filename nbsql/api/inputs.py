@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from nbsql.api.frames import as_frame, columns_at, headers
+from nbsql.api.frames import columns_at, headers, in_memory
 from nbsql.core.derived import DerivedTables
 from nbsql.database.prediction import evidence_of, in_order
 from nbsql.database.sources import Data
@@ -43,13 +43,13 @@ def _cleaned(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
 
 def _evidence(model: LoadedModel, given: Data, partial: bool) -> tuple[Scorer, pa.Table]:
     """The model's columns, and the scorer to read them with."""
-    frame = as_frame(given.rows, model.tables)
+    frame = in_memory(given.rows)
     if frame is None:
         return model.scorer, _cleaned(model, given, partial)
     columns = columns_at(frame, find_columns(model.tables, headers(frame), partial))
     if given.read is None and _is_typed(columns, model.tables):
         return model.raw_scorer, pa.table(columns or {"_nb_none": pa.nulls(len(frame))})
-    return model.scorer, _cleaned(model, replace(given, rows=frame, con=None), partial)
+    return model.scorer, _cleaned(model, replace(given, rows=frame), partial)
 
 
 def _in_batches(
@@ -75,8 +75,6 @@ def scored(
 
 def read_inputs(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
     """The model's columns, read as in training, for `model.scorer`. An absent one is left out."""
-    if (frame := as_frame(given.rows, model.tables)) is not None:
-        given = replace(given, rows=frame, con=None)
     rows = _cleaned(model, given, partial)
     _in_batches(model.scorer, rows, partial, lambda scorer, seen: None)
     return rows

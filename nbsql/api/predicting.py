@@ -15,6 +15,7 @@ from nbsql.api.inputs import scored
 from nbsql.database.prediction import in_order, scoring_query
 from nbsql.database.sources import Data, names_table
 from nbsql.files import PREDICTIONS, check_table, check_target, write_table
+from nbsql.files.frames import is_instance
 from nbsql.scoring.answers import added_columns, answer, refuse_clashes
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.spark.prediction import is_spark, predict_in_spark
@@ -27,9 +28,9 @@ def predict(model: LoadedModel, given: Data, partial: bool, reasons: int = 0) ->
     rows = given.rows
     if is_spark(rows, given.con, given.read, reasons):
         return predict_in_spark(model.tables, rows, partial)
-    if (frame := frames.as_frame(rows, model.tables)) is not None:
+    if (frame := frames.in_memory(rows)) is not None:
         answered = _with_answers(model, replace(given, rows=frame), partial, reasons)
-        return answered.lazy() if frames.is_a(rows, "polars", "LazyFrame") else answered
+        return answered.lazy() if is_instance(rows, "polars", "LazyFrame") else answered
     if isinstance(rows, str | os.PathLike) and not names_table(rows, given.con):
         from pyarrow.parquet import ParquetFile
 
@@ -37,8 +38,8 @@ def predict(model: LoadedModel, given: Data, partial: bool, reasons: int = 0) ->
         with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
             predict_to(model, given, path := Path(folder, "scored.parquet"), partial, reasons)
             with ParquetFile(path) as file:
-                rows = file.read()
-        return frames.to_pandas(rows.column_names, rows.columns)
+                written = file.read()
+        return frames.to_pandas(written.column_names, written.columns)
     with (
         given.open_for(model.tables, model.stored.readings) as (con, table),
         scoring_query(con, model.scorer, table, partial, reasons) as query,
@@ -53,8 +54,6 @@ def predict_to(
     is_table = names_table(target, given.con)
     if not is_table:
         check_target(target, PREDICTIONS, given.rows)
-    if (frame := frames.as_frame(given.rows, model.tables)) is not None:
-        given = replace(given, rows=frame)
     with (
         given.open_for(model.tables, model.stored.readings) as (con, table),
         scoring_query(con, model.scorer, table, partial, reasons) as query,

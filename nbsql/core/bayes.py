@@ -1,6 +1,7 @@
 """The arithmetic of Bayes' rule, in logs. The last axis runs over the classes."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from nbsql.core.derived import TIE, Classes
 from nbsql.core.terms import Floats, Quadratic
 
-Indexes = NDArray[np.intp]
+Indexes = NDArray[np.signedinteger[Any]]
 
 
 def log(probability: Floats) -> Floats:

@@ -30,7 +30,7 @@ class Curves:
     def logs(self, seen: Observed, part: slice) -> Floats:
         x = seen.numbers[self._columns[part], None]
         logs = log_quadratic(x, Quadratic(*self._quadratics[:, part]))
-        for at in self._of_counts[part].nonzero()[0]:
+        for at in self._of_counts[part].nonzero()[0].tolist():
             term = self.terms[part][at]
             logs[at] -= term.power * log_factorial(_counts(x[at, 0], term.name))
         if (missing := np.isnan(x)).any():
@@ -38,7 +38,7 @@ class Curves:
         return logs.swapaxes(1, 2)
 
     def codes(self, seen: Observed) -> Floats:
-        return seen.numbers[self._columns]
+        return seen.numbers.take(self._columns, axis=0)
 
     def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
         return spelt_numbers(codes)

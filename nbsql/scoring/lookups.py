@@ -37,7 +37,7 @@ class Lookups:
 
     def places(self, seen: Observed, part: slice) -> Indexes:
         """Terms by rows: each row's place, or MISSING or UNSEEN."""
-        places = seen.places[self._first[part]]
+        places: Indexes = seen.places[self._first[part]]
         if len(pairs := self._is_pair[part].nonzero()[0]):
             first, second = places[pairs], seen.places[self._second[part][pairs]]
             least = np.minimum(first, second)
@@ -47,7 +47,8 @@ class Lookups:
         return places
 
     def logs(self, seen: Observed, part: slice) -> Floats:
-        return self._logs.take(self.places(seen, part) + self._starts[part], axis=0)
+        rows: Indexes = self.places(seen, part) + self._starts[part]
+        return self._logs.take(rows, axis=0)
 
     @cached_property
     def _values(self) -> pa.Array:
@@ -63,7 +64,7 @@ class Lookups:
         term, [places] = self.terms[at], self.places(seen, slice(at, at + 1))
         binned = (side for side in sides_of(term.index) if isinstance(side, Edges))
         read = [self._observer.numbers[side.column] for side in binned]
-        numbers, outside = seen.numbers[read], seen.outside[read].any(axis=0)
+        numbers, outside = seen.numbers[read], seen.outside[read]
         skipped = np.flatnonzero(places < 0)
         given: list[list[str | None]] = []
         differences = [places, *numbers]
@@ -81,7 +82,7 @@ class Lookups:
                 return Step(term, "missing" if place == MISSING else "unseen", shown, logs[row])
             return Step(
                 term,
-                "outside" if outside[row] else "used",
+                "outside" if outside[:, row].any() else "used",
                 term.values[place],
                 logs[row],
                 term.probability[place],

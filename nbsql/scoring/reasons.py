@@ -101,7 +101,8 @@ def _lead(logs: Floats, chosen: Indexes, rival: Indexes) -> Floats:
     terms, size, width = logs.shape
     flat, starts = logs.reshape(terms, -1), np.arange(size) * width
     with np.errstate(invalid="ignore"):
-        return flat.take(starts + chosen, axis=1) - flat.take(starts + rival, axis=1)
+        lead: Floats = flat.take(starts + chosen, axis=1) - flat.take(starts + rival, axis=1)
+    return lead
 
 
 def _largest(odds: Floats, k: int) -> Indexes:

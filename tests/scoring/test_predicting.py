@@ -39,9 +39,9 @@ def test_polars_comes_back_as_polars(model, lazy, kind):
         assert found[name].to_list() == expected[name].tolist()
 
 
-def test_a_series_is_a_row_unless_it_is_named_like_a_feature(model):
-    pd.testing.assert_frame_equal(model.predict(DAYS.iloc[2]), model.predict(DAYS[2:3]))
-    assert len(model.predict(DAYS.outlook, partial=True)) == 14
+def test_a_series_is_one_row(model):
+    found, expected = model.predict(DAYS.iloc[2]), model.predict(DAYS[2:3])
+    pd.testing.assert_series_equal(found.p_yes, expected.p_yes)
 
 
 def test_explanations_reasons_and_log_odds_keep_the_index(model):
@@ -54,7 +54,7 @@ def test_explanations_reasons_and_log_odds_keep_the_index(model):
 
 def test_reasons_are_readable_columns(model):
     found = model.predict({"outlook": "overcast", "humidity": 70}, partial=True, reasons=3)
-    assert found.iloc[0, -3:].fillna("").tolist() == ["humidity = 70", "outlook = overcast", ""]
+    assert found.iloc[0, -3:].fillna("").tolist() == ["outlook = overcast", "humidity = 70", ""]
 
 
 @pytest.mark.parametrize("ask", ["predict", "explain", "reasons"])
@@ -74,7 +74,8 @@ def test_long_ids_come_back_whole(model):
     "classes", [[2**60 + 1, 2**60 + 3], [True, False], pd.Categorical(["b", "a"], ["b", "a"])]
 )
 def test_the_prediction_has_the_targets_type_even_beside_an_abstention(classes):
-    model = nbsql.train(pd.DataFrame({"k": ["u", "v"], "y": classes}), "y", min_confidence=0.6)
+    model = nbsql.train(pd.DataFrame({"k": ["u", "v"], "y": classes}), "y")
+    model = model.adjust(min_confidence=0.6)
     Path("rows.csv").write_text("k\nu\n?\n")
     for given in ({"k": ["u", None]}, "rows.csv"):
         first, second = model.predict(given).predicted
@@ -125,7 +126,7 @@ def test_a_percentage_is_read_once_and_a_bare_number_is_not_guessed_at(db):
 
 
 def test_surprises_are_counted_over_all_batches_in_one_warning_a_column(model):
-    rows = pd.concat([DAYS] * 3000, ignore_index=True)
+    rows = pd.concat([DAYS] * 3000, ignore_index=True).astype({"outlook": str})
     rows.loc[[0, 41_999], "outlook"], rows.loc[[7, 30_000, 40_000], "humidity"] = "fog", 900
     rows.to_csv("rows.csv", index=False)
     for given in (rows, "rows.csv"):

@@ -67,7 +67,7 @@ def test_reasons_are_the_largest_leads_in_the_explanation(rule):
 
 def test_log_odds_rank_rows_whose_posteriors_round_to_one(db):
     db.train("'reptiles', 'species'")
-    rows = ["{length: 30}", "{length: 40}", "{length: 5}"]
+    rows = ["{length: 500}", "{length: 600}", "{length: 5}"]
     shares = [db.one(f"nb_probability('m', {row}, 'crocodile')") for row in rows]
     odds = [db.one(f"nb_log_odds('m', {row}, 'crocodile')") for row in rows]
     assert shares[0] == shares[1] == 1
@@ -81,8 +81,8 @@ def test_a_table_gains_its_answers(play, function):
     added = ["predicted", "confidence", "posteriors"]
     assert play.con.sql(f"FROM {function}('m', 'weather')").columns == [*own, *added]
     one_by_one = (
-        "SELECT *, nb_predict('m', w) AS p, nb_probability('m', w, p), nb_predict_proba('m', w),"
-        " nb_reasons('m', w, 2) FROM weather w"
+        "SELECT *, nb_predict('m', w), nb_probability('m', w, nb_predict('m', w)),"
+        " nb_predict_proba('m', w), nb_reasons('m', w, 2) FROM weather w"
     )
     assert play.rows(f"FROM {function}('m', weather, reasons := 2)") == play.rows(one_by_one)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from nbsql.cli.views import layout
-from nbsql.cli.views.layout import Column, Styled
+from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.core.derived import Classes, DerivedTables
 from nbsql.core.figures import count, counted, percent
 from nbsql.engine.names import name_key
@@ -42,7 +42,7 @@ def print_result(result: list[Fetched], limit: int) -> None:
         layout.code(text)  # Such as nb_compile's SQL, which a table would wrap.
         return
     columns = [
-        Column(each.name, _marked(each.cells[:limit]), each.is_number, lines=True)
+        TextColumn(each.name, _marked(each.cells[:limit]), each.is_number, lines=True)
         for each in result
     ]
     layout.table(columns, repeat=0)
@@ -65,7 +65,7 @@ def print_predictions(scored: Path, tables: DerivedTables, limit: int, reasons: 
     start = len(fetched) - width - reasons
     *given, predicted = fetched[:start]
     answers = [
-        Column(predicted.name, _marked(predicted.cells, "bold")),
+        TextColumn(predicted.name, _marked(predicted.cells, "bold")),
         *_posteriors(fetched[start : start + width], predicted, classes),
     ]
     inputs, why = list(map(_shortened, given)), list(map(_shortened, fetched[start + width :]))
@@ -87,16 +87,18 @@ def print_predictions(scored: Path, tables: DerivedTables, limit: int, reasons: 
         layout.say(f"Showing {', '.join(parts)}. -o FILE writes everything.", "dim")
 
 
-def _shortened(column: Fetched) -> Column:
+def _shortened(column: Fetched) -> TextColumn:
     cells = [layout.shorten(cell or "", _LONGEST_INPUT) for cell in column.cells]
-    return Column(column.name, cells, column.is_number)
+    return TextColumn(column.name, cells, column.is_number)
 
 
-def _posteriors(columns: list[Fetched], predicted: Fetched, classes: Classes) -> list[Column]:
+def _posteriors(columns: list[Fetched], predicted: Fetched, classes: Classes) -> list[TextColumn]:
     """Every class's, or among many classes the predicted one's."""
     shares = [[percent(None if p is None else float(p)) for p in each.cells] for each in columns]
     if len(columns) <= _MOST_POSTERIORS:
-        return [Column(c.name, cells, right=True) for c, cells in zip(columns, shares, strict=True)]
+        return [
+            TextColumn(c.name, cells, right=True) for c, cells in zip(columns, shares, strict=True)
+        ]
     of_class: dict[str | None, list[str]] = dict(zip(classes.labels, shares, strict=True))
     own = [of_class[c][row] if c in of_class else "-" for row, c in enumerate(predicted.cells)]
-    return [Column("posterior", own, right=True)]
+    return [TextColumn("posterior", own, right=True)]
