@@ -165,17 +165,25 @@ def _check_names(
 def _looks_like_data(
     top: Sequence[str], columns: Sequence[Profile], wanted: Collection[str]
 ) -> bool:
+    """Whether more of the names are like the cells below them than unlike."""
     fits = [each.fit(cell) for cell, each in zip(top, columns, strict=True)]
-    for cell, each, fit in zip(top, columns, fits, strict=True):
-        if fit < 0 and (each.holds == "figures" or name_key(cell) in wanted):
-            return False
+    odd = [(cell, each) for cell, each, fit in zip(top, columns, fits, strict=True) if fit < 0]
+    if any(all(map(is_figure, each.values)) for _, each in odd):
+        return False
     if len(wanted) > 1 and named(top, wanted) == len(wanted):
         return False
+    # Names may be numbers that rise: years, wavelengths, or a DataFrame's 0, 1, 2.
     figures = [cell.strip() for cell in top if is_figure(cell)]
-    # Years, or a DataFrame's 0, 1, 2.
-    counting = all(map(str.isdecimal, figures)) and all(
-        int(b) == int(a) + 1 for a, b in pairwise(figures)
-    )
-    if counting and len(figures) > 1:
+    steps = [_step(*pair) for pair in pairwise(figures)]
+    if set(steps) == {1} or (
+        named([cell for cell, _ in odd], wanted) and min(steps, default=1) > 0
+    ):
         return False
     return sum(fits) > (0 if figures else 1)
+
+
+def _step(first: str, second: str) -> float:
+    try:
+        return float(second) - float(first)
+    except ValueError:
+        return 0.5 if second > first else 0  # Dates, which rise by no whole step.

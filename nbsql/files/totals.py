@@ -23,7 +23,9 @@ from nbsql.files.profiles import Profile, is_figure
 _PLAIN = "(?:grand|sub)[- ]?totals?|sous-total|total général|zwischensumme|gesamtergebnis|小计|小計"
 _SUMS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt[a-z]*|итого|合计|合計|总计|総計"
 _MEANS = "average|avg|mean|median|moyenne|durchschnitt|mittelwert|promedio|平均"
-_LABEL = rf"(?i)^(?:.{{0,40}}[ (])?({_PLAIN}|{_SUMS}|{_MEANS})(?:[ :.)(].{{0,40}})?$"
+_KEYWORD = f"({_PLAIN}|{_SUMS}|{_MEANS})"
+# A keyword with a few words before it or after it, as in `New York total` or `Sum of sales`.
+_LABEL = rf"(?i)^\s*(?:(?:\S+ ){{1,4}}\(?{_KEYWORD}[:.)]?|{_KEYWORD}[:.]?(?: \S+){{0,4}})\s*$"
 _SEARCHED_COLUMNS = 3
 _JUDGED_ROWS = 20
 _JUDGED_FIGURES = 6
@@ -86,12 +88,16 @@ class _Judge:
             if any(map(str.isalpha, cell)) and not is_figure(cell)
         ]
         is_also_data = sort.has_gaps and sort._replace(has_gaps=False) in self.sorts
-        if not sort.keyword or len(words) != 1 or is_also_data:
+        if not sort.keyword or len(words) != 1 or is_also_data or not any(map(is_figure, cells)):
             return False
         emptied = len(set(self.worded) - set(words)) if sort.has_gaps else 0
-        is_last = sort.alone and self.end > 2 and self.sorts[sort] == [self.end - 1]
+        is_last = self.end > 2 and self.sorts[sort] == [self.end - 1]
         among_figures = self.columns[words[0]].holds == "figures"
-        return among_figures or emptied > 1 or (_is(_SUMS, sort) and (emptied > 0 or is_last))
+        return (
+            among_figures
+            or emptied > 1
+            or (_is(_SUMS, sort) and sort.alone and (emptied > 0 or is_last))
+        )
 
     def _adds_up(
         self, sort: _Sort, cells: list[str], previous: int, row: int, following: int

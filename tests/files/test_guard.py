@@ -1,3 +1,4 @@
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -181,3 +182,19 @@ def test_a_replaced_file_keeps_its_permissions_and_its_link(saved, tmp_path):
         0o600,
         True,
     )
+
+
+@pytest.mark.parametrize("name", ["m.parquet", "out.csv", "out.parquet", "out.xlsx", "book.xlsx"])
+def test_a_full_disk_leaves_no_file(model, tmp_path, monkeypatch, name):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    writers = {"m.parquet": model.save, "book.xlsx": model.to_excel}
+    write = writers.get(name, lambda name: model.predict_to(pd.concat([ROWS] * 99), name))
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300, before[1]))
+    try:
+        with pytest.raises(NbsqlError, match="too large"):
+            write(name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert list(tmp_path.iterdir()) == []

@@ -73,6 +73,7 @@ def test_a_total_with_no_sum_is_known_by_its_gaps(read):
         "Good,5,a\nPoor,1,b\nGood,3,b\nAverage,4,a\n",
         "Total,900,a\nPartial,20,b\nPartial,30,b\nTotal,50,a\nTotal,700,b\n",
         "Colgate Total,3,a\nAquafresh,1,b\nAquafresh,2,a\nColgate Total,4,b\n",
+        "What is the total?,1,\nWho,2,a\nWhen,4,b\nThe sum of all,9,\nWhy,4,a\nHow,3,b\n",
         "x,1,a\ny,2,b\nx,1,a\ny,3,b\nz,,\n",
     ],
 )
