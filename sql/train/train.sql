@@ -53,15 +53,11 @@ FROM _nb_train('_nb_training_source', target, weight, '_nb_chosen', columns, opt
   lambda _nb_options: parts || [_nb_part[2] FOR _nb_part IN [['binned', 'bins'], ['edges', 'bins'], ['dates', 'dates'], ['pairs', 'pairs']]
     IF (_nb_options ->> _nb_part[1]) NOT IN ('[]', '{}')])[1]);
 
--- The same, where the options but the target and the weight are data: the columns of the one-row table
--- `options`, named as in nb_train. Any column may then turn out to need its counts.
-CREATE OR REPLACE TEMP MACRO _nb_train_from(source, target, weight, options) AS TABLE
-WITH
-_nb_training_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
-_nb_chosen AS (
-  SELECT json_merge_patch(to_json(o), to_json({'target': target, 'weight': weight})) AS options FROM query_table(options) o
-)
-FROM _nb_train('_nb_training_source', target, weight, '_nb_chosen', _nb_known_columns(source),
+-- The same, where the options are data: the JSON in the column `options` of the one-row table `chosen`.
+-- Any column may then turn out to need its counts.
+CREATE OR REPLACE TEMP MACRO _nb_train_from(source, target, weight, chosen) AS TABLE
+WITH _nb_training_source AS NOT MATERIALIZED (FROM query(_nb_from(source)))
+FROM _nb_train('_nb_training_source', target, weight, chosen, _nb_known_columns(source),
   to_json({'target': target, 'weight': weight}), 'categorical', ['words', 'dates', 'pairs', 'enums']);
 
 -- A model: raw counts and moments per class, each column's role, and the settings.
