@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from nbsql.engine.arrays import to_numpy, whole
+
 Digests = NDArray[np.uint64]
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -39,13 +41,11 @@ def _cells(column: pa.Array | pa.ChunkedArray | np.ndarray) -> Digests:
     if pa.types.is_temporal(kind):
         return _cells(column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()))
     if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
-        return _cells(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
-    labels = pc.dictionary_encode(column)
-    if isinstance(labels, pa.ChunkedArray):
-        labels = labels.combine_chunks()
+        return _cells(to_numpy(whole(column.cast(pa.float64(), safe=False))))
+    labels = whole(pc.dictionary_encode(column))
     known = b"".join(_label(label) for label in labels.dictionary.to_pylist())
     each = np.append(np.frombuffer(known, "<u8"), _cells(np.array([np.nan])))
-    return each[labels.indices.cast(pa.int64()).fill_null(-1).to_numpy()]
+    return each.take(to_numpy(labels.indices.cast(pa.int64()), -1))
 
 
 def _label(label: object) -> bytes:

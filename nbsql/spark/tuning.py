@@ -1,0 +1,47 @@
+"""Tuning on a Spark DataFrame: Spark draws the sample and counts, and the driver learns."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import AtomicType
+
+from nbsql.core.options import TrainOptions
+from nbsql.core.progress import Progress
+from nbsql.core.stored import StoredModel
+from nbsql.database.connection import workspace
+from nbsql.engine.quoting import call
+from nbsql.spark.training import train_in_spark
+from nbsql.tuning import tuned
+
+
+def tune_in_spark(
+    frame: DataFrame, options: TrainOptions, progress: Progress
+) -> tuple[StoredModel, tuple[str, ...]]:
+    """The tuned model, and what to say about it."""
+    untuned = train_in_spark(frame, options)
+    names = [field.name for field in frame.schema if isinstance(field.dataType, AtomicType)]
+    cells = [f"x{place}" for place in range(len(names))]
+    rows = frame.select(*("`" + name.replace("`", "``") + "`" for name in names)).toDF(*cells)
+    target = cells[[name.lower() for name in names].index(options.target.lower())]
+    rows = rows.withColumn("class", F.col(target).cast("string"))
+    with workspace() as con:
+        con.register("classes", rows.groupBy("class").agg(F.count("*").alias("rows")).toArrow())
+        with untuned.view(con) as model:
+            asked = call("_nb_sample_rates", "classes", model)
+            rates = con.sql(f"SELECT class, rate FROM {asked}").to_arrow_table()
+        drawn = _draw(rows.join(frame.sparkSession.createDataFrame(rates), "class"), cells)
+        con.register("drawn", drawn.rename_columns(names))
+        return tuned(con, "drawn", options, untuned, progress, partial(train_in_spark, frame))
+
+
+def _draw(rows: DataFrame, cells: list[str]) -> pa.Table:
+    """Each row's contents draw its lot, and equal rows are kept in their due number."""
+    lot = F.pmod(F.xxhash64(*cells), 1_000_000) / 1e6
+    copies = F.floor(F.col("count") * F.col("rate") + lot).alias("copies")
+    drawn = (
+        rows.groupBy("rate", *cells).count().select(*cells, copies).where("copies > 0").toArrow()
+    )
+    return drawn.select(cells).take(np.arange(len(drawn)).repeat(drawn["copies"].to_numpy()))

@@ -1,0 +1,36 @@
+"""What normal curves say of each tested row, with the row taken out of its own class's moments."""
+
+import numpy as np
+
+from nbsql.core.terms import Floats
+from nbsql.tuning.sample import Evidence, Sample
+
+
+def normal(sample: Sample, x: Floats) -> Evidence:
+    """A class with no spread borrows a variance, as in `_nb_curves`."""
+    known = ~np.isnan(x)
+    if not (known.any() and np.ptp(x[known])):
+        return np.zeros((sample.width, sample.tested), np.float32)
+    # Standard units, in which the overall mean is 0 and the overall variance 1.
+    weights = sample.weights * known
+    z = np.where(known, x - np.average(x[known], weights=weights[known]), 0)
+    z /= np.sqrt(weights @ z**2 / max(weights.sum() - 1, 1))
+
+    n = sample.sums(known.astype(float))
+    mean = sample.sums(z) / n.clip(1e-300)
+    squares = sample.sums(known * (z - mean[sample.classes]) ** 2)
+    pooled = squares[n > 1].sum() / (n[n > 1] - 1).sum().clip(1e-300)
+
+    def logs(z: Floats, n: Floats, mean: Floats, squares: Floats) -> Floats:
+        # Taking a row out leaves rounding dust where there should be nothing.
+        some, spread = n > 1e-9, (n > 1 + 1e-9) & (squares > 1e-12 * n)
+        borrowed = np.where(some & (pooled > 1e-12), pooled, 1)
+        variance = np.where(spread, squares / (n - 1).clip(1e-9), borrowed)
+        return np.asarray(-((z - mean * some) ** 2 / variance + np.log(variance)) / 2)
+
+    c, w, z = sample.tests.classes, weights[: sample.tested], z[: sample.tested]
+    rest, step = n[c] - w, z - mean[c]
+    shift = w * step / rest.clip(1e-9)
+    own = logs(z, rest, mean[c] - shift, squares[c] - shift * step * n[c])
+    others = logs(z, n[:, None], mean[:, None], squares[:, None])
+    return sample.evidence(others, own, known[: sample.tested])
