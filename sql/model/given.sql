@@ -11,6 +11,10 @@ CREATE OR REPLACE TEMP MACRO _nb_figure(text) AS CASE len(string_split(text, '/'
     lambda _nb_over, _nb_under: _nb_over / nullif(_nb_under, 0))
 END;
 
+-- What a row of a problem holds, for a message.
+CREATE OR REPLACE TEMP MACRO _nb_given_form() AS 'a feature, a class, and either a value with its probability, or a mean '
+  || 'with its variance or its stddev, in columns of those names.';
+
 -- `line, feature, class, label, value, key, probability, mean, variance, fault` for each row of a
 -- problem, with `class_place` and `value_place` in an ENUM. A probability with no value is that of `true`.
 CREATE OR REPLACE TEMP MACRO _nb_given_lines(source) AS TABLE
@@ -37,8 +41,7 @@ SELECT r.* EXCLUDE (written, figures), _nb_exact(r.class) AS label, _nb_key(r.va
   r.figures[1] AS probability, r.figures[2] AS mean, coalesce(r.figures[3], pow(r.figures[4], 2)) AS variance, CASE
     WHEN _nb_is_missing(r.feature) OR _nb_is_missing(r.class) OR [_nb_cell IS NOT NULL FOR _nb_cell IN r.written]
       NOT IN ([true, false, false, false], [false, true, true, false], [false, true, false, true])
-      THEN format('Row {} needs a feature, a class, and either a value with its probability, or a mean with its '
-        || 'variance or its stddev, in columns of those names.', r.line)
+      THEN format('Row {} needs {}', r.line, _nb_given_form())
     WHEN list_count(r.figures) < list_count(r.written) THEN format(
       'Row {} has ''{}'', which is not a figure such as 0.25, 25% or 1/4. If a spreadsheet made a date of a fraction, type =1/4.',
       r.line, list_filter(r.written, lambda _nb_cell, _nb_at: _nb_cell IS NOT NULL AND r.figures[_nb_at] IS NULL)[1])
@@ -86,6 +89,7 @@ _nb_slips AS (
   SELECT 0 AS step, l.line, l.fault FROM _nb_lines l
   UNION ALL
   SELECT 1, 0, CASE
+    WHEN count(*) = 0 THEN 'The table gives no figures. A row needs ' || _nb_given_form()
     WHEN count(*) NOT BETWEEN 2 AND 1000 THEN format('A problem needs from 2 to 1,000 classes, and this one has {}.', count(*))
     WHEN coalesce(target::VARCHAR, '') = '' THEN 'target must be a name for the class.' END
   FROM _nb_class_list

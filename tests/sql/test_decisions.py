@@ -1,5 +1,7 @@
 import pytest
 
+import nbsql
+
 SHORT = "{length: 3}"
 
 
@@ -32,30 +34,84 @@ def test_adjusting_keeps_the_other_settings(reptiles):
     assert reptiles.one("list(prior) FROM nb_priors('c')") == [0.5, 0.5]
 
 
-def test_two_batches_merge_into_the_model_of_the_whole(db):
-    for name, rows in [("a", "temperature < 70"), ("b", "temperature >= 70"), ("whole", "true")]:
-        db.table("batch", f"FROM weather_numeric WHERE {rows}")
-        db.train("'batch', 'play'", name)
-    db.table("m", "FROM nb_merge('a', 'b')")
-    gap = "nb_probability('m', w, 'yes') - nb_probability('whole', w, 'yes')"
-    assert db.one(f"max(abs({gap})) FROM weather_numeric w") < 1e-12
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [
+        ("'No', 'Yes', 'Yes'", "Yes"),
+        ("false, true, true", "true"),
+        ("0, 1, 1", "1"),
+        ("1, 1, 2", "2"),
+        ("'Churned', 'Stayed', 'Stayed'", "Churned"),
+    ],
+)
+def test_the_positive_class_says_yes_or_else_is_the_rarer(db, labels, positive):
+    db.table("t", f"SELECT 'v' AS v, unnest([{labels}]) AS y")
+    classes = nbsql.train("t", "y", con=db.con).tables.classes
+    assert classes.labels[classes.positive] == positive
 
 
-def test_a_merge_names_every_disagreement(db):
-    db.train("'weather', 'play'", "a")
-    db.train("'weather_numeric', 'play', alpha := 2", "b")
-    message = db.refusal("FROM nb_merge('a', 'b')")
-    assert all(word in message for word in ["temperature", "humidity", "alpha"])
+@pytest.mark.parametrize(("threshold", "predicted"), [(0.2, "a"), (0.25, "a"), (0.26, "b")])
+def test_the_positive_class_is_predicted_from_the_threshold_up(db, threshold, predicted):
+    db.table("t", "SELECT 'v' AS v, unnest(['a', 'b', 'b', 'b']) AS y")
+    db.train("'t', 'y'")
+    db.table("cut", f"FROM nb_adjust('m', threshold := {threshold})")
+    assert db.one("nb_predict('cut', {v: 'v'})") == predicted
+
+
+def test_a_threshold_keeps_its_class_when_that_becomes_the_commoner(db):
+    db.table("t", "SELECT 'v' AS v, unnest(['a', 'b', 'b']) AS y")
+    db.train("'t', 'y'")
+    db.table("cut", "FROM nb_adjust('m', threshold := 0.9)")
+    model = nbsql.load("cut", con=db.con).update({"v": ["v"] * 3, "y": ["a"] * 3})
+    assert model.predict({"v": "v"}).predicted[0] == "b"
+    with pytest.raises(nbsql.NbsqlError, match="threshold is for two classes"):
+        model.update({"v": "v", "y": "c"})
+
+
+def test_costs_and_a_threshold_take_each_others_place(reptiles):
+    costs = "[{actual: 'alligator', predicted: 'crocodile', cost: 99}]"
+    reptiles.table("a", f"FROM nb_adjust('m', costs := {costs})")
+    reptiles.table("b", "FROM nb_adjust('a', positive := 'CROCODILE', threshold := 0.1)")
+    reptiles.table("c", "FROM nb_adjust('b', costs := [])")
+    found = [reptiles.one(f"nb_predict('{model}', {SHORT})") for model in "abc"]
+    assert found == ["alligator", "crocodile", "alligator"]
+
+
+def test_equal_priors_need_no_names(db):
+    db.train("'weather', 'play'")
+    db.table("even", "FROM nb_adjust('m', priors := 'equal')")
+    assert db.one("list(prior) FROM nb_priors('even')") == [0.5, 0.5]
+
+
+def test_powers_are_set_one_by_one_and_cleared_together(db):
+    db.train("'weather', 'play'")
+    db.table("a", "FROM nb_adjust('m', powers := MAP {'OUTLOOK': 2, 'windy': 0})")
+    db.table("b", "FROM nb_adjust('a', powers := MAP {'outlook': 0.5})")
+    db.table("c", "FROM nb_adjust('b', powers := MAP {})")
+    assert db.one("list(power) FROM nb_features('b')") == [0.5, 1, 1, 0]
+    assert db.one("list(power) FROM nb_features('c')") == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize(
-    ("models", "no", "yes"), [("'a', 'b'", "false", "true"), ("'b', 'a'", "no", "yes")]
+    ("settings", "cause"),
+    [
+        ("min_confidence := 0.3", "use threshold"),
+        ("threshold := 30", "from 0 to 1"),
+        ("threshold := 0.3, costs := [{actual: 'Yes', predicted: 'No', cost: 2}]", "not both"),
+        ("positive := 'Maybe'", "no class 'Maybe'"),
+        ("priors := 'even'", "must be 'equal'"),
+        ("priors := [0.5, 0.5]", "must be 'equal'"),
+        ("costs := MAP {'Yes': 5}", "needs the fields actual"),
+        ("powers := MAP {'outlok': 2}", "no feature 'outlok'. Its features are 'outlook'"),
+        ("powers := MAP {'outlook': -1}", "from 0 to"),
+        ("powers := 2", "as in MAP"),
+    ],
 )
-def test_a_merge_counts_booleans_with_yes_and_no(db, models, no, yes):
-    db.values("booleans", "x, y", "(true, true), (false, false)")
-    db.values("words", "x, y", "('yes', 'yes'), ('no', 'no'), ('no', 'yes')")
-    db.train("'booleans', 'y'", "a")
-    db.train("'words', 'y'", "b")
-    db.table("m", f"FROM nb_merge({models})")
-    counts = db.rows("SELECT value, class, n FROM nb_counts('m')")
-    assert counts == [(no, no, 2), (no, yes, 1), (yes, no, 0), (yes, yes, 2)]
+def test_a_setting_that_cannot_work_is_refused_with_the_way_out(shared_db, settings, cause):
+    shared_db.train("'weather', 'play'")
+    assert cause in shared_db.refusal(f"FROM nb_adjust('m', {settings})")
+
+
+def test_a_threshold_needs_two_classes(db):
+    db.train("'weather', 'outlook'")
+    assert "Use costs instead" in db.refusal("FROM nb_adjust('m', threshold := 0.3)")

@@ -1,5 +1,6 @@
 """A model is an ordinary table, and only a whole one opens."""
 
+import math
 from pathlib import Path
 
 import duckdb
@@ -14,6 +15,8 @@ READERS = [
     "FROM nb_words('m')",
     "FROM nb_features('m')",
     "FROM nb_boundaries('m')",
+    "FROM nb_importance('m')",
+    "FROM nb_evidence('m')",
     "FROM nb_check('m', 'tax')",
     "FROM nb_adjust('m', alpha := 2)",
     "FROM nb_merge('m', 'm')",
@@ -59,6 +62,29 @@ def test_a_model_of_format_1_opens_whole(db):
     yes, no = 0.25 * 2.5 / 3 * 2.5 / 3 * 2.5 / 3, 0.75 * 0.5 / 3 * 0.5 / 3 * 0.5 / 2
     assert sections == 14
     assert db.one(f"nb_probability('{model}', {row}, 'yes')") == pytest.approx(yes / (yes + no))
+
+
+def test_a_model_of_format_2_opens_whole(db):
+    """Like the file of format 1, it is never rewritten. Its rows weigh 0.5 each."""
+    model = str(Path(__file__).parent / "format_2.parquet")
+    row = "{colour: 'RED', size: 1, price: '$2.50', day: DATE '2025-01-06', note: 'free tea'}"
+    # Price, weekday and the one word pair are alike in both classes, and so is the size.
+    factors = {
+        "prior and offset": (0.25 * 2, 0.75),
+        "colour, to the power 2": ((3 / 6) ** 2, (2 / 6) ** 2),
+        "month": (4 / 5, 1 / 5),
+        "two words, damped": ((4 / 7 * 3 / 7) ** 0.5**0.5, (2 / 5 * 3 / 5) ** 0.5**0.5),
+        "colour × size": ((1 + 1) / (2 / 3 + 1), (0 + 1) / (1 / 3 + 1)),
+    }
+    yes, no = map(math.prod, zip(*factors.values(), strict=True))
+    assert db.one(f"count(DISTINCT section) FROM '{model}'") == 22
+    assert db.one(f"nb_probability('{model}', {row}, 'yes')") == pytest.approx(yes / (yes + no))
+
+
+def test_a_given_model_of_format_2_opens_whole(db):
+    model = Path(__file__).parent / "format_2_given.parquet"
+    found = db.one(f"nb_probability('{model}', {{cough: false, heat: 38}}, 'flu')")
+    assert found == pytest.approx(1 / 4 / (1 / 4 + 1 / 2))
 
 
 def test_names_stay_names(db):
