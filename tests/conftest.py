@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -9,6 +11,18 @@ from nbsql.lectures import LECTURES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("seeded")
+
+# Rows that give the figures of the lectures' two problems that have none.
+MADE_UP = {
+    "reptiles": {
+        "length": [3, 5, 7, 2, 4, 6],
+        "species": pd.Categorical.from_codes([0, 0, 0, 1, 1, 1], ["crocodile", "alligator"]),
+    },
+    "patients": {
+        "stiff_neck": [True, False, True, False],
+        "diagnosis": pd.Categorical.from_codes([0, 0, 1, 1], ["meningitis", "other"]),
+    },
+}
 
 
 @pytest.fixture
@@ -24,6 +38,8 @@ class Database:
         self.con = con
         for lecture in LECTURES.values():
             con.register(lecture.file.removesuffix(".csv"), lecture.rows())
+        for name, columns in MADE_UP.items():
+            con.register(name, pd.DataFrame(columns))
 
     def table(self, name, query):
         self.con.execute(f'CREATE OR REPLACE TABLE "{name}" AS {query}').complete()
@@ -67,3 +83,23 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def kinded_rows():
+    """Made-up rows with a class `y`, and a column with gaps for each way of reading one."""
+
+    def rows(size, seed=0):
+        random, y = np.random.default_rng(seed), np.arange(size) % 3
+        words = np.array(["tea", "jam", "rye", "fig", "ham", "oat"])
+        leaning = y + random.integers(0, 4, (6, size))
+        columns = {
+            "label": words[leaning[0]],
+            "number": random.poisson(2 + 2 * y),
+            "text": [" ".join(each) for each in words[leaning[2:].T]],
+            "date": pd.to_datetime(leaning[1] * 31 * 25, unit="h", origin="2024-01-01"),
+        }
+        table = pd.DataFrame(columns).mask(random.random((size, 4)) < 0.1)
+        return table.assign(y=np.take(["a", "b", "c"], y))
+
+    return rows

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import Struct, call
@@ -24,8 +26,12 @@ def adjust(stored: StoredModel, *, costs: Costs | None, **settings: Any) -> Stor
 def _argument(value: Any) -> object:
     """A dict or a Series goes as text, since its keys may be of any type."""
     if hasattr(value, "items"):
-        return {str(name): str(number) for name, number in value.items()}
+        return {_label(name): str(number) for name, number in value.items()}
     return value.item() if hasattr(value, "item") else value
+
+
+def _label(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
 
 
 def _entries(costs: Any) -> list[Struct]:
@@ -36,7 +42,7 @@ def _entries(costs: Any) -> list[Struct]:
                 (*pair, cost) if isinstance(pair, tuple) else () for pair, cost in costs.items()
             )
             costs = [dict(zip(fields, each, strict=True)) for each in pairs]
-        return [Struct({name: str(value) for name, value in each.items()}) for each in costs]
+        return [Struct({name: _label(value) for name, value in each.items()}) for each in costs]
     except (AttributeError, TypeError, ValueError):
         raise NbsqlError(
             "costs takes a cost for each (actual, predicted) pair, as in {('Yes', 'No'): 5}."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 import duckdb
 import pyarrow as pa
 
-from nbsql.api import explaining, predicting, updating
+from nbsql.api import checking, explaining, predicting, updating
 from nbsql.api.adjusting import Costs, adjust
 from nbsql.core.stored import StoredModel
 from nbsql.database import saving
@@ -199,20 +199,13 @@ class Model(LoadedModel):
         """`nb_log_odds`: the class `label` against all the rest."""
         return explaining.log_odds(self, *_opened(data, how), label)
 
-    def check(
-        self,
-        data: object,
-        *,
-        partial: bool = False,
-        con: Connection | None = None,
-        read: ReadOptions | None = None,
-    ) -> "pd.DataFrame":
-        """`nb_check`: how many of the rows each feature cannot use."""
-        with (
-            Data(data, con, read).open_for(self.tables, self.stored.readings) as (work, table),
-            self.stored.view(work) as model,
-        ):
-            return work.sql(f"FROM {call('nb_check', model, table.name, partial=partial)}").df()
+    def check(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
+        """`nb_check`: how many of the rows each feature cannot use, or finds far outside."""
+        return checking.check(self, *_opened(data, how))
+
+    def drift(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
+        """`nb_drift`: how far each feature has moved since training."""
+        return checking.drift(self, *_opened(data, how))
 
     def evaluate(self, data: object, **how: Unpack[Opening]) -> "Evaluation":
         """`nb_evaluate` and its siblings: how well this model does on rows with a known class."""

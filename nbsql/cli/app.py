@@ -17,6 +17,7 @@ COMMANDS = (
     "show",
     "explain",
     "evaluate",
+    "check",
     "update",
     "export",
     "compile",

@@ -34,9 +34,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with stoppable(*ENDINGS), _plain_warnings():
             _invoke(sys.argv[1:] if arguments is None else arguments)
-            sys.stdout.flush()
     except Stopped as stop:
         return 128 + stop.number
+    except typer.Exit as ending:
+        return ending.exit_code
     except BrokenPipeError:
         _discard_output()
         return _CLOSED_PIPE
@@ -71,7 +72,9 @@ def _invoke(arguments: Sequence[str]) -> None:
         with program.make_context("nbsql", list(arguments)) as context:
             program.invoke(context)
     except typer.Exit:
-        pass
+        sys.stdout.flush()
+        raise
+    sys.stdout.flush()
 
 
 @contextmanager

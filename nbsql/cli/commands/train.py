@@ -62,7 +62,8 @@ def train(
                     report(0, 0, "Cross-validating")
                     judged = _judged(model, data, options, adjustments.decides, con=con, read=read)
                     report(0, 0, "Writing the workbook")
-                    model.to_excel(excel, evaluation=judged)
+                    source = None if data == "-" else Path(data).name
+                    model.to_excel(excel, evaluation=judged, source=source)
     print_summary(model.tables)
     layout.say()
     for note in model.notes:

@@ -36,7 +36,7 @@ def print_lecture(lecture: Lecture) -> None:
             if not isinstance(term, Words):
                 print_term(model.tables, term, boundaries, everything=True)
         for step in (first, *others):
-            layout.heading(f"{step.caption} (alpha {measure(alpha)})")
+            layout.heading(step.caption + f" (alpha {measure(alpha)})" * (not model.tables.given))
             _print_step(model, step)
     if lecture.notes:
         layout.heading("Where the slides differ")
