@@ -1,7 +1,8 @@
 """Tables in and out: files as people save them, DataFrames and database tables.
 
-`formats` and `frames` read a `Source`. `survey` counts the kinds of cell in its text columns,
-`meaning` and `amounts` decide what those are, and `cleaning` writes the SQL that types them.
+`formats` and `frames` read a `Source`. In a `grid` that people laid out, `header` and `stray_rows`
+find the data. `survey` counts the `shapes` of cell in its text columns; `meaning`, `amounts` and
+`dates` decide what those are, and write the SQL that types them. Every write passes the `guard`.
 """
 
 from nbsql.core.readings import Reading

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,19 +11,13 @@ import pyarrow.compute as pc
 from python_calamine import CellError
 
 from nbsql.engine.arrays import strings, to_arrow
+from nbsql.files.sheet_markup import ZERO_PADDED
 from nbsql.files.source import SheetColumn
 
 _EXACT = 1e15
 
 
-class Code(NamedTuple):
-    """A number that is shown with leading zeros."""
-
-    number: int
-    digits: int
-
-
-def as_text(value: object) -> str:
+def as_text(value: object, digits: int = 0) -> str:
     match value:
         case str():
             return value
@@ -31,12 +25,10 @@ def as_text(value: object) -> str:
             return ""
         case bool():
             return str(value).upper()
-        case Code(number, digits):
-            return str(number).zfill(digits)
         case CellError():
             return value.value
-        case float() if value.is_integer() and abs(value) < _EXACT:
-            return str(int(value))
+        case int() | float() if value % 1 == 0 and abs(value) < _EXACT:
+            return str(int(value)).zfill(digits)
         case float() if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", repr(value)):
             return f"{value}0"  # As text, 1.234 could be over a thousand.
         case _:
@@ -51,26 +43,28 @@ def as_column(values: Sequence[Any], number_format: str) -> tuple[pa.Array, Shee
     column = SheetColumn(number_format, {})
     if types == {bool}:
         return to_arrow(np.array(values, bool), gaps), column
-    if types and types <= {int, float}:
+    digits = len(number_format) if ZERO_PADDED.fullmatch(number_format) else 0
+    if types and types <= {int, float} and not digits:
         numbers = np.array(values, float)
         known = np.nan_to_num(numbers)
         is_whole = (known == np.trunc(known)).all() and (abs(known) < _EXACT).all()
         return to_arrow(known.astype(np.int64) if is_whole else numbers, gaps), column
     if types in ({time}, {timedelta}):
         return pa.array(values), column
-    texts = _with_gaps(strings(values if types == {str} and gaps is None else map(as_text, values)))
+    texts = (
+        values if types == {str} and gaps is None else [as_text(each, digits) for each in values]
+    )
+    array = _with_gaps(strings(texts))
     if types and types <= {date, datetime}:
-        return texts.cast(pa.date32() if types == {date} else pa.timestamp("us")), column
+        return array.cast(pa.date32() if types == {date} else pa.timestamp("us")), column
     if len(types - {str, CellError}) > 1:
         number_format = "General"  # A date's would turn a number into a date.
     behind = {
-        as_text(value): (value.number, "0" * value.digits)
-        if isinstance(value, Code)
-        else (value, number_format)
-        for value in (values if types != {str} else ())
+        text: (value, number_format)
+        for text, value in (zip(texts, values, strict=True) if types != {str} else ())
         if not isinstance(value, str | CellError | None)
     }
-    return texts, SheetColumn(number_format, behind)
+    return array, SheetColumn(number_format, behind)
 
 
 def _with_gaps(texts: pa.Array) -> pa.Array:

@@ -1,15 +1,19 @@
-"""What calamine does not tell of an xlsx sheet: number formats, and formulas without a result.
+"""What calamine does not tell of a sheet: number formats, merges, and formulas without a result.
 
-The sheet's XML is searched for these, and not parsed a second time.
+An xlsx sheet's XML is searched for these, and not parsed a second time.
 """
 
 import posixpath
 import re
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from io import BytesIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
+
+from nbsql.files import limits
+
+ZERO_PADDED = re.compile("00+")
 
 _BUILT_IN = {
     **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
@@ -20,6 +24,11 @@ _NO_RESULT = _CELL + (
     rb'(?![^>]*t="str")[^>]*><(?:\w+:)?f\b[^<]*+(?:</(?:\w+:)?f>)?'
     rb"(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?</(?:\w+:)?c>"
 )
+_MERGED = rb'mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"'
+_ODS_SIGNS = rb'>0\d+<|rows-spanned|value-type="percentage"'
+_TABLE, _OFFICE = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{each}:1.0}}" for each in ("table", "office")
+)
 # A column's usual format shows in the rows that these hold.
 _FIRST_BYTES = 2_000_000
 
@@ -29,15 +38,18 @@ Place = tuple[int, int]
 
 @dataclass(frozen=True)
 class Markup:
-    formats: dict[int, str] = field(default_factory=dict)
-    """The commonest number format of each column that has one."""
-    digits: dict[Place, int] = field(default_factory=dict)
-    """The cells formatted like `00000`, and the digits that they show."""
+    formats: dict[Place, str] = field(default_factory=dict)
+    """The number formats in the first rows, and wherever they are like `00000`."""
+    merged: Collection[tuple[Place, Place]] | None = None
+    """Each merged area's first and last cell, if that is known."""
     uncalculated: Collection[Place] = ()
-    may_merge: bool = True
 
 
 def read_markup(book: ZipFile, sheet: str) -> Markup:
+    return (_ods_markup if "content.xml" in book.namelist() else _xlsx_markup)(book, sheet)
+
+
+def _xlsx_markup(book: ZipFile, sheet: str) -> Markup:
     [workbook, *_] = (
         path for kind, path in _related(book, "").values() if kind == "officeDocument"
     )
@@ -53,17 +65,44 @@ def read_markup(book: ZipFile, sheet: str) -> Markup:
     for kind, path in parts.values():
         if kind == "styles" and path in book.namelist():
             styles = _number_formats(_parsed(book, path))
-    counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for (_, column), shown in _styled(xml[:_FIRST_BYTES], styles):
-        counts[column][shown] += 1
-    codes = {style: shown for style, shown in styles.items() if re.fullmatch("00+", shown)}
+    codes = {style: shown for style, shown in styles.items() if ZERO_PADDED.fullmatch(shown)}
     has_formulas = b"</f>" in xml or b":f>" in xml
     return Markup(
-        {column: seen.most_common(1)[0][0] for column, seen in counts.items()},
-        {place: len(shown) for place, shown in _styled(xml, codes)},
+        dict([*_styled(xml[:_FIRST_BYTES], styles), *_styled(xml, codes)]),
+        [(_place(*area[:2]), _place(*area[2:])) for area in re.findall(_MERGED, xml)],
         [_place(*cell) for cell in re.findall(_NO_RESULT, xml)] if has_formulas else (),
-        b"mergeCell" in xml,
     )
+
+
+def _ods_markup(book: ZipFile, sheet: str) -> Markup:
+    """An ods cell has no address, so the rows are counted, if there is anything to find."""
+    xml, merged = book.read("content.xml"), []
+    formats: dict[Place, str] = {}
+    events = (
+        ElementTree.iterparse(BytesIO(xml), ("start", "end")) if re.search(_ODS_SIGNS, xml) else ()
+    )
+    down, is_ours = 0, False
+    for event, element in events:
+        if element.tag == f"{_TABLE}table":
+            is_ours = element.get(f"{_TABLE}name") == sheet
+        elif event == "end" and element.tag == f"{_TABLE}table-row":
+            across = 0
+            for cell in element if is_ours else ():
+                kind, shown = cell.get(f"{_OFFICE}value-type"), "".join(cell.itertext())
+                after = min(across + _count(cell, "columns-repeated"), limits.SHEET_COLUMNS)
+                if kind == "percentage" or (kind == "float" and re.fullmatch(r"0\d+", shown)):
+                    shown = "0.00%" if kind == "percentage" else "0" * len(shown)
+                    formats |= {(down, at): shown for at in range(across, after)}
+                if (height := _count(cell, "rows-spanned")) > 1:
+                    merged.append(((down, across), (down + height - 1, across)))
+                across = after
+            down += _count(element, "rows-repeated") * is_ours
+            element.clear()
+    return Markup(formats, merged)
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))
 
 
 def _parsed(book: ZipFile, path: str) -> ElementTree.Element:

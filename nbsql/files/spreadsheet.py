@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from statistics import mode
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
@@ -17,11 +18,12 @@ from nbsql.files.grid import Grid
 from nbsql.files.header import HEAD_ROWS, filled, likeliest_header, named, read_head
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
-from nbsql.files.sheet_cells import Code, as_column, as_text
-from nbsql.files.sheet_markup import Markup, column_letters, read_markup
+from nbsql.files.sheet_cells import as_column, as_text
+from nbsql.files.sheet_markup import ZERO_PADDED, Markup, column_letters, read_markup
 from nbsql.files.source import Source
 from nbsql.files.stray_rows import without_strays
 
+_FORMATTED_CELLS = 20_000
 # XML errors are SyntaxErrors.
 _DAMAGE = (
     calamine.CalamineError,
@@ -42,15 +44,12 @@ def read_spreadsheet(
             file = stack.enter_context(path.open("rb"))
             parts = stack.enter_context(ZipFile(path)) if file.read(2) == b"PK" else None
             if parts:
-                # zipfile stops at a member's declared size, so a false one gains nothing.
                 size = sum(part.file_size for part in parts.infolist())
                 limits.check_unpacked(label, size, path.stat().st_size, limits.WORKBOOK_BYTES)
             file.seek(0)
             book = stack.enter_context(calamine.CalamineWorkbook.from_filelike(file))
             name = _choose_sheet(label, book, options.sheet, wanted)
-            markup = Markup(may_merge=parts is None)
-            if parts and "content.xml" not in parts.namelist():
-                markup = read_markup(parts, name)
+            markup = read_markup(parts, name) if parts else Markup()
             chosen = len(book.sheet_names) > 1 and options.sheet is None
             rows = _rows(label := f"{label}, sheet {name!r}", book, name, markup)
     except calamine.PasswordError as error:
@@ -116,7 +115,7 @@ def _rows(
     label: str, book: calamine.CalamineWorkbook, name: str, markup: Markup
 ) -> list[list[Any]]:
     """The values from cell A1 on."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=markup.may_merge)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=markup.merged is None)
     height, width = (
         max(ends) + 1
         for ends in zip(sheet.end or (0, 0), (0, 0), *markup.uncalculated, strict=True)
@@ -127,12 +126,9 @@ def _rows(
     rows += [[] for _ in range(height - len(rows))]
     for row in rows:
         row += [None] * (width - len(row))
-    for (down, across), digits in markup.digits.items():
-        value = rows[down][across] if down < height and across < width else None
-        if isinstance(value, float) and value.is_integer():
-            rows[down][across] = Code(int(value), digits)
     # A cell merged over several rows is the value of each row that has other cells.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if markup.may_merge else ():
+    merged = sheet.merged_cell_ranges if markup.merged is None else markup.merged
+    for (top, left), (bottom, _) in merged:
         for row in filter(_has_value, rows[top + 1 : bottom + 1] if left < width else ()):
             row[left] = rows[top][left]
     return rows
@@ -140,6 +136,23 @@ def _rows(
 
 def _has_value(row: Sequence[object]) -> bool:
     return any(cell.strip() if isinstance(cell, str) else cell is not None for cell in row)
+
+
+def _usual_formats(markup: Markup, rows: list[list[Any]], body: list[int]) -> dict[int, str]:
+    """For each column, `00000` if any of its cells has it, or else the first ones' commonest."""
+    first = body[: max(_FORMATTED_CELLS // len(rows[0]), 5)]
+    usual = {}
+    for at in {across for _, across in markup.formats if across < len(rows[0])}:
+        shown = [
+            markup.formats.get((down, at), "General")
+            for down in first
+            if rows[down][at] is not None
+        ]
+        usual[at] = mode(shown or ["General"])
+    for (down, at), code in markup.formats.items():
+        if body and body[0] <= down <= body[-1] and ZERO_PADDED.fullmatch(code):
+            usual[at] = code
+    return usual
 
 
 def _table(
@@ -156,15 +169,18 @@ def _table(
     body = [at for at in range(head.rows, len(rows)) if _has_value(rows[at]) or at in unknown]
     # Without the footer, whose words would turn its columns of numbers into text.
     body = body[: max(len(body) - (options.footer or 0), 0)]
+    formats = _usual_formats(markup, rows, body)
     values = zip(*(rows[at] for at in body), strict=True) if body else [()] * len(head.names)
     arrays, columns = zip(
-        *(as_column(cells, markup.formats.get(at, "General")) for at, cells in enumerate(values)),
+        *(as_column(cells, formats.get(at, "General")) for at, cells in enumerate(values)),
         strict=True,
     )
     table = pa.table({f"c{at}": array for at, array in enumerate(arrays)})
     source = replace(source, place=lambda row, at: f"cell {column_letters(at)}{body[row] + 1}")
     grid = Grid(scratch, table.schema, table)
-    source = without_strays(source, grid, head, replace(options, footer=options.footer and None))
+    source = without_strays(
+        source, grid, head, replace(options, footer=None) if options.footer else options
+    )
     used = [int(name[1:]) for name in source.arrays.column_names]  # type: ignore[union-attr]
     faults = {
         used.index(across): f"{source.label}, cell {column_letters(across)}{down + 1}: a formula "

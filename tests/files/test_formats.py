@@ -118,8 +118,16 @@ def test_bad_arff_is_refused_with_the_line(read, text, message):
         read(text)
 
 
+SPACES = " ".join(
+    f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    for name in ("office", "table", "text")
+)
+
+
 def ods(path, rows, repeated=1):
     def cell(value):
+        if str(value).startswith("<"):
+            return value
         kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
         text = f"<text:p>{value}</text:p>"
         return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
@@ -129,7 +137,9 @@ def ods(path, rows, repeated=1):
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr("content.xml", f'<x><table:table table:name="S">{body}</table:table></x>')
+        book.writestr(
+            "content.xml", f'<x {SPACES}><table:table table:name="S">{body}</table:table></x>'
+        )
     return path
 
 
@@ -138,6 +148,24 @@ def test_ods(read, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "SHEET_CELLS", 1000)
     with pytest.raises(FileError, match="limit of 1,000 cells"):
         read(ods(tmp_path / "b.ods", ROWS, repeated=1000))
+
+
+def test_ods_keeps_codes_percentages_and_merged_cells(read, tmp_path):
+    def cell(attributes, shown):
+        return f"<table:table-cell {attributes}><text:p>{shown}</text:p></table:table-cell>"
+
+    first = [
+        cell('office:value-type="string" table:number-rows-spanned="2"', "x"),
+        cell('office:value-type="float" office:value="2134"', "02134"),
+        cell('office:value-type="percentage" office:value="0.04"', "4%"),
+    ]
+    rows = [["a", "zip", "rate"], first, ["<table:covered-table-cell/>", 90210]]
+    assert read(ods(tmp_path / "a.ods", rows)) == {
+        "a": ["x", "x"],
+        "zip": ["02134", "90210"],
+        "rate": [0.04, None],
+    }
+    assert "%" in read.table.source.sheet[2].number_format
 
 
 def test_xls(read, tmp_path):

@@ -129,3 +129,10 @@ def test_too_many_cells_are_refused(read, monkeypatch):
 def test_a_damaged_workbook_is_refused(read, saved):
     with pytest.raises(FileError, match="damaged"):
         read(saved(saved(ROWS).read_bytes()[:500], "cut.xlsx"))
+
+
+@pytest.mark.parametrize("shown", ["00000", "0%"])
+def test_the_format_of_a_title_is_not_its_columns(read, edited, shown):
+    path = edited([[7], [], *ROWS], lambda sheet: setattr(sheet["A1"], "number_format", shown))
+    assert read(path) == COLUMNS
+    assert read.table.source.sheet[0].number_format == "General"
