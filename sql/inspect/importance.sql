@@ -81,6 +81,11 @@ _nb_cells AS (
   FROM _nb_counted('_nb_model', '_nb_class_list', '_nb_value_list', '_nb_place_list') o
   JOIN _nb_term_list t ON t.feature = o.feature JOIN _nb_sizes c ON c.class_index = o.class_index
   UNION ALL
+  -- The values that a problem does not list share the rest of the probability.
+  SELECT (m.feature, 0), -1, m.class_index, (1 - sum(m.n)) * c.n
+  FROM _nb_by_class('_nb_model', '_nb_class_list', ['given']) m JOIN _nb_sizes c ON c.class_index = m.class_index
+  GROUP BY m.feature, m.class_index, c.n
+  UNION ALL
   SELECT (g.feature, 0), g.cell, g.class_index, g.n FROM _nb_spread_rows('_nb_numbers') g
   UNION ALL
   SELECT (j.feature, s.side), [j.index * 1e7 + j.other, j.index, j.other][s.side + 1], j.class_index, j.n

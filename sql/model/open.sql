@@ -67,6 +67,8 @@ _nb_header AS (
     SELECT m.*, m.class NOT IN (SELECT c.class FROM _nb_typed c WHERE c.section = 'class' AND c.class IS NOT NULL)
       OR (m.section <> 'reading' AND m.feature IS NOT NULL
         AND m.feature NOT IN (SELECT f.feature FROM _nb_typed f WHERE f.section = 'feature'))
+      OR (m.section = 'reads' AND m.detail IS NULL AND m.value NOT IN (
+        SELECT f.feature FROM _nb_typed f WHERE f.section = 'feature' AND f.value IN ('categorical', 'binned')))
       AS stray
     FROM _nb_typed m) m
 ),

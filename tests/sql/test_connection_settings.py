@@ -6,7 +6,8 @@ import pytest
 from nbsql.engine import macros
 
 ROWS = """
-SELECT ['cote', 'côte', 'Cote', 'b'][1 + i * i % 7 % 4] AS k, i % 11 + i % 3 * 4 AS x, i % 13 + i % 3 * 3 AS z,
+SELECT ['cote', 'côte', 'Cote', 'b'][1 + i * i % 7 % 4] AS k,
+  i % 11 + i % 3 * 4 AS x, i % 13 + i % 3 * 3 AS z,
   ['é e', 'e f', 'É'][1 + i % 5 % 3] AS body, ['e', 'é', 'F'][1 + i % 3] AS y
 FROM range(60) r(i)
 """
@@ -14,7 +15,8 @@ OPTIONS = "edges := MAP {'z': [4, 9]}, text := ['body'], pairs := [['k', 'z']]"
 TABLES = "features priors counts gaussians words boundaries importance evidence"
 QUERIES = [f"FROM nb_{name}('{{0}}')" for name in TABLES.split()] + [
     "WITH twice AS (FROM nb_merge('{0}', '{0}')) FROM nb_counts('twice')",
-    "WITH a AS (FROM nb_adjust('{0}', priors := MAP(['é', 'e', 'f'], [1, 0, 0]))) FROM nb_priors('a')",
+    "WITH a AS (FROM nb_adjust('{0}', priors := MAP(['é', 'e', 'f'], [1, 0, 0])))"
+    " FROM nb_priors('a')",
 ]
 
 

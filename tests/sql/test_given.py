@@ -47,11 +47,18 @@ def test_nothing_is_smoothed_or_scaled_and_classes_keep_their_type(shared_db):
     assert shared_db.one("nb_predict_proba('m', {sky: 'grey'})") == {1: 1, 2: 0}
 
 
+def test_values_that_a_problem_leaves_unlisted_count_towards_importance(shared_db):
+    shared_db.values("problem", COLUMNS, "('sky', 1, 'grey', 1), ('sky', 2, 'grey', 0)")
+    shared_db.table("m", "FROM nb_given('problem')")
+    assert shared_db.rows("FROM nb_importance('m')") == [("sky", pytest.approx(1))]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
         (
-            "('f', 'a', 'x', '0.7'), ('f', 'a', 'y', '0.4'), ('f', 'b', 'x', '0'), ('f', 'b', 'y', '0')",
+            "('f', 'a', 'x', '0.7'), ('f', 'a', 'y', '0.4'),"
+            " ('f', 'b', 'x', '0'), ('f', 'b', 'y', '0')",
             "sum to 1.1",
         ),
         ("('f', 'a', 'x', '0.7'), ('g', 'b', 'x', '0.4')", "'f' = 'x' leaves out the class 'b'"),

@@ -36,7 +36,8 @@ def test_an_outlier_does_not_make_noise_important(outlier):
     rows = pd.DataFrame({"x": random.normal(2 * y), "noise": random.normal(size=2000), "y": y})
     rows.loc[0, "noise"] = outlier
     found = bits(nbsql.train(rows, "y"))
-    assert found["noise"] < 0.002 and found["x"] > 0.4
+    assert found["noise"] < 0.002
+    assert found["x"] > 0.4
 
 
 def test_a_missing_cell_says_nothing():

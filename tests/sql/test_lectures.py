@@ -45,7 +45,7 @@ def test_laplace_corrects_likelihoods_but_not_priors(db):
     db.train("'weather', 'play'")
     yes, no = 9 / 14 * 3 / 12 * 4 / 12 * 4 / 11 * 4 / 11, 5 / 14 * 4 / 8 * 2 / 8 * 5 / 7 * 4 / 7
     assert db.one(f"nb_probability('m', {COOL_DAY}, 'Yes')") == posterior(yes, no)
-    assert db.rows("SELECT class, n, prior FROM nb_priors('m')") == [("Yes", 9, 9 / 14), ("No", 5, 5 / 14)]
+    assert db.rows("FROM nb_priors('m')") == [("Yes", 9, 9 / 14, 1), ("No", 5, 5 / 14, 1)]
 
 
 def test_the_explanation_is_the_slide(db):

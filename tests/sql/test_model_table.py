@@ -53,6 +53,23 @@ def test_a_damaged_model_is_refused_by_name(shared_db, damage):
     assert "Model 'm' is damaged" in shared_db.refusal("SELECT nb_predict('m', tax) FROM tax")
 
 
+@pytest.mark.parametrize(
+    ("section", "damage"),
+    [
+        ("power", "n = -1"),
+        ("offset", "n = 0"),
+        ("bandwidth", "n = 0"),
+        ("range", "value = 'middle'"),
+        ("joint", "class = 'maybe'"),
+        ("reads", "value = 'price'"),
+    ],
+)
+def test_damage_to_a_section_of_format_2_is_named(shared_db, section, damage):
+    shared_db.table("m", f"FROM '{Path(__file__).parent / 'format_2.parquet'}'")
+    shared_db.rows(f"UPDATE m SET {damage} WHERE section = '{section}'")
+    assert f"its {section} rows hold impossible" in shared_db.refusal("FROM nb_priors('m')")
+
+
 def test_a_model_of_format_1_opens_whole(db):
     """The file is never rewritten: it stands for the models that users have saved."""
     model = str(Path(__file__).parent / "format_1.parquet")

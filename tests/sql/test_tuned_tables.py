@@ -24,8 +24,8 @@ def with_rows(db, name, added):
     db.table(
         name,
         f"WITH body AS (FROM {name} WHERE section <> 'format' UNION ALL BY NAME"
-        f" FROM (VALUES {added}) v(section, feature, class, n)), none AS (SELECT NULL::TEXT AS fault)"
-        " FROM _nb_seal('body', 'none')",
+        f" FROM (VALUES {added}) v(section, feature, class, n)),"
+        " none AS (SELECT NULL::TEXT AS fault) FROM _nb_seal('body', 'none')",
     )
 
 
