@@ -26,7 +26,7 @@ def inspect(model: LoadedModel, given: Data, partial: bool, *functions: str) -> 
     labelled = "nb_drift" in functions
     with given.open_for(model.tables, model.stored.readings, labelled) as (con, table):
         # The cells have been read already, and must not be read a second time.
-        with model.stored.with_readings(con, {}).view(con) as view:
+        with model.stored.read_by({}).view(con) as view:
             queries = (call(function, view, table.name, partial=partial) for function in functions)
             found = tuple(con.sql(f"FROM {query}").to_arrow_table() for query in queries)
         return Inspection(found, table.notes)
