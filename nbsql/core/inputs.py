@@ -3,13 +3,25 @@
 from typing import assert_never
 
 from nbsql.core.derived import Input
-from nbsql.engine.quoting import call
+from nbsql.core.readings import Reading
+from nbsql.engine.quoting import literal
 
 
 def input_sql(column: Input) -> str:
-    """The `input` argument of the macros."""
-    reading = column.reading and column.reading.to_json()
-    return call("_nb_input", column.name, reading, low=column.low, high=column.high)
+    """What `_nb_input` gives for the column, as a constant, which is quicker to plan."""
+    reading = column.reading or Reading("text", missing=())
+    fields = {
+        "name": (column.name, "VARCHAR"),
+        "kind": (column.reading and reading.kind, "VARCHAR"),
+        "decimal": (reading.decimal, "VARCHAR"),
+        "unit": (reading.unit, "VARCHAR"),
+        "day_first": (reading.day_first, "BOOLEAN"),
+        "missing": (reading.missing, "VARCHAR[]"),
+        "low": (column.low, "DOUBLE"),
+        "high": (column.high, "DOUBLE"),
+    }
+    typed = (f"{name}: {literal(value)}::{kind}" for name, (value, kind) in fields.items())
+    return f"{{{', '.join(typed)}}}"
 
 
 def read_sql(column: Input, cell: str = "cell") -> str:
@@ -20,6 +32,8 @@ def read_sql(column: Input, cell: str = "cell") -> str:
         case "date":
             return f"_nb_read_date({cell}, {input_sql(column)})"
         case "label" | "text":
-            return f"_nb_read_label({cell}, {input_sql(column)})"
+            of_numbers = column.reading is not None and column.reading.kind == "number"
+            macro = "_nb_read_label" if of_numbers else "_nb_read_word"
+            return f"{macro}({cell}, {input_sql(column)})"
         case _:
             assert_never(column.read_as)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from nbsql.core.readings import Reading
+from nbsql.engine.quoting import literal
 from nbsql.files import cleaning
 from nbsql.files.column import Column
 from nbsql.files.meaning import Meaning
@@ -15,15 +16,15 @@ _WAY_OUT = "Write dates as 2024-01-31."
 
 def date_meaning(scratch: Scratch, column: Column, cells: Survey, reading: Reading) -> Meaning:
     """The column's own dates settle the order, or else those of training did."""
-    forms, text = cells.present.forms, column.text
+    forms, text, markers = cells.present.forms, column.text, cells.of("missing").examples
     kind = "TIMESTAMP" if any(form.timed for form in forms) else "DATE"
     if all(form.shape == "date" and form.plain for form in forms):
-        sql = cleaning.without(f"try_cast({text} AS {kind})", text, cells.gaps.examples)
+        sql = cleaning.without(f"try_cast({text} AS {kind})", text, markers)
         return Meaning(reading, sql)
 
-    def read(day_first: bool | None) -> str:
-        ordered = replace(reading, day_first=day_first)
-        return f"_nb_read_date({text}, {column.input(ordered)})::{kind}"
+    def read(*orders: bool) -> str:
+        tried = (f"_nb_timestamp(_nb_trimmed({text}), {literal(order)})" for order in orders)
+        return cleaning.without(f"coalesce({', '.join(tried)})::{kind}", text, markers)
 
     proved = {form.first == "day" for form in forms if form.first in ("day", "month")}
     day_first = column.trained.day_first if column.trained else None
@@ -31,11 +32,11 @@ def date_meaning(scratch: Scratch, column: Column, cells: Survey, reading: Readi
         day_first = proved.pop() if len(proved) == 1 else None
     unsure = [each for at in cells.groups if at.form.first == "either" for each in at.examples]
     if day_first is not None or not unsure:
-        return Meaning(replace(reading, day_first=day_first), read(day_first))
+        sql = read(True, False) if day_first is None else read(day_first)
+        return Meaning(replace(reading, day_first=day_first), sql)
     if column.role:
         raise column.refusal(scratch, unsure, f"{_UNSURE}. {_WAY_OUT}")
     # Both readings are kept, in a type that no model uses.
-    both = (f"_nb_timestamp(_nb_trimmed({text}), {each})::{kind}" for each in ("true", "false"))
-    sql = "{{day_first: {}, month_first: {}}}".format(*both)
+    sql = f"{{day_first: {read(True)}, month_first: {read(False)}}}"
     note = f"The dates in {column.name!r} {_UNSURE}, so they cannot be used. {_WAY_OUT}"
     return Meaning(reading, sql, note)

@@ -99,9 +99,6 @@ def as_array(column: Any) -> Any:
     return pa.array([str(value) for value in column], pa.string(), mask=gaps)
 
 
-_as_array = as_array
-
-
 def _read_arrow(scratch: Scratch, table: pa.Table) -> Source:
     """An ordered dictionary, which is how a Polars Enum comes, declares its categories."""
     categories = {

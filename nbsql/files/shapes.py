@@ -96,7 +96,7 @@ _PLAIN = [
     _POINT[0],
     _Rule(_WHOLE, Form("number", True, whole_under=".,")),
     *_POINT[1:],
-    _Rule(rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{1,2}}", Form("date", True, timed=True)),
+    _Rule(rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{2}}(?:\.\d{{1,6}})?Z?", Form("date", True, timed=True)),
     _Rule(_ISO_DAY, Form("date", True)),
     *_COMMA,
 ]
@@ -128,10 +128,12 @@ def _others() -> list[_Rule]:
 
 def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form, Places]:
     """These places of the cells, by form. The first rule that fits a cell gives its form."""
-    found: dict[Form, list[Places]] = {}
+    # What has no digit near its start is settled in one step, however long the text.
+    wordy = flags(pc.match_substring_regex(trimmed, r"^\D{23}|^\D{6,}$"))[places]
+    found, places = {WORD: [places[wordy]]}, places[~wordy]
     # A cast allows plain spaces around a cell, but no others.
     if len(rest := _sort(cells, places, _PLAIN, " *", found)):
-        found.setdefault(WORD, []).append(_sort(trimmed, rest, _others(), "", found))
+        found[WORD].append(_sort(trimmed, rest, _others(), "", found))
     return {form: np.sort(np.concatenate(parts), kind="stable") for form, parts in found.items()}
 
 

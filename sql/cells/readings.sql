@@ -79,19 +79,24 @@ CREATE OR REPLACE TEMP MACRO _nb_read_number(cell, input) AS list_transform(
 
 -- A cell of a category, as the text to give _nb_key; or of a text, as the text to give nb_tokens.
 -- A marker is NULL. In a tick column a blank is the value (blank), so there a marker is `?`.
-CREATE OR REPLACE TEMP MACRO _nb_read_label(cell, input) AS _nb_exact(CASE
+CREATE OR REPLACE TEMP MACRO _nb_read_word(cell, input) AS _nb_exact(CASE
   WHEN input['kind'] = 'tick' AND coalesce(_nb_trimmed(_nb_exact(cell)), '') = '' THEN '(blank)'
   WHEN _nb_is_gap(cell, input) THEN if(input['kind'] = 'tick', '?', NULL)
   WHEN input['kind'] = 'boolean' AND regexp_full_match(_nb_trimmed(_nb_exact(cell)), '(?i)true|false')
     THEN lower(_nb_exact(cell))
-  WHEN input['kind'] = 'number' AND NOT _nb_is_number(typeof(cell)) AND typeof(cell) <> 'BOOLEAN' THEN
-    list_transform([_nb_quantity(cell, input)], lambda _nb_read: CASE
+  ELSE _nb_text(cell)
+END);
+
+-- The same under any reading. Where the categories were numbers, `007` is 7 and `1,0` is 1.
+CREATE OR REPLACE TEMP MACRO _nb_read_label(cell, input) AS list_transform(
+  [_nb_read_word(cell, input)], lambda _nb_word: _nb_exact(CASE
+    WHEN input['kind'] IS DISTINCT FROM 'number' OR _nb_is_number(typeof(cell)) THEN _nb_word
+    ELSE list_transform([_nb_quantity(_nb_word, input)], lambda _nb_read: CASE
       WHEN _nb_is_marked_number(_nb_read['x'], input['missing']) THEN NULL
       WHEN abs(_nb_read['x']) < 1e15 AND _nb_unit_fault(_nb_read['x'], _nb_read['unit'], input) IS NULL
         THEN _nb_spelling(_nb_read['x'])
-      ELSE _nb_exact(cell) END)[1]
-  ELSE _nb_text(cell)
-END);
+      ELSE _nb_word END)[1]
+  END))[1];
 
 -- `moment, fault`: a cell's TIMESTAMP, or NULL, and why it cannot be taken, or NULL. Its day and month
 -- may stand against the order of training; or it may be like 1/2/2024, where training showed no order.

@@ -21,7 +21,7 @@ SELECT r.cells, CASE
     WHEN s.weight['typed'] THEN _nb_parse_number(r.cells[s.weight['place']])
     ELSE _nb_quantity(r.cells[s.weight['place']], s.weight['input'])['x'] END AS given,
   if(given BETWEEN 0 AND 1e100, given, 1) AS weight,
-  s.target IS NULL OR NOT _nb_is_missing(_nb_read_label(r.cells[s.target['place']], s.target['input'])) AS labelled
+  s.target IS NULL OR NOT _nb_is_missing(_nb_read_word(r.cells[s.target['place']], s.target['input'])) AS labelled
 FROM _nb_text_rows(source) r, (
   SELECT any_value(c) FILTER (c.role = 'target') AS target, any_value(c) FILTER (c.role = 'weight') AS weight
   FROM _nb_named c) s;
