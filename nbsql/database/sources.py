@@ -11,10 +11,14 @@ from typing import Any
 import duckdb
 
 from nbsql.core.derived import DerivedTables, Input
+from nbsql.core.indexes import Keys
+from nbsql.core.terms import Lookup
 from nbsql.database.connection import workspace
 from nbsql.errors import NbsqlError
 from nbsql.files import SUFFIXES, DatabaseTable, Reading, ReadOptions, Table, open_table
 from nbsql.files.frames import is_instance
+
+Known = Mapping[str, tuple[str, ...]]
 
 _QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
 _ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
@@ -42,6 +46,7 @@ class Data:
         features: tuple[str, ...] | None = None,
         readings: Mapping[str, Reading] | None = None,
         inputs: Iterable[Input] = (),
+        known: Known | None = None,
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """A connection with the nbsql functions, and the rows as views on it."""
         if is_instance(self.rows, "pyspark.sql", "DataFrame"):
@@ -55,7 +60,14 @@ class Data:
         with (
             workspace(self.con) as con,
             open_table(
-                con, rows, read, roles=roles, features=features, readings=readings, inputs=inputs
+                con,
+                rows,
+                read,
+                roles=roles,
+                features=features,
+                readings=readings,
+                inputs=inputs,
+                known=known,
             ) as table,
         ):
             yield con, table
@@ -71,7 +83,8 @@ class Data:
         if labelled and tables.settings.weight is not None:
             roles[tables.settings.weight] = "weight"
         trained = trained_readings(roles, readings)
-        with self.open(roles, readings=trained, inputs=tables.inputs) as opened:
+        known = {tables.settings.target: tables.classes.labels} if labelled else None
+        with self.open(roles, readings=trained, inputs=tables.inputs, known=known) as opened:
             yield opened
 
 
@@ -79,6 +92,19 @@ def trained_readings(roles: Mapping[str, str], stored: Mapping[str, Reading]) ->
     """A reading for each column in `roles`: the stored one, or else that of a model made in SQL."""
     known = {name.lower(): reading for name, reading in stored.items()}
     return {name: known.get(name.lower(), Reading.for_kind(role)) for name, role in roles.items()}
+
+
+def known_values(tables: DerivedTables) -> Known:
+    """For `open`, what rows that are to be added to this model must be read together with."""
+    named = {role.feature for role in tables.roles if "named in the options" in (role.note or "")}
+    # Whole numbers that nobody called numeric would be codes beside `007`.
+    known: dict[str, tuple[str, ...]] = {
+        column.name: () for column in tables.inputs if column.whole and column.name not in named
+    }
+    for term in tables.terms:
+        if isinstance(term, Lookup) and isinstance(keys := term.index, Keys):
+            known[keys.column] = keys.values[:-1] if keys.counts_gaps else keys.values
+    return known | {tables.settings.target: tables.classes.labels}
 
 
 def names_table(given: object, con: duckdb.DuckDBPyConnection | None) -> bool:

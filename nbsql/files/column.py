@@ -33,6 +33,8 @@ class Column:
     low: float | None = None
     high: float | None = None
     """Its training range."""
+    known: tuple[str, ...] | None = None
+    """Values that it had in training, if its rows are to be read together with those."""
 
     @property
     def cell(self) -> str:

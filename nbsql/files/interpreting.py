@@ -11,6 +11,7 @@ from nbsql.files.amounts import check_units, format_unit, number_meaning, shared
 from nbsql.files.column import Column
 from nbsql.files.dates import date_meaning
 from nbsql.files.dictionaries import encoded
+from nbsql.files.joining import joint_reading, known_cells, reopened
 from nbsql.files.meaning import Meaning, is_tick, label_meaning, text_kind
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
@@ -20,11 +21,12 @@ _CELLS_A_BATCH = 2_000_000
 
 
 def interpret(
-    scratch: Scratch, columns: Sequence[Column], options: ReadOptions
+    scratch: Scratch, given: Sequence[Column], options: ReadOptions
 ) -> tuple[list[Meaning], str | None]:
     """Return each column's meaning, and the decimal mark that they share, if any."""
-    if not columns:
+    if not given:
         return [], options.decimal
+    columns = [reopened(column, options) for column in given]
     surveys = _surveys(scratch, columns, options)
     kinds = {
         column.position: text_kind(scratch, column, surveys[column.position])
@@ -34,16 +36,17 @@ def interpret(
     numbers = [surveys[position] for position, kind in kinds.items() if kind == "number"]
     shared = shared_mark(columns[0].source, numbers)
     meanings, amounts = [], []
-    for column in columns:
+    for column, as_given in zip(columns, given, strict=True):
         cells, markers = surveys.get(column.position), _markers(column, options)
         if cells is None:
             meaning = _typed_meaning(column, markers)
         else:
             reading = Reading(kinds[column.position], missing=markers)
             meaning = _text_meaning(scratch, column, cells, reading, options, shared)
-        meanings.append(meaning)
         if meaning.reading.kind == "number" and (column.must_be_number or not column.trained):
             amounts.append((column, cells, meaning))
+        reading = joint_reading(as_given, cells, meaning.reading, options)
+        meanings.append(replace(meaning, reading=reading))
     check_units(scratch, amounts)
     return meanings, options.decimal or shared
 
@@ -86,6 +89,8 @@ def _batches(scratch: Scratch, columns: Sequence[Column]) -> Iterator[list[pa.Ar
     """The columns as text: all at once if they are in memory, and otherwise in bounded memory."""
     if not columns:
         return
+    if any(column.known for column in columns):
+        yield list(map(known_cells, columns))
     arrays = columns[0].source.arrays
     if arrays is not None and columns[0].is_text:
         yield [arrays[column.position] for column in columns]

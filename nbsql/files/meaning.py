@@ -5,14 +5,14 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from nbsql.core.readings import Reading, ReadingKind
+from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files import cleaning
 from nbsql.files.column import Column
 from nbsql.files.scratch import Scratch
-from nbsql.files.survey import MANY_WORDS, SPACES, Survey
+from nbsql.files.survey import GAPS, MANY_WORDS, SPACES, Markers, Survey
 
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
-_DASHES = {"-", "–", "—"}
+DASHES = {"-", "–", "—"}
 _MOSTLY = 0.8
 _FEW_WORDS = 3
 _FEW_NUMBERS = 10
@@ -52,7 +52,7 @@ def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
     if _are_measures(cells):
         _refuse_any(scratch, column, words.without("measure"), "a number")
         return "number"
-    if not numbers.n or _are_codes(cells):
+    if not numbers.n or are_codes(cells):
         return "text"
     if words.n and _are_stray_words(cells):
         raise column.refusal(
@@ -97,7 +97,7 @@ def _are_measures(cells: Survey) -> bool:
     return share == 1 or (share >= _MOSTLY and measures.distinct > _FEW_NUMBERS)
 
 
-def _are_codes(cells: Survey) -> bool:
+def are_codes(cells: Survey) -> bool:
     """Whether the digits are labels: some have leading zeros, or stand among `C536379`s."""
     bare = all(form.plain and not form.mark + form.doubt for form in cells.of("number").forms)
     serials = cells.of("serial").distinct
@@ -127,15 +127,24 @@ def label_meaning(column: Column, cells: Survey, reading: Reading, *, usual: boo
     if reading.kind in ("boolean", "number"):
         return Meaning(reading, f"_nb_read_label({text}, {column.input(reading)})")
     note = _note(column, cells)
-    if usual and _is_na_a_code(cells):
-        reading = replace(reading, missing=tuple(each for each in reading.missing if each != "NA"))
-        gaps = [gap for gap in gaps if gap.strip(SPACES) != "NA"]
-        note = f"Kept NA in {name} as a code. If it marks a gap, pass --missing NA."
-    elif usual and column.role == "target" and (dashes := _dashes_among_words(cells)):
-        reading = replace(reading, missing=(*reading.missing, *dashes))
-        gaps += [each for each in cells.present.examples if each.strip(SPACES) in dashes]
-        note = f"Took {dashes[0]!r} in {name} for a missing class. To keep it, pass --missing NA."
+    if usual:
+        reading = replace(reading, missing=usual_markers(column, cells))
+        spelt = cells.of("missing", "word").examples
+        gaps = cells.of("blank").examples + [
+            each for each in spelt if each.strip(SPACES) in (*GAPS, *reading.missing)
+        ]
+        if "NA" not in reading.missing:
+            note = f"Kept NA in {name} as a code. If it marks a gap, pass --missing NA."
+        elif dashes := sorted(DASHES.intersection(reading.missing)):
+            note = f"Took {dashes[0]!r} in {name} for no class. If it is one, pass --missing NA."
     return Meaning(reading, cleaning.without(column.cell, text, gaps), note, tuple(gaps))
+
+
+def usual_markers(column: Column, cells: Survey) -> Markers:
+    """What marks a gap in a column of words, which was surveyed under the usual markers."""
+    if _is_na_a_code(cells):
+        return tuple(marker for marker in USUAL_MISSING if marker != "NA")
+    return (*USUAL_MISSING, *(_dashes_among_words(cells) if column.role == "target" else ()))
 
 
 def _note(column: Column, cells: Survey) -> str | None:
@@ -171,6 +180,6 @@ def _is_na_a_code(cells: Survey) -> bool:
 def _dashes_among_words(cells: Survey) -> list[str]:
     """The dashes that stand for no class. Beside `+`, or as one of two classes, a dash is one."""
     spellings = cells.present.spellings
-    others = spellings - _DASHES
+    others = spellings - DASHES
     are_words = len(others) > 1 and all(any(map(str.isalnum, each)) for each in others)
-    return sorted(spellings & _DASHES) if are_words else []
+    return sorted(spellings & DASHES) if are_words else []

@@ -96,7 +96,10 @@ _PLAIN = [
     _POINT[0],
     _Rule(_WHOLE, Form("number", True, whole_under=".,")),
     *_POINT[1:],
-    _Rule(rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{2}}(?:\.\d{{1,6}})?Z?", Form("date", True, timed=True)),
+    _Rule(
+        rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{2}}(?:\.\d{{1,6}})?Z?",
+        Form("date", True, timed=True),
+    ),
     _Rule(_ISO_DAY, Form("date", True)),
     *_COMMA,
 ]

@@ -21,7 +21,7 @@ _EXAMPLES = 30
 _CELLS_AT_ONCE = 500_000
 # What `_nb_space` and `_nb_gap` match.
 SPACES = " \t\r\n\u00a0\u3000"
-_GAPS = ("?", "nan", "-nan", "NaN")
+GAPS = ("?", "nan", "-nan", "NaN")
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _stacked(
     missing = np.zeros_like(blank)
     for listed in set(markers):
         applies = np.array([each == listed for each in markers])[owners]
-        missing |= applies & flags(pc.is_in(trimmed, strings((*_GAPS, *listed)))) & ~blank
+        missing |= applies & flags(pc.is_in(trimmed, strings((*GAPS, *listed)))) & ~blank
     forms = sort_cells(cells, trimmed, np.flatnonzero(~(blank | missing)))
     forms |= {BLANK: np.flatnonzero(blank), MISSING: np.flatnonzero(missing)}
     if (written := forms.pop(WRITTEN, None)) is not None:

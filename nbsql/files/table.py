@@ -56,13 +56,15 @@ def open_table(
     roles: Mapping[str, str] | None = None,
     features: Collection[str] | None = None,
     inputs: Iterable[Input] = (),
+    known: Mapping[str, tuple[str, ...]] | None = None,
 ) -> Iterator[Table]:
     """Open a path, `-`, DataFrame, Arrow table, relation or `DatabaseTable`.
 
     `roles` says what the user called a column: a kind of feature, ignored, target or weight.
     Given `features` or `readings`, only the columns named there or in `roles` are interpreted;
     the others pass through as they are. A named column that is absent is left out. `inputs` has
-    the training ranges, by which a number on the wrong scale is refused.
+    the training ranges, by which a number on the wrong scale is refused. A column in `known` is
+    read as it would be together with those values, or refused if that changes what they meant.
     """
     named = {
         name_key(name): name for name in (*(features or ()), *(roles or ()), *(readings or ()))
@@ -75,6 +77,8 @@ def open_table(
                 source = read_frame(scratch, data)
             _check_options(source, options)
             columns = _columns(scratch, source, named, roles or {}, readings or {}, inputs)
+            if known:
+                columns = [replace(each, known=known.get(each.name)) for each in columns]
             everything = features is None and readings is None
             needed = [
                 column

@@ -1,0 +1,68 @@
+"""Reading new rows as they would be read in one file with a model's training rows."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from nbsql.core.readings import USUAL_MISSING, Reading
+from nbsql.engine.arrays import strings
+from nbsql.errors import FileError
+from nbsql.files.cleaning import BLANK
+from nbsql.files.column import Column
+from nbsql.files.meaning import DASHES, are_codes
+from nbsql.files.options import ReadOptions
+from nbsql.files.survey import Survey
+
+
+def reopened(column: Column, options: ReadOptions) -> Column:
+    """The column as if untrained, where its known values and its cells are to be judged together.
+
+    That is for words whose markers nobody chose: more cells can make ticks of them, or codes.
+    """
+    trained = column.trained
+    if not (column.known and trained and trained.kind in ("text", "tick")):
+        return column
+    is_usual = set(trained.missing) - DASHES | {"NA"} == set(USUAL_MISSING)
+    if is_usual and options.missing is None and column.is_text and not column.is_declared_category:
+        return replace(column, trained=None)
+    return column
+
+
+def known_cells(column: Column) -> pa.Array:
+    """What a reopened column's survey starts from."""
+    known = column.known if column.known and column.trained is None else ()
+    return strings("" if value == BLANK else value for value in known)
+
+
+def joint_reading(
+    column: Column, cells: Survey | None, found: Reading, options: ReadOptions
+) -> Reading:
+    """The reading of training, with what these rows add to it. `found` is that of these rows."""
+    trained = column.trained
+    if trained is None:
+        return found
+    if column.known is not None and cells is not None:
+        _refuse_change(column, trained, cells, found)
+    if reopened(column, options).trained is None:
+        return found
+    shown = {name: getattr(found, name) for name in ("decimal", "unit", "day_first")}
+    gained = {name: each for name, each in shown.items() if getattr(trained, name) is None}
+    return replace(trained, **gained)
+
+
+def _refuse_change(column: Column, trained: Reading, cells: Survey, found: Reading) -> None:
+    """Refuse cells that give the training rows another meaning, which their counts cannot take."""
+    known = set(column.known or ())
+    ticks = {each.lower().removesuffix(".0") for each in known | cells.present.spellings}
+    if trained.kind == "tick" and column.is_text and len(ticks - {BLANK}) > 1:
+        change = "it is no longer one tick or a blank"
+    elif lost := sorted(known.intersection(found.missing)):
+        change = f"{lost[0]!r} marks a gap"
+    elif column.must_be_number and cells.of("digits").n and are_codes(cells):
+        change = f"{min(cells.of('digits').examples)!r} makes codes of its numbers"
+    else:
+        return
+    raise FileError(
+        f"{column.source.label} would change how column {column.name!r} was read in training: "
+        f"{change}. Correct the cells, or train again on all the rows."
+    )
