@@ -92,5 +92,5 @@ FROM (
       count(*) FILTER (c.role <> 'ignored') OVER () AS features, every.rows AS all_rows
     FROM query_table(columns) c
     LEFT JOIN query_table(profile) p ON p.name = c.name
-    LEFT JOIN query_table(profile) every ON every.name = '_nb_class'
+    LEFT JOIN query_table(profile) every ON every.name = '_nb_rows'
     WHERE c.role NOT IN ('target', 'weight')) c) d;

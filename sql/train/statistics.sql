@@ -1,10 +1,10 @@
 -- From the tally to a model's rows, by the statistic of each column's kind. Spellings stay apart
 -- here, so that models add up exactly.
 
--- `feature, read_as, statistic, type, value, class, n, x, moments`: the part of a tally that features
+-- `feature, read_as, statistic, type, value, class, n, rows, moments, x`: the part of a tally that features
 -- learn from, given their _nb_roles. A counted number `x` is a group with no spread.
 CREATE OR REPLACE TEMP MACRO _nb_evidence_tally(tally, kinds) AS TABLE
-SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.class, t.n, t.moments,
+SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.class, t.n, t.rows, t.moments,
   CASE WHEN k.read_as = 'number' THEN coalesce(_nb_parse_number(t.value),
     CASE WHEN t.value IS NOT NULL THEN _nb_not_a_number(t.value, k.name) END) END AS x
 FROM query_table(tally) t JOIN query_table(kinds) k ON k.name = t.name
@@ -15,9 +15,9 @@ WHERE t.class IS NOT NULL AND t.n > 0 AND NOT t.gap AND k.kind <> 'ignored'
 CREATE OR REPLACE TEMP MACRO _nb_count_rows(evidence) AS TABLE
 SELECT 'count' AS section, e.feature, e.value, e.class, sum(e.n) AS n
 FROM (
-  SELECT e.feature, e.class, round(e.moments.mean * e.moments.rows) AS ones,
+  SELECT e.feature, e.class, round(e.moments.mean * e.rows) AS ones,
     unnest(if(e.value IS NULL, ['0', '1'], [e.value])) AS value,
-    unnest(if(e.value IS NULL, [e.n / e.moments.rows * (e.moments.rows - ones), e.n / e.moments.rows * ones], [e.n])) AS n
+    unnest(if(e.value IS NULL, [e.n / e.rows * (e.rows - ones), e.n / e.rows * ones], [e.n])) AS n
   FROM query_table(evidence) e WHERE e.statistic = 'counts' AND e.read_as = 'label') e
 WHERE e.n > 0
 GROUP BY ALL;
@@ -61,7 +61,7 @@ FROM query_table(given) g, (
   SELECT count(DISTINCT k.key) AS classes, bool_or(try_cast(k.key AS DOUBLE) % 1 <> 0) AS fractions
   FROM (
     SELECT _nb_key(t.class, g.settings['case_sensitive']) AS key FROM query_table(tally) t, query_table(given) g
-    WHERE t.name = '_nb_class' AND t.class IS NOT NULL AND t.n > 0) k) k;
+    WHERE t.name = '_nb_rows' AND t.class IS NOT NULL AND t.n > 0) k) k;
 
 -- The refusal of a target with too many values.
 CREATE OR REPLACE TEMP MACRO _nb_too_many_classes(options) AS format(
@@ -100,7 +100,7 @@ _nb_learnt AS (
   UNION ALL BY NAME
   SELECT if(grouping(t.class) = 0, 'class', 'rows') AS section, t.class,
     if(grouping(t.class) = 0, sum(t.n), sum(t.rows) FILTER (t.class IS NOT NULL)) AS n
-  FROM query_table(tally) t WHERE t.name = '_nb_class' AND t.n > 0 GROUP BY ROLLUP (t.class)
+  FROM query_table(tally) t WHERE t.name = '_nb_rows' AND t.n > 0 GROUP BY ROLLUP (t.class)
   UNION ALL BY NAME
   SELECT 'feature' AS section, k.name AS feature, k.kind AS value, k.position, k.note AS detail
   FROM query_table(kinds) k WHERE k.read_as IS DISTINCT FROM 'date'

@@ -1,6 +1,6 @@
 -- The one pass over the training rows. Its result, the tally, has all that any role needs:
 --   name, value, class, n, rows           a counted value
---   name, class, n, rows, moments         a group of numbers; under the name `_nb_class`, of rows
+--   name, class, n, rows, moments         a group of numbers; under the name `_nb_rows`, of rows
 --   name, value, second, class, n, rows   two values together, under the name `_nb_pair 1` and so on
 
 -- A column by its name in any case, and the NULL column `_nb_none`, which keeps the choice from
@@ -47,44 +47,43 @@ SELECT COLUMNS(lambda _nb_name: _nb_name <> '_nb_identifiers' AND NOT _nb_may_id
   _nb_unless_among(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), _nb_identifiers)
 FROM query_table(rows), (SELECT l.identifiers AS _nb_identifiers FROM query_table(look) l);
 
--- What a column's role needs of it: 'nothing', the 'counts' of its values, or 'either' the moments
--- of numbers or the counts of labels.
+-- What a column's role needs of it: 'nothing'; the 'counts' of its values, which may be 'coarse' (see
+-- coarse.sql); or 'either' the moments of numbers or the counts of labels.
 CREATE OR REPLACE TEMP MACRO _nb_need(name, role) AS CASE
   WHEN role IN ('target', 'weight', 'ignored') THEN 'nothing'
   WHEN role = 'open' THEN if(_nb_named_code(name) OR _nb_named_key(name) OR _nb_unnamed(name), 'counts', 'either')
-  WHEN _nb_kind(role)['statistic'] = 'moments' THEN 'either'
-  ELSE 'counts'
+  ELSE list_transform([_nb_kind(role)], lambda _nb_its: CASE
+    WHEN _nb_its['statistic'] = 'moments' THEN 'either'
+    WHEN _nb_its['statistic'] = 'bins' OR _nb_its['read_as'] = 'date' THEN 'coarse'
+    ELSE 'counts' END)[1]
 END;
-
--- A column's need by a `plan`: a list of lower-case `names`, a list of their `needs`, and the role of
--- the `others`.
-CREATE OR REPLACE TEMP MACRO _nb_planned(name, plan) AS CASE WHEN NOT starts_with(name, '_nb_') THEN
-  coalesce(plan['needs'][list_position(plan['names'], lower(name))], _nb_need(name, plan['others'])) END;
 
 -- A cell as text if its type holds labels, and as a DOUBLE if it holds numbers; otherwise NULL.
 CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
 CREATE OR REPLACE TEMP MACRO _nb_if_number(cell DOUBLE) AS nullif(cell, 'NaN'), (cell) AS NULL::DOUBLE;
 
--- The tally's counted values, for the columns that a plan wants them of.
-CREATE OR REPLACE TEMP MACRO _nb_tally_values(rows, plan) AS TABLE
-WITH _nb_labels AS (
-  FROM (
-    SELECT _nb_class, _nb_weight,
-      _nb_text(COLUMNS(lambda _nb_name: _nb_name = '_nb_none' OR _nb_planned(_nb_name, plan) = 'counts')),
-      _nb_if_label(COLUMNS(lambda _nb_name: _nb_name = '_nb_none' OR _nb_planned(_nb_name, plan) = 'either'))
-    FROM query_table(rows))
-  -- Where every column is a constant NULL, this spares reading the rows.
-  WHERE strlen(coalesce(unpack(COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))) >= 0
-)
-FROM _nb_count_table('_nb_labels');
+-- Whether a column's need is among the `wanted`. A `plan` has lower-case `names`, their `needs`, and the
+-- role of the `others`. `_nb_none` always is, so that no choice is empty.
+CREATE OR REPLACE TEMP MACRO _nb_has_need(name, wanted, plan) AS if(starts_with(name, '_nb_'), name = '_nb_none',
+  list_contains(wanted, coalesce(plan['needs'][list_position(plan['names'], lower(name))], _nb_need(name, plan['others']))));
 
--- The tally's groups of numbers, for the columns that a plan has a need of.
-CREATE OR REPLACE TEMP MACRO _nb_tally_numbers(rows, plan) AS TABLE
-WITH _nb_numbers AS (
+-- The tally of a table, whatever its columns. Where their types are known, a plan can narrow 'either'
+-- to 'labels' or 'numbers'.
+CREATE OR REPLACE TEMP MACRO _nb_tally_columns(rows, plan) AS TABLE
+WITH
+_nb_labels AS (
   SELECT _nb_class, _nb_weight,
-    _nb_if_number(COLUMNS(lambda _nb_name: _nb_name = '_nb_none' OR _nb_planned(_nb_name, plan) <> 'nothing'))
+    _nb_text(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['counts', 'coarse', 'labels'], plan))),
+    _nb_if_label(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['either'], plan)))
+  FROM query_table(rows)
+),
+_nb_numbers AS (
+  SELECT _nb_class, _nb_weight, 0e0 AS _nb_rows,
+    _nb_if_number(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['counts', 'coarse', 'either', 'numbers'], plan)))
   FROM query_table(rows)
 )
+FROM _nb_count_table('_nb_labels')
+UNION ALL BY NAME
 FROM _nb_moment_table('_nb_numbers');
 
 -- The tally's pairs, for a table of `number, sides`, where `sides` names two columns.
@@ -105,7 +104,7 @@ SELECT _nb_exact(t.name) AS name, _nb_exact(t.value) AS value, _nb_exact(t.secon
   t.moments IS NULL AND _nb_is_missing(t.value) AS gap
 FROM (
   SELECT NULL::VARCHAR AS value, NULL::VARCHAR AS second, NULL::DOUBLE AS n, NULL::STRUCT(
-    rows BIGINT, mean DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE, fractions BOOLEAN) AS moments
+    mean DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE, fractions BOOLEAN) AS moments
   WHERE false
   UNION ALL BY NAME
   FROM query_table(tally)) t
