@@ -9,8 +9,9 @@ from typing import Any, Self
 import duckdb
 
 from nbsql.core.derived import DerivedTables
+from nbsql.core.stages import Stages
 from nbsql.core.stored import StoredModel
-from nbsql.engine.quoting import Struct, call, identifier
+from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
 
 Names = tuple[str, ...] | None
@@ -123,15 +124,10 @@ class TrainOptions:
     def train(
         self, con: duckdb.DuckDBPyConnection, source: str, coded: str | None = None
     ) -> StoredModel:
-        """The model that nb_train makes of the view `source`."""
-        relation = con.sql(f"FROM {identifier(source)}")
-        schema = [
-            Struct({"name": name, "type": str(kind)})
-            for name, kind in zip(relation.columns, relation.types, strict=True)
-        ]
-        given = (self.target, self.weight, self.to_json())
-        training = call("_nb_train_as", source, *given, schema, ["words", "enums"])
-        return StoredModel.from_query(con, f"FROM {training}")
+        """The model that nb_train makes of the view `source`, which `coded` is quicker to count."""
+        with Stages(con, source, self.to_json()) as stages:
+            stages.decide(stages.tally(coded or source))
+            return stages.model()
 
 
 KIND_OPTIONS = {each.name: each.metadata for each in fields(TrainOptions) if each.metadata}

@@ -36,6 +36,19 @@ FULL JOIN (
   GROUP BY lower(_nb_exact(n.name))) n ON lower(_nb_exact(c.name)) = lower(n.name)
 CROSS JOIN query_table(given) g;
 
+-- One row, `open`: the columns whose role is left to their values, from _nb_given_roles. Stops on a fault in those.
+CREATE OR REPLACE TEMP MACRO _nb_open_columns(columns) AS TABLE
+SELECT CASE
+  WHEN len(c.absent) > 0 THEN error(format('There is no column {}. The columns are {}.', _nb_listed(c.absent),
+    _nb_listed([_nb_column[2] FOR _nb_column IN c.present])))
+  WHEN c.fault IS NOT NULL THEN error(c.fault)
+  ELSE coalesce(c.open, []) END AS open
+FROM (
+  SELECT list(c.name) FILTER (c.role = 'open') AS open, min(c.fault) AS fault,
+    list_sort(list(c.name) FILTER (c.position IS NULL), 'ASC') AS absent,
+    list_sort(list((c.position, c.name)) FILTER (c.position > 0), 'ASC') AS present
+  FROM query_table(columns) c) c;
+
 -- The settings that a model stores, with their defaults. One of the wrong type is NULL.
 CREATE OR REPLACE TEMP MACRO _nb_chosen_settings(options) AS {
   alpha: try_cast(coalesce(options ->> 'alpha', '1') AS DOUBLE),

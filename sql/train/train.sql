@@ -12,16 +12,8 @@ FROM (SELECT c.options, _nb_chosen_settings(c.options) AS settings FROM query_ta
 -- One row, `identifiers`: the open columns that the first rows show to be such. Mistakes that show in
 -- the names or in those rows stop the query here, before the long pass starts.
 CREATE OR REPLACE TEMP MACRO _nb_go_ahead(rows, columns, given) AS TABLE
-SELECT CASE
-  WHEN c.fault IS NOT NULL THEN error(c.fault)
-  WHEN l.classes > 2000 THEN error(_nb_too_many_classes(g.options))
-  ELSE list_intersect(l.identifiers, c.open) END AS identifiers
-FROM query_table(given) g, _nb_first_look(rows) l, (
-  SELECT list(c.name) FILTER (c.role = 'open') AS open, coalesce(
-    'There is no column ' || _nb_listed(list_sort(list(c.name) FILTER (c.position IS NULL), 'ASC')) || '. The columns are '
-      || _nb_listed([_nb_column[2] FOR _nb_column IN list_sort(list((c.position, c.name)) FILTER (c.position > 0), 'ASC')]) || '.',
-    min(c.fault)) AS fault
-  FROM query_table(columns) c) c;
+SELECT if(l.classes > 2000, error(_nb_too_many_classes(g.options)), list_intersect(l.identifiers, c.open)) AS identifiers
+FROM query_table(given) g, _nb_first_look(rows) l, _nb_open_columns(columns) c;
 
 -- The model of the table `source`, with the options in the table `chosen`. The other arguments are
 -- constants, which say what to plan: see _nb_tally and _nb_model_of.

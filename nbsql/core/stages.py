@@ -1,0 +1,103 @@
+"""nb_train's stages, one query each.
+
+As one query it must plan for whatever the rows may turn out to hold, which takes longer than
+counting a small table does. Here each stage's result says what the next one needs.
+"""
+
+import json
+import uuid
+from contextlib import ExitStack, suppress
+from typing import Any
+
+import duckdb
+
+from nbsql.core.stored import StoredModel
+from nbsql.engine.quoting import call, identifier, literal
+
+# In fewer rows, no count is long enough to be worth a look ahead.
+_MANY_ROWS = 5000
+_COLUMNS = "STRUCT(name VARCHAR, type VARCHAR, need VARCHAR)[]"
+
+
+class Stages(ExitStack):
+    """The stages' TEMP tables, which last as long as the block."""
+
+    def __init__(self, con: duckdb.DuckDBPyConnection, source: str, options: str) -> None:
+        """For the columns of the view `source`, and the options as JSON."""
+        super().__init__()
+        self.con, self._source, self._options = con, source, options
+        self._identifiers: list[str] = []
+
+    def __enter__(self) -> "Stages":
+        with ExitStack() as on_error:
+            on_error.push(self.__exit__)
+            chosen = f"WITH chosen AS (SELECT {literal(self._options)}::JSON AS options)"
+            self.given = self.store(f"{chosen} FROM _nb_sound_options('chosen')")
+            self.columns = self.store(
+                "SELECT *, _nb_need(name, role) AS need"
+                f" FROM {call('_nb_given_roles', self._source, self.given)}"
+            )
+            self.described = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
+            if any(column["fault"] or not column["position"] for column in self.described):
+                self.fetch(f"FROM {call('_nb_open_columns', self.columns)}")
+            on_error.pop_all()
+        return self
+
+    def store(self, query: str) -> str:
+        """The name of a table of a query's rows."""
+        name = f"nbsql_stage_{uuid.uuid4().hex}"
+        self.con.execute(f"CREATE TEMP TABLE {name} AS {query}").complete()
+        self.callback(self._drop, name)
+        return name
+
+    def _drop(self, name: str) -> None:
+        # In a failed transaction this fails too, and the rollback drops the table.
+        with suppress(duckdb.TransactionException):
+            self.con.execute(f"DROP TABLE {name}").complete()
+
+    def fetch(self, query: str) -> list[dict[str, Any]]:
+        return list(self.con.execute(query).to_arrow_table().to_pylist())
+
+    def tally(self, view: str) -> str:
+        """The query for the tally of a view of the source's cells, whose labels may be ENUMs."""
+        options, relation = json.loads(self._options), self.con.sql(f"FROM {identifier(view)}")
+        rows = call("_nb_training_rows", view, options["target"], options.get("weight"))
+        rows = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
+        if len(relation.limit(_MANY_ROWS)) == _MANY_ROWS:
+            look = call("_nb_go_ahead", "_nb_classed", self.columns, self.given)
+            self._identifiers = self.fetch(f"{rows} FROM {look}")[0]["identifiers"]
+        schema = [
+            {
+                "name": column["name"],
+                "type": str(kind).partition("(")[0] + "()" if kind.id == "enum" else str(kind),
+                "need": "nothing" if column["name"] in self._identifiers else column["need"],
+            }
+            for column, kind in zip(self.described, relation.types, strict=True)
+        ]
+        [written] = self.fetch(
+            f"SELECT _nb_tally_sql('_nb_classed', schema, 'ignored', options, true) AS query FROM"
+            f" (SELECT {literal(json.dumps(schema))}::JSON::{_COLUMNS} AS schema), {self.given}"
+        )
+        [target] = (column["type"] for column in self.described if column["role"] == "target")
+        typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
+        return f"{rows} SELECT {typed} FROM ({written['query']})"
+
+    def decide(self, tally: str) -> None:
+        """Keep the tally that this query gives, and the roles that follow from it."""
+        self.tallied = self.store(f"WITH tally AS ({tally}) FROM _nb_tidy_tally('tally')")
+        profile = f"WITH profile AS (FROM {call('_nb_profile', self.tallied)})"
+        roles = call("_nb_roles", self.columns, "profile", self._identifiers)
+        self.kinds = self.store(f"{profile} FROM {roles}")
+
+    def model(self) -> StoredModel:
+        kinds, options = self.fetch(f"FROM {self.kinds}"), json.loads(self._options)
+        wanted = {
+            "words": "vocabulary" in options or any(k["statistic"] == "words" for k in kinds),
+            "dates": any(kind["read_as"] == "date" for kind in kinds),
+            "bins": any(kind["statistic"] == "bins" for kind in kinds),
+            "pairs": options.get("pairs"),
+            "enums": any(column["type"].startswith("ENUM") for column in self.described),
+        }
+        parts = [part for part in wanted if wanted[part]]
+        model = call("_nb_model_of", self.tallied, self.columns, self.kinds, self.given, parts)
+        return StoredModel.from_query(self.con, f"FROM {model}")
