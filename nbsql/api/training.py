@@ -1,21 +1,23 @@
-"""Training from Python: open the data, and let nb_train do the rest."""
+"""Training from Python: open the data, and let the stages of nb_train do the rest."""
 
+from functools import partial
 from typing import Any
 
 import duckdb
 
+from nbsql.api.labelling import with_columns
 from nbsql.api.model import Model
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
 from nbsql.database.sources import Data
-from nbsql.evaluation.tuning import tuned
 from nbsql.files import ReadOptions
 from nbsql.spark.prediction import is_spark
+from nbsql.tuning import tuned
 
 
 def train(
     data: object,
-    target: str,
+    target: object,
     *,
     tune: bool = False,
     progress: Progress | None = None,
@@ -23,24 +25,28 @@ def train(
     read: ReadOptions | None = None,
     **options: Any,
 ) -> Model:
-    """Train on a DataFrame, Arrow table, relation, file, or a table of `con`.
+    """Train on a DataFrame, Arrow table, relation, file, or a table or query of `con`.
 
-    The options are those of nb_train. `read` settles an ambiguous file. `tune` chooses what the
-    options leave open by cross-validation, calling `progress(done, total, what)` as it goes.
+    The options are those of nb_train. `target` and `weight` name columns or, beside rows in memory,
+    hold their values. `read` settles an ambiguous file. `tune` learns what the options leave open,
+    calling `progress(done, total, what)` as it goes.
     """
+    data, target, options = with_columns(data, target, options)
     chosen = TrainOptions.of(target, options)
-    if is_spark(data, con, read, tune):
+    if is_spark(data, con, read):
         from nbsql.spark.training import train_in_spark
+        from nbsql.spark.tuning import tune_in_spark
 
-        return Model(train_in_spark(data, chosen))
-    with Data(data, con, read).open(chosen.roles, chosen.features) as (work, table):
-        stored = chosen.train(work, table.name, table.coded)
-        notes = table.notes
         if tune:
-            stored, chosen_notes = tuned(work, table.name, chosen, stored, progress or silent)
-            notes += chosen_notes
-        ignored = {
-            r["feature"] for r in stored.section("feature").to_pylist() if r["value"] == "ignored"
-        }
-        readings = {name: each for name, each in table.readings.items() if name not in ignored}
-        return Model(stored.with_readings(work, readings), notes=notes)
+            return Model(*tune_in_spark(data, chosen, progress or silent))
+        return Model(train_in_spark(data, chosen))
+    with Data(data, con, read).open(chosen.roles, chosen.used) as (work, table):
+        count = partial(TrainOptions.train, con=work, source=table.name, coded=table.coded)
+        stored, notes = count(chosen), table.notes
+        if tune:
+            stored, learnt = tuned(work, table.name, chosen, stored, progress or silent, count)
+            notes += learnt
+    features = stored.section("feature").to_pylist()
+    ignored = {row["feature"] for row in features if row["value"] == "ignored"}
+    readings = {name: each for name, each in table.readings.items() if name not in ignored}
+    return Model(stored.read_by(readings), notes=notes)

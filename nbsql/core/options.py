@@ -78,9 +78,7 @@ class TrainOptions:
         edges: dict[str, list[float]] = {
             name: [] for name, kind in columns.items() if kind == "binned"
         }
-        edges |= {
-            f"{pair}: {side}": [] for pair in pairs for side in pairs[pair] if side in edges
-        }
+        edges |= {f"{pair}: {side}": [] for pair in pairs for side in pairs[pair] if side in edges}
         for row in _in_order(stored, "edge"):
             term = row["feature"]
             key = f"{term}: {pairs[term][row['position'] - 1]}" if term in pairs else term
@@ -110,6 +108,12 @@ class TrainOptions:
         if self.weight is not None:
             roles[self.weight] = "weight"
         return roles | {self.target: "target"}
+
+    @property
+    def used(self) -> Names:
+        """The columns that may be features without a named role. None stands for all of them."""
+        paired = (name for pair in self.pairs or () for name in pair)
+        return None if self.features is None else (*self.features, *paired)
 
     def to_json(self) -> str:
         """The options as `sql/train` takes them."""

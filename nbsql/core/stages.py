@@ -56,7 +56,7 @@ class Stages(ExitStack):
             self.con.execute(f"DROP TABLE {name}").complete()
 
     def fetch(self, query: str) -> list[dict[str, Any]]:
-        return list(self.con.execute(query).to_arrow_table().to_pylist())
+        return list(self.con.sql(query).to_arrow_table().to_pylist())
 
     def tally(self, view: str) -> str:
         """The query for the tally of a view of the source's cells, whose labels may be ENUMs."""

@@ -18,7 +18,8 @@ CREATE OR REPLACE TEMP MACRO _nb_moments_abreast(numbers) AS TABLE
 SELECT _nb_name AS name, _nb_class AS class, _nb_group['rows'] * _nb_weight AS n, _nb_group['rows'] AS rows,
   _nb_group['moments'] AS moments
 FROM (
-  SELECT _nb_class, _nb_weight, {rows: count(*)} AS _nb_rows, _nb_counted_moments(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)))
+  SELECT _nb_class, _nb_weight, {rows: count(*), moments: {mean: 0e0}} AS _nb_rows,
+    _nb_counted_moments(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)))
   FROM query_table(numbers) GROUP BY _nb_class, _nb_weight
 ) UNPIVOT (_nb_group FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))));
 
