@@ -1,4 +1,4 @@
-"""An evaluation: its figures, each class's scores, the mistakes, the calibration and the verdict."""
+"""An evaluation: its figures, class scores, mistakes, calibration and verdict."""
 
 import json
 from dataclasses import asdict
