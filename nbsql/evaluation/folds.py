@@ -1,144 +1,104 @@
-"""Dealing labelled rows into folds."""
+"""Dealing rows into folds: by class, by group, or in order of time."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Self
 
-import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes, log
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Floats
-from nbsql.engine.quoting import identifier
+from nbsql.core.bayes import Indexes
+from nbsql.engine import private
+from nbsql.engine.arrays import Flags, flags, to_numpy
 from nbsql.errors import NbsqlError
-from nbsql.scoring import Scorer
+from nbsql.tuning.digests import Digests, digests, shuffled
 
 MOST_FOLDS = 1000
 
-# Equal rows share a digest, so each copy draws its own lot.
-_SAMPLE = """
-WITH _nb_labelled AS NOT MATERIALIZED ({rows}),
-_nb_drawn AS (
-  SELECT digest
-  FROM (SELECT digest, row_number() OVER (PARTITION BY digest) AS copy FROM _nb_labelled)
-  ORDER BY hash(digest + copy::UHUGEINT), digest LIMIT {size})
-SELECT r.* FROM _nb_drawn
-JOIN (SELECT DISTINCT ON (digest) * FROM _nb_labelled SEMI JOIN _nb_drawn USING (digest)) r
-  USING (digest)
-"""
 
-
-def check_folds(folds: int, seed: int) -> None:
-    if not (isinstance(folds, Integral) and 2 <= folds <= MOST_FOLDS):
-        raise NbsqlError(f"folds must be a whole number from 2 to {MOST_FOLDS:,}, not {folds!r}.")
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise NbsqlError(f"seed must be a whole number, 0 or more, not {seed!r}.")
-
-
-@dataclass(frozen=True, eq=False)
-class LabelledRows:
-    """The rows that a model learns from, in memory."""
-
-    tables: DerivedTables
-    """The model of all the rows, which gives their roles and classes."""
-    evidence: pa.Table
-    """A column for each of its terms."""
-    classes: Indexes
-    weights: Floats
-    digests: Indexes
-    """A hash of each row, which orders the rows the same way however they arrive."""
-
-    @classmethod
-    def read(
-        cls,
-        con: duckdb.DuckDBPyConnection,
-        source: str,
-        tables: DerivedTables,
-        sample: int | None = None,
-    ) -> Self:
-        """The rows of the view `source` that have a class and a weight, or `sample` of them."""
-        scorer, settings = Scorer(tables), tables.settings
-        target = identifier(settings.target)
-        weight = f"{identifier(settings.weight) if settings.weight else 1}::DOUBLE"
-        kinds = {identifier(r.feature): r.kind for r in tables.roles if r.kind != "ignored"}
-        # By value and not by type, so that a file and a DataFrame of it have the same folds.
-        hashed = [
-            f"try_cast({name} AS DOUBLE)" if kind in ("numeric", "binned") else f"{name}::VARCHAR"
-            for name, kind in kinds.items()
-        ]
-        query = (
-            f"SELECT {target} AS class, {weight} AS weight,"
-            f" (hash({', '.join([f'{target}::VARCHAR', weight, *hashed])}) >> 1)::BIGINT AS digest"
-            + "".join(f", {name} AS x{place}" for place, name in enumerate(kinds))
-            + f" FROM {source} _nb_row WHERE NOT _nb_is_missing({target}) AND {weight} > 0"
-        )
-        if sample is not None:
-            query = _SAMPLE.format(rows=query, size=sample)
-        rows = con.sql(query).to_arrow_table()
-        evidence = rows.drop_columns(["class", "weight", "digest"])
-        return cls(
-            tables,
-            evidence.rename_columns([term.name for term in tables.terms]),
-            scorer.class_indexes(rows["class"]),
-            rows["weight"].to_numpy(),
-            rows["digest"].to_numpy(),
-        )
-
-    def __len__(self) -> int:
-        return len(self.classes)
-
-    def shuffled(self, seed: int) -> Indexes:
-        """The rows' places, in an order that depends only on their contents and the seed."""
-        return np.random.default_rng(seed).permutation(self.digests.argsort())
-
-    def take(self, places: Indexes) -> Self:
-        return replace(
-            self,
-            evidence=self.evidence.take(places),
-            classes=self.classes[places],
-            weights=self.weights[places],
-            digests=self.digests[places],
-        )
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Folds:
-    rows: LabelledRows
-    count: int
-    of_row: Indexes
+    """How to deal. The rows go into blocks, and fold `i`, from 1, is tested on block `i`."""
 
-    @classmethod
-    def deal(cls, rows: LabelledRows, count: int, seed: int) -> Self:
-        """Shuffle each class and deal it round, so that folds differ by a row of it at most."""
-        if count > len(rows):
+    count: int = 10
+    seed: int = 0
+    group_by: str | None = None
+    """A column whose rows with one value stay in one block."""
+    order_by: str | None = None
+    """A column that orders the blocks. Block 0 is the earliest, and is only trained on."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.count, Integral) and 2 <= self.count <= MOST_FOLDS):
             raise NbsqlError(
-                f"{count} folds need {count} rows with a class, and there are {len(rows)}."
-                " Use fewer folds."
+                f"folds must be a whole number from 2 to {MOST_FOLDS:,}, not {self.count!r}."
             )
-        shuffled = rows.shuffled(seed)
-        by_class = shuffled[rows.classes[shuffled].astype(np.int16).argsort(kind="stable")]
-        of_row = np.empty(len(rows), np.intp)
-        of_row[by_class] = np.arange(len(rows)) % count
-        return cls(rows, count, of_row)
+        if not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise NbsqlError(f"seed must be a whole number, 0 or more, not {self.seed!r}.")
+        if self.group_by is not None and self.order_by is not None:
+            raise NbsqlError(
+                "Give group_by or order_by, not both: a group's rows may be both early and late."
+            )
+        if not isinstance(self.column, str | None):
+            raise NbsqlError("group_by and order_by take the name of one column.")
 
-    @cached_property
-    def tests(self) -> list[Indexes]:
-        """The places of each fold's rows."""
-        return [np.flatnonzero(self.of_row == fold) for fold in range(self.count)]
+    @property
+    def column(self) -> str | None:
+        return self.order_by if self.group_by is None else self.group_by
 
-    @cached_property
-    def priors(self) -> Floats:
-        """Folds by classes: the priors without that fold. A class with no rows left has 0."""
-        classes = self.rows.tables.classes
-        n = np.zeros((self.count, len(classes.labels)))
-        np.add.at(n, (self.of_row, self.rows.classes), self.rows.weights)
-        others = np.array([np.delete(n, fold, axis=0).sum(axis=0) for fold in range(self.count)])
-        shares = classes.priors * (others > 0) if classes.priors_given else others
-        return np.asarray(shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300))
+    def trains_on(self, fold: int, blocks: Indexes) -> Flags:
+        return np.asarray(blocks != fold if self.order_by is None else blocks < fold)
 
-    def log_priors(self) -> Floats:
-        """Rows by classes: the log priors of the model that did not see the row."""
-        return log(self.priors)[self.of_row]
+    def deal(self, classes: Indexes, contents: Digests, cells: pa.Array | None) -> Indexes:
+        """Each row's block, from its class, its digest and its cell of `column`."""
+        if cells is None:
+            self._require(self.count, len(classes), "rows with a class")
+            return self._deal_round(shuffled(contents, self.seed), classes)
+        if self.order_by is not None:
+            return self._cut(_ranks(cells, self.order_by))
+        keys = private.evaluate("if(_nb_is_missing(cell), NULL, _nb_key(cell, false))", cells)
+        # A row of no group is a group of its own.
+        return self._deal_groups(
+            np.where(flags(keys.is_null()), contents, digests([keys])), classes
+        )
+
+    def _deal_round(self, order: Indexes, strata: Indexes) -> Indexes:
+        """Deal each stratum round, so that blocks differ by one of it at most."""
+        small = strata[order].astype(np.min_scalar_type(strata.max()))
+        blocks = np.empty(len(order), np.intp)
+        blocks[order[small.argsort(kind="stable")]] = np.arange(len(order)) % self.count + 1
+        return blocks
+
+    def _deal_groups(self, groups: Digests, classes: Indexes) -> Indexes:
+        """A group counts as of its rarest class, and the largest are dealt first."""
+        distinct, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        self._require(self.count, len(distinct), f"values of '{self.group_by}'")
+        rarity = np.bincount(classes).argsort(kind="stable").argsort()
+        strata = np.full(len(distinct), len(rarity))
+        np.minimum.at(strata, group_of, rarity[classes])
+        order = shuffled(distinct, self.seed)
+        by_size = order[np.argsort(-np.log2(sizes[order]).astype(int), kind="stable")]
+        return self._deal_round(by_size, strata)[group_of]
+
+    def _cut(self, ranks: Indexes) -> Indexes:
+        """Blocks of about one size, none empty, that never part the rows of one rank."""
+        sizes, steps = np.bincount(ranks), np.arange(1, self.count + 1)
+        self._require(self.count + 1, len(sizes), f"values of '{self.order_by}'")
+        middles = np.cumsum(sizes) - sizes / 2
+        wanted = np.searchsorted(middles, len(ranks) * steps / (self.count + 1))
+        slack = np.maximum.accumulate(wanted - steps).clip(0, len(sizes) - 1 - self.count)
+        return np.searchsorted(steps + slack, ranks, side="right")
+
+    def _require(self, needed: int, found: int, what: str) -> None:
+        if found < needed:
+            raise NbsqlError(
+                f"{self.count} folds need {needed} {what}, and there are {found}. Use fewer folds."
+            )
+
+
+def _ranks(cells: pa.Array, name: str) -> Indexes:
+    """Each cell's place among the distinct ones, earliest first."""
+    with private.session(pa.table({"cell": cells})) as con:
+        [(fault,)] = con.execute("FROM _nb_order_fault('given', ?)", [name]).fetchall()
+    if fault:
+        raise NbsqlError(fault)
+    return np.unique(to_numpy(pc.rank(cells, tiebreaker="min")), return_inverse=True)[1]

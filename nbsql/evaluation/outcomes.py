@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.core.bayes import Indexes
-from nbsql.core.derived import Classes, Settings
+from nbsql.core.derived import Classes, DerivedTables
 from nbsql.core.terms import Floats
 from nbsql.engine import private
 from nbsql.engine.arrays import to_arrow, to_numpy, whole
@@ -34,7 +34,7 @@ def judge(scorer: Scorer, rows: pa.RecordBatch, partial: bool) -> pa.Table:
         scorer.tables.classes,
         actual,
         scorer.decide(posteriors),
-        weights_of(rows, settings),
+        weights_of(rows, scorer.tables),
         posteriors,
     )
     if not (strangers := actual == UNSEEN).any():
@@ -98,8 +98,9 @@ def column_of(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
     return whole(rows.column(places[name_key(name)])) if name_key(name) in places else None
 
 
-def weights_of(rows: pa.RecordBatch | pa.Table, settings: Settings) -> Floats:
+def weights_of(rows: pa.RecordBatch | pa.Table, tables: DerivedTables) -> Floats:
     """Each row's weight: 1, unless the rows have the model's weight column."""
+    settings = tables.settings
     if settings.weight is None or (cells := column_of(rows, settings.weight)) is None:
         return np.ones(len(rows))
     checked = private.evaluate(f"_nb_row_weight(cell, {literal(settings.weight)})", cells)

@@ -1,39 +1,47 @@
--- Cross-validation: every fold's model from one count of the rows.
+-- Cross-validation: a model's choices, with the statistics of other rows. Classes are text here.
 
--- The models of the folds from `first` up to `last`, as one model whose features are named
--- '<fold> <feature>'. Smoothing, vocabulary and edges are per feature, so no fold sees another's.
--- `counted` is a model of the rows with `fold` beside `class`, and with the features in `binned`
--- (a table of `feature, edges`; NULL edges are to be learnt) counted as categories.
-CREATE OR REPLACE TEMP MACRO _nb_fold_models(counted, binned, classes, first, last, any_binned) AS TABLE
+-- What a model has chosen or been told, with none of what it has counted. It has the classes of the
+-- table `classes` (a result of _nb_classes), in that order and with no rows, so that no fold lacks one.
+CREATE OR REPLACE TEMP MACRO _nb_emptied(model, classes) AS TABLE
+SELECT m.* REPLACE (m.class::VARCHAR AS class) FROM query_table(model) m
+WHERE NOT _nb_is_statistic(m.section) AND m.section NOT IN ('format', 'range', 'rows')
+UNION ALL BY NAME
+SELECT 'class' AS section, unnest(c.spellings)::VARCHAR AS class, 0 AS n, c.class_index AS position
+FROM query_table(classes) c;
+
+-- A model's choices, with the statistics of `batch` in place of its own.
+CREATE OR REPLACE TEMP MACRO _nb_recount(model, batch) AS TABLE
 WITH
-_nb_folds AS (SELECT unnest(range(first, last)) AS fold),
-_nb_others AS (
-  SELECT m.* REPLACE (f.fold || ' ' || m.feature AS feature)
-  FROM query_table(counted) m JOIN _nb_folds f ON f.fold <> m.fold
-  WHERE m.feature IS NOT NULL
+_nb_known_classes AS (FROM _nb_classes(model)),
+_nb_chosen AS (FROM _nb_emptied(model, '_nb_known_classes')),
+_nb_counted AS (SELECT m.* REPLACE (m.class::VARCHAR AS class) FROM query_table(batch) m)
+FROM _nb_update('_nb_chosen', '_nb_counted');
+
+-- One fold's model: the choices of `emptied`, and the sum of the models in `counted`, which share their
+-- edges. `counted` holds a model for each block of rows that the fold is trained on.
+CREATE OR REPLACE TEMP MACRO _nb_fold_model(emptied, counted) AS TABLE
+WITH
+_nb_parts AS (
+  FROM query_table(counted) UNION ALL BY NAME FROM query_table(emptied) m WHERE m.section = 'class'
 ),
-_nb_added AS (FROM _nb_add_up('_nb_others')),
-_nb_fold_bins AS (
-  SELECT f.fold || ' ' || b.feature AS name, b.edges::DOUBLE[] AS edges FROM query_table(binned) b, _nb_folds f
-),
-_nb_fold_numbers AS (
-  SELECT m.feature, m.class, _nb_number(m.value, m.feature) AS x, m.n
-  FROM _nb_added m SEMI JOIN _nb_fold_bins b ON b.name = m.feature
-),
-_nb_fold_edges AS (SELECT b.name AS key, b.edges AS value FROM _nb_fold_bins b WHERE b.edges IS NOT NULL),
 _nb_fold_rows AS MATERIALIZED (
-  SELECT DISTINCT m.section, m.value, m.detail FROM query_table(counted) m WHERE m.section IN ('setting', 'vocabulary')
+  FROM query_table(emptied) m WHERE m.section NOT IN ('class', 'edge')
   UNION ALL BY NAME
-  SELECT 'class' AS section, unnest(range(classes)) AS class, 1 AS n
+  SELECT DISTINCT m.section, m.feature, m.position, m.n FROM query_table(counted) m WHERE m.section = 'edge'
   UNION ALL BY NAME
-  SELECT 'feature' AS section, f.fold || ' ' || m.feature AS feature, row_number() OVER () AS position,
-    if(m.feature IN (SELECT b.feature FROM query_table(binned) b), 'binned', m.value) AS value
-  FROM (SELECT DISTINCT m.feature, m.value FROM query_table(counted) m WHERE m.section = 'feature') m, _nb_folds f
-  UNION ALL BY NAME
-  FROM _nb_added m ANTI JOIN _nb_fold_bins b ON b.name = m.feature
-  UNION ALL BY NAME
-  FROM query(if(any_binned,
-    'FROM _nb_bin_rows(''_nb_fold_numbers'', ''_nb_fold_bins'', ''_nb_fold_edges'', true)', 'FROM _nb_layout()'))
+  FROM _nb_add_up('_nb_parts')
 ),
 _nb_faults AS (SELECT NULL::VARCHAR AS fault)
 FROM _nb_seal('_nb_fold_rows', '_nb_faults');
+
+-- One row, `fault`: why a table's `cell`s, of the column `name`, cannot put rows in order of time, or
+-- NULL. Text sorts rightly only if it starts with the year and is all of one length, as 2024-03 is.
+CREATE OR REPLACE TEMP MACRO _nb_order_fault(cells, name) AS TABLE
+SELECT CASE
+  WHEN bool_or(_nb_is_missing(c.cell)) THEN format(
+    'order_by needs a value of ''{}'' in every row. Leave out the rows that have none.', name)
+  WHEN bool_or(typeof(c.cell) = 'VARCHAR') AND NOT (bool_and(regexp_matches(c.cell::VARCHAR, '^\d{4}'))
+    AND min(length(c.cell::VARCHAR)) = max(length(c.cell::VARCHAR))) THEN format(
+    'order_by needs dates or numbers, but ''{}'' holds text such as ''{}''. Convert it first.', name, min(c.cell::VARCHAR))
+END AS fault
+FROM (SELECT DISTINCT c.cell FROM query_table(cells) c) c;

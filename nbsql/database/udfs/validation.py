@@ -1,10 +1,16 @@
 """The UDFs behind nb_evaluate, its siblings and nb_cross_validate."""
 
+import json
+from dataclasses import fields
+
 import pyarrow as pa
 
+from nbsql.core.options import TrainOptions
 from nbsql.database.udfs.scoring import MODELS
 from nbsql.database.udfs.udf import Udf
+from nbsql.engine import private
 from nbsql.engine.arrays import whole
+from nbsql.evaluation.findings import Metrics
 from nbsql.evaluation.outcomes import OUTCOME, cut_costs, judge
 
 
@@ -18,8 +24,26 @@ def costs(handle: pa.ChunkedArray) -> pa.Array:
     return pa.array([cut_costs(MODELS[each].tables.classes) for each in handle.to_pylist()])
 
 
+def cross_validate(request: pa.ChunkedArray) -> pa.Array:
+    """Each fold's figures. A UDF cannot query its caller, so the rows come with the request."""
+    from nbsql.evaluation.folds import Folds
+    from nbsql.evaluation.measuring import metrics_of
+    from nbsql.evaluation.validation import Validation
+
+    asked = json.loads(whole(request).field("options")[0].as_py())
+    folds = Folds(*(asked.pop(name) for name in ("folds", "seed", "group_by", "order_by")))
+    tune, options = bool(asked.pop("tune")), TrainOptions.of(asked.pop("target"), asked)
+    rows = pa.Table.from_struct_array(whole(request).field("rows").flatten())
+    with private.session(rows) as con:
+        validation = Validation.of_options(con, "given", options, folds, tune)
+    figures = [metrics_of(each, validation.whole.tables) for each in validation.outcomes()]
+    return pa.array([[{"fold": fold} | vars(each) for fold, each in enumerate(figures, 1)]])
+
+
 _COSTS = "STRUCT(hit DOUBLE, false_alarm DOUBLE, miss DOUBLE, pass DOUBLE)"
+_FIGURES = ", ".join(f"{field.name} DOUBLE" for field in fields(Metrics))
 UDFS = (
     Udf("_nb_outcome", outcome, None, OUTCOME),
     Udf("_nb_cut_costs", costs, ["UBIGINT"], _COSTS),
+    Udf("_nb_cross_validate", cross_validate, None, f"STRUCT(fold BIGINT, {_FIGURES})[]"),
 )

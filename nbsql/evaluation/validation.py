@@ -1,0 +1,154 @@
+"""Cross-validation: every row is judged by a model that learnt nothing from its fold."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from nbsql.core.figures import counted
+from nbsql.core.options import TrainOptions
+from nbsql.core.progress import Progress, silent
+from nbsql.core.stored import StoredModel
+from nbsql.engine import private
+from nbsql.engine.arrays import Flags, to_arrow
+from nbsql.engine.names import name_key
+from nbsql.evaluation.folds import Folds
+from nbsql.evaluation.labelled import LabelledRows
+from nbsql.evaluation.measuring import measure
+from nbsql.evaluation.outcomes import outcomes
+from nbsql.evaluation.report import Evaluation
+from nbsql.scoring.loaded import LoadedModel
+
+Connection = duckdb.DuckDBPyConnection
+Result = TypeVar("Result")
+
+# Each thread holds a model of its own.
+_MOST_THREADS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Folds of rows, and how to make each fold's model."""
+
+    whole: LoadedModel
+    """The model of all the rows. It lends its classes and, unless `tune`, all else that it chose."""
+    rows: LabelledRows
+    folds: Folds
+    options: TrainOptions
+    tune: bool = False
+
+    @classmethod
+    def of_options(
+        cls, con: Connection, source: str, options: TrainOptions, folds: Folds, tune: bool
+    ) -> Self:
+        """For training on the view `source`. Unless `tune`, all the rows settle the roles."""
+        whole = LoadedModel(options.train(con, source))
+        if not tune:
+            options = replace(TrainOptions.like(whole.stored, whole.tables), edges=options.edges)
+        rows = LabelledRows.read(con, source, whole, folds, every_column=tune)
+        return cls(whole, rows, folds, options, tune)
+
+    @classmethod
+    def of_model(cls, con: Connection, source: str, model: LoadedModel, folds: Folds) -> Self:
+        """For a model's choices, with the rows of `source` counted in place of its own."""
+        options = TrainOptions.like(model.stored, model.tables)
+        with private.session(options.train(con, source).rows) as work:
+            work.register("model", model.stored.rows)
+            whole = LoadedModel(StoredModel.from_query(work, "FROM _nb_recount('model', 'given')"))
+        # Powers are learnt for their bins, so only an untuned model's edges are learnt again.
+        options = options if is_tuned(model) else replace(options, edges=None)
+        return cls(whole, LabelledRows.read(con, source, whole, folds), folds, options)
+
+    def outcomes(self, progress: Progress = silent) -> list[pa.Table]:
+        """The outcomes of each fold's rows."""
+        model_for = self._model_maker()
+        folds = range(1, self.folds.count + 1)
+        return _each(lambda fold: self._judge(fold, model_for(fold)), folds, progress, "Testing")
+
+    def report(self, progress: Progress = silent) -> Evaluation:
+        """One report on the rows of all the folds."""
+        tables = self.whole.tables
+        found = measure(pa.concat_tables(self.outcomes(progress)), tables)
+        notes = tuple(self._notes())
+        return replace(
+            found, folds=self.folds.count, unlabelled=tables.classes.skipped, notes=notes
+        )
+
+    def _notes(self) -> Iterator[str]:
+        if self.folds.group_by is not None:
+            yield f"Rows with the same '{self.folds.group_by}' stayed in one fold."
+        if self.folds.order_by is not None:
+            first = counted(self.rows.weights[self.rows.blocks == 0].sum(), "row")
+            yield (
+                f"Each fold was tested on rows later by '{self.folds.order_by}' than those it was"
+                f" trained on, which leaves the earliest {first} untested."
+            )
+
+    def _model_maker(self) -> Callable[[int], StoredModel]:
+        if self.tune:
+            return self._tuned
+        emptied, trains_on = self._emptied(self.whole.stored), self.folds.trains_on
+        fixed = {name_key(name) for name in self.options.edges or ()}
+        if not fixed.issuperset(map(name_key, self.options.binned or ())):
+            # Learnt edges do not add up, so each fold's rows are counted afresh.
+            return lambda fold: _sum(emptied, self._train(trains_on(fold, self.rows.blocks)).rows)
+        numbers = np.unique(self.rows.blocks)
+        models = _each(lambda block: self._train(self.rows.blocks == block).rows, numbers)
+        parts = pa.concat_tables(models).combine_chunks()
+        block_of = np.repeat(numbers, [len(model) for model in models])
+        return lambda fold: _sum(emptied, parts.filter(to_arrow(trains_on(fold, block_of))))
+
+    def _train(self, chosen: Flags) -> StoredModel:
+        with private.session(self.rows.cells.filter(to_arrow(chosen))) as con:
+            return self.options.train(con, "given")
+
+    def _tuned(self, fold: int) -> StoredModel:
+        from nbsql.tuning import tuned
+
+        chosen = to_arrow(self.folds.trains_on(fold, self.rows.blocks))
+        with private.session(self.rows.cells.filter(chosen)) as con:
+            model, _ = tuned(con, "given", self.options, self.options.train(con, "given"), silent)
+        return _sum(self._emptied(model), model.rows)
+
+    def _emptied(self, model: StoredModel) -> pa.Table:
+        with private.session(model.rows) as con:
+            con.register("whole", self.whole.stored.rows)
+            classes = "WITH classes AS (FROM _nb_classes('whole'))"
+            return con.sql(f"{classes} FROM _nb_emptied('given', 'classes')").to_arrow_table()
+
+    def _judge(self, fold: int, model: StoredModel) -> pa.Table:
+        held, scorer = self.rows.blocks == fold, LoadedModel(model).scorer
+        posteriors = scorer.posteriors(self.rows.cells.filter(to_arrow(held)))
+        actual, weights = self.rows.classes[held], self.rows.weights[held]
+        return outcomes(
+            self.whole.tables.classes, actual, scorer.decide(posteriors), weights, posteriors
+        )
+
+
+def is_tuned(model: LoadedModel) -> bool:
+    return bool(len(model.stored.section("offset")) or len(model.stored.section("bandwidth")))
+
+
+def _sum(emptied: pa.Table, parts: pa.Table) -> StoredModel:
+    with private.session(parts) as con:
+        con.register("emptied", emptied)
+        return StoredModel.from_query(con, "FROM _nb_fold_model('emptied', 'given')")
+
+
+def _each(
+    work: Callable[[int], Result],
+    numbers: Iterable[int],
+    progress: Progress = silent,
+    what: str = "",
+) -> list[Result]:
+    """Most of a fold's time is DuckDB's planning, which takes one thread and frees the others."""
+    asked, done = list(numbers), []
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+        for result in threads.map(work, asked):
+            done.append(result)
+            progress(len(done), len(asked), what)
+    return done
