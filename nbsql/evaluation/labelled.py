@@ -39,7 +39,7 @@ class LabelledRows:
         folds: Folds,
         every_column: bool = False,
     ) -> Self:
-        """The rows of the view `source`, which `model` has counted, and the columns that it uses."""
+        """The rows of the view `source`, which `model` has counted, with the columns it uses."""
         tables, view = model.tables, con.sql(f"FROM {source}")
         names = {name_key(name): name for name in view.columns}
         if folds.column is not None and name_key(folds.column) not in names:

@@ -35,7 +35,7 @@ class Validation:
     """Folds of rows, and how to make each fold's model."""
 
     whole: LoadedModel
-    """The model of all the rows. It lends its classes and, unless `tune`, all else that it chose."""
+    """The model of all the rows. It lends its classes and, unless `tune`, its choices."""
     rows: LabelledRows
     folds: Folds
     options: TrainOptions

@@ -1,6 +1,10 @@
+import json
+import shlex
 from pathlib import Path
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 import nbsql
@@ -15,6 +19,56 @@ def test_held_out_rows_get_figures_scores_and_a_confusion_matrix(run):
     assert "Accuracy 92.9% Baseline accuracy 64.3%" in printed
     assert "No 5 100% 80.0% 0.889" in printed
     assert "No 4 1 Yes 0 9" in printed
+
+
+def test_json_holds_the_figures_and_nothing_else_is_printed(run):
+    found = json.loads(run("evaluate play.parquet weather.csv --json").out)
+    assert (found["accuracy"], found["positive"]) == (pytest.approx(13 / 14), "Yes")
+    assert found["confusion"] == [[4, 1], [0, 9]]
+    assert (found["thresholds"][-1]["flagged"], sum(r["n"] for r in found["rates"])) == (14, 14)
+    assert "above the baseline" in found["verdict"][0]
+
+
+def next_command(printed):
+    return shlex.split(printed.out.splitlines()[-1])[1:]
+
+
+@pytest.fixture
+def churn():
+    """Eight copies of one weak sign, which the untuned model takes for eight signs."""
+    random = np.random.default_rng(0)
+    left = random.random(600) < 0.2
+    sign = np.where(random.random(600) < 0.3 + 0.3 * left, "late", "on time")
+    copies = {f"sign {n}": sign for n in range(8)}
+    return pd.DataFrame(copies | {"month": np.arange(600) // 50, "left": np.where(left, "Y", "N")})
+
+
+def test_a_poor_model_is_called_so_and_tuning_is_offered(run, churn):
+    churn.to_csv("my churn.csv", index=False)
+    printed = run("evaluate 'my churn.csv' -t left --folds 2 --exclude month")
+    for said in ("below the baseline", "too sure of itself", "Calibration: the probability of Y"):
+        assert said in printed.words
+    command = next_command(printed)
+    assert command[-5:] == ["--exclude", "month", "--folds", "2", "--tune"]
+    tuned = run(shlex.join(command))
+    assert "too sure" not in tuned.words
+    assert next_command(tuned)[-2] == "--threshold"
+    run(shlex.join(next_command(tuned)))
+
+
+def test_a_feature_that_gives_the_class_away_is_pointed_out(run, churn):
+    churn.assign(**{"state, now": churn.left.map({"Y": "shut", "N": "open"})}).to_csv("a.csv")
+    printed = run("evaluate a.csv -t left --folds 2")
+    assert "'state, now' gives the class away" in printed.words
+    assert "gives the class away" not in run(shlex.join(next_command(printed))).words
+
+
+@pytest.mark.parametrize("form", ["a.csv -t left", "m.parquet a.csv"])
+def test_folds_may_follow_a_column(run, churn, form):
+    churn.to_csv("a.csv", index=False)
+    run("train a.csv -t left -o m.parquet")
+    assert "earliest 200 rows untested" in run(f"evaluate {form} --folds 2 --order-by month").words
+    assert "same 'month'" in run(f"evaluate {form} --folds 2 --group-by month").words
 
 
 def test_unpredicted_rows_are_counted(run):

@@ -1,5 +1,3 @@
-from dataclasses import astuple
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,15 +5,17 @@ from sklearn import metrics
 
 import nbsql
 from nbsql import NbsqlError
-from nbsql.evaluation import held_out
-from nbsql.evaluation.folds import Folds, LabelledRows
+from nbsql.evaluation.folds import Folds
+from nbsql.evaluation.labelled import LabelledRows
+
+STATISTIC = "_nb_is_statistic(section)"
 
 pytestmark = pytest.mark.filterwarnings("ignore::nbsql.UnseenValueWarning")
 
 
-def deal(con, rows, model, count, seed=0):
+def deal(con, rows, model, count, seed=0, **by):
     con.register("rows", rows)
-    return Folds.deal(LabelledRows.read(con, "rows", model.tables), count, seed).of_row
+    return LabelledRows.read(con, "rows", model, Folds(count, seed, **by)).blocks
 
 
 def assert_equals_retraining(found, rows, folds, train, weight=None):
@@ -36,10 +36,13 @@ def assert_equals_retraining(found, rows, folds, train, weight=None):
         {},
         {"weight": "w", "text_model": "bernoulli", "ngrams": 2, "min_count": 3, "alpha": 0.5},
         {"edges": {"Amount": [2, 9]}, "text_model": "presence", "vocabulary": ["w2", "w3", "no"]},
+        {"edges": {"amount": [5]}, "pairs": [("colour", "amount")], "dates": ["day"]},
+        {"edges": {"amount": [5]}, "text_model": "damped", "ngrams": 2},
     ],
 )
 def test_cross_validation_equals_retraining_each_fold(con, made_up, roles, options):
     rows, options = made_up(), {"features": [], **roles, **options}
+    rows["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rows.index * 5, "D")
     rows.loc[0, ["colour", "note", "y"]] = ["only here", "a word of its own", "lone"]
 
     def train(part):
@@ -73,6 +76,85 @@ def test_each_fold_is_tuned_on_its_own_training_rows(con, made_up):
     )
 
 
+def test_a_tuned_model_keeps_its_choices_and_is_recounted(con, made_up):
+    rows = made_up(300, seed=1)
+    model = nbsql.train(made_up(300), "y", features=["size", "amount", "colour"], tune=True)
+
+    def recount(part):
+        with model.stored.view(con) as view:
+            faded = (
+                f"SELECT * REPLACE (n * if({STATISTIC}, 1e-15, 1) AS n, squares * 1e-15 AS squares)"
+            )
+            con.execute(f"CREATE OR REPLACE TABLE faded AS {faded} FROM {view}").complete()
+        con.execute("UPDATE faded SET n = 0 WHERE section = 'rows'").complete()
+        return nbsql.load("faded", con=con).update(part)
+
+    found = model.cross_validate(rows, folds=2)
+    assert "flatter" in found.notes[-1]
+    assert_equals_retraining(found, rows, deal(con, rows, model, 2), recount)
+
+
+def test_a_given_model_is_refused():
+    given = {"feature": ["x", "x"], "class": ["a", "b"], "mean": [1, 2], "variance": [1, 1]}
+    model = nbsql.given(pd.DataFrame(given), priors={"a": 0.5, "b": 0.5})
+    with pytest.raises(NbsqlError, match="given model cannot be cross-validated"):
+        model.cross_validate({"x": [1, 2, 3], "class": ["a", "b", "a"]}, 2)
+
+
+def test_a_group_stays_in_one_fold(con, made_up):
+    rows = made_up().assign(customer=[f"c{n // 4}" for n in range(120)])
+    rows.loc[0, "customer"], rows.loc[110:, "customer"] = " C0", None
+    folds = pd.Series(deal(con, rows, nbsql.train(rows, "y"), 3, group_by="Customer"))
+    assert folds[:110].groupby(np.arange(110) // 4).nunique().max() == 1
+    assert folds[110:].nunique() == 3
+    assert np.ptp(folds.value_counts()) <= 12
+
+
+def test_grouping_stops_a_model_from_knowing_its_customers():
+    customers = np.repeat(np.arange(40), 5)
+    rows = pd.DataFrame({"name": [f"c{n}" for n in customers], "y": customers % 2})
+    assert nbsql.cross_validate(rows, "y", 4).accuracy > 0.95
+    assert nbsql.cross_validate(rows, "y", 4, group_by="name").accuracy == 0.5
+
+
+@pytest.mark.parametrize("spell", [int, "2024-{:02}".format, lambda n: pd.Timestamp(2024, n, 1)])
+def test_ordered_folds_test_on_later_rows(con, made_up, spell):
+    months = np.random.default_rng(0).permutation([1] * 90 + [2] * 10 + [10] * 10 + [11] * 10)
+    rows = made_up().assign(month=[spell(month) for month in months])
+    con.register("given", rows)
+    options = "features := ['size', 'colour']"
+    found = con.sql(
+        f"FROM nb_cross_validate('given', 'y', folds := 3, order_by := 'month', {options})"
+    )
+    for (fold, *figures), month in zip(found.fetchall(), [2, 10, 11], strict=True):
+        con.register("early", rows[months < month]).register("late", rows[months == month])
+        trained = f"WITH m AS (FROM nb_train('early', 'y', {options}))"
+        [expected] = con.sql(f"{trained} FROM nb_evaluate('m', 'late')").fetchall()
+        assert figures == pytest.approx(list(expected)), fold
+    assert nbsql.cross_validate(rows, "y", 3, order_by="month", features="size").n == 30
+
+
+def test_sql_has_the_folds_of_python_and_the_options_of_training(con, made_up):
+    con.register("given", rows := made_up())
+    folds = con.sql(
+        "WITH cte AS (FROM given) FROM nb_cross_validate('cte', 'y', folds := 3, seed := 2,"
+        " weight := 'w', edges := MAP {'amount': [2.5]}, alpha := 0.5)"
+    ).df()
+    pooled = nbsql.cross_validate(rows, "y", 3, 2, weight="w", edges={"amount": [2.5]}, alpha=0.5)
+    assert list(folds.fold) == [1, 2, 3]
+    assert np.average(folds.log_loss, weights=folds.n) == pytest.approx(pooled.log_loss)
+    parameters = "SELECT parameters FROM duckdb_functions() WHERE function_name = ?"
+    [own], [trains] = (
+        con.execute(parameters, [name]).fetchone() for name in ("nb_cross_validate", "nb_train")
+    )
+    assert set(trains) <= set(own)
+
+
+def test_a_fold_may_be_trained_on_one_class():
+    rows = {"x": list("uuuuv"), "y": list("aaaab")}
+    assert nbsql.cross_validate(rows, "y", 5).confusion == ((4, 0), (1, 0))
+
+
 def test_folds_are_stratified_and_seeded(con, made_up):
     rows = made_up()
     model = nbsql.train(rows, "y")
@@ -93,13 +175,6 @@ def test_threads_and_row_order_change_nothing(con):
     assert one.log_loss == pytest.approx(many.log_loss, abs=1e-12)
 
 
-def test_folds_derived_in_batches_give_the_same(made_up, monkeypatch):
-    together = nbsql.cross_validate(made_up(), "y", folds=3)
-    monkeypatch.setattr(held_out, "_MOST_CELLS", 1)
-    apart = nbsql.cross_validate(made_up(), "y", folds=3)
-    assert astuple(apart)[1:7] == pytest.approx(astuple(together)[1:7])
-
-
 def test_classes_times_folds_may_pass_the_limit_on_classes():
     rows = pd.DataFrame({"y": np.arange(1500) % 150}).assign(x=lambda r: r.y.map("v{}".format))
     assert nbsql.cross_validate(rows, "y").accuracy == 1
@@ -113,7 +188,16 @@ def test_rows_without_a_class_are_counted(made_up):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"folds": 1}, "from 2"), ({"folds": 31}, "there are 30"), ({"seed": -1}, "seed must")],
+    [
+        ({"folds": 1}, "from 2"),
+        ({"folds": 31}, "there are 30"),
+        ({"seed": -1}, "seed must"),
+        ({"group_by": "y"}, "10 values of 'y', and there are 3"),
+        ({"group_by": "client"}, "no column 'client'"),
+        ({"group_by": "colour", "order_by": "w"}, "not both"),
+        ({"order_by": "size"}, "a value of 'size' in every row"),
+        ({"order_by": "y"}, "dates or numbers, but 'y' holds text"),
+    ],
 )
 def test_impossible_folds_are_refused(made_up, options, message):
     with pytest.raises(NbsqlError, match=message):

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -23,6 +23,13 @@ def evaluate(
         int | None, Option(metavar="N", help="Cross-validate in N folds (10 with --target).")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Another way to deal the folds.")] = 0,
+    group_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Keep the rows of each value in one fold.")
+    ] = None,
+    order_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Test each fold on later rows than it learnt.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
     excel: Excel = None,
     everything: Everything = False,
     partial: Partial = False,
@@ -43,12 +50,14 @@ def evaluate(
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
-    from nbsql.cli.views.scores import print_evaluation
+    from nbsql.cli.views.scores import print_evaluation, print_json, print_next_steps
+    from nbsql.evaluation.validation import is_tuned
 
     _check_form(names, target, training, adjustments)
     outputs.check_workbook(excel, *names, db)
     data, read, model = names[-1], reading.options(), None
     parts = _FOLDS if folds is None else folds
+    dealing: dict[str, Any] = {"group_by": group_by, "order_by": order_by}
     with database(db) as con, working("Evaluating") as report, training.explaining_commas():
         options = training.keywords() | adjustments.smoothing
         if target is None:
@@ -59,18 +68,41 @@ def evaluate(
             model = adjustments.apply(trained)
         if target is not None and not adjustments.decides:
             evaluation = nbsql.cross_validate(
-                data, target, parts, seed, progress=report, con=con, read=read, **options
+                data, target, parts, seed, progress=report, con=con, read=read, **dealing, **options
             )
-        elif model and target is None and folds is None:
+        elif model and target is None and (folds, group_by, order_by) == (None, None, None):
             evaluation = model.evaluate(data, partial=partial, con=con, read=read)
         elif model:
-            evaluation = model.cross_validate(data, parts, seed, con=con, read=read)
+            evaluation = model.cross_validate(data, parts, seed, con=con, read=read, **dealing)
         if excel and model:
             report(0, 0, "Writing the workbook")
             model.to_excel(excel, evaluation=evaluation)
+    if as_json:
+        print_json(evaluation)
+        return
     print_evaluation(evaluation, everything)
+    common = _typed({"db": db} | vars(reading) | vars(adjustments))
+    learn = [data if target else "TRAINING_DATA", "--target", evaluation.target, *common]
+    learn += _typed(vars(training))
+    again = _typed({"folds": folds} | dealing)
+    print_next_steps(
+        evaluation,
+        tuned=bool(training.tune or (model and (is_tuned(model) or model.tables.given))),
+        retry=["evaluate", *learn, *again] if target else ["train", *learn, "-o", "NEW_MODEL"],
+        go_on=["train", *learn] if target else ["predict", names[0], "NEW_DATA", *common],
+    )
     if excel:
         layout.heading(f"Wrote the workbook {excel}")
+
+
+def _typed(options: dict[str, Any]) -> list[str]:
+    """The words that give these options again."""
+    words = []
+    for name, given in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
+            words += [flag] if value is True else [flag, str(value)]
+    return words
 
 
 def _check_form(
@@ -83,8 +115,8 @@ def _check_form(
         raise NbsqlError(f"MODEL is trained already. For {options}, give DATA and --target.")
     if adjustments.decides and (training.tune or training.edges):
         raise NbsqlError(
-            "--priors, --costs and --min-confidence cannot be cross-validated with --tune or"
-            " --edges. Train a model with them, and evaluate it on other rows."
+            "Priors, costs and the like cannot be cross-validated with --tune or --edges."
+            " Train a model with them, and evaluate it on other rows."
         )
 
 

@@ -1,15 +1,20 @@
 """An evaluation: its figures, class scores, mistakes, calibration and verdict."""
 
+import csv
+import io
 import json
+import shlex
 from dataclasses import asdict
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Column, Styled
 from nbsql.core.figures import count, counted, percent
-from nbsql.evaluation import ClassScore, Evaluation
+from nbsql.evaluation import ClassScore, Evaluation, Threshold
+from nbsql.evaluation.verdict import beats_the_baseline, worst_band
 
 _MOST_CLASSES = 10
 _MOST_MISTAKES = 10
+_CLEARLY_BETTER = 0.03
 
 
 def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
@@ -36,6 +41,39 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
     layout.heading("In words")
     for sentence in (*evaluation.verdict, *evaluation.notes):
         layout.say(sentence)
+
+
+def print_next_steps(
+    evaluation: Evaluation, tuned: bool, retry: list[str], go_on: list[str]
+) -> None:
+    """The one thing to type next. `retry` and `go_on` are the words of two commands."""
+    wanting = worst_band(evaluation) is not None or not beats_the_baseline(evaluation)
+    if evaluation.give_aways:
+        advice = "Leave out what is only known afterwards:"
+        words = [*retry, "--exclude", _as_list(evaluation.give_aways)]
+    elif wanting and not tuned:
+        advice, words = "Tuning keeps the model from counting evidence twice:", [*retry, "--tune"]
+    elif (cut := _better_cut(evaluation)) is not None:
+        advice = f"To find {percent(cut.recall)} of '{evaluation.positive}', move the threshold:"
+        words = [*go_on, "--threshold", f"{cut.threshold:g}"]
+    else:
+        advice, words = "Use the model:", go_on
+    layout.heading("Next")
+    layout.say(advice)
+    layout.code(shlex.join(["nbsql", *words]))
+
+
+def _as_list(names: tuple[str, ...]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    return line.getvalue()
+
+
+def _better_cut(evaluation: Evaluation) -> Threshold | None:
+    """The round cut with the best F1, if that is clearly above the model's own."""
+    own = [score.f1 or 0 for score in evaluation.classes if score.label == evaluation.positive]
+    best = max(evaluation.round_cuts, key=lambda cut: cut.f1, default=None)
+    return best if best and evaluation.roc_auc and best.f1 > own[0] + _CLEARLY_BETTER else None
 
 
 def print_json(evaluation: Evaluation) -> None:
