@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from nbsql.api.inputs import scored
 from nbsql.api.training import train
 from nbsql.core import bayes
 from nbsql.core.terms import Floats
+from nbsql.database.sources import Data
 from nbsql.engine.arrays import strings
 from nbsql.engine.names import name_key
 from nbsql.errors import listed
@@ -44,6 +46,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     numeric: Columns = None
     binned: Columns = None
     text: Columns = None
+    dates: Columns = None
+    pairs: Sequence[Sequence[str]] | None = None
     edges: Mapping[str, Sequence[float]] | None = None
     case_sensitive: bool | None = None
     text_model: str | None = None
@@ -106,8 +110,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _posteriors(self, X: Any) -> Floats:
         validation.check_is_fitted(self, "model_")
-        scored = self.model_.predict(self._frame(X, reset=False))
-        return np.asarray(scored[list(self.model_.tables.classes.posterior_columns)], float)
+        rows = Data(self._frame(X, reset=False))
+        logs = scored(self.model_, rows, False, lambda scorer, seen: scorer.weigh(seen))
+        return bayes.normalise(np.concatenate(logs))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """The rows as a new DataFrame, with the names that the columns had in `fit`."""

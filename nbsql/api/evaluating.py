@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
-from nbsql.database.prediction import evidence_of, warn_of_unseen
-from nbsql.database.sources import Data, trained_readings
+from nbsql.database.sources import Data
 from nbsql.errors import NbsqlError
 from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.measuring import measure, no_rows
@@ -18,7 +17,9 @@ from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.validation import Validation, is_tuned
 from nbsql.files import ReadOptions
 from nbsql.scoring.loaded import LoadedModel
+from nbsql.scoring.surprises import Surprises
 
+_CELLS_A_BATCH = 2**20
 _TUNED_BEFORE = (
     "The model was tuned. If that was on these rows, the figures flatter it: cross-validate with"
     " tuning instead, which tunes within each fold."
@@ -27,16 +28,14 @@ _TUNED_BEFORE = (
 
 def evaluate(model: LoadedModel, data: Data, partial: bool = False) -> Evaluation:
     """Judge a model on rows whose class is known."""
-    tables, settings = model.tables, model.tables.settings
-    roles: dict[str, str] = {r.feature: r.kind for r in tables.roles if r.kind != "ignored"}
-    roles[settings.target] = "target"
-    if settings.weight is not None:
-        roles[settings.weight] = "weight"
-    readings = trained_readings(roles, model.stored.readings)
-    with data.open(roles, readings=readings) as (con, table):
-        warn_of_unseen(con, tables, table, evidence_of(tables, table, partial))
-        batches = con.sql(f"FROM {table.name}").to_arrow_reader(20_000)
-        judged = [judge(model.scorer, batch, partial) for batch in batches]
+    tables, scorer = model.tables, model.scorer
+    surprises, judged = Surprises(scorer.observe), []
+    size = _CELLS_A_BATCH // max(len(tables.terms), len(tables.classes.labels), 16)
+    with data.open_for(model.tables, model.stored.readings, labelled=True) as (con, table):
+        for batch in con.sql(f"FROM {table.name}").to_arrow_reader(size):
+            surprises.add(seen := scorer.observe(batch, partial))
+            judged.append(judge(scorer, batch, seen))
+    surprises.warn()
     if not judged:
         raise no_rows(tables)
     return replace(measure(pa.concat_tables(judged), tables), notes=table.notes)
@@ -83,8 +82,7 @@ def cross_validate_like(
             "A given model cannot be cross-validated: its probabilities were given, not counted."
             " Evaluate it on rows with a class instead."
         )
-    roles = TrainOptions.like(model.stored, model.tables).roles
-    with data.open(roles, readings=trained_readings(roles, model.stored.readings)) as (work, table):
+    with data.open_for(model.tables, model.stored.readings, labelled=True) as (work, table):
         validation = Validation.of_model(work, table.name, model, dealing)
     found = validation.report()
     return replace(found, notes=table.notes + found.notes + (_TUNED_BEFORE,) * is_tuned(model))

@@ -57,7 +57,8 @@ class LabelledRows:
             if name not in dealt_by and pa.types.is_string(columns[name].type):
                 columns[name] = columns[name].dictionary_encode()
         target = names[name_key(tables.settings.target)]
-        classes, weights = model.scorer.class_indexes(columns[target]), weights_of(found, tables)
+        classes = model.scorer.class_indexes(columns[target])
+        weights = weights_of(model.scorer, found)
         columns[target] = pa.DictionaryArray.from_arrays(
             to_arrow(classes, classes < 0), model.scorer.labels
         )

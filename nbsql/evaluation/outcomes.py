@@ -3,16 +3,18 @@
 import numpy as np
 import pyarrow as pa
 
+from nbsql.core import bayes
 from nbsql.core.bayes import Indexes
-from nbsql.core.derived import Classes, DerivedTables
+from nbsql.core.derived import Classes, Input
 from nbsql.core.terms import Floats
 from nbsql.engine import private
-from nbsql.engine.arrays import to_arrow, to_numpy, whole
+from nbsql.engine.arrays import to_arrow, whole
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.scoring import Scorer
-from nbsql.scoring.cells import UNSEEN
+from nbsql.scoring.cells import UNSEEN, read_numbers
+from nbsql.scoring.observing import Observed
 
 OUTCOME = (
     "STRUCT(actual BIGINT, predicted BIGINT, n DOUBLE, p_actual DOUBLE, squared_error DOUBLE,"
@@ -20,23 +22,18 @@ OUTCOME = (
 )
 
 
-def judge(scorer: Scorer, rows: pa.RecordBatch, partial: bool) -> pa.Table:
-    """The outcomes of rows that hold the model's target, and perhaps its weight."""
+def judge(scorer: Scorer, rows: pa.RecordBatch, seen: Observed) -> pa.Table:
+    """The outcomes of observed rows, which hold the model's target and perhaps its weight."""
     settings = scorer.tables.settings
-    labels = column_of(rows, settings.target)
+    labels = _column(rows, settings.target)
     if labels is None:
         raise NbsqlError(
             f"The rows have no column '{settings.target}' to compare the predictions with."
             f" Their columns are {listed(rows.column_names)}."
         )
-    actual, posteriors = scorer.class_indexes(labels), scorer.posteriors(rows, partial)
-    found = outcomes(
-        scorer.tables.classes,
-        actual,
-        scorer.decide(posteriors),
-        weights_of(rows, scorer.tables),
-        posteriors,
-    )
+    actual, posteriors = scorer.class_indexes(labels), bayes.normalise(scorer.weigh(seen))
+    predicted, weights = scorer.decide(posteriors), weights_of(scorer, rows)
+    found = outcomes(scorer.tables.classes, actual, predicted, weights, posteriors)
     if not (strangers := actual == UNSEEN).any():
         return found
     cells = labels.take(to_arrow(np.arange(len(labels)), ~strangers))
@@ -93,15 +90,19 @@ def cut_costs(classes: Classes) -> dict[str, float]:
     }
 
 
-def column_of(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
+def _column(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
     places = {name_key(each): place for place, each in enumerate(rows.column_names)}
     return whole(rows.column(places[name_key(name)])) if name_key(name) in places else None
 
 
-def weights_of(rows: pa.RecordBatch | pa.Table, tables: DerivedTables) -> Floats:
+def weights_of(scorer: Scorer, rows: pa.RecordBatch | pa.Table) -> Floats:
     """Each row's weight: 1, unless the rows have the model's weight column."""
-    settings = tables.settings
-    if settings.weight is None or (cells := column_of(rows, settings.weight)) is None:
+    name = scorer.tables.settings.weight
+    if name is None or (cells := _column(rows, name)) is None:
         return np.ones(len(rows))
-    checked = private.evaluate(f"_nb_row_weight(cell, {literal(settings.weight)})", cells)
-    return to_numpy(checked)
+    reading = scorer.tables.readings.get(name) if scorer.raw else None
+    weights = read_numbers(cells, Input(name, "number", reading))
+    if (faulty := ~(weights >= 0)).any():
+        # SQL words the refusal, as it does in training.
+        private.evaluate(f"_nb_row_weight(cell, {literal(name)})", cells.filter(to_arrow(faulty)))
+    return weights

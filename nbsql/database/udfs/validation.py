@@ -6,7 +6,7 @@ from dataclasses import fields
 import pyarrow as pa
 
 from nbsql.core.options import TrainOptions
-from nbsql.database.udfs.scoring import MODELS
+from nbsql.database.udfs.scoring import MODELS, _evidence
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
@@ -15,8 +15,8 @@ from nbsql.evaluation.outcomes import OUTCOME, cut_costs, judge
 
 
 def outcome(handle: pa.ChunkedArray, rows: pa.ChunkedArray, partial: pa.ChunkedArray) -> pa.Array:
-    batch = pa.RecordBatch.from_struct_array(whole(rows))
-    judged = judge(MODELS[handle[0].as_py()], batch, bool(partial[0].as_py()))
+    scorer, cells, lenient = _evidence(handle, rows, partial)
+    judged = judge(scorer, pa.RecordBatch.from_struct_array(cells), scorer.observe(cells, lenient))
     return whole(judged.to_struct_array())
 
 
@@ -43,7 +43,7 @@ def cross_validate(request: pa.ChunkedArray) -> pa.Array:
 _COSTS = "STRUCT(hit DOUBLE, false_alarm DOUBLE, miss DOUBLE, pass DOUBLE)"
 _FIGURES = ", ".join(f"{field.name} DOUBLE" for field in fields(Metrics))
 UDFS = (
-    Udf("_nb_outcome", outcome, None, OUTCOME),
+    Udf("_nb_outcome", outcome, None, OUTCOME, once=True),
     Udf("_nb_cut_costs", costs, ["UBIGINT"], _COSTS),
     Udf("_nb_cross_validate", cross_validate, None, f"STRUCT(fold BIGINT, {_FIGURES})[]"),
 )
