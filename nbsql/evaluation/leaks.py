@@ -29,7 +29,7 @@ def leaking_columns(tables: DerivedTables) -> tuple[str, ...]:
         told, parts = _told(term)
         # A rule names its feature, and then a class for each of its values or curves.
         rule = math.log2(len(tables.terms)) + parts * math.log2(len(n))
-        if told >= max(DECISIVE * entropy, rule + BEYOND_CHANCE):
+        if term.power and told >= max(DECISIVE * entropy, rule + BEYOND_CHANCE):
             found += term.columns
     return tuple(dict.fromkeys(found))
 

@@ -160,3 +160,39 @@ def test_weights_apply_only_where_the_rows_have_them():
     assert (model.evaluate(PETS).n, model.evaluate(PETS.assign(w=3)).n) == (6, 18)
     with pytest.raises(NbsqlError, match="weight 'w' holds -1"):
         model.evaluate(PETS.assign(w=-1))
+
+
+def test_sql_reads_features_classes_and_weights_as_training_did(con, tmp_path):
+    lines = [
+        "1.250,50;dog;1,5",
+        "1.300,00;dog;2",
+        "-999;cat;1",
+        "20,25;cat;0,5",
+        "30,00;cat;1",
+        "25,00;N/A;3",
+    ]
+    (file := tmp_path / "pets.csv").write_text("\n".join(["price;pet;w", *lines]))
+    model = nbsql.train(file, "pet", weight="w", read=nbsql.ReadOptions(missing=["-999", "N/A"]))
+    found = model.evaluate(file)
+    assert (found.n, found.unlabelled, found.unknown) == (6, 3, 0)
+    [row] = rows_of(
+        con, "nb_evaluate", model, pd.read_csv(file, sep=";", dtype=str, na_filter=False)
+    )
+    assert row == pytest.approx(astuple(found)[: len(row)])
+
+
+def test_the_curves_are_about_the_positive_class(pets):
+    rows = PETS.assign(pet=["dog", "dog", "cat", "cat", "cat", "cat"])
+    cat, dog = (pets.adjust(positive=label).evaluate(rows) for label in ("cat", "dog"))
+    assert (cat.positive, cat.thresholds[0].flagged, cat.pr_auc) == ("cat", 2, pytest.approx(5 / 6))
+    assert (dog.positive, dog.thresholds[0].flagged, dog.pr_auc) == ("dog", 4, pytest.approx(1 / 2))
+
+
+def test_a_listed_threshold_gives_its_figures_when_it_is_set(made_up):
+    rows = made_up(200, 2)
+    model = nbsql.train(rows, "y", features=["size"])
+    cut = model.evaluate(rows).thresholds[40]
+    moved = model.adjust(threshold=cut.threshold).evaluate(rows)
+    score = moved.class_scores.loc[moved.positive]
+    assert (score.predicted, score.recall) == pytest.approx((cut.flagged, cut.recall))
+    assert moved.thresholds[40] == cut
