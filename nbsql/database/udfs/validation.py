@@ -6,7 +6,7 @@ from dataclasses import fields
 import pyarrow as pa
 
 from nbsql.core.options import TrainOptions
-from nbsql.database.udfs.scoring import MODELS, _evidence
+from nbsql.database.udfs.scoring import MODELS, evidence
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
@@ -15,7 +15,7 @@ from nbsql.evaluation.outcomes import OUTCOME, cut_costs, judge
 
 
 def outcome(handle: pa.ChunkedArray, rows: pa.ChunkedArray, partial: pa.ChunkedArray) -> pa.Array:
-    scorer, cells, lenient = _evidence(handle, rows, partial)
+    scorer, cells, lenient = evidence(handle, rows, partial)
     judged = judge(scorer, pa.RecordBatch.from_struct_array(cells), scorer.observe(cells, lenient))
     return whole(judged.to_struct_array())
 
