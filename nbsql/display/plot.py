@@ -106,6 +106,3 @@ def _draw_curve(panel: "Axes", curve: Curve) -> None:
     panel.set(xlabel=plain(curve.name) + power, ylim=(0, None))
     panel.set_ylabel("probability" if of_counts else "density")
     panel.locator_params(nbins=5)
-
-
-plot_gaussians = plot_model

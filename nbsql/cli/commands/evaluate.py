@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nbsql.cli.options import Adjustments, Db, Everything, Excel, Partial, Reading
+from nbsql.cli.options import Adjustments, Db, Everything, Excel, Partial, ReadingFlags
 from nbsql.cli.training import Training
 from nbsql.errors import NbsqlError
 
@@ -36,7 +36,7 @@ def evaluate(
     db: Db = None,
     adjustments: Adjustments,
     training: Training,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Measure how well a model predicts.
 

@@ -7,7 +7,7 @@ import shlex
 from dataclasses import asdict
 
 from nbsql.cli.views import layout
-from nbsql.cli.views.layout import Column, Styled
+from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.core.figures import count, counted, percent
 from nbsql.evaluation import ClassScore, Evaluation, Threshold
 from nbsql.evaluation.verdict import beats_the_baseline, worst_band
@@ -24,7 +24,9 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
         name: percent(value) if "accuracy" in name.lower() else f"{value:.4f}"
         for name, value in evaluation.figures
     } | {name: count(n) for name, n in evaluation.left_over}
-    layout.table([Column("figure", list(figures)), Column("value", list(figures.values()), True)])
+    layout.table(
+        [TextColumn("figure", list(figures)), TextColumn("value", list(figures.values()), True)]
+    )
     if evaluation.unpredicted or evaluation.unknown:
         layout.say("Unpredicted rows, and rows of an unknown class, count as wrong.", "dim")
     if everything or len(evaluation.classes) <= _MOST_CLASSES:
@@ -86,10 +88,10 @@ def _print_calibration(evaluation: Evaluation) -> None:
         layout.heading(f"Calibration: the probability of {about}, and how often it came true")
         layout.table(
             [
-                Column("probability", [f"{rate.low:.0%} to {rate.high:.0%}" for rate in rates]),
-                Column("rows", [count(rate.n) for rate in rates], right=True),
-                Column("predicted", [percent(rate.predicted) for rate in rates], right=True),
-                Column("observed", [percent(rate.observed) for rate in rates], right=True),
+                TextColumn("probability", [f"{rate.low:.0%} to {rate.high:.0%}" for rate in rates]),
+                TextColumn("rows", [count(rate.n) for rate in rates], right=True),
+                TextColumn("predicted", [percent(rate.predicted) for rate in rates], right=True),
+                TextColumn("observed", [percent(rate.observed) for rate in rates], right=True),
             ]
         )
 
@@ -99,12 +101,12 @@ def _print_cuts(evaluation: Evaluation) -> None:
         layout.heading(f"If {evaluation.positive} were answered from each probability up")
         layout.table(
             [
-                Column("threshold", [f"{cut.threshold:.0%}" for cut in cuts]),
-                Column("flagged", [count(cut.flagged) for cut in cuts], right=True),
-                Column("precision", [percent(cut.precision) for cut in cuts], right=True),
-                Column("recall", [percent(cut.recall) for cut in cuts], right=True),
-                Column("lift", [f"{cut.lift:.2f}" for cut in cuts], right=True),
-                Column("F1", [f"{cut.f1:.3f}" for cut in cuts], right=True),
+                TextColumn("threshold", [f"{cut.threshold:.0%}" for cut in cuts]),
+                TextColumn("flagged", [count(cut.flagged) for cut in cuts], right=True),
+                TextColumn("precision", [percent(cut.precision) for cut in cuts], right=True),
+                TextColumn("recall", [percent(cut.recall) for cut in cuts], right=True),
+                TextColumn("lift", [f"{cut.lift:.2f}" for cut in cuts], right=True),
+                TextColumn("F1", [f"{cut.f1:.3f}" for cut in cuts], right=True),
             ]
         )
 
@@ -113,24 +115,24 @@ def _print_classes(title: str, scores: list[ClassScore]) -> None:
     layout.heading(title)
     layout.table(
         [
-            Column("class", [s.label if s.known else f"{s.label} (unknown)" for s in scores]),
-            Column("rows", [count(s.n) for s in scores], right=True),
-            Column("precision", [percent(s.precision) for s in scores], right=True),
-            Column("recall", [percent(s.recall) for s in scores], right=True),
-            Column("F1", ["-" if s.f1 is None else f"{s.f1:.3f}" for s in scores], right=True),
+            TextColumn("class", [s.label if s.known else f"{s.label} (unknown)" for s in scores]),
+            TextColumn("rows", [count(s.n) for s in scores], right=True),
+            TextColumn("precision", [percent(s.precision) for s in scores], right=True),
+            TextColumn("recall", [percent(s.recall) for s in scores], right=True),
+            TextColumn("F1", ["-" if s.f1 is None else f"{s.f1:.3f}" for s in scores], right=True),
         ]
     )
 
 
 def _print_confusion(evaluation: Evaluation) -> None:
     layout.heading("Actual classes down, predicted ones across")
-    columns = [Column("actual", evaluation.labels)]
+    columns = [TextColumn("actual", evaluation.labels)]
     for place, predicted in enumerate(evaluation.predictions):
         cells = [
             Styled(count(row[place]), "bold" if actual == predicted else "")
             for actual, row in zip(evaluation.labels, evaluation.confusion, strict=True)
         ]
-        columns.append(Column(predicted, cells, right=True))
+        columns.append(TextColumn(predicted, cells, right=True))
     layout.table(columns)
 
 
@@ -143,6 +145,6 @@ def _print_mistakes(evaluation: Evaluation) -> None:
     ]
     if commonest := sorted(mistakes, key=lambda mistake: -mistake[0])[:_MOST_MISTAKES]:
         layout.heading("The commonest mistakes")
-        sizes = Column("rows", [count(n) for n, _, _ in commonest], right=True)
+        sizes = TextColumn("rows", [count(n) for n, _, _ in commonest], right=True)
         pairs = [f"{actual} taken for {predicted}" for _, actual, predicted in commonest]
-        layout.table([sizes, Column("mistake", pairs)])
+        layout.table([sizes, TextColumn("mistake", pairs)])
