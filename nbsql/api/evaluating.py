@@ -14,7 +14,7 @@ from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.measuring import measure, no_rows
 from nbsql.evaluation.outcomes import judge
 from nbsql.evaluation.report import Evaluation
-from nbsql.evaluation.validation import Validation, is_tuned
+from nbsql.evaluation.validation import Validation
 from nbsql.files import ReadOptions
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.scoring.surprises import Surprises
@@ -85,4 +85,5 @@ def cross_validate_like(
     with data.open_for(model.tables, model.stored.readings, labelled=True) as (work, table):
         validation = Validation.of_model(work, table.name, model, dealing)
     found = validation.report()
-    return replace(found, notes=table.notes + found.notes + (_TUNED_BEFORE,) * is_tuned(model))
+    caution = () if model.tables.classes.offsets is None else (_TUNED_BEFORE,)
+    return replace(found, notes=table.notes + found.notes + caution)

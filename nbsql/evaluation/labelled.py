@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from nbsql.core.bayes import Indexes
 from nbsql.core.options import TrainOptions
 from nbsql.core.terms import Floats
-from nbsql.engine.arrays import to_arrow, whole
+from nbsql.engine.arrays import Flags, to_arrow, whole
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
 from nbsql.errors import NbsqlError, listed
@@ -74,3 +75,8 @@ class LabelledRows:
         contents = digests(cells[name] for name in sorted({*used, *dates}, key=name_key))
         blocks = folds.deal(classes, contents, whole(cells[dealt_by[0]]) if dealt_by else None)
         return cls(cells, classes, weights, blocks)
+
+    def where(self, chosen: Flags) -> tuple[pa.Table, Indexes, Floats]:
+        """The cells, classes and weights of some of the rows."""
+        places = np.flatnonzero(chosen)
+        return self.cells.take(to_arrow(places)), self.classes[places], self.weights[places]

@@ -14,13 +14,14 @@ from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
 from nbsql.core.stored import StoredModel
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, to_arrow
+from nbsql.engine.arrays import to_arrow
 from nbsql.engine.names import name_key
 from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.labelled import LabelledRows
 from nbsql.evaluation.measuring import measure
 from nbsql.evaluation.outcomes import outcomes
 from nbsql.evaluation.report import Evaluation
+from nbsql.evaluation.tallies import Tallier
 from nbsql.scoring.loaded import LoadedModel
 
 Connection = duckdb.DuckDBPyConnection
@@ -60,7 +61,8 @@ class Validation:
             work.register("model", model.stored.rows)
             whole = LoadedModel(StoredModel.from_query(work, "FROM _nb_recount('model', 'given')"))
         # Powers are learnt for their bins, so only an untuned model's edges are learnt again.
-        options = options if is_tuned(model) else replace(options, edges=None)
+        if model.tables.classes.offsets is None:
+            options = replace(options, edges=None)
         return cls(whole, LabelledRows.read(con, source, whole, folds), folds, options)
 
     def outcomes(self, progress: Progress = silent) -> list[pa.Table]:
@@ -89,30 +91,29 @@ class Validation:
             )
 
     def _model_maker(self) -> Callable[[int], StoredModel]:
-        if self.tune:
-            return self._tuned
-        emptied, trains_on = self._emptied(self.whole.stored), self.folds.trains_on
-        fixed = {name_key(name) for name in self.options.edges or ()}
-        if not fixed.issuperset(map(name_key, self.options.binned or ())):
-            # Learnt edges do not add up, so each fold's rows are counted afresh.
-            return lambda fold: _sum(emptied, self._train(trains_on(fold, self.rows.blocks)).rows)
-        numbers = np.unique(self.rows.blocks)
-        models = _each(lambda block: self._train(self.rows.blocks == block).rows, numbers)
-        parts = pa.concat_tables(models).combine_chunks()
-        block_of = np.repeat(numbers, [len(model) for model in models])
-        return lambda fold: _sum(emptied, parts.filter(to_arrow(trains_on(fold, block_of))))
+        """Statistics add up, so each block is counted once, unless a fold must learn more."""
+        fixed = set(map(name_key, self.options.edges or ()))
+        if self.tune or not fixed.issuperset(map(name_key, self.options.binned or ())):
+            return self._retrained
+        emptied, tally = self._emptied(self.whole.stored), Tallier(self.whole.scorer)
+        blocks = np.unique(self.rows.blocks)
+        tallies = _each(lambda block: tally(*self.rows.where(self.rows.blocks == block)), blocks)
+        parts = pa.concat_tables(tallies).combine_chunks()
+        block_of = np.repeat(blocks, [len(each) for each in tallies])
+        return lambda fold: _fold_model(
+            emptied, emptied, parts.filter(to_arrow(self.folds.trains_on(fold, block_of)))
+        )
 
-    def _train(self, chosen: Flags) -> StoredModel:
-        with private.session(self.rows.cells.filter(to_arrow(chosen))) as con:
-            return self.options.train(con, "given")
+    def _retrained(self, fold: int) -> StoredModel:
+        cells, *_ = self.rows.where(self.folds.trains_on(fold, self.rows.blocks))
+        with private.session(cells) as con:
+            model = self.options.train(con, "given")
+            if self.tune:
+                from nbsql.tuning import tuned
 
-    def _tuned(self, fold: int) -> StoredModel:
-        from nbsql.tuning import tuned
-
-        chosen = to_arrow(self.folds.trains_on(fold, self.rows.blocks))
-        with private.session(self.rows.cells.filter(chosen)) as con:
-            model, _ = tuned(con, "given", self.options, self.options.train(con, "given"), silent)
-        return _sum(self._emptied(model), model.rows)
+                model, _ = tuned(con, "given", self.options, model, silent)
+        emptied = self._emptied(model if self.tune else self.whole.stored)
+        return _fold_model(emptied, model.rows, model.rows)
 
     def _emptied(self, model: StoredModel) -> pa.Table:
         with private.session(model.rows) as con:
@@ -121,22 +122,19 @@ class Validation:
             return con.sql(f"{classes} FROM _nb_emptied('given', 'classes')").to_arrow_table()
 
     def _judge(self, fold: int, model: StoredModel) -> pa.Table:
-        held, scorer = self.rows.blocks == fold, LoadedModel(model).scorer
-        posteriors = scorer.posteriors(self.rows.cells.filter(to_arrow(held)))
-        actual, weights = self.rows.classes[held], self.rows.weights[held]
+        cells, actual, weights = self.rows.where(self.rows.blocks == fold)
+        scorer = LoadedModel(model).scorer
+        posteriors = scorer.posteriors(cells)
         return outcomes(
             self.whole.tables.classes, actual, scorer.decide(posteriors), weights, posteriors
         )
 
 
-def is_tuned(model: LoadedModel) -> bool:
-    return bool(len(model.stored.section("offset")) or len(model.stored.section("bandwidth")))
-
-
-def _sum(emptied: pa.Table, parts: pa.Table) -> StoredModel:
+def _fold_model(emptied: pa.Table, edged: pa.Table, parts: pa.Table) -> StoredModel:
     with private.session(parts) as con:
         con.register("emptied", emptied)
-        return StoredModel.from_query(con, "FROM _nb_fold_model('emptied', 'given')")
+        con.register("edged", edged)
+        return StoredModel.from_query(con, "FROM _nb_fold_model('emptied', 'edged', 'given')")
 
 
 def _each(

@@ -17,22 +17,17 @@ _nb_chosen AS (FROM _nb_emptied(model, '_nb_known_classes')),
 _nb_counted AS (SELECT m.* REPLACE (m.class::VARCHAR AS class) FROM query_table(batch) m)
 FROM _nb_update('_nb_chosen', '_nb_counted');
 
--- One fold's model: the choices of `emptied`, and the sum of the models in `counted`, which share their
--- edges. `counted` holds a model for each block of rows that the fold is trained on.
-CREATE OR REPLACE TEMP MACRO _nb_fold_model(emptied, counted) AS TABLE
-WITH
-_nb_parts AS (
+-- One fold's model: the choices of `emptied`, the edges of the model `edged`, and the sum of the
+-- statistics in `counted`, which has those of each block of rows that the fold learns from.
+CREATE OR REPLACE TEMP MACRO _nb_fold_model(emptied, edged, counted) AS TABLE
+WITH _nb_parts AS (
   FROM query_table(counted) UNION ALL BY NAME FROM query_table(emptied) m WHERE m.section = 'class'
-),
-_nb_fold_rows AS MATERIALIZED (
-  FROM query_table(emptied) m WHERE m.section NOT IN ('class', 'edge')
-  UNION ALL BY NAME
-  SELECT DISTINCT m.section, m.feature, m.position, m.n FROM query_table(counted) m WHERE m.section = 'edge'
-  UNION ALL BY NAME
-  FROM _nb_add_up('_nb_parts')
-),
-_nb_faults AS (SELECT NULL::VARCHAR AS fault)
-FROM _nb_seal('_nb_fold_rows', '_nb_faults');
+)
+FROM query_table(emptied) m WHERE m.section NOT IN ('class', 'edge')
+UNION ALL BY NAME
+SELECT m.section, m.feature, m.position, m.n FROM query_table(edged) m WHERE m.section = 'edge'
+UNION ALL BY NAME
+FROM _nb_add_up('_nb_parts');
 
 -- One row, `fault`: why a table's `cell`s, of the column `name`, cannot put rows in order of time, or
 -- NULL. Text sorts rightly only if it starts with the year and is all of one length, as 2024-03 is.

@@ -51,7 +51,6 @@ def evaluate(
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.scores import print_evaluation, print_json, print_next_steps
-    from nbsql.evaluation.validation import is_tuned
 
     _check_form(names, target, training, adjustments)
     outputs.check_workbook(excel, *names, db)
@@ -87,7 +86,7 @@ def evaluate(
     again = _typed({"folds": folds} | dealing)
     print_next_steps(
         evaluation,
-        tuned=bool(training.tune or (model and (is_tuned(model) or model.tables.given))),
+        tuned=bool(training.tune or (model and model.tables.classes.offsets is not None)),
         retry=["evaluate", *learn, *again] if target else ["train", *learn, "-o", "NEW_MODEL"],
         go_on=["train", *learn] if target else ["predict", names[0], "NEW_DATA", *common],
     )
