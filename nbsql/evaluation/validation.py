@@ -9,6 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from nbsql.core.derived import DerivedTables
 from nbsql.core.figures import counted
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
@@ -22,6 +23,8 @@ from nbsql.evaluation.measuring import measure
 from nbsql.evaluation.outcomes import outcomes
 from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.tallies import Tallier
+from nbsql.kinds.derive import derive
+from nbsql.scoring import Scorer
 from nbsql.scoring.loaded import LoadedModel
 
 Connection = duckdb.DuckDBPyConnection
@@ -90,7 +93,7 @@ class Validation:
                 f" trained on, which leaves the earliest {first} untested."
             )
 
-    def _model_maker(self) -> Callable[[int], StoredModel]:
+    def _model_maker(self) -> Callable[[int], DerivedTables]:
         """Statistics add up, so each block is counted once, unless a fold must learn more."""
         fixed = set(map(name_key, self.options.edges or ()))
         if self.tune or not fixed.issuperset(map(name_key, self.options.binned or ())):
@@ -104,7 +107,7 @@ class Validation:
             emptied, emptied, parts.filter(to_arrow(self.folds.trains_on(fold, block_of)))
         )
 
-    def _retrained(self, fold: int) -> StoredModel:
+    def _retrained(self, fold: int) -> DerivedTables:
         cells, *_ = self.rows.where(self.folds.trains_on(fold, self.rows.blocks))
         with private.session(cells) as con:
             model = self.options.train(con, "given")
@@ -121,20 +124,21 @@ class Validation:
             classes = "WITH classes AS (FROM _nb_classes('whole'))"
             return con.sql(f"{classes} FROM _nb_emptied('given', 'classes')").to_arrow_table()
 
-    def _judge(self, fold: int, model: StoredModel) -> pa.Table:
+    def _judge(self, fold: int, model: DerivedTables) -> pa.Table:
         cells, actual, weights = self.rows.where(self.rows.blocks == fold)
-        scorer = LoadedModel(model).scorer
+        scorer = Scorer(model)
         posteriors = scorer.posteriors(cells)
         return outcomes(
             self.whole.tables.classes, actual, scorer.decide(posteriors), weights, posteriors
         )
 
 
-def _fold_model(emptied: pa.Table, edged: pa.Table, parts: pa.Table) -> StoredModel:
+def _fold_model(emptied: pa.Table, edged: pa.Table, parts: pa.Table) -> DerivedTables:
     with private.session(parts) as con:
         con.register("emptied", emptied)
         con.register("edged", edged)
-        return StoredModel.from_query(con, "FROM _nb_fold_model('emptied', 'edged', 'given')")
+        rows = con.sql("FROM _nb_fold_model('emptied', 'edged', 'given')").to_arrow_table()
+    return derive(rows, "VARCHAR")
 
 
 def _each(
