@@ -77,10 +77,15 @@ def test_each_fold_is_tuned_on_its_own_training_rows(con, made_up):
 
 
 def test_a_tuned_model_keeps_its_choices_and_is_recounted(con, made_up):
-    rows = made_up(300, seed=1)
-    model = nbsql.train(made_up(300), "y", features=["size", "amount", "colour"], tune=True)
+    early, rows = (made_up(300, seed=seed).drop(columns=["note", "w"]) for seed in (0, 1))
+    for part in (early, rows):
+        part["colour"] = part.colour.mask(part.colour > "c3", "c3").str[:2]
+        part["twin"] = np.where((part["size"] > 1) == (part.y == "k1"), "same", "other")
+    model = nbsql.train(early, "y", tune=True)
+    assert all(len(model.stored.section(name)) for name in ("joint", "bandwidth", "offset"))
 
     def recount(part):
+        """An update, once the model's own rows have faded to nothing."""
         with model.stored.view(con) as view:
             faded = (
                 f"SELECT * REPLACE (n * if({STATISTIC}, 1e-15, 1) AS n, squares * 1e-15 AS squares)"
