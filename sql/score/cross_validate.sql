@@ -6,10 +6,11 @@
 CREATE OR REPLACE TEMP MACRO nb_cross_validate(
   source, target, folds := 10, seed := 0, group_by := NULL, order_by := NULL, tune := false,
   features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL,
-  binned := NULL, dates := NULL, pairs := NULL, edges := NULL, weight := NULL, alpha := NULL,
+  binned := NULL, edges := NULL, dates := NULL, pairs := NULL, weight := NULL, alpha := NULL,
   case_sensitive := NULL, text_model := NULL, ngrams := NULL, vocabulary := NULL, min_count := NULL
 ) AS TABLE
 WITH
+_nb_given_rows AS (FROM query(_nb_from(source))),
 _nb_asked AS (
   SELECT to_json({
     'target': target, 'folds': folds, 'seed': seed, 'group_by': group_by, 'order_by': order_by, 'tune': tune::BOOLEAN,
@@ -20,6 +21,6 @@ _nb_asked AS (
 ),
 _nb_figures AS MATERIALIZED (
   SELECT _nb_cross_validate({rows: r.rows, options: a.options}) AS figures
-  FROM (SELECT list(_nb_row) AS rows FROM query_table(source) _nb_row) r, _nb_asked a
+  FROM (SELECT list(_nb_row) AS rows FROM _nb_given_rows _nb_row) r, _nb_asked a
 )
 FROM (SELECT unnest(f.figures, recursive := true) FROM _nb_figures f) f ORDER BY f.fold ASC NULLS LAST;

@@ -45,5 +45,7 @@ _FIGURES = ", ".join(f"{field.name} DOUBLE" for field in fields(Metrics))
 UDFS = (
     Udf("_nb_outcome", outcome, None, OUTCOME, once=True),
     Udf("_nb_cut_costs", costs, ["UBIGINT"], _COSTS),
-    Udf("_nb_cross_validate", cross_validate, None, f"STRUCT(fold BIGINT, {_FIGURES})[]"),
+    Udf(
+        "_nb_cross_validate", cross_validate, None, f"STRUCT(fold BIGINT, {_FIGURES})[]", once=True
+    ),
 )
