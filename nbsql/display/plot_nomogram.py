@@ -84,6 +84,13 @@ def _label(panel: "Axes", scale: Scale, x: Floats, row: int, character: float) -
         for side, labels in taken.items():
             if all(abs(x[place] - centre) > half + other for centre, other in labels):
                 labels.append((x[place], half))
-                style = {"ha": "center", "va": "center", "size": 8, "textcoords": "offset points"}
-                panel.annotate(text, (x[place], row), (0, 10 * side - 1), **style)
+                panel.annotate(
+                    text,
+                    (x[place], row),
+                    (0, 10 * side - 1),
+                    textcoords="offset points",
+                    ha="center",
+                    va="center",
+                    size=8,
+                )
                 break

@@ -24,7 +24,8 @@ def leaking_columns(tables: DerivedTables) -> tuple[str, ...]:
     if tables.given:
         return ()
     n = tables.classes.n
-    entropy, found = _bits(n[None]), []
+    entropy = _bits(n[None])
+    found: list[str] = []
     for term in tables.terms:
         told, parts = _told(term)
         # A rule names its feature, and then a class for each of its values or curves.

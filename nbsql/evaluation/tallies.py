@@ -72,9 +72,11 @@ class Tallier:
         """For the classes and then each term: `n`, and any mean and squares, by slot and class."""
 
         def counts(slots: Indexes, rows: Indexes) -> Floats:
-            return np.bincount(slots * self._width + classes[rows], weights[rows])[None]
+            return np.array(
+                [np.bincount(slots * self._width + classes[rows], weights[rows])], float
+            )
 
-        yield np.bincount(classes, weights)[None]
+        yield np.array([np.bincount(classes, weights)], float)
         seen = self._scorer.observe(cells, False)
         places = {
             term.name: found
