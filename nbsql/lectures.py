@@ -37,7 +37,7 @@ class Lecture:
     title: str
     summary: str
     file: str
-    """The CSV file in `nbsql.lecture_data` that holds the training rows."""
+    """The CSV file in `nbsql.lecture_data` that holds the training rows, or the given figures."""
     target: str
     order: Mapping[str, tuple[str, ...]]
     """The slides' order of the classes and values, by column."""
@@ -46,10 +46,13 @@ class Lecture:
     options: Mapping[str, Any] = field(default_factory=dict)
     """Options of `nbsql.train` besides alpha."""
     priors: Mapping[str, float] | None = None
+    """Those of a given model."""
     notes: tuple[SlideNote, ...] = ()
+    given: bool = False
+    """The lecture gives probabilities or curves, and no rows."""
 
     def rows(self) -> "pd.DataFrame":
-        """The training rows, with the slides' order kept as pandas categories."""
+        """The file's rows, with the slides' order kept as pandas categories."""
         import pandas as pd
 
         types = {column: pd.CategoricalDtype(values) for column, values in self.order.items()}
@@ -58,9 +61,10 @@ class Lecture:
 
     def train(self, step: Step | None = None) -> "nbsql.Model":
         """The model with the settings of one step, by default the last."""
+        if self.given:
+            return nbsql.given(self.rows(), self.priors, self.target)
         alpha = (step or self.steps[-1]).alpha
-        model = nbsql.train(self.rows(), target=self.target, alpha=alpha, **self.options)
-        return model.adjust(priors=dict(self.priors)) if self.priors else model
+        return nbsql.train(self.rows(), target=self.target, alpha=alpha, **self.options)
 
     def to_excel(self, path: str | Path) -> None:
         """Write the lecture's workbook, with its rows and its notes on the slides."""
@@ -73,7 +77,7 @@ class Lecture:
         self.train().to_excel(
             path,
             evidence=pd.DataFrame([opening, *others]),
-            data=self.rows(),
+            data=None if self.given else self.rows(),
             handout=Handout(
                 self.title, self.summary, self._footnotes(), self.options.get("vocabulary", ())
             ),
@@ -138,11 +142,11 @@ _ALL = (
         name="meningitis",
         title="A stiff neck and a rare disease",
         summary="Meningitis gives a stiff neck half of the time, yet only 1 person in 50,000 has "
-        "it. The priors come from outside the rows, which are made up to give the lecture's "
-        "figures.",
-        file="patients.csv",
+        "it. The problem gives these probabilities, so there are no rows to count.",
+        file="meningitis.csv",
+        given=True,
         target="diagnosis",
-        order={"diagnosis": ("meningitis", "other")},
+        order={"class": ("meningitis", "other")},
         priors={"meningitis": 1 / 50000, "other": 49999 / 50000},
         steps=(Step("A patient has a stiff neck.", 0, {"stiff_neck": True}),),
         notes=(SlideNote("1/5000", "1/50000", "0.5 × 0.00002 is 0.00001, not 0.0001."),),
@@ -151,11 +155,12 @@ _ALL = (
         name="crocodile",
         title="Crocodile or alligator?",
         summary="Each species' length follows a normal curve, and the likelier species changes "
-        "where the curves cross. The rows are made up to give the lecture's figures: means 5 and "
-        "4, standard deviation 2.",
-        file="reptiles.csv",
+        "where the curves cross. The problem gives the curves: means 5 and 4, standard deviation "
+        "2.",
+        file="crocodile.csv",
+        given=True,
         target="species",
-        order={"species": ("crocodile", "alligator")},
+        order={"class": ("crocodile", "alligator")},
         steps=(Step("An animal of length 3.", 0, {"length": 3}),),
     ),
     Lecture(

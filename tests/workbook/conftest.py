@@ -10,11 +10,15 @@ from itertools import chain
 from pathlib import Path
 from zipfile import ZipFile
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from openpyxl.utils import range_boundaries
 
+import nbsql
+from nbsql.core.indexes import GAP
+from nbsql.core.terms import Lookup
 from nbsql.workbook import limits
 
 BATCH_HEADER = 4
@@ -182,3 +186,51 @@ def recalculated(office, export):
         return lambda: book().batch(len(rows))[shares].astype(float).to_numpy()
 
     return queue
+
+
+@pytest.fixture(scope="session")
+def customers():
+    """Made-up rows with every sort of column, whose class depends on two of them together."""
+    random, size = np.random.default_rng(0), 400
+    rows = pd.DataFrame(
+        {
+            "region": random.choice(["north", "south", "east"], size),
+            "age": random.integers(18, 70, size),
+            "spend": [f"${x:,.2f}" for x in random.lognormal(6, 0.5, size)],
+            "discount": [f"{x}%" for x in random.integers(2, 30, size)],
+            "plan": random.choice(["basic", "plus"], size),
+            "channel": random.choice(["web", "shop", None], size),
+            "visits": random.normal(5, 2, size).round(1),
+            "country": "here",
+            "joined": pd.Timestamp("2024-01-01 06:00")
+            + pd.to_timedelta(random.integers(0, 200, size), "D")
+            + pd.to_timedelta(random.integers(0, 3, size), "h"),
+        }
+    )
+    odds = 3 * ((rows["age"] > 40) == (rows["plan"] == "plus")) + 2 * rows["channel"].isna() - 3
+    odds += 1.5 * (rows["plan"] == "plus") + (rows["visits"] - 5) / 2
+    return rows.assign(left=np.where(random.logistic(size=size) < odds, "Yes", "No"))
+
+
+@pytest.fixture(scope="session")
+def tuned(customers):
+    """It has powers, offsets, smoothed bins, a gap as a value, the parts of a date and a pair."""
+    model = nbsql.train(customers, "left", dates=["joined"], tune=True)
+    lookups = [term for term in model.tables.terms if isinstance(term, Lookup)]
+    assert any(term.expected is not None and term.smoothed is not None for term in lookups)
+    assert any(GAP in term.values for term in lookups)
+    return model
+
+
+@pytest.fixture(scope="session")
+def agrees():
+    """Whether a recalculated Classify sheet has a model's answer for the first of some rows."""
+
+    def check(book, model, rows, **options):
+        scored = model.predict(rows, **options).iloc[0]
+        shares = [scored[name] for name in model.tables.classes.posterior_columns]
+        assert book.errors == []
+        assert book["posteriors"] == pytest.approx(shares, abs=1e-9)
+        assert book["prediction"] == [scored["predicted"]]
+
+    return check

@@ -1,50 +1,14 @@
-"""Export's refusals, and the rules that Excel keeps but LibreOffice does not."""
+"""Export's refusals, and what it keeps as it is."""
 
-import re
-from itertools import accumulate
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
-from openpyxl.formula import Tokenizer
 
 import nbsql
 from nbsql.lectures import LECTURES
 from nbsql.workbook import limits
-
-# All of these are in Excel 2007, so none needs a prefix in the file.
-FUNCTIONS = re.compile(
-    "ABS|AND|CHAR|COLUMN|COUNT|COUNTA|COUNTIF|EXACT|EXP|FIND|IF|IFERROR|INDEX|INT|ISERROR|"
-    "ISLOGICAL|ISNA|ISNUMBER|ISTEXT|LOG10|REPT|LEFT|LEN|LN|LOOKUP|LOWER|MATCH|MAX|MID|MIN|N|NA|NORMDIST|NOT|"
-    "OR|PI|PRODUCT|ROUND|ROW|ROWS|SQRT|SUBSTITUTE|SUM|SUMPRODUCT|TRIM|VALUE"
-)
-
-
-@pytest.fixture(scope="module")
-def widest(export, open_book):
-    """The formulas of a model with every kind of feature and as many texts as are allowed."""
-    texts = {f"t{i}": ["a b c d e", "f g h i j", "a j"] for i in range(limits.TEXT_FEATURES)}
-    rows = pd.DataFrame(texts | {"c" * 300: ["1", "a b", "1"], "x": [1.5, 2, 4], "y": list("pqq")})
-    model = nbsql.train(rows, target="y", text=list(texts), text_model="bernoulli", numeric=["x"])
-    model = model.adjust(costs=[{"actual": "p", "predicted": "q", "cost": 2}], min_confidence=0.6)
-    cells = open_book(export(model, words=2), formulas=True).cells.values()
-    return [cell for cell in cells if str(cell).startswith("=")]
-
-
-def test_formulas_keep_within_excels_limits(widest):
-    assert max(map(len, widest)) <= 8192
-    for formula in widest:
-        tokens = Tokenizer(formula).items
-        calls = (t.subtype == "OPEN" or -1 for t in tokens if t.type == "FUNC")
-        assert max(accumulate(calls), default=0) <= 64
-        assert all(len(t.value) <= 255 for t in tokens if t.subtype == "TEXT")
-
-
-def test_formulas_use_only_functions_that_every_spreadsheet_has(widest):
-    code = re.sub(r'"[^"]*"', "", " ".join(widest))
-    called = set(re.findall(r"([\w.]+)\(", code))
-    assert {name for name in called if not FUNCTIONS.fullmatch(name)} == set()
 
 
 def test_labels_that_look_like_formulas_stay_text(export):

@@ -166,4 +166,4 @@ def test_a_vocabulary_too_large_to_keep_still_gives_the_whole_models_posterior(a
     assert book["posteriors"] == posteriors(cut_model, t="a r zz", c="y")
     assert "The 2 most telling of the 18 words" in book.text("Words")
     assert "the 2 commonest of 5 values" in book.text("Counts")
-    assert "This workbook keeps" in book.text("About")
+    assert "this workbook keeps" in book.text("About")

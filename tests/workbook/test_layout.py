@@ -54,8 +54,8 @@ def test_a_number_shows_its_mean_variance_and_density(lecture_book):
 
 def test_gaussians_have_a_chart_and_a_boundary(lecture_book):
     book = lecture_book("crocodile")
-    assert book.row("Gaussians", "crocodile") == [3, 5, 4, 2]
-    assert [4.5, "alligator", "crocodile"] in book.rows("Gaussians")
+    assert book.row("Gaussians", "crocodile") == [5, 4, 2]
+    assert book.row("Gaussians", 4.5) == ["alligator", "crocodile"]
     with ZipFile(book.path) as archive:
         assert "xl/charts/chart1.xml" in archive.namelist()
 
@@ -91,15 +91,16 @@ def test_a_large_vocabulary_lists_the_known_words_and_shares_a_row_for_the_absen
 @pytest.mark.parametrize(
     ("name", "sheets"),
     [
-        ("weather", ["Probabilities", "Counts"]),
-        ("crocodile", ["Gaussians"]),
-        ("tweets", ["Words"]),
+        ("weather", ["Summary", "Batch", "Probabilities", "Counts"]),
+        ("crocodile", ["Batch", "Gaussians"]),
+        ("meningitis", ["Batch", "Probabilities"]),
+        ("tweets", ["Summary", "Batch", "Words"]),
     ],
 )
 def test_sheets_that_a_model_does_not_need_are_left_out(export, open_book, name, sheets):
     book = open_book(export(LECTURES[name].train())).xlsx
     visible = [sheet.title for sheet in book if sheet.sheet_state == "visible"]
-    assert visible == ["Classify", "Summary", "Batch", *sheets, "About"]
+    assert visible == ["Classify", *sheets, "About"]
 
 
 def test_without_evidence_classify_holds_the_commonest_value_or_the_mean(export, open_book):

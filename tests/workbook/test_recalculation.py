@@ -231,3 +231,23 @@ def test_public_data(check_all, public_data):
             "sms_spam": public(public_data, "sms_spam", "label", rows=8),
         }
     )
+
+
+def test_tuned_models_dates_and_pairs(check_all, tuned, customers):
+    numbers = {"spend": [400.0, 90, 1200, None], "discount": [0.1, None, 0.02, 0.29]}
+    rows = customers[:4].assign(**numbers).drop(columns="left")
+    rows.loc[1, ["age", "joined"]], rows.loc[2, "plan"] = None, "unheard of"
+    rows.loc[3, "joined"] = pd.Timestamp("2030-12-25 23:00")
+    pairs = [["region", "channel"], ["age", "visits"]]
+    paired = nbsql.train(customers, "left", dates=["joined"], binned=["age", "visits"], pairs=pairs)
+    texts, messages = made_up_messages(text_model="damped", ngrams=2)
+    absent, _ = made_up_messages(text_model="bernoulli")
+    check_all(
+        {
+            "tuned": (tuned, rows),
+            "threshold": (tuned.adjust(threshold=0.2, positive="No"), rows),
+            "dates and pairs": (paired.adjust(powers={"spend": 0.5, "region": 0}), rows),
+            "damped": (texts.adjust(powers={"body (word pairs)": 0.3}), messages),
+            "absent words": (absent.adjust(powers={"body": 0.5, "size": 0}), messages),
+        }
+    )
