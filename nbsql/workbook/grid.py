@@ -1,10 +1,11 @@
 """Sheets of cells, on top of XlsxWriter: text stays text, and a formula comes with its result."""
 
-import math
 import re
 import textwrap
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,13 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_range, xl_range_abs
 
 from nbsql.workbook import styles
+from nbsql.workbook.pages import LANDSCAPE, ROW_HEIGHT, set_up_pages
 from nbsql.workbook.styles import Style
 
 Value = str | float | bool | None
 
 # Widths, in characters.
-_NARROWEST, _WIDEST, _NOTE, _PORTRAIT, _LANDSCAPE = 12, 46, 84, 150, 240
+_NARROWEST, _WIDEST, _NOTE = 12, 46, 84
 _MOST_LINES, _LONGEST_WORD = 12, 64
 _BOLD = 1.15
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -97,7 +99,9 @@ class Sheet:
         self._notes: list[tuple[int, Content, Style]] = []
         self._words: dict[int, float] = {}
         self._hidden: list[range] = []
-        self._printed = self.xlsx.xls_colmax
+        self._heights: dict[int, float] = {}
+        self._headings: list[int] = []
+        self._printed_rows = 0
         self._plain = book.xlsx.add_format()
         self.takes_rows = False
         """Its empty cells are unlocked, so that rows can be pasted and copied down."""
@@ -161,6 +165,9 @@ class Sheet:
     def widen(self, column: int, width: float) -> None:
         self._widths[column] = max(self._widths.get(column, _NARROWEST), width)
 
+    def heighten(self, row: int, height: float) -> None:
+        self._heights[row] = max(self._heights.get(row, 0), height)
+
     def even_out(self, columns: range, widest: float) -> None:
         """Give columns one width: that of the widest, up to a limit."""
         width = min(widest, max(self._width(column) for column in columns))
@@ -180,12 +187,13 @@ class Sheet:
     def open_with(self, title: str, note: str) -> int:
         """Write the title and what the sheet is for; return the first free row."""
         self.write(0, 0, title, styles.TITLE)
-        self.xlsx.set_row(0, 26)
+        self.heighten(0, 26)
         self.note(1, note)
         return 3
 
     def heading(self, row: int, text: str) -> None:
         self.write(row, 0, text, styles.HEADING)
+        self._headings.append(row)
 
     def note(self, row: int, content: Content, style: Style = styles.NOTE) -> None:
         """Run a sentence across the page, once the columns' widths are known."""
@@ -201,10 +209,9 @@ class Sheet:
         first = cells.partition(":")[0]
         self.highlight(cells, f"=AND({first}>0.9995,{first}<0.999995)", num_format=num_format)
 
-    def print_only(self, rows: int, columns: int) -> None:
-        """Keep what is too wide for paper out of print."""
-        self.xlsx.print_area(0, 0, rows - 1, columns - 1)
-        self._printed = columns
+    def print_only(self, rows: int) -> None:
+        """Print so many rows, and as many columns as one page holds."""
+        self._printed_rows = rows
 
     def lay_out(self) -> None:
         if self.xlsx.hidden:
@@ -223,12 +230,13 @@ class Sheet:
             self.xlsx.set_column(column, column, self._width(column), look)
         for columns in self._hidden:
             self.xlsx.set_column(columns[0], columns[-1], None, look, {"hidden": True})
-        self._set_heights({row: reach for row, _, _ in self._notes})
+        self._fit_rows({row: reach for row, _, _ in self._notes})
         # A number format has room for two conditions, and DECIMAL and PERCENT use both.
         used = xl_range(0, 0, self.xlsx.dim_rowmax, max(self._widths))
         self.highlight(used, "=AND(ISNUMBER(A1),A1=0)", num_format="0")
         self.xlsx.ignore_errors({"number_stored_as_text": used})
-        self._set_up_page(sum(self._width(c) for c in self._widths if c < self._printed))
+        self.xlsx.hide_gridlines(2)
+        self._set_up_pages()
 
     def _width(self, column: int) -> float:
         """Never so narrow that a wrapped word breaks."""
@@ -237,23 +245,22 @@ class Sheet:
         width = self._fixed.get(column) or self._widths.get(column, _NARROWEST)
         return max(width, min(_LONGEST_WORD, self._words.get(column, 0)))
 
-    def _set_heights(self, merged: dict[int, float]) -> None:
+    def _fit_rows(self, merged: dict[int, float]) -> None:
         """Make rows as tall as their wrapped text, which LibreOffice does not do on opening."""
-        lines: dict[int, int] = {}
         for (row, column), text in self._wrapped.items():
             # Most letters are narrower than the digit that widths are measured in.
             room = int(merged[row] * 1.05 if row in merged else self._width(column) - 1)
             needed = sum(len(textwrap.wrap(line, max(1, room))) or 1 for line in text.splitlines())
-            lines[row] = max(lines.get(row, 1), needed)
-        for row, count in lines.items():
-            if count > 1:
-                self.xlsx.set_row(row, 15 * min(count, _MOST_LINES) + 1)
+            if needed > 1:
+                self.heighten(row, ROW_HEIGHT * min(needed, _MOST_LINES) + 1)
+        for row, height in self._heights.items():
+            self.xlsx.set_row(row, height)
 
-    def _set_up_page(self, width: float) -> None:
-        self.xlsx.hide_gridlines(2)
-        self.xlsx.set_paper(9)
-        self.xlsx.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
-        self.xlsx.set_footer("&L&A&RPage &P of &N")
-        if width > _PORTRAIT:
-            self.xlsx.set_landscape()
-        self.xlsx.fit_to_pages(math.ceil(width / _LANDSCAPE), 0)
+    def _set_up_pages(self) -> None:
+        widths = [self._width(column) for column in range(max(self._widths) + 1)]
+        rows = self._printed_rows or self.xlsx.dim_rowmax + 1
+        if self._printed_rows:
+            widths = widths[: max(1, bisect(list(accumulate(widths)), LANDSCAPE))]
+            self.xlsx.print_area(0, 0, rows - 1, len(widths) - 1)
+        starts = sorted({0, *(row for row in self._headings if row < rows), rows})
+        set_up_pages(self.xlsx, sum(widths), starts, self._heights)

@@ -83,7 +83,8 @@ def _phrase(term: Words) -> str:
     """The words that point most to the class that has the most telling one."""
     if not term.words:
         return ""
-    telling = term.leaning
-    scores = telling[:, telling.max(axis=0).argmax()]
-    best = np.argsort(-scores, kind="stable")[:_PHRASE]
-    return " ".join(term.words[word] for word in best if scores[word] > 0 or word == best[0])
+    leaning = term.leaning
+    scores = leaning[:, leaning.max(axis=0).argmax()]
+    first, *others = np.argsort(-scores, kind="stable")[:_PHRASE]
+    strong = [word for word in others if scores[word] > scores[first] / 2]
+    return " ".join(term.words[word] for word in (first, *strong))

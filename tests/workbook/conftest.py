@@ -17,8 +17,6 @@ import pytest
 from openpyxl.utils import range_boundaries
 
 import nbsql
-from nbsql.core.indexes import GAP
-from nbsql.core.terms import Lookup
 from nbsql.workbook import limits
 
 BATCH_HEADER = 4
@@ -209,17 +207,31 @@ def customers():
     )
     odds = 3 * ((rows["age"] > 40) == (rows["plan"] == "plus")) + 2 * rows["channel"].isna() - 3
     odds += 1.5 * (rows["plan"] == "plus") + (rows["visits"] - 5) / 2
+    rows.loc[::20, "visits"] = None
     return rows.assign(left=np.where(random.logistic(size=size) < odds, "Yes", "No"))
 
 
 @pytest.fixture(scope="session")
 def tuned(customers):
-    """It has powers, offsets, smoothed bins, a gap as a value, the parts of a date and a pair."""
-    model = nbsql.train(customers, "left", dates=["joined"], tune=True)
-    lookups = [term for term in model.tables.terms if isinstance(term, Lookup)]
-    assert any(term.expected is not None and term.smoothed is not None for term in lookups)
-    assert any(GAP in term.values for term in lookups)
-    return model
+    """All that tuning may choose, set by hand: powers, offsets, smoothing, gaps, dates and pairs."""
+    pairs = [["age", "plan"], ["age", "visits"], ["channel", "visits"]]
+    edges = {"age": [30, 41, 55], "visits": [2, 3, 4, 5, 6, 7, 8], "spend": [300, 500]}
+    model = nbsql.train(customers, "left", dates=["joined"], edges=edges, pairs=pairs)
+    smoothed = [*edges, *map(" × ".join, pairs)]
+    with nbsql.connect() as con:
+        model.save("m", con=con)
+        con.executemany(
+            "INSERT INTO m (section, feature, class, n) VALUES (?, ?, ?, ?)",
+            [
+                *(("bandwidth", name, None, 0.4) for name in smoothed),
+                *(("gaps", name, None, None) for name in ("channel", "visits")),
+                ("offset", None, "Yes", 1.2),
+            ],
+        )
+        con.execute("UPDATE m SET position = (SELECT count(*) FROM m) WHERE section = 'format'")
+        model = nbsql.load("m", con=con)
+    terms = enumerate(model.tables.terms)
+    return model.adjust(powers={term.name: 0.5 + place / 20 for place, term in terms})
 
 
 @pytest.fixture(scope="session")

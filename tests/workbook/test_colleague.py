@@ -59,9 +59,11 @@ def test_summary_says_what_from_where_how_well_and_why(path, open_book, customer
 
 
 def test_summary_joins_many_bins_into_a_few(export, open_book, tuned):
-    rows = open_book(export(tuned)).rows("Summary")
+    powers = {term.name: int(term.name == "visits") for term in tuned.tables.terms}
+    rows = open_book(export(tuned.adjust(powers=powers))).rows("Summary")
     start = rows.index(["visits"]) + 2
-    assert sum(row[1] for row in rows[start : start + 5]) == 400
+    assert sum(row[1] for row in rows[start : start + 5]) == 380
+    assert rows[start + 5][:2] == ["(missing)", 20]
 
 
 def test_a_pair_is_a_two_way_table_with_its_totals(export, open_book):

@@ -144,7 +144,8 @@ class Trial:
         self.model = model.adjust(alpha=alpha) if changes else model
         # The rows and their columns go in backwards, with filler so that no row is empty.
         self.rows = rows.iloc[::-1, ::-1].reset_index(drop=True)
-        spare = len(model.tables.roles) + 1 - rows.shape[1]
+        ignored = [role for role in model.tables.roles if role.kind == "ignored"]
+        spare = len(model.tables.inputs) + len(ignored) + 1 - rows.shape[1]
         pasted = self.rows.assign(**{f"unused {i}": "-" for i in range(spare)})
         changes["evidence"] = self.rows.astype(object).iloc[0].to_dict()
         self.changed = office.change(self.path, pasted, **changes)

@@ -80,7 +80,7 @@ def write_batch(
     sheet.book.define("batch", sheet.ref(HEADER, left))
     printed = min(rows, max(len(cases), limits.PRINTED_ROWS))
     _write_warnings(sheet, room, heading_problem, printed)
-    sheet.print_only(HEADER + 1 + printed, left + len(names))
+    sheet.print_only(HEADER + 1 + printed)
     sheet.hide(range(room.stop, end))
     if many:
         sheet.hide(range(_SHARES, _SHARES + classes))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nbsql.workbook.grid import Sheet
-from nbsql.workbook.styles import CURVE_COLOURS
+from nbsql.workbook.styles import CURVE_COLOURS, NOTE
 
 CHART_ROWS = 15
 _FONT = {"size": 10, "bold": False}
@@ -27,6 +27,7 @@ def place(
     chart.set_size({"width": 620, "height": 20 * CHART_ROWS - 10})
     chart.set_chartarea({"border": {"none": True}})
     sheet.xlsx.insert_chart(row, 0, chart, {"x_offset": 2})
+    sheet.write(row + CHART_ROWS - 1, 0, None, NOTE)  # So that the sheet reaches its foot.
 
 
 def place_bars(sheet: Sheet, row: int, rows: int) -> None:

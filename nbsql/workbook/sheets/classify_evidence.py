@@ -20,6 +20,8 @@ from nbsql.workbook.sheets.inputs import guide, input_style
 
 _REASONS = 3
 _BAR, _BLOCK = 16, "█"
+# The longest bar stands for at least these log odds, so that weak evidence looks weak.
+_LEAST_SCALE = 0.5
 _FORM = _REASONS + 2
 """How far the form's first input lies below the first free row."""
 
@@ -42,7 +44,7 @@ def write_row(view: View, row: int) -> int:
     for column, flag in enumerate(_flags(view), 1):
         sheet.write(row + 2, column, flag, styles.FLAG)
         sheet.widen(column, 15)
-    sheet.xlsx.set_row(row + 2, 36 if view.parameters.texts else 25)
+    sheet.heighten(row + 2, 36 if view.parameters.texts else 25)
     _write_result(view, row + 3, row + 4)
     return row + 5
 
@@ -53,6 +55,7 @@ def write_form(view: View, row: int) -> int:
     pulls = weigh(view.working, view.answer)
     rival = view.answer.if_chosen(class_name(view.tables, pulls.rival))
     _write_result(view, row - 1, top - 2)
+    sheet.put_row(row - 1, 3, [None, None], styles.ANSWER)
     _write_reasons(view, row, pulls, rival)
     sides = joined("◄ {}", rival), joined("{} ►", view.answer.prediction)
     sheet.put_header(top - 1, ["Feature, most telling first", "Evidence", *sides, "Note"])
@@ -106,6 +109,7 @@ def _flags(view: View) -> list[Formula]:
 def _write_result(view: View, row: int, message_row: int) -> None:
     sheet, answer = view.sheet, view.answer
     sheet.put(row, 0, "Result", styles.ANSWER_LABEL)
+    sheet.heighten(row, 24)
     view.make_room_for_any_class(row, range(1, 2))
     sheet.book.define("prediction", sheet.put(row, 1, answer.prediction, styles.ANSWER))
     share = answer.if_chosen(answer.confidence, constant(DASH))
@@ -147,8 +151,10 @@ def _bars(view: View, pulls: Pulls) -> list[tuple[Formula, Formula]]:
         for parts in (shares[each.name] for each in view.tables.inputs)
     ]
     cells, totals = steps(view.working, "pull of each input", sums)
-    longest = max(1.0, *(abs(total.number) for total in totals))
-    scale = view.aside("longest bar", Formula(f"MAX(1,MAX({cells}),-MIN({cells}))", longest))
+    longest = max(_LEAST_SCALE, *(abs(total.number) for total in totals))
+    scale = view.aside(
+        "longest bar", Formula(f"MAX({_LEAST_SCALE},MAX({cells}),-MIN({cells}))", longest)
+    )
 
     def bar(total: Formula, sign: int) -> Formula:
         blocks = math.floor(max(0, sign * total.number) / longest * _BAR + 0.5)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Term
+from nbsql.core.terms import Lookup, Term
 from nbsql.workbook import limits
 from nbsql.workbook.evidence import Case
 from nbsql.workbook.formulas import DASH, choose, constant, joined
@@ -106,3 +106,9 @@ def is_turned(tables: DerivedTables) -> bool:
 
 def has_many_classes(tables: DerivedTables) -> bool:
     return len(tables.classes.labels) > limits.CLASSES_SIDE_BY_SIDE
+
+
+def is_slide_sized(tables: DerivedTables) -> bool:
+    """Whether its counts fit the slides' own tables."""
+    smoothed = any(isinstance(t, Lookup) and t.smoothed is not None for t in tables.terms)
+    return not (is_turned(tables) or has_many_classes(tables) or smoothed)

@@ -14,7 +14,7 @@ from nbsql.workbook.live.likelihood import Likelihood
 from nbsql.workbook.live.logs import every_class
 from nbsql.workbook.live.parameters import ClassNumber, Parameters
 from nbsql.workbook.live.tallies import Figures
-from nbsql.workbook.sheets.classify_view import has_many_classes, is_turned
+from nbsql.workbook.sheets.classify_view import has_many_classes, is_slide_sized
 from nbsql.workbook.styles import Style
 
 _SMOOTHING = (
@@ -82,10 +82,10 @@ def write_counts(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTabl
     )
     if note := omission(tables, shown):
         sheet.note(2, note)
-    small = not (is_turned(tables) or has_many_classes(tables) or smoothed)
+    write = _write_slide if is_slide_sized(tables) else _write_grid
     for table in shown:
         sheet.heading(row, table.caption)
-        row = (_write_slide if small else _write_grid)(sheet, row + 1, parameters, table) + 1
+        row = write(sheet, row + 1, parameters, table) + 1
 
 
 def _put_count(

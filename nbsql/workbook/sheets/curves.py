@@ -41,7 +41,6 @@ def write_curves(
     )
     if len(terms) > limits.CHARTS:
         sheet.note(2, f"The first {limits.CHARTS} features have a chart.")
-    pages = []
     for position, term in enumerate(terms):
         sheet.heading(row, term.name)
         top = row + 2
@@ -52,8 +51,6 @@ def write_curves(
         if position < limits.CHARTS:
             _draw(sheet, working, row, top, parameters, term)
             row += CHART_ROWS + 1
-            pages += [row] * (position % 2 == 1 and position + 1 < len(terms))
-    sheet.xlsx.set_h_pagebreaks(pages)
     for column in range(5):
         sheet.widen(column, 18)
 

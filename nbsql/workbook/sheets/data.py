@@ -66,7 +66,7 @@ def write_live_data(
     sheet.put(HEADER, len(at), "note", styles.HEADER)
     sheet.widen(len(at), 48)
     sheet.hide(range(len(at) + 1, end))
-    sheet.print_only(HEADER + 1 + min(size, rows.num_rows + limits.HANDOUT_SPARE_ROWS), len(at) + 1)
+    sheet.print_only(HEADER + 1 + min(size, rows.num_rows + limits.HANDOUT_SPARE_ROWS))
 
     def column(key: str) -> DataColumn:
         first, last = lines[0][key].text, lines[-1][key].text

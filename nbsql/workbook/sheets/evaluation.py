@@ -32,10 +32,9 @@ def write_evaluation(sheet: Sheet, working: Down, evaluation: Evaluation) -> Non
     many = len(evaluation.classes) > limits.CLASSES_SIDE_BY_SIDE
     if not many:
         row = _write_confusion(sheet, row, evaluation, many)
-    sheet.xlsx.set_h_pagebreaks([row])
     row = _write_curves(sheet, working, row, evaluation)
     if many:
-        sheet.print_only(row, 6)
+        sheet.print_only(row)
         _write_confusion(sheet, row, evaluation, many)
 
 

@@ -1,6 +1,7 @@
 """The Probabilities sheet: the lecture's table for every value, as fractions and as decimals."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nbsql.workbook.live.logs import every_class
 from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.live.tallies import Figures
 from nbsql.workbook.sheets.classes import class_and_size, prior, prior_fraction
-from nbsql.workbook.sheets.classify_view import has_many_classes
+from nbsql.workbook.sheets.classify_view import has_many_classes, is_slide_sized
 from nbsql.workbook.sheets.counts import CountTable, omission
 from nbsql.workbook.sheets.inputs import accept_share
 
@@ -39,11 +40,15 @@ def write_probabilities(sheet: Sheet, parameters: Parameters, shown: Sequence[Co
         forms = {"Given": lambda row, column, p: _put_given(sheet, row, column, parameters, p)}
     elif has_many_classes(tables):
         del forms["As fractions"]
-    for heading, put in forms.items():
-        sheet.heading(row, heading)
-        row += 1
-        for band in _bands(shown):
-            row = _write_band(sheet, row, parameters, band, put)
+    if is_slide_sized(tables):
+        for heading, put in forms.items():
+            sheet.heading(row, heading)
+            row += 1
+            for band in _bands(shown):
+                row = _write_band(sheet, row, parameters, band, put)
+    else:
+        for table in shown:
+            row = _write_turned(sheet, row, parameters, table, list(forms.values()))
 
     sheet.heading(row, "Priors")
     sheet.put_header(row + 1, (tables.settings.target, "Fraction", "Prior"))
@@ -63,6 +68,23 @@ def _put_given(sheet: Sheet, row: int, column: int, parameters: Parameters, p: L
     else:
         tally.move(p.value, p.label, sheet, (row, column), styles.DECIMAL_INPUT)
         accept_share(sheet, row, column)
+
+
+def _write_turned(
+    sheet: Sheet, row: int, parameters: Parameters, table: CountTable, forms: Sequence[Put]
+) -> int:
+    """A row for each value, and each form of its likelihood in every class."""
+    tables, term = parameters.tables, table.term
+    labels = tables.classes.labels
+    sheet.heading(row, table.caption)
+    sheet.put_header(row + 1, ["Value", *labels * len(forms)])
+    for at, (value, likelihoods) in enumerate(table.likelihoods.items(), row + 2):
+        sheet.put(at, 0, spelling(tables, term.values, value), styles.LABEL)
+        for column, (put, likelihood) in enumerate(product(forms, likelihoods), 1):
+            put(at, column, likelihood)
+    if has_many_classes(tables):
+        sheet.even_out(range(1, len(labels) + 1), 8.5)
+    return row + len(table.likelihoods) + 3
 
 
 def _bands(shown: Sequence[CountTable]) -> Iterator[Band]:
