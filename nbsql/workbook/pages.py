@@ -30,7 +30,7 @@ def set_up_pages(
     breaks, used = [], 0.0
     for start, stop in pairwise(starts):
         height = sum(heights.get(row, ROW_HEIGHT) for row in range(start, stop))
-        if used + height > room and used > room / 3 and height <= room:
+        if used + height > room and used > room / 2 and height <= room:
             breaks.append(start)
             used = 0
         used = (used + height) % room

@@ -92,7 +92,7 @@ def after(office, export, open_book, tuned, plain, tmp_path_factory):
         "counts, alpha": submit(counts, evidence=[0, 5], alpha=[3]),
         "half a count": submit(counts, evidence=[2.5, 5]),
         "probability": submit(meningitis, cells={("Probabilities", 8, 3): 0.05}, evidence=["no"]),
-        "mean": submit(export(LECTURES["crocodile"]), cells={("Gaussians", 6, 2): 8}),
+        "mean": submit(export(LECTURES["crocodile"]), cells={("Gaussians", 6, 2): 1}),
     }
     books = cache(lambda name: queued[name]())
     books.counts = counts
@@ -163,5 +163,5 @@ def test_a_given_probability_is_an_input_and_the_other_value_takes_the_rest(afte
     assert after("probability")["posteriors"] == pytest.approx(products / products.sum())
 
 
-def test_a_changed_mean_moves_the_boundary(after):
-    assert after("mean").rows("Gaussians")[-1][0] == pytest.approx(6)
+def test_a_changed_mean_moves_the_boundary_and_its_sides(after):
+    assert after("mean").rows("Gaussians")[-1] == [pytest.approx(2.5), "crocodile", "alligator"]

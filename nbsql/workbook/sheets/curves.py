@@ -8,6 +8,7 @@ import numpy as np
 from nbsql.core.derived import Boundary
 from nbsql.core.terms import Curve
 from nbsql.workbook import limits, styles
+from nbsql.workbook.formulas import choose
 from nbsql.workbook.grid import Content, Formula, Sheet
 from nbsql.workbook.live.boundaries import crossing
 from nbsql.workbook.live.likelihood import log_density
@@ -115,9 +116,14 @@ def _write_boundaries(
 ) -> int:
     sheet.put_header(row, ("Decision boundary", "Likelier below", "Likelier above"))
     for at, boundary in enumerate(boundaries, row + 1):
-        x = crossing(working, parameters, term, boundary)
+        x, swapped = crossing(working, parameters, term, boundary)
         sheet.put(at, 0, x, styles.amount(boundary.x, styles.key(styles.CELL)))
-        sheet.put_row(at, 1, (boundary.below, boundary.above), styles.TEXT)
+        below, above = (
+            Formula(f"INDEX(classes,{parameters.tables.classes.labels.index(label) + 1})", label)
+            for label in (boundary.below, boundary.above)
+        )
+        sides = choose(swapped, False, above, below), choose(swapped, False, below, above)
+        sheet.put_row(at, 1, sides, styles.TEXT)
     return row + len(boundaries) + 2
 
 
