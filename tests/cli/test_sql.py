@@ -99,3 +99,8 @@ def test_a_file_trains_in_sql_as_it_does_in_python(con):
 )
 def test_a_bad_table_is_refused(refused, options, cause):
     assert cause in refused(f"sql 'SELECT 1' {options}")
+
+
+def test_piped_rows_wait_in_bounded_memory(run):
+    script = "SELECT current_setting('operator_memory_limit') AS bound"
+    assert run("sql", stdin=script).out == "bound\n953.6 MiB\n"
