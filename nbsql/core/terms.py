@@ -170,14 +170,6 @@ class Words:
         odds: Floats = (self.n / share + 10) / (rest / (1 - share) + 10)
         return np.log(odds)
 
-    # TRANSITIONAL: read `leaning` instead.
-    def telling(self, priors: Floats) -> Floats:
-        """What each word says for each class: its part of the information about the class."""
-        joint = self.probability * priors
-        with np.errstate(divide="ignore", invalid="ignore"):
-            lift = np.log(self.probability / joint.sum(axis=1, keepdims=True))
-            return np.where(joint > 0, joint * lift, 0)
-
 
 @dataclass(frozen=True, eq=False)
 class WordWeights:

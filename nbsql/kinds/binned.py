@@ -13,7 +13,7 @@ from nbsql.kinds.shapes import lookup
 
 def _terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
     for entry in entries:
-        names, edges = model.places[entry.feature], np.array(entry.edges, float)
+        names, edges = model.places()[entry.feature], np.array(entry.edges, float)
         yield lookup(model, entry, Edges(entry.source, names, edges, entry.gaps))
 
 

@@ -10,7 +10,7 @@ from nbsql.kinds.shapes import lookup
 
 def _terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
     for entry in entries:
-        yield lookup(model, entry, model.keys[entry.feature])
+        yield lookup(model, entry, model.keys()[entry.feature])
 
 
 KIND = Kind("categorical", "categorical", "label", "counts", _terms)

@@ -12,7 +12,7 @@ from nbsql.kinds.shapes import lookup
 
 def _terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
     for entry in entries:
-        keys, part = model.keys[entry.feature], cast(Part, entry.part)
+        keys, part = model.keys()[entry.feature], cast(Part, entry.part)
         numbers = tuple(sorted(int(key) for key in keys.matches if key.isdecimal()))
         yield lookup(model, entry, DatePart(entry.source, keys.values, part, numbers, entry.gaps))
 

@@ -5,7 +5,7 @@ if the model has a feature that needs it.
 """
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -50,6 +50,12 @@ class OpenedModel:
     def __init__(self, con: duckdb.DuckDBPyConnection, settings: Settings) -> None:
         self.settings = settings
         self._con, self._unmade = con, dict(_STAGES)
+        columns = ", ".join(field.name for field in fields(Entry))
+        listed = self.rows(f"SELECT {columns} FROM query_table('terms') ORDER BY position")
+        self.entries = {row[0]: Entry(*row) for row in listed}
+        # Not cached_property, whose one lock in Python 3.11 would make threads take turns.
+        self.places, self.keys = cache(self._places), cache(self._keys)
+        self.counts = cache(self._counts)
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         return self._run(query).fetchall()
@@ -73,21 +79,12 @@ class OpenedModel:
         parts = np.split(flat.reshape(len(columns), -1, width), starts[1:] // width, axis=1)
         return dict(zip(self.entries, parts, strict=False))
 
-    @cached_property
-    def entries(self) -> dict[str, Entry]:
-        """Every feature, in order."""
-        columns = ", ".join(field.name for field in fields(Entry))
-        rows = self.rows(f"SELECT {columns} FROM query_table('terms') ORDER BY position")
-        return {row[0]: Entry(*row) for row in rows}
-
-    @cached_property
-    def places(self) -> dict[str, tuple[str, ...]]:
+    def _places(self) -> dict[str, tuple[str, ...]]:
         """The names of each count table's places."""
         rows = self.rows("SELECT feature, names FROM query_table('places')")
         return {feature: tuple(names) for feature, names in rows}
 
-    @cached_property
-    def keys(self) -> dict[str, Keys]:
+    def _keys(self) -> dict[str, Keys]:
         """The index of each feature whose values are counted."""
         rows = self.rows(
             "SELECT feature, list(key), list(index),"
@@ -98,12 +95,11 @@ class OpenedModel:
         for feature, keys, places, all_words in rows:
             entry, matches = self.entries[feature], dict(sorted(zip(keys, places, strict=True)))
             found[feature] = Keys(
-                entry.source, self.places[feature], matches, all_words, entry.gaps
+                entry.source, self.places()[feature], matches, all_words, entry.gaps
             )
         return found
 
-    @cached_property
-    def counts(self) -> dict[str, Floats]:
+    def _counts(self) -> dict[str, Floats]:
         """The grids of `n`, `total`, `smoothed` and `probability` of single features."""
         source = _STAGES["likelihoods"]
         if any(entry.bandwidth for entry in self.entries.values()):

@@ -15,7 +15,7 @@ _TABLES = "_nb_pair_likelihoods('opened', 'classes', 'categories', 'sides')"
 
 def _terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
     sides: dict[tuple[str, int], Side] = {
-        (feature, side): model.keys[column]
+        (feature, side): model.keys()[column]
         if edges is None
         else Edges(column, tuple(names), np.array(edges, float), gaps)
         for feature, side, column, names, edges, gaps in model.rows(_SIDES)

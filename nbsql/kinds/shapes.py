@@ -10,7 +10,7 @@ from nbsql.kinds.opened import Entry, OpenedModel
 
 
 def lookup(model: OpenedModel, entry: Entry, index: Index) -> Lookup:
-    n, total, smoothed, probability = model.counts[entry.feature]
+    n, total, smoothed, probability = model.counts()[entry.feature]
     return Lookup(
         entry.feature,
         index,

@@ -63,7 +63,7 @@ _nb_no_values AS (FROM _nb_categories('_nb_model') LIMIT 0),
 _nb_place_list AS (FROM _nb_places('_nb_term_list', '_nb_no_values')),
 _nb_unsmoothed AS (FROM _nb_likelihoods('_nb_model', '_nb_class_list', '_nb_no_values', '_nb_place_list')),
 _nb_bin_list AS (FROM _nb_smoothed('_nb_unsmoothed', '_nb_term_list'))
-SELECT b.feature, b.x, below.class AS below, above.class AS above
+SELECT _nb_plain(b.feature) AS feature, b.x, below.class AS below, above.class AS above
 FROM (FROM _nb_curve_boundaries('_nb_curve_list', '_nb_class_list', '_nb_term_list')
       UNION ALL FROM _nb_bin_boundaries('_nb_bin_list', '_nb_class_list', '_nb_term_list')) b
 JOIN _nb_class_list below ON below.class_index = b.below

@@ -65,7 +65,8 @@ _nb_rated AS (
   WINDOW same AS (PARTITION BY w.feature, w.index),
     rest AS (PARTITION BY w.feature, w.index ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING EXCLUDE CURRENT ROW)
 )
-SELECT r.feature, r.value, r.class, r.n, r.rate, r.rate / nullif(r.share, 0) AS lift,
+SELECT _nb_plain(r.feature) AS feature, _nb_plain(r.value) AS value, r.class, r.n, r.rate,
+  r.rate / nullif(r.share, 0) AS lift,
   CASE WHEN r.odds = 0 THEN '-inf'::DOUBLE WHEN NOT isnan(r.odds) THEN ln(r.odds) END AS log_odds
 FROM _nb_rated r WHERE isfinite(r.rate)
 ORDER BY r.position ASC, r.index ASC, r.class_index ASC;

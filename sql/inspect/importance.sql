@@ -98,7 +98,7 @@ _nb_feature_bits AS (
   FROM _nb_text_bits('_nb_model', '_nb_class_list', '_nb_word_list')
 )
 -- Rounded, so that the order of adding cannot reorder equal features.
-SELECT f.feature,
+SELECT _nb_plain(f.feature) AS feature,
   round(least(f.power, 1) * greatest(b.bits, 0) / (SELECT sum(c.n) FROM _nb_sizes c), 12) AS information
 FROM _nb_roles_of('_nb_term_list', '_nb_value_list', '_nb_word_list') f LEFT JOIN _nb_feature_bits b ON b.feature = f.feature
 WHERE f.kind <> 'ignored'

@@ -68,7 +68,7 @@ _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model'))
-SELECT l.feature, l.value, c.class, l.n, l.total, l.k, l.probability, l.smoothed
+SELECT _nb_plain(l.feature) AS feature, _nb_plain(l.value) AS value, c.class, l.n, l.total, l.k, l.probability, l.smoothed
 FROM _nb_count_tables('_nb_model', '_nb_class_list', '_nb_term_list', '_nb_value_list') l
 JOIN _nb_term_list t ON t.feature = l.feature
 JOIN _nb_class_list c ON c.class_index = l.class_index

@@ -52,7 +52,7 @@ _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_word_list AS (FROM _nb_vocabulary('_nb_model'))
-SELECT w.feature, w.word, c.class, w.n, w.total, w.probability
+SELECT _nb_plain(w.feature) AS feature, _nb_plain(w.word) AS word, c.class, w.n, w.total, w.probability
 FROM _nb_word_likelihoods('_nb_model', '_nb_class_list', '_nb_word_list') w
 JOIN _nb_terms('_nb_model') t ON t.feature = w.feature
 JOIN _nb_class_list c ON c.class_index = w.class_index

@@ -83,4 +83,5 @@ WITH
 _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_value_list AS (FROM _nb_categories('_nb_model'))
-SELECT f.* EXCLUDE (position) FROM _nb_features('_nb_model', '_nb_value_list') f ORDER BY f.position ASC;
+SELECT _nb_plain(f.feature) AS feature, _nb_plain(f.kind) AS kind, f.n, f.missing, _nb_plain(f.note) AS note, f.power
+FROM _nb_features('_nb_model', '_nb_value_list') f ORDER BY f.position ASC;

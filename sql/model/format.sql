@@ -10,6 +10,10 @@ SELECT NULL::VARCHAR AS section, NULL::VARCHAR AS feature, NULL::VARCHAR AS valu
   NULL::VARCHAR AS detail
 WHERE false;
 
+-- A result with no collation, so that it can be compared with a column of any. Only text is changed.
+CREATE OR REPLACE TEMP MACRO _nb_plain(result) AS cast_to_type(result, replace_type(
+  replace_type(replace_type(if(false, result, NULL), NULL::VARCHAR, NULL::BLOB), NULL, NULL::BLOB), NULL::BLOB, NULL::VARCHAR));
+
 -- A finished model: a header with the format and the number of rows, then the rows of `body`.
 -- Any `fault` in the table `faults` is raised instead.
 CREATE OR REPLACE TEMP MACRO _nb_seal(body, faults) AS TABLE
@@ -19,7 +23,9 @@ _nb_sound AS (
   FROM query_table(faults) f
 ),
 _nb_sealed AS NOT MATERIALIZED (
-  SELECT m.* FROM _nb_sound v JOIN (
+  SELECT m.* REPLACE (_nb_plain(m.feature) AS feature, _nb_plain(m.value) AS value, _nb_plain(m.class) AS class,
+    _nb_plain(m.detail) AS detail)
+  FROM _nb_sound v JOIN (
     FROM _nb_layout()
     UNION ALL BY NAME
     SELECT 'format' AS section, 'nbsql' AS value, _nb_format() AS n, count(*) + 1 AS position

@@ -66,3 +66,11 @@ def test_a_folder_named_like_a_partition_changes_nothing(stock, tmp_path):
     (tmp_path / "n=1").mkdir()
     con.sql("FROM m").write_parquet(path := str(tmp_path / "n=1" / "m.parquet"))
     assert derived(con, path) == expected
+
+
+@pytest.mark.parametrize("query", ["FROM m", *QUERIES])
+def test_results_bring_no_collation_to_clash_with_a_callers(stock, query):
+    con, _ = stock
+    con.execute(f"CREATE OR REPLACE TABLE kept AS {query.format('m')}").complete()
+    [(definition,)] = con.sql("SELECT sql FROM duckdb_tables WHERE table_name = 'kept'").fetchall()
+    assert "COLLATE" not in definition
