@@ -6,10 +6,15 @@ from typing import Any
 import duckdb
 
 from nbsql.api.model import Model
+from nbsql.core.readings import Reading
 from nbsql.core.stored import StoredModel
 from nbsql.database.sources import Data
 from nbsql.engine.quoting import call
 from nbsql.files import ReadOptions
+
+# Values are taken as they are spelt, and the figures are left for nb_given to read.
+_ROLES = {"class": "target", "value": "categorical"}
+_READINGS = {"value": Reading("text", missing=())}
 
 
 def given(
@@ -26,6 +31,6 @@ def given(
     `variance` or `stddev`. A figure may be written `2/9`. With no priors, they are equal.
     """
     named = {str(k): str(p) for k, p in priors.items()} if isinstance(priors, Mapping) else priors
-    with Data(data, con, read).open({}, features=()) as (work, table):
+    with Data(data, con, read).open(_ROLES, readings=_READINGS) as (work, table):
         made = call("nb_given", table.name, priors=named, target=target)
         return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)

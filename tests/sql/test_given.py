@@ -2,6 +2,7 @@
 
 import math
 
+import pandas as pd
 import pytest
 
 import nbsql
@@ -105,3 +106,11 @@ def test_a_sheet_mixes_probabilities_and_means(tmp_path):
     )
     with pytest.raises(nbsql.NbsqlError, match="needs counts"):
         model.update([row | {"play": "yes"}])
+
+
+def test_categories_keep_their_order_and_their_spelling():
+    classes = pd.Categorical(["yes", "yes", "no", "no"], ["yes", "no"])
+    values = pd.Categorical(["NA", "EU"] * 2, ["NA", "EU"])
+    problem = {"feature": "region", "class": classes, "value": values, "probability": 0.5}
+    tables = nbsql.given(pd.DataFrame(problem)).tables
+    assert (tables.classes.labels, tables.terms[0].values) == (("yes", "no"), ("NA", "EU"))
