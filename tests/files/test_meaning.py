@@ -1,12 +1,14 @@
 import datetime
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nbsql.errors import FileError
 
-FIRST_ROWS = 2048
+# More than the rows by which a column is judged to be worth a dictionary.
+MANY = 2048
 
 NUMBERS = {
     "$1,200.50": 1200.5,
@@ -71,6 +73,13 @@ def test_whole_numbers_are_integers(column, cells):
         ("2", "4", "more") * 3,
         ("NA", "EU", "APAC"),
         ("NA", "ZA", "NO"),
+        ("NA", "NB", "NC1"),
+        ("1", "2", "3", "4") * 3 + ("A", "B"),
+        ("4G", "5G"),
+        ("4th", "5th"),
+        ("2 rooms", "3 rooms", "studio"),
+        ("10+ years", "2 years", "< 1 year", "3 years"),
+        ("1.5m", "2.1m", "1 km"),
         ("None", "Some", "Nan", "Na"),
         ("A/5 21171", "PC 17599", *map(str, range(1000, 1020))),
     ],
@@ -89,14 +98,14 @@ def test_a_marker_is_missing(read, gap):
     }
 
 
-@pytest.mark.parametrize("cells", [("Y", "N"), ("YES", "NO"), ("MALE", "FEMALE")])
+@pytest.mark.parametrize("cells", [("Y", "N"), ("YES", "NO"), ("MALE", "FEMALE"), ("A1", "B2")])
 def test_na_among_answers_is_missing(column, cells):
     assert column(*cells, "NA") == [*cells, None]
 
 
 def test_missing_replaces_the_list(column):
     assert column("N/A", "-", "a b", "b", missing=["-", "a b"]) == ["N/A", None, None, "b"]
-    assert column("5", "-999", missing=["-999"]) == [5, None]
+    assert column("5", "-999", "-999.0", missing=["-999"]) == [5, None, None]
 
 
 @pytest.mark.parametrize("tick", ["x", "✓", "Yes", "1", "TRUE", "Newsletter"])
@@ -134,6 +143,11 @@ def test_dates_are_not_categories(column, day):
         ((*map(str, range(11)), *["none"] * 20), ",", "line 13: 'none'"),
         (("$5", "$6", "€7"), ",", "line 4.*one unit"),
         (("12%", "15"), ",", "line 3.*one unit"),
+        ((*(f"{at} mm" for at in range(11)), "4 cm"), ",", "line 13: '4 cm'.*one unit"),
+        ((*(f"{at}.5m" for at in range(11)), "300k"), ",", "line 13: '300k'.*one unit"),
+        ((*(f"{at} mm" for at in range(11)), "long"), ",", "line 13: 'long'.*not a number"),
+        (("1", "2", "3", "4", "5 kg"), ",", "line 6: '5 kg'"),
+        (("1.5", "2.5", "3.5", "4.5", "A"), ",", "line 6: 'A'"),
     ],
 )
 def test_an_ambiguous_column_is_refused_with_the_place(column, cells, delimiter, message):
@@ -189,15 +203,15 @@ def test_a_late_word_is_found(column):
 
 
 def test_late_cells_settle_what_the_first_rows_leave_open(column):
-    assert column(*["1,200"] * FIRST_ROWS, "2,5")[0] == 1.2
-    assert column(*[""] * FIRST_ROWS, "2")[-1] == 2
-    assert column(*["x", ""] * FIRST_ROWS, "o")[1] is None
-    assert column(*(f"word {at}" for at in range(FIRST_ROWS)), "N/A")[-1] is None
+    assert column(*["1,200"] * MANY, "2,5")[0] == 1.2
+    assert column(*[""] * MANY, "2")[-1] == 2
+    assert column(*["x", ""] * MANY, "o")[1] is None
+    assert column(*(f"word {at}" for at in range(MANY)), "N/A")[-1] is None
 
 
 def test_late_numbers_are_not_taken_for_categories(column):
     with pytest.raises(FileError, match="line 2: 'pending'"):
-        column(*["pending"] * FIRST_ROWS, *range(100))
+        column(*["pending"] * MANY, *range(100))
 
 
 @pytest.mark.parametrize("slip", ["New York.", "New\u00a0York", "Ｎｅｗ York"])
@@ -209,15 +223,80 @@ def test_categories_that_look_alike_are_pointed_out(column, read, slip):
 
 
 def test_a_late_cell_is_found_in_a_wide_table(read):
-    lines = [[f"c{at}" for at in range(70)], *[["1"] * 70] * FIRST_ROWS, ["1"] * 69 + ["2K"]]
+    lines = [[f"c{at}" for at in range(70)], *[["1"] * 70] * MANY, ["1"] * 69 + ["2K"]]
     assert read("\n".join(map(",".join, lines)))["c69"][-1] == 2000
 
 
 def test_many_padded_codes_stay_codes(column):
-    codes = [f"{at:06}" for at in range(3 * FIRST_ROWS)]
+    codes = [f"{at:06}" for at in range(3 * MANY)]
     assert column(*codes, "N/A") == [*codes, None]
 
 
 def test_many_decimal_commas_meet_a_late_thousands_point(column):
-    values = column(*(f"{at},5" for at in range(2 * FIRST_ROWS)), "1.200", delimiter=";")
+    values = column(*(f"{at},5" for at in range(2 * MANY)), "1.200", delimiter=";")
     assert (values[1], values[-1]) == (1.5, 1200)
+
+
+@pytest.mark.parametrize("rows", [20, MANY, 30_000])
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_whole_numbers_with_a_blank_are_numbers_at_every_size(read, tmp_path, rows, form):
+    numbers = [None if at == 5 else 9000 + at for at in range(rows)]
+    frame = pd.DataFrame({"x": [number and str(number) for number in numbers], "y": "a"})
+    getattr(frame, f"to_{form}")(path := tmp_path / f"data.{form}", index=False)
+    assert read(path)["x"] == numbers
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        (("39.1 mm", "40mm", "N/A"), [39.1, 40, None], "mm"),
+        (("1 month", " 12 Months"), [1, 12], "month"),
+        (("-3 °C", "21.5°C"), [-3, 21.5], "°c"),
+        (("USD 5", "$6", "7"), [5, 6, 7], "$"),
+        (("5 CHF", "2K CHF"), [5, 2000], "CHF"),
+        (("12%", "0.15"), [0.12, 0.15], "%"),
+        (("5K", "6"), [5000, 6], None),
+    ],
+)
+def test_numbers_keep_their_one_unit(column, read, cells, values, unit):
+    assert column(*cells) == values
+    assert read.table.readings["x"].unit == unit
+
+
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [
+        (("yes", "no", "-"), None),
+        (("+", "-"), "-"),
+        (("spam", "-"), "-"),
+        (("+", "none", "-"), "-"),
+    ],
+)
+def test_a_dash_among_word_classes_is_missing(column, cells, last):
+    assert column(*cells, role="target") == [*cells[:-1], last]
+    assert column(*cells)[-1] == "-"
+
+
+@pytest.mark.parametrize(
+    ("proof", "day_first", "month"), [("13/1/2024", True, 2), ("1/13/2024", False, 1)]
+)
+def test_the_column_settles_the_order_of_day_and_month(column, read, proof, day_first, month):
+    assert column("1/2/2024", proof)[0].month == month
+    assert read.table.readings["x"].day_first is day_first
+
+
+def test_dates_of_no_known_order_are_refused_only_if_they_are_used(column, read):
+    both = {"day_first": datetime.date(2024, 2, 1), "month_first": datetime.date(2024, 1, 2)}
+    assert column("1/2/2024", "3/3/2024")[0] == both
+    assert "cannot be used" in read.table.notes[0]
+    with pytest.raises(FileError, match=r"line 3: '1/2/2024'.*day or the month first"):
+        column("3/3/2024", "1/2/2024", role="date")
+    with pytest.raises(FileError, match=r"line 2: 'soon'.*not a date"):
+        column("soon", "2024-01-31", role="date")
+
+
+@pytest.mark.parametrize(
+    "cell", ["2024-01-31 21:05:00", "2024-01-31T22:05+01", "1/31/2024 9:05 PM"]
+)
+def test_a_time_of_day_is_kept(column, cell):
+    assert column(cell, "") == [datetime.datetime(2024, 1, 31, 21, 5), None]

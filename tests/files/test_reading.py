@@ -1,6 +1,9 @@
+import duckdb
+import openpyxl
 import pandas as pd
 import pytest
 
+import nbsql
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import Reading, ReadOptions
 
@@ -77,7 +80,15 @@ def test_the_stored_form():
 
 
 @pytest.mark.parametrize(
-    "stored", ["", "[]", "{}", '{"kind": "x"}', '{"kind": "text", "missing": 1}']
+    "stored",
+    [
+        "",
+        "[]",
+        "{}",
+        '{"kind": "x"}',
+        '{"kind": "date", "day_first": 1}',
+        '{"kind": "text", "missing": 1}',
+    ],
 )
 def test_a_damaged_reading_is_refused(stored):
     with pytest.raises(NbsqlError, match="damaged"):
@@ -90,3 +101,53 @@ def test_a_damaged_reading_is_refused(stored):
 def test_a_bad_option_is_named(options):
     with pytest.raises(FileError, match="--" + next(iter(options)).replace("_", "-")):
         ReadOptions(**options)
+
+
+@pytest.fixture(scope="module")
+def rates():
+    rates = ["3%", "4%", "5%", "11%", "14%", "19%"]
+    return nbsql.train({"rate": rates, "fee": ["$5", "$9"] * 3, "y": list("aaabbb")}, "y")
+
+
+@pytest.mark.parametrize(
+    ("rate", "fee", "message"),
+    [
+        ("4", "5", "'4' in column 'rate' has no % sign"),
+        (4, 5, "'4' in column 'rate' has no % sign"),
+        ("4%", "€5", r"'€5' in column 'fee' is in €, but training had \$"),
+        ("4%", "5 kg", "'5 kg' in column 'fee' is in kg"),
+    ],
+)
+def test_another_scale_or_unit_is_refused_by_every_route(rates, saved, con, rate, fee, message):
+    frame = pd.DataFrame({"rate": [rate], "fee": [fee], "y": ["a"]})
+    for data in frame, saved(frame.to_csv(index=False)):
+        for use in rates.predict, rates.update, rates.evaluate, rates.check:
+            with pytest.raises(NbsqlError, match=message):
+                use(data)
+    rates.save("m", con=con)
+    with pytest.raises(duckdb.Error, match=message):
+        con.sql("SELECT nb_predict('m', frame) FROM frame").fetchall()
+
+
+def test_a_percentage_that_says_so_is_scored_however_large(rates):
+    with pytest.warns(UserWarning, match="far outside"):
+        assert rates.predict({"rate": "400%", "fee": 5}).predicted[0] == "b"
+
+
+def test_a_sheets_number_format_is_its_unit(rates, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["rate", "fee", "y"], [4, 5, "a"], [0.05, 6, "b"]:
+        book.active.append(row)
+    for rate, fee, _ in book.active["A2:C3"]:
+        rate.number_format, fee.number_format = "0.0%", "[$€-407] 0.00"
+    book.save(path := tmp_path / "rates.xlsx")
+    readings = nbsql.train(path, "y").stored.readings
+    assert (readings["rate"].unit, readings["fee"].unit) == ("%", "€")
+    with pytest.raises(FileError, match="'fee' is in €"):
+        rates.predict(path)
+
+
+def test_the_order_of_training_settles_a_date(column):
+    reading = Reading("date", day_first=True)
+    assert column("1/2/2024", reading=reading, role="date")[0].month == 2
+    assert column("1/2/2024", "1/13/2024", reading=reading, role="date")[0].month == 1

@@ -112,3 +112,36 @@ def test_the_public_data_needs_no_option(read, public_data):
     for path in public_data.glob("*.csv"):
         assert len(read(path)["row_id"]) == len(pd.read_csv(path))
     assert set(read(public_data / "mushroom.csv")["bruises"]) == {"t", "f"}
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_polars_frame(plain, lazy):
+    pl = pytest.importorskip("polars")
+    types = {"size": pl.Enum(["S", "M"]), "kind": pl.Categorical}
+    cells = {"size": ["M", "S"], "kind": ["N/A", "b"], "pay": ["1K", None]}
+    frame = pl.DataFrame(cells, schema_overrides=types)
+    with open_table(plain, frame.lazy() if lazy else frame) as table:
+        rows = plain.sql(f"FROM {table.name}")
+        assert str(rows.types[0]) == "ENUM('S', 'M')"
+        assert rows.fetchall() == [("M", None, 1000), ("S", "b", None)]
+
+
+def test_the_coded_view_has_the_cleaned_cells(plain):
+    labels = ["it's", "N/A", None, "b", " "] * 5000
+    with open_table(plain, pa.table({"a": labels, "n": ["1", "2"] * 12_500})) as table:
+        coded = plain.sql(f"FROM {table.coded}")
+        assert coded.types[0].id == "enum"
+        assert coded.fetchall() == plain.sql(f"FROM {table.name}").fetchall()
+
+
+def test_every_batch_of_a_long_relation_has_a_say(read):
+    last = "SELECT if(i = 119999, '007', (i % 50)::VARCHAR) AS a FROM range(120000) r(i)"
+    assert read(duckdb.connect().sql(last))["a"][-2:] == ["48", "007"]
+
+
+def test_a_collation_makes_no_marker_of_a_word(read):
+    con = nbsql.connect()
+    con.execute("""SET default_collation = 'nocase';
+        CREATE TABLE t AS SELECT unnest(['Na', 'NA', 'Li']) COLLATE NOCASE AS a""").complete()
+    with open_table(con, DatabaseTable("t")) as table:
+        assert con.sql(f"FROM {table.name}").fetchall() == [("Na",), (None,), ("Li",)]

@@ -1,0 +1,64 @@
+"""What the files layer makes of a column, the macros make of each cell, under its reading."""
+
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nbsql.core.derived import Input
+from nbsql.core.inputs import input_sql, read_sql
+from nbsql.core.readings import Reading
+from nbsql.engine.quoting import call
+from nbsql.files import ReadOptions, open_table
+from nbsql.files.survey import GAPS, SPACES
+
+READ_AS = {"number": "number", "date": "date"}
+COLUMNS = [
+    ["1", "0", "250", "-999", "3.0"],
+    ["1.5", "1.250", "1,250.00", "$7", "(3)", "2K", "1e-3", "-999.0"],
+    ["1,5", "1.250", "1 250,75 €", "-999,0"],
+    ["3%", "12.5 %", "0.04"],
+    ["39.1 mm", "40mm"],
+    ["007", "12", "C536379"],
+    ["TRUE", "false"],
+    ["x", "X"],
+    ["NA", "EU", "NC1"],
+    ["red", "Red", "1.0", "NA", "Na"],
+    ["2024-01-31", "2024-02-01 09:30:00", "2024-02-01T09:30:00.25Z"],
+    ["1/2/2024", "3/4/24 9:05 pm", "5 Jan 2024"],
+]
+PROOFS = {"1.5": "0.5", "1,5": "0,5", "1/2/2024": "13/1/2024"}
+
+
+@st.composite
+def columns(draw, values):
+    padding = st.sampled_from(["", "", " ", "\t", "\u00a0"])
+    cell = st.tuples(padding, st.sampled_from(values), padding).map("".join)
+    gap = st.sampled_from([None, "", " ", "?", "N/A", "nan"])
+    return [PROOFS.get(values[0], values[0]), *draw(st.lists(cell | gap, max_size=12))]
+
+
+@pytest.mark.parametrize("values", COLUMNS, ids=lambda values: values[0])
+@settings(max_examples=5)
+@given(data=st.data())
+def test_a_cell_is_read_alone_as_in_its_column(shared_db, values, data):
+    cells = data.draw(columns(values)) + values
+    options = ReadOptions(missing=("-999", "N/A") if "-999" in "".join(values) else None)
+    with open_table(shared_db.con, pa.table({"x": cells}), options) as table:
+        reading = Reading.from_json(table.readings["x"].to_json())
+        column = Input("x", READ_AS.get(reading.kind, "label"), reading)
+        pair = table.cleaned["x"], read_sql(column, "x")
+        if column.read_as == "label":
+            pair = [f"_nb_key({each}, true)" for each in pair]
+        differing = f"SELECT x FROM {table.raw} WHERE ({pair[0]}) IS DISTINCT FROM ({pair[1]})"
+        assert shared_db.rows(differing) == []
+
+
+@pytest.mark.parametrize("reading", [None, Reading("tick"), Reading("number", ",", ("-",), "%")])
+def test_python_writes_the_input_that_sql_makes(shared_db, reading):
+    made = call("_nb_input", "x", reading and reading.to_json(), low=1.5)
+    assert shared_db.one(made) == shared_db.one(input_sql(Input("x", "number", reading, 1.5)))
+
+
+def test_the_survey_knows_the_gaps_that_sql_does(shared_db):
+    assert all(shared_db.one(call("_nb_is_missing", SPACES + gap)) for gap in ("", *GAPS))
