@@ -134,8 +134,8 @@ def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form,
     # What has no digit near its start is settled in one step, however long the text.
     wordy = flags(pc.match_substring_regex(trimmed, r"^\D{23}|^\D{6,}$"))[places]
     found, places = {WORD: [places[wordy]]}, places[~wordy]
-    # A cast allows plain spaces around a cell, but no others.
-    if len(rest := _sort(cells, places, _PLAIN, " *", found)):
+    # A cast allows ASCII's spaces around a cell, but no others.
+    if len(rest := _sort(cells, places, _PLAIN, r"[ \t\r\n]*", found)):
         found[WORD].append(_sort(trimmed, rest, _others(), "", found))
     return {form: np.sort(np.concatenate(parts), kind="stable") for form, parts in found.items()}
 

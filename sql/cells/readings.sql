@@ -55,10 +55,10 @@ CREATE OR REPLACE TEMP MACRO _nb_unit_fault(x, unit, input) AS CASE
     THEN 'is not a number, and training had no unit. Correct it.'
   WHEN input['unit'] = '%' AND unit = '' AND x / 100 BETWEEN input['low'] AND input['high']
     AND x NOT BETWEEN input['low'] AND input['high'] AND (abs(x) >= 1 OR _nb_is_outside(x, input))
-    THEN format('has no % sign, but training had percentages. Write {:g}% or {:g}%, whichever is meant.', x, 100 * x)
-  WHEN input['unit'] IS NULL AND unit = '%' AND x <> 0 AND 100 * x BETWEEN input['low'] AND input['high']
+    THEN format('has no % sign, but training had percentages. Write {:g}% or {:g}%, whichever is meant.', 1e0 * x, 1e2 * x)
+  WHEN input['unit'] IS NULL AND unit = '%' AND x <> 0 AND 1e2 * x BETWEEN input['low'] AND input['high']
     AND (x NOT BETWEEN input['low'] AND input['high'] OR input['high'] > 10)
-    THEN format('is a percentage, but training had plain numbers. Write {:g} or {:g}, whichever is meant.', 100 * x, x)
+    THEN format('is a percentage, but training had plain numbers. Write {:g} or {:g}, whichever is meant.', 1e2 * x, 1e0 * x)
 END;
 
 -- Stops the query over a cell.

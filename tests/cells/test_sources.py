@@ -22,7 +22,7 @@ def test_one_row(row):
 
 def test_a_dict_of_columns_of_any_kind():
     assert opened({"k": ("u", "v"), "x": np.array([1, 2])}) == [("u", 1), ("v", 2)]
-    with pytest.raises(nbsql.NbsqlError, match="Cannot read the dict.*same length"):
+    with pytest.raises(nbsql.NbsqlError, match=r"Cannot read the dict.*same length"):
         opened({"k": ["u"], "x": [1, 2]})
 
 
