@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from nbsql.core.indexes import Edges, Index, Keys, columns_of
+from nbsql.core.indexes import Index, columns_of
 
 Floats = NDArray[np.float64]
 TextModel = Literal["multinomial", "bernoulli", "presence", "damped"]
@@ -57,23 +57,6 @@ class Lookup:
     def out_of(self) -> Floats:
         """Places by classes: each fraction's denominator, before alpha."""
         return np.broadcast_to(self.total, self.n.shape) if self.expected is None else self.expected
-
-    # TRANSITIONAL: read `index` instead.
-    @property
-    def matches(self):  # type: ignore[no-untyped-def]
-        return self.index.matches if isinstance(self.index, Keys) else {}
-
-    @property
-    def edges(self):  # type: ignore[no-untyped-def]
-        return self.index.edges if isinstance(self.index, Edges) else None
-
-    @property
-    def all_words(self) -> bool:
-        return isinstance(self.index, Keys) and self.index.all_words
-
-    @property
-    def numbers_for_words(self) -> str:
-        return self.index.numbers_for_words  # type: ignore[union-attr]
 
 
 @dataclass(frozen=True, eq=False)
