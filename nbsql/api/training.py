@@ -7,6 +7,7 @@ import duckdb
 
 from nbsql.api.labelling import with_columns
 from nbsql.api.model import Model
+from nbsql.api.updating import with_readings
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
 from nbsql.database.sources import Data
@@ -46,7 +47,4 @@ def train(
         if tune:
             stored, learnt = tuned(work, table.name, chosen, stored, progress or silent, count)
             notes += learnt
-    features = stored.section("feature").to_pylist()
-    ignored = {row["feature"] for row in features if row["value"] == "ignored"}
-    readings = {name: each for name, each in table.readings.items() if name not in ignored}
-    return Model(stored.read_by(readings), notes=notes)
+    return Model(with_readings(stored, table.readings), notes=notes)

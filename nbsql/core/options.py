@@ -9,7 +9,7 @@ from typing import Any, Self
 import duckdb
 
 from nbsql.core.derived import DerivedTables
-from nbsql.core.stages import Stages
+from nbsql.core.stages import staged
 from nbsql.core.stored import StoredModel
 from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
@@ -129,7 +129,7 @@ class TrainOptions:
         self, con: duckdb.DuckDBPyConnection, source: str, coded: str | None = None
     ) -> StoredModel:
         """The model that nb_train makes of the view `source`, which `coded` is quicker to count."""
-        with Stages(con, source, self.to_json()) as stages:
+        with staged(con, source, self.to_json()) as stages:
             stages.decide(stages.tally(coded or source))
             return stages.model()
 

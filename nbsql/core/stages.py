@@ -6,7 +6,8 @@ counting a small table does. Here each stage's result says what the next one nee
 
 import json
 import uuid
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import duckdb
@@ -19,35 +20,34 @@ _MANY_ROWS = 5000
 _COLUMNS = "STRUCT(name VARCHAR, type VARCHAR, need VARCHAR)[]"
 
 
-class Stages(ExitStack):
-    """The stages' TEMP tables, which last as long as the block."""
+@contextmanager
+def staged(con: duckdb.DuckDBPyConnection, source: str, options: str) -> Iterator["Stages"]:
+    """The stages for the columns of the view `source`, and for options as JSON."""
+    with ExitStack() as tables:
+        yield Stages(con, source, options, tables)
 
-    def __init__(self, con: duckdb.DuckDBPyConnection, source: str, options: str) -> None:
-        """For the columns of the view `source`, and the options as JSON."""
-        super().__init__()
-        self.con, self._source, self._options = con, source, options
+
+class Stages:
+    """Each stage's result is a TEMP table, which lasts as long as `tables` does."""
+
+    def __init__(
+        self, con: duckdb.DuckDBPyConnection, source: str, options: str, tables: ExitStack
+    ) -> None:
+        self.con, self._options, self._tables = con, json.loads(options), tables
         self._identifiers: list[str] = []
-
-    def __enter__(self) -> "Stages":
-        with ExitStack() as on_error:
-            on_error.push(self.__exit__)
-            chosen = f"WITH chosen AS (SELECT {literal(self._options)}::JSON AS options)"
-            self.given = self.store(f"{chosen} FROM _nb_sound_options('chosen')")
-            self.columns = self.store(
-                "SELECT *, _nb_need(name, role) AS need"
-                f" FROM {call('_nb_given_roles', self._source, self.given)}"
-            )
-            self.described = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
-            if any(column["fault"] or not column["position"] for column in self.described):
-                self.fetch(f"FROM {call('_nb_open_columns', self.columns)}")
-            on_error.pop_all()
-        return self
+        chosen = f"WITH chosen AS (SELECT {literal(options)}::JSON AS options)"
+        self.given = self.store(f"{chosen} FROM _nb_sound_options('chosen')")
+        roles = call("_nb_given_roles", source, self.given)
+        self.columns = self.store(f"SELECT *, _nb_need(name, role) AS need FROM {roles}")
+        self.described = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
+        if any(column["fault"] or not column["position"] for column in self.described):
+            self.fetch(f"FROM {call('_nb_open_columns', self.columns)}")
 
     def store(self, query: str) -> str:
         """The name of a table of a query's rows."""
         name = f"nbsql_stage_{uuid.uuid4().hex}"
         self.con.execute(f"CREATE TEMP TABLE {name} AS {query}").complete()
-        self.callback(self._drop, name)
+        self._tables.callback(self._drop, name)
         return name
 
     def _drop(self, name: str) -> None:
@@ -60,7 +60,7 @@ class Stages(ExitStack):
 
     def tally(self, view: str) -> str:
         """The query for the tally of a view of the source's cells, whose labels may be ENUMs."""
-        options, relation = json.loads(self._options), self.con.sql(f"FROM {identifier(view)}")
+        options, relation = self._options, self.con.sql(f"FROM {identifier(view)}")
         rows = call("_nb_training_rows", view, options["target"], options.get("weight"))
         rows = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
         if len(relation.limit(_MANY_ROWS)) == _MANY_ROWS:
@@ -90,7 +90,7 @@ class Stages(ExitStack):
         self.kinds = self.store(f"{profile} FROM {roles}")
 
     def model(self) -> StoredModel:
-        kinds, options = self.fetch(f"FROM {self.kinds}"), json.loads(self._options)
+        kinds, options = self.fetch(f"FROM {self.kinds}"), self._options
         wanted = {
             "words": "vocabulary" in options or any(k["statistic"] == "words" for k in kinds),
             "dates": any(kind["read_as"] == "date" for kind in kinds),

@@ -19,38 +19,3 @@ CREATE OR REPLACE TEMP MACRO nb_tokens(text, ngrams := 1) AS CASE
                                 lambda _nb_pair: _nb_pair[1] || ' ' || _nb_pair[2]))[1]
   ELSE error('ngrams must be 1 (words) or 2 (words and adjacent pairs).')
 END;
-
--- Uses of single words add up over any cut at spaces. The pieces repeat far more than documents do,
--- so counting pieces first leaves the word pattern little to read.
-CREATE OR REPLACE TEMP MACRO _nb_adds_up_by_piece(text_model, ngrams) AS
-  text_model = 'multinomial' AND ngrams = 1;
-
--- Per feature, class and word, its uses (multinomial) or the documents that have it (otherwise),
--- from a table of `feature, class, value, n` whose values are documents.
-CREATE OR REPLACE TEMP MACRO _nb_count_words(documents, text_model, ngrams) AS TABLE
-WITH
-_nb_pieces AS (
-  SELECT p.feature, p.class, p.piece, sum(p.n) AS n
-  FROM (
-    SELECT d.feature, d.class, d.n, unnest(
-      if(_nb_adds_up_by_piece(text_model, ngrams), string_split(d.value, ' '), [d.value])) AS piece
-    FROM query_table(documents) d) p
-  GROUP BY ALL
-)
-SELECT w.feature, w.class, w.word, sum(w.n) AS n
-FROM (
-  SELECT p.feature, p.class, p.n,
-    unnest(if(text_model = 'multinomial', p.words, list_distinct(p.words))) AS word
-  FROM (
-    -- Most pieces are one plain word already.
-    SELECT p.*, if(regexp_full_match(p.piece, '[a-z0-9]+'), [p.piece], nb_tokens(p.piece, ngrams := ngrams)) AS words
-    FROM _nb_pieces p) p) w
-GROUP BY ALL;
-
--- A model's `vocabulary` rows: each listed word as nb_tokens would write it.
-CREATE OR REPLACE TEMP MACRO _nb_vocabulary_rows(vocabulary, ngrams) AS TABLE
-SELECT DISTINCT 'vocabulary' AS section, CASE
-  WHEN len(v.words) BETWEEN 1 AND ngrams THEN array_to_string(v.words, ' ')
-  ELSE error(format('The vocabulary entry ''{}'' has {} words, so no text can match it. An entry is '
-    || 'one word, or two with ngrams := 2.', coalesce(v.entry, 'NULL'), coalesce(len(v.words), 0))) END AS value
-FROM (SELECT e.entry, _nb_single_words(e.entry) AS words FROM unnest(vocabulary::VARCHAR[]) e(entry)) v;

@@ -77,48 +77,33 @@ FROM (
   SELECT s.*, format('{:.12g}', (s.high + s.next_low) / 2)::DOUBLE AS middle
   FROM _nb_ranges s WHERE s.high IS NOT NULL) e;
 
--- `feature, edge`, from a table of `feature, class, x, n`.
-CREATE OR REPLACE TEMP MACRO _nb_learn_edges(numbers) AS TABLE
-WITH _nb_counted_grid AS (FROM _nb_count_grid(numbers))
-FROM _nb_cut_grid('_nb_counted_grid');
-
--- A model's `bin` rows, from tables of `feature, class, x, n` and `feature, edge`. Bins count
--- from 0, and a value on an edge goes up.
-CREATE OR REPLACE TEMP MACRO _nb_count_bins(numbers, edges) AS TABLE
-SELECT 'bin' AS section, p.feature, p.class, coalesce(e.bin, 0) AS position, sum(p.n) AS n
-FROM query_table(numbers) p
-ASOF LEFT JOIN (
-  SELECT e.feature, e.edge, row_number() OVER (PARTITION BY e.feature ORDER BY e.edge ASC) AS bin
-  FROM query_table(edges) e) e ON e.feature = p.feature AND p.x >= e.edge
-GROUP BY ALL;
-
--- A model's `edge` and `bin` rows. `given` has the edges (`value`) of the features (`key`) whose
--- edges are not to be learnt.
-CREATE OR REPLACE TEMP MACRO _nb_bin_rows(numbers, roles, given, case_sensitive) AS TABLE
+-- A model's `edge` and `bin` rows. Edges are learnt unless the options give them. Bins count from 0, and
+-- a value on an edge goes up.
+CREATE OR REPLACE TEMP MACRO _nb_binned_rows(evidence, kinds, given) AS TABLE
 WITH
+_nb_points AS (FROM query_table(evidence) e WHERE e.statistic = 'bins' AND e.x IS NOT NULL),
+_nb_fixed AS MATERIALIZED (
+  SELECT k.name AS feature, _nb_given_edges(g.options, k.name) AS edges
+  FROM query_table(kinds) k, query_table(given) g WHERE k.statistic = 'bins'
+),
 _nb_to_cut AS (
   SELECT p.feature, k.key AS class, p.x, p.n
-  FROM query_table(numbers) p
-  JOIN (SELECT d.class, _nb_key(d.class, case_sensitive) AS key
-        FROM (SELECT DISTINCT p.class FROM query_table(numbers) p) d) k ON k.class = p.class
-  ANTI JOIN query_table(given) g ON lower(g.key) = lower(p.feature)
+  FROM _nb_points p
+  JOIN (SELECT d.class, _nb_key(d.class, g.settings['case_sensitive']) AS key
+        FROM (SELECT DISTINCT p.class FROM _nb_points p) d, query_table(given) g) k ON k.class = p.class
+  SEMI JOIN _nb_fixed f ON f.feature = p.feature AND f.edges IS NULL
 ),
-_nb_edges AS (
-  FROM _nb_learn_edges('_nb_to_cut')
-  UNION
-  SELECT f.name, unnest(g.value)
-  FROM query_table(given) g JOIN query_table(roles) f ON lower(f.name) = lower(g.key)
+_nb_counted_grid AS (FROM _nb_count_grid('_nb_to_cut')),
+_nb_edges AS MATERIALIZED (
+  FROM _nb_cut_grid('_nb_counted_grid')
+  UNION ALL
+  SELECT f.feature, unnest(f.edges) FROM _nb_fixed f
 )
 SELECT 'edge' AS section, e.feature, e.edge AS n FROM _nb_edges e
 UNION ALL BY NAME
-FROM _nb_count_bins(numbers, '_nb_edges');
-
--- Those rows for a model's binned features, whose edges are learnt unless the options give them.
-CREATE OR REPLACE TEMP MACRO _nb_binned_rows(evidence, kinds, given) AS TABLE
-WITH
-_nb_points AS (SELECT e.feature, e.class, e.x, e.n FROM query_table(evidence) e WHERE e.statistic = 'bins' AND e.x IS NOT NULL),
-_nb_fixed_edges AS (
-  SELECT k.name AS key, _nb_given_edges(g.options, k.name) AS value
-  FROM query_table(kinds) k, query_table(given) g WHERE k.statistic = 'bins' AND value IS NOT NULL
-)
-FROM _nb_bin_rows('_nb_points', kinds, '_nb_fixed_edges', (SELECT g.settings['case_sensitive'] FROM query_table(given) g));
+SELECT 'bin' AS section, p.feature, p.class, coalesce(e.bin, 0) AS position, sum(p.n) AS n
+FROM _nb_points p
+ASOF LEFT JOIN (
+  SELECT e.feature, e.edge, row_number() OVER (PARTITION BY e.feature ORDER BY e.edge ASC) AS bin
+  FROM _nb_edges e) e ON e.feature = p.feature AND p.x >= e.edge
+GROUP BY ALL;

@@ -48,12 +48,13 @@ SELECT COLUMNS(lambda _nb_name: _nb_name <> '_nb_identifiers' AND NOT _nb_may_id
 FROM query_table(rows), (SELECT l.identifiers AS _nb_identifiers FROM query_table(look) l);
 
 -- What a column's role needs of it: 'nothing'; the 'counts' of its values, which may be 'coarse' (see
--- coarse.sql); or 'either' the moments of numbers or the counts of labels.
+-- coarse.sql); or 'either' the moments of numbers or the counts of labels. An update must see a key's values
+-- to tell whether it has become an identifier.
 CREATE OR REPLACE TEMP MACRO _nb_need(name, role) AS CASE
   WHEN role IN ('target', 'weight', 'ignored') THEN 'nothing'
   WHEN role = 'open' THEN if(_nb_named_code(name) OR _nb_named_key(name) OR _nb_unnamed(name), 'counts', 'either')
   ELSE list_transform([_nb_kind(role)], lambda _nb_its: CASE
-    WHEN _nb_its['statistic'] = 'moments' THEN 'either'
+    WHEN _nb_its['statistic'] = 'moments' THEN if(_nb_named_key(name), 'counts', 'either')
     WHEN _nb_its['statistic'] = 'bins' OR _nb_its['read_as'] = 'date' THEN 'coarse'
     ELSE 'counts' END)[1]
 END;
