@@ -20,7 +20,7 @@ class LoadedModel:
     @cached_property
     def tables(self) -> DerivedTables:
         """The derived tables as arrays, which the scorer, compiler and workbook read."""
-        return derive(self.stored.rows, self.stored.class_type, "model")
+        return derive(self.stored.rows, self.stored.class_type)
 
     @cached_property
     def scorer(self) -> Scorer:
