@@ -65,13 +65,10 @@ def beside(frame: Any, added: Mapping[str, pa.ChunkedArray]) -> Any:
 def to_pandas(names: list[str], columns: list[pa.Array], index: Any = None) -> "pd.DataFrame":
     """A DataFrame in which whole numbers stay whole among gaps, where floats would round an id."""
     import pandas as pd
-    from pandas.api.internals import create_dataframe_from_blocks
 
-    index = pd.RangeIndex(len(columns[0])) if index is None else index
-    # One block a column. The constructor would take longer than scoring a thousand rows.
-    places = np.arange(len(columns))[:, None]
-    blocks = list(zip(map(_block, columns), places, strict=True))
-    return create_dataframe_from_blocks(blocks, index, _header(*names).copy())
+    frame = pd.DataFrame(dict(enumerate(map(_values, columns))), index, copy=False)
+    frame.columns = _header(*names).view()
+    return frame
 
 
 @lru_cache(maxsize=32)
@@ -81,24 +78,18 @@ def _header(*names: str) -> "pd.Index":
     return pd.Index(names)
 
 
-def _block(column: pa.Array | pa.ChunkedArray) -> Any:
-    kind = column.type
-    if is_string(kind):
-        return _string_type().__from_arrow__(column)
-    is_whole = pa.types.is_integer(kind) or pa.types.is_boolean(kind)
-    if is_whole and column.null_count:
-        import pandas as pd
-
-        return pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype.__from_arrow__(column)
-    if is_whole or pa.types.is_floating(kind):
-        values = column.to_numpy(zero_copy_only=False)[None]
-        return values if values.flags.writeable else values.copy()
-    series = column.to_pandas()
-    return series.to_numpy(copy=True)[None] if isinstance(series.dtype, np.dtype) else series.array
-
-
-@cache
-def _string_type() -> Any:
+def _values(column: pa.Array | pa.ChunkedArray) -> Any:
+    """The commonest types are converted here, as `to_pandas` is slow to start."""
     import pandas as pd
 
-    return pd.StringDtype("pyarrow", np.nan)
+    kind = column.type
+    if is_string(kind):
+        # A header has the type in which this version of pandas holds text.
+        return pd.array(column, _header("").dtype)
+    is_whole = pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+    if is_whole and column.null_count:
+        return pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype.__from_arrow__(column)
+    if is_whole or pa.types.is_floating(kind):
+        values = column.to_numpy(zero_copy_only=False)
+        return values if values.flags.writeable else values.copy()
+    return column.to_pandas().array.copy()

@@ -60,7 +60,7 @@ class Observer:
         # A query's batches all have one type, so their work is planned once.
         self._plan = functools.lru_cache(maxsize=16)(self._new_plan)
 
-    def __call__(self, rows: Rows, partial: bool) -> Observed:
+    def __call__(self, rows: Rows, partial: bool = False) -> Observed:
         if isinstance(rows, pa.StructArray):
             names, columns = rows.type.names, rows.flatten()
         else:

@@ -35,6 +35,7 @@ Result = TypeVar("Result")
 # The numbers in a working array that still fits a CPU's cache, and the rows of a batch.
 _WORKING = 2**18
 _FEWEST_ROWS, _MOST_ROWS = 2**9, 2**14
+_TEXT_BYTES = 2**20
 # Between NumPy's calls each thread needs the GIL, so more would only wait.
 _MOST_THREADS = 4
 
@@ -88,7 +89,7 @@ class Scorer:
         size = _WORKING // max(len(self.tables.terms), len(self.labels))
         size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
         if self._has_text and len(rows) > _FEWEST_ROWS:
-            size = min(size, max(1, 2 * _WORKING * len(rows) // (rows.nbytes + 1)))
+            size = min(size, max(1, _TEXT_BYTES * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
             return [work(self.observe(rows, partial))]
         with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
@@ -152,9 +153,8 @@ class Scorer:
         """The labels of these classes, with NULL for -1."""
         return self.labels.take(to_arrow(chosen, chosen < 0))
 
-    def places(self, rows: Rows, partial: bool = False) -> dict[str, Indexes]:
+    def places_of(self, seen: Observed) -> dict[str, Indexes]:
         """For each Lookup, by name, each row's place, or MISSING or UNSEEN."""
-        seen = self.observe(rows, partial)
         return {
             term.name: places
             for shape in self.shapes

@@ -1,6 +1,7 @@
 """Finding a vocabulary's words in documents, as `nb_tokens` splits them, on their bytes."""
 
 import re
+from collections.abc import Callable
 from functools import cache, cached_property
 
 import numpy as np
@@ -49,6 +50,27 @@ def _pairs(rows: Indexes, prints: Prints) -> tuple[Indexes, Prints]:
     return rows[first], mixed(mixed(prints[first]) + prints[first + 1])
 
 
+def _where_foreign(texts: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """The texts, with those changed that are not all ASCII."""
+    foreign = to_arrow(flags(pc.invert(pc.string_is_ascii(texts))))
+    if not foreign.true_count:
+        return texts
+    return pc.replace_with_mask(texts, foreign, change(texts.filter(foreign)).cast(texts.type))
+
+
+def _spaced_by_piece(texts: pa.Array) -> pa.Array:
+    """The texts with a space between words. No word spans one, so SQL need see each piece once."""
+
+    def spaced(pieces: pa.Array) -> pa.Array:
+        distinct, places = cells.distinct_cells(pieces)
+        words = private.evaluate("array_to_string(_nb_single_words(cell), ' ')", distinct)
+        return words.take(to_arrow(places))
+
+    pieces = pc.split_pattern(texts, " ")
+    changed = type(pieces).from_arrays(pieces.offsets, _where_foreign(pieces.values, spaced))
+    return pc.binary_join(changed, strings([" "]).cast(texts.type)[0])
+
+
 class Documents:
     """A column of texts, which is split once for all the terms that read it."""
 
@@ -62,13 +84,7 @@ class Documents:
 
     @cached_property
     def _spaced(self) -> pa.Array:
-        """The texts, with SQL's spaces between the words of any that is not ASCII."""
-        foreign = to_arrow(flags(pc.invert(pc.string_is_ascii(self.texts))))
-        if not foreign.true_count:
-            return self.texts
-        spaced = "array_to_string(_nb_single_words(cell), ' ')"
-        split = private.evaluate(spaced, self.texts.filter(foreign))
-        return pc.replace_with_mask(self.texts, foreign, split.cast(self.texts.type))
+        return _where_foreign(self.texts, _spaced_by_piece)
 
     def words(self, longest: int) -> tuple[Indexes, Prints]:
         if longest not in self._split:

@@ -33,6 +33,10 @@ def scorer_of(*terms, offsets=None):
     return Scorer(DerivedTables(settings, classes, (), terms, read))
 
 
+def places_of(scorer, rows, partial=False):
+    return scorer.places_of(scorer.observe(rows, partial))
+
+
 def lookup(name, index, power=1):
     p = np.random.default_rng(0).uniform(0.1, 1, (len(index.values), 2))
     return Lookup(name, index, p, np.ones(2), len(p), p, power)
@@ -56,14 +60,14 @@ def poisson(rates, power=1):
 def test_a_gap_has_a_place_where_an_unseen_value_and_an_absent_column_have_none():
     scorer = scorer_of(lookup("colour", COLOUR))
     rows = pa.table({"COLOUR": [" BLUE", None, "?", "green"]})
-    assert scorer.places(rows)["colour"].tolist() == [1, 2, 2, UNSEEN]
-    assert scorer.places(pa.table({"other": [1]}), partial=True)["colour"].tolist() == [MISSING]
+    assert places_of(scorer, rows)["colour"].tolist() == [1, 2, 2, UNSEEN]
+    assert places_of(scorer, pa.table({"other": [1]}), partial=True)["colour"].tolist() == [MISSING]
 
 
 def test_a_pair_has_a_place_only_if_both_sides_do():
     scorer = scorer_of(lookup("pair", Pair(COLOUR, SIZE)))
     rows = pa.table({"colour": ["blue", None, "red", "green"], "size": [0.7, 0, None, 1]})
-    assert scorer.places(rows)["pair"].tolist() == [3, 4, MISSING, UNSEEN]
+    assert places_of(scorer, rows)["pair"].tolist() == [3, 4, MISSING, UNSEEN]
     assert [lines[1].value for lines in scorer.steps(rows)][:2] == [
         "Blue × large",
         f"{GAP} × small",
@@ -75,14 +79,16 @@ def test_a_number_on_an_edge_goes_up(count):
     edges = np.arange(count, dtype=float)
     scorer = scorer_of(lookup("size", Edges("size", ("bin",) * (count + 1), edges)))
     x = np.arange(-2, 2 * count + 2) / 2
-    assert (scorer.places(pa.table({"size": x}))["size"] == edges.searchsorted(x, "right")).all()
+    assert (
+        places_of(scorer, pa.table({"size": x}))["size"] == edges.searchsorted(x, "right")
+    ).all()
 
 
 @pytest.mark.parametrize(("edge", "place"), [(0.7, 1), (0.70000001, 0)])
 @pytest.mark.parametrize("kind", [pa.float32(), pa.float64(), pa.decimal128(9, 3), pa.string()])
 def test_a_number_of_any_type_is_binned_as_it_prints(kind, edge, place):
     scorer = scorer_of(lookup("size", Edges("size", SIZE.values, np.array([edge]))))
-    assert scorer.places(pa.table({"size": pa.array(["0.7"]).cast(kind)}))["size"] == [place]
+    assert places_of(scorer, pa.table({"size": pa.array(["0.7"]).cast(kind)}))["size"] == [place]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,7 @@ def test_a_date_has_a_month_a_weekday_and_an_hour(cell, places):
     scorer = scorer_of(
         *(lookup(p, DatePart("day", tuple(map(str, n)), p, tuple(n))) for p, n in parts.items())
     )
-    found = scorer.places(pa.table({"day": [cell, None]}))
+    found = places_of(scorer, pa.table({"day": [cell, None]}))
     assert [each.tolist() for each in found.values()] == [[place, MISSING] for place in places]
 
 

@@ -14,7 +14,25 @@ from nbsql.engine import private
 from nbsql.scoring import MISSING, UNSEEN
 from nbsql.scoring.vocabulary import Documents, Vocabulary
 
-PARTS = ["a", "B", "7", "abcdefgh", " ", "-", "_", "\n", "\0", "É", "e\u0301", "天", "£", "K", "😀"]
+PARTS = [
+    "a",
+    "B",
+    "7",
+    "abcdefgh",
+    " ",
+    "-",
+    "_",
+    "\n",
+    "\0",
+    "É",
+    "e\u0301",
+    "\u0338",
+    "=",
+    "天",
+    "£",
+    "K",
+    "😀",
+]
 TEXTS = st.lists(st.none() | st.lists(st.sampled_from(PARTS), max_size=12).map("".join), max_size=6)
 
 
@@ -40,7 +58,7 @@ def test_many_values_have_the_places_of_their_keys():
     model = nbsql.train(rows.assign(y=random.integers(0, 3, 5000)), "y")
     spellings = np.array([*names, *map(str.upper, names), "new", "?", "", None], object)
     batch = pa.table({key: random.choice(spellings, 5000) for key in "ab"})
-    places = model.scorer.places(batch)
+    places = model.scorer.places_of(model.scorer.observe(batch))
     for term in model.tables.terms:
         known = {"": MISSING, "?": MISSING, **term.index.matches}
         keys = private.evaluate("_nb_key(cell, false)", batch[term.name]).to_pylist()
