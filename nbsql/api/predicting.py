@@ -9,8 +9,6 @@ from typing import Any
 import pyarrow as pa
 
 from nbsql.api import frames
-from nbsql.api.explaining import explain as explain  # TRANSITIONAL
-from nbsql.api.inputs import read_inputs as read_inputs  # TRANSITIONAL
 from nbsql.api.inputs import scored
 from nbsql.database.prediction import in_order, scoring_query
 from nbsql.database.sources import Data, names_table

@@ -1,7 +1,7 @@
 """Scoring an open table inside its query, so that its rows stream and keep their answers."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import duckdb
@@ -12,8 +12,8 @@ from nbsql.database.udfs.udf import Udf
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier, literal
 from nbsql.files import Table
-from nbsql.scoring import Scorer, answers, find_columns
-from nbsql.scoring.answers import added_columns, answer
+from nbsql.scoring import Scorer, find_columns
+from nbsql.scoring.answers import added_columns, answer, refuse_clashes
 from nbsql.scoring.surprises import Surprises
 
 
@@ -36,7 +36,7 @@ def scoring_query(
     """A query for the table's own columns and the added ones. Warns once it has been run."""
     tables, surprises = scorer.tables, Surprises(scorer.observe)
     added = added_columns(tables, reasons)
-    answers.refuse_clashes(added, table.source.headers)
+    refuse_clashes(added, table.source.headers)
     evidence = evidence_of(tables, table, partial)
 
     def score(rows: pa.ChunkedArray) -> pa.Array:
@@ -58,21 +58,4 @@ def scoring_query(
         # In a failed transaction this fails too, and the rollback drops the function.
         with suppress(duckdb.Error):
             con.remove_function(udf.name)
-    surprises.warn()
-
-
-# TRANSITIONAL
-def refuse_clashes(tables: DerivedTables, headers: Iterable[str]) -> None:
-    answers.refuse_clashes(tables.classes.added_columns, headers)
-
-
-# TRANSITIONAL
-def warn_of_unseen(
-    con: duckdb.DuckDBPyConnection, tables: DerivedTables, table: Table, evidence: dict[str, str]
-) -> None:
-    cells = ", ".join(f"{cell} AS {identifier(name)}" for name, cell in evidence.items())
-    scorer = Scorer(tables)
-    surprises = Surprises(scorer.observe)
-    rows = con.sql(f"SELECT {cells or 0} FROM {table.raw}").to_arrow_table()
-    scorer.in_batches(surprises.add, rows, True)
     surprises.warn()

@@ -85,7 +85,7 @@ def cursor(add_udfs: Callable[[Connection], None] | None = None) -> Iterator[Con
 
 
 @contextmanager
-def session(given: pa.Table, for_cells: bool = False) -> Iterator[Connection]:  # TRANSITIONAL
+def session(given: pa.Table) -> Iterator[Connection]:
     """A cursor, with `given` as a table of that name."""
     with cursor() as con:
         con.register("given", given)
@@ -98,7 +98,6 @@ def evaluate(expression: str, cells: pa.Array) -> pa.Array:
         return whole(con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0])
 
 
-# TRANSITIONAL
 def keys(cells: pa.Array, case_sensitive: bool) -> list[str]:
     """The text that each cell is matched by: '' for a blank, '?' for any other gap."""
     return list(evaluate(f"_nb_key(cell, {literal(case_sensitive)})", cells).to_pylist())

@@ -6,7 +6,7 @@ turn those into each term's contribution, which posteriors, explanations and rea
 
 from nbsql.scoring.cells import MISSING, UNSEEN
 from nbsql.scoring.columns import find_columns
-from nbsql.scoring.scorer import Factor, Scorer
+from nbsql.scoring.scorer import Scorer
 from nbsql.scoring.steps import Step
 
-__all__ = ["MISSING", "UNSEEN", "Factor", "Scorer", "Step", "find_columns"]
+__all__ = ["MISSING", "UNSEEN", "Scorer", "Step", "find_columns"]

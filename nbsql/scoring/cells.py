@@ -129,11 +129,6 @@ def read_numbers(column: pa.Array, source: Input) -> Floats:
     return x
 
 
-# TRANSITIONAL
-def numbers(column: pa.Array, feature: str) -> Floats:
-    return read_numbers(column, Input(feature, "number"))
-
-
 def read_hours(column: pa.Array, source: Input) -> Floats:
     """A column of dates as whole hours since 1970 in UTC, NaN where missing."""
     kind = column.type

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias, TypeVar, assert_never
 
@@ -15,11 +14,9 @@ from nbsql.core.derived import DerivedTables
 from nbsql.core.indexes import Keys
 from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.engine import private
-from nbsql.engine.arrays import strings, to_arrow
-from nbsql.engine.arrays import whole as whole
+from nbsql.engine.arrays import strings, to_arrow, whole
 from nbsql.errors import NbsqlError, listed
 from nbsql.scoring.cells import UNSEEN
-from nbsql.scoring.columns import find_columns as find_columns
 from nbsql.scoring.curves import Curves
 from nbsql.scoring.lookups import Lookups
 from nbsql.scoring.observing import Observed, Observer, Rows
@@ -207,35 +204,3 @@ class Scorer:
             for row, which in zip(steps.rows.tolist(), steps.which.tolist(), strict=True):
                 lines[row].append(steps.distinct[which])
         return lines
-
-    # TRANSITIONAL: read `steps` instead.
-    def explain(self, rows: Rows, partial: bool = False) -> "list[list[Factor]]":
-        from nbsql.scoring.explaining import explanations
-
-        explained = explanations(self, self.observe(rows, partial)).to_pylist()
-        return [[Factor(*line.values()) for line in lines] for lines in explained]
-
-
-# TRANSITIONAL
-@dataclass(frozen=True)
-class Factor:
-    label: str
-    feature: str | None
-    value: str | None
-    status: str
-    factor: float
-    log_factor: float
-
-
-# TRANSITIONAL
-def term_scorer(term, settings):  # type: ignore[no-untyped-def]
-    from types import SimpleNamespace
-
-    from nbsql.core.derived import Input
-
-    inputs = (Input(term.name, "text" if isinstance(term, Words) else "number"),)
-    observe = Observer(DerivedTables(settings, None, (), (term,), inputs), False)  # type: ignore[arg-type]
-    [shape] = _shapes([term], observe)
-    return SimpleNamespace(
-        log_likelihood=lambda c: shape.logs(observe(pa.table({term.name: c}), False), slice(1))[0]
-    )

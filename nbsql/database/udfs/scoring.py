@@ -73,16 +73,6 @@ def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
     return _as_map(scorer, bayes.normalise(joint))
 
 
-# TRANSITIONAL
-def score(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, _, joint = _weighed(handle, rows, partial)
-    posteriors = bayes.normalise(joint)
-    flat = pa.array(posteriors.ravel(), from_pandas=True)
-    lists = pa.FixedSizeListArray.from_arrays(flat, posteriors.shape[1])
-    predicted = scorer.labelled(scorer.decide(posteriors))
-    return pa.StructArray.from_arrays([predicted, lists], ["class", "p"])
-
-
 def probability(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
     scorer, seen, joint = _weighed(handle, rows, partial)
     asked = scorer.known_classes(whole(label))
@@ -178,7 +168,6 @@ UDFS = (
     Udf("_nb_load", load, None, "UBIGINT"),
     Udf("_nb_predict", predict, None, "VARCHAR"),
     Udf("_nb_predict_proba", predict_proba, None, "MAP(VARCHAR, DOUBLE)"),
-    Udf("_nb_score", score, None, "STRUCT(class VARCHAR, p DOUBLE[])"),
     Udf("_nb_probability", probability, None, "DOUBLE"),
     Udf("_nb_log_odds", log_odds, None, "DOUBLE"),
     Udf("_nb_reasons", reasons, None, _REASONS),
@@ -188,5 +177,3 @@ UDFS = (
     Udf("nb_gaussian_pdf", gaussian_pdf, ["DOUBLE"] * 3, "DOUBLE"),
     Udf("nb_normalize", normalize, ["DOUBLE[]"], "DOUBLE[]"),
 )
-
-_evidence = evidence  # TRANSITIONAL
