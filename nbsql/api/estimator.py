@@ -63,19 +63,18 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         validation.check_consistent_length(rows, labels)
         multiclass.check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        options = self.get_params()
-        priors, target = options.pop("priors"), _unused(getattr(y, "name", None) or "class", rows)
-        rows[target], weights = labels, None
+        weights = None
         if sample_weight is not None:
             weights = validation.column_or_1d(sample_weight, dtype=float)
             validation.check_consistent_length(rows, weights)
             validation.check_non_negative(weights, "sample_weight")
-            options["weight"] = _unused("weight", rows)
-            rows[options["weight"]] = weights
         weighty = np.flatnonzero(np.bincount(codes, weights))
         if len(weighty) < 2:
             raise ValueError("The rows whose weight is not zero must hold more than one class.")
-        model = train(rows, target, **options)
+        options, name = self.get_params(), getattr(y, "name", None)
+        priors, taken = options.pop("priors"), name_key(str(name)) in map(name_key, rows.columns)
+        target = pd.Series(labels, name=None if taken else name)
+        model = train(rows, target, weight=weights, **options)
         self.model_ = model if priors is None else model.adjust(priors=priors)
         self._places = self._places_of_classes(weighty)
         return self
@@ -132,11 +131,3 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _unused(name: object, rows: pd.DataFrame) -> str:
-    """A name like this one that no column has."""
-    taken, free = set(map(name_key, rows.columns)), str(name)
-    while name_key(free) in taken:
-        free += "_"
-    return free

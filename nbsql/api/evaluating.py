@@ -6,6 +6,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from nbsql.api.labelling import with_columns
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
 from nbsql.database.sources import Data
@@ -43,7 +44,7 @@ def evaluate(model: LoadedModel, data: Data, partial: bool = False) -> Evaluatio
 
 def cross_validate(
     data: object,
-    target: str,
+    target: object,
     folds: int = 10,
     seed: int = 0,
     *,
@@ -60,9 +61,10 @@ def cross_validate(
     Rows with one value of `group_by` stay in one fold. With `order_by`, each fold is tested on rows
     later than its training rows. With `tune`, each fold's model is tuned on its own training rows.
     """
+    data, target, options = with_columns(data, target, options)
     dealing, chosen = Folds(folds, seed, group_by, order_by), TrainOptions.of(target, options)
-    with Data(data, con, read).open(chosen.roles, chosen.features) as (work, table):
-        validation = Validation.of_options(work, table.name, chosen, dealing, tune)
+    with Data(data, con, read).open(chosen.roles, chosen.used) as (work, table):
+        validation = Validation.of_options(work, table.name, chosen, dealing, tune, table.coded)
     found = validation.report(progress or silent)
     return replace(found, notes=table.notes + found.notes)
 

@@ -11,6 +11,7 @@ from nbsql.core.bayes import Indexes
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, to_numpy
 from nbsql.errors import NbsqlError
+from nbsql.scoring.cells import distinct_cells, is_string
 from nbsql.tuning.digests import Digests, digests, shuffled
 
 MOST_FOLDS = 1000
@@ -96,9 +97,23 @@ class Folds:
 
 
 def _ranks(cells: pa.Array, name: str) -> Indexes:
-    """Each cell's place among the distinct ones, earliest first."""
-    with private.session(pa.table({"cell": cells})) as con:
-        [(fault,)] = con.execute("FROM _nb_order_fault('given', ?)", [name]).fetchall()
-    if fault:
-        raise NbsqlError(fault)
-    return np.unique(to_numpy(pc.rank(cells, tiebreaker="min")), return_inverse=True)[1]
+    """Each cell's place in time, from 0. Text must give one order, however it can be read."""
+    distinct, places = distinct_cells(cells)
+    if private.evaluate("_nb_is_missing(cell)", distinct).true_count:
+        raise NbsqlError(
+            f"order_by needs a value of '{name}' in every row. Leave out the rows that have none."
+        )
+    if not (is_string(cells.type) or pa.types.is_dictionary(cells.type)):
+        return _dense_ranks(cells)
+    ways = private.evaluate("_nb_ways_to_order(_nb_text(cell))", distinct).flatten()
+    orders = [_dense_ranks(way) for way in ways if not way.null_count]
+    if not orders or any((order != orders[0]).any() for order in orders):
+        raise NbsqlError(
+            f"order_by needs dates or numbers, but '{name}' holds text such as '{distinct[0]}',"
+            " whose order is not certain. Write it as numbers, or as dates such as 2024-03-31."
+        )
+    return orders[0][places]
+
+
+def _dense_ranks(cells: pa.Array) -> Indexes:
+    return to_numpy(pc.rank(cells, tiebreaker="dense")).astype(np.intp) - 1

@@ -26,6 +26,7 @@ from nbsql.evaluation.tallies import Tallier
 from nbsql.kinds.derive import derive
 from nbsql.scoring import Scorer
 from nbsql.scoring.loaded import LoadedModel
+from nbsql.tuning import tuned
 
 Connection = duckdb.DuckDBPyConnection
 Result = TypeVar("Result")
@@ -47,10 +48,16 @@ class Validation:
 
     @classmethod
     def of_options(
-        cls, con: Connection, source: str, options: TrainOptions, folds: Folds, tune: bool
+        cls,
+        con: Connection,
+        source: str,
+        options: TrainOptions,
+        folds: Folds,
+        tune: bool,
+        coded: str | None = None,
     ) -> Self:
         """For training on the view `source`. Unless `tune`, all the rows settle the roles."""
-        whole = LoadedModel(options.train(con, source))
+        whole = LoadedModel(options.train(con, source, coded))
         if not tune:
             options = replace(TrainOptions.like(whole.stored, whole.tables), edges=options.edges)
         rows = LabelledRows.read(con, source, whole, folds, every_column=tune)
@@ -112,8 +119,6 @@ class Validation:
         with private.session(cells) as con:
             model = self.options.train(con, "given")
             if self.tune:
-                from nbsql.tuning import tuned
-
                 model, _ = tuned(con, "given", self.options, model, silent)
         emptied = self._emptied(model if self.tune else self.whole.stored)
         return _fold_model(emptied, model.rows, model.rows)

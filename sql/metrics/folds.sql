@@ -29,14 +29,10 @@ SELECT m.section, m.feature, m.position, m.n FROM query_table(edged) m WHERE m.s
 UNION ALL BY NAME
 FROM _nb_add_up('_nb_parts');
 
--- One row, `fault`: why a table's `cell`s, of the column `name`, cannot put rows in order of time, or
--- NULL. Text sorts rightly only if it starts with the year and is all of one length, as 2024-03 is.
-CREATE OR REPLACE TEMP MACRO _nb_order_fault(cells, name) AS TABLE
-SELECT CASE
-  WHEN bool_or(_nb_is_missing(c.cell)) THEN format(
-    'order_by needs a value of ''{}'' in every row. Leave out the rows that have none.', name)
-  WHEN bool_or(typeof(c.cell) = 'VARCHAR') AND NOT (bool_and(regexp_matches(c.cell::VARCHAR, '^\d{4}'))
-    AND min(length(c.cell::VARCHAR)) = max(length(c.cell::VARCHAR))) THEN format(
-    'order_by needs dates or numbers, but ''{}'' holds text such as ''{}''. Convert it first.', name, min(c.cell::VARCHAR))
-END AS fault
-FROM (SELECT DISTINCT c.cell FROM query_table(cells) c) c;
+-- The ways in which a text may give a place in time, each NULL if it does not: as a number, as a date
+-- with the day or the month first, or as a period such as 2024-03 or 2024-Q1, which sorts as it is.
+CREATE OR REPLACE TEMP MACRO _nb_ways_to_order(text) AS {
+  number: _nb_parse_number(text),
+  day_first: _nb_timestamp(_nb_trimmed(text), true),
+  month_first: _nb_timestamp(_nb_trimmed(text), false),
+  period: if(regexp_full_match(text, '\d{4}[- ](Q\d|[MW]?\d\d)'), text, NULL)};

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn import metrics
 
@@ -122,10 +123,9 @@ def test_grouping_stops_a_model_from_knowing_its_customers():
     assert nbsql.cross_validate(rows, "y", 4, group_by="name").accuracy == 0.5
 
 
-@pytest.mark.parametrize("spell", [int, "2024-{:02}".format, lambda n: pd.Timestamp(2024, n, 1)])
-def test_ordered_folds_test_on_later_rows(con, made_up, spell):
+def test_ordered_folds_test_on_later_rows(con, made_up):
     months = np.random.default_rng(0).permutation([1] * 90 + [2] * 10 + [10] * 10 + [11] * 10)
-    rows = made_up().assign(month=[spell(month) for month in months])
+    rows = made_up().assign(month=months)
     con.register("given", rows)
     options = "features := ['size', 'colour']"
     found = con.sql(
@@ -137,6 +137,27 @@ def test_ordered_folds_test_on_later_rows(con, made_up, spell):
         [expected] = con.sql(f"{trained} FROM nb_evaluate('m', 'late')").fetchall()
         assert figures == pytest.approx(list(expected)), fold
     assert nbsql.cross_validate(rows, "y", 3, order_by="month", features="size").n == 30
+
+
+@pytest.mark.parametrize(
+    "spell", [str, "2024-{:02}".format, "13/{}/2024".format, lambda n: pd.Timestamp(2024, n, 1)]
+)
+def test_time_may_be_written_in_several_ways(spell):
+    cells = pa.array([spell(month) for month in (11, 2, 10, 2)])
+    blocks = Folds(2, order_by="month").deal(np.zeros(4, int), np.zeros(4), cells)
+    assert blocks.tolist() == [2, 0, 1, 0]
+
+
+def test_dates_whose_order_is_in_doubt_are_refused():
+    cells = pa.array(["1/2/2024", "2/1/2024", "3/3/2024"])
+    with pytest.raises(NbsqlError, match="order is not certain"):
+        Folds(2, order_by="day").deal(np.zeros(3, int), np.zeros(3), cells)
+
+
+def test_classes_and_weights_may_come_beside_the_rows(made_up):
+    rows = made_up(30)
+    found = nbsql.cross_validate(rows[["size"]], rows.y, 2, weight=rows.w.to_numpy())
+    assert found.n == pytest.approx(rows.w.sum())
 
 
 def test_sql_has_the_folds_of_python_and_the_options_of_training(con, made_up):
