@@ -42,7 +42,7 @@ _nb_given_rows AS (FROM query(_nb_from(source))),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial))
-SELECT coalesce(a.class, _nb_as_class(x.actual, a.class)) AS actual, p.class AS predicted, x.n
+SELECT coalesce(a.class, _nb_as_class(_nb_plain(x.actual), a.class)) AS actual, p.class AS predicted, x.n
 FROM _nb_confusion('_nb_answers', '_nb_class_list') x
 LEFT JOIN _nb_class_list a ON a.class_index = x.actual_index
 LEFT JOIN _nb_class_list p ON p.class_index = x.predicted_index
@@ -57,7 +57,7 @@ _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
 _nb_pairs AS (FROM _nb_confusion('_nb_answers', '_nb_class_list'))
-SELECT coalesce(c.class, _nb_as_class(s.class, c.class)) AS class, s.* EXCLUDE (class_index, class)
+SELECT coalesce(c.class, _nb_as_class(_nb_plain(s.class), c.class)) AS class, s.* EXCLUDE (class_index, class)
 FROM _nb_class_scores('_nb_pairs', '_nb_class_list') s LEFT JOIN _nb_class_list c ON c.class_index = s.class_index
 ORDER BY s.class_index ASC NULLS LAST, encode(s.class) ASC NULLS LAST;
 
