@@ -1,63 +1,105 @@
-"""Test accuracy with and without tuning, beside the peers', and what tuning costs in time.
+"""Test accuracy and log loss with and without tuning, beside scikit-learn's, and the time to fit.
 
 Usage: python benchmarks/accuracy.py [FOLDER]
 
-FOLDER holds the public data sets and peers.json; the default is ../shared/data. Each model gets
-the training split and the target's name, and nothing else.
+FOLDER holds CSV files with a `class` and a `split` (train or test); the default is
+../shared/accuracy. nbsql gets the training rows and the target's name, and nothing else.
 """
 
-import json
-import subprocess
 import sys
-import tempfile
 import time
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import nbsql
 
-
-def write_splits(data: Path, folder: Path) -> tuple[Path, Path]:
-    rows = pd.read_csv(data, dtype=str, keep_default_na=False)
-    train, test = (folder / f"{data.stem}-{split}.csv" for split in ("train", "test"))
-    for split, path in (("train", train), ("test", test)):
-        rows[rows.split == split].drop(columns=["row_id", "split"]).to_csv(path, index=False)
-    return train, test
+Posteriors = Callable[[pd.DataFrame], np.ndarray]
+Method = Callable[[pd.DataFrame, pd.Series], Posteriors]
 
 
-def accuracies(train: Path, test: Path, target: str) -> dict[str, float]:
-    return {
-        name: nbsql.train(train, target, tune=tune).evaluate(test).accuracy
-        for name, tune in (("nbsql", False), ("nbsql --tune", True))
+def ours(tune: bool) -> Method:
+    def fit(x: pd.DataFrame, y: pd.Series) -> Posteriors:
+        model = nbsql.train(x.assign(**{"class": y}), "class", tune=tune)
+        columns = [f"p_{label}" for label in sorted(y.unique())]
+        return lambda new: model.predict(new)[columns].to_numpy(float)
+
+    return fit
+
+
+def logistic_regression(x: pd.DataFrame, y: pd.Series) -> Posteriors:
+    if list(x) == ["text"]:
+        encoder = make_column_transformer((TfidfVectorizer(ngram_range=(1, 2)), "text"))
+    else:
+        numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+        encoder = make_column_transformer(
+            (numbers, make_column_selector(dtype_include="number")),
+            remainder=OneHotEncoder(handle_unknown="ignore"),
+        )
+    strengths = {"C": [0.01, 0.1, 1, 10, 100]}
+    search = GridSearchCV(LogisticRegression(max_iter=300), strengths, scoring="neg_log_loss", cv=3)
+    return make_pipeline(encoder, search).fit(x, y).predict_proba
+
+
+def boosting(x: pd.DataFrame, y: pd.Series) -> Posteriors:
+    kinds = {
+        name: pd.CategoricalDtype(x[name].dropna().unique())
+        for name in x.select_dtypes(exclude="number")
     }
+    model = HistGradientBoostingClassifier(early_stopping=True, max_iter=500, random_state=0)
+    model.fit(x.astype(kinds), y)
+    return lambda new: model.predict_proba(new.astype(kinds))
 
 
-def seconds_to_train(train: Path, target: str, *options: str) -> float:
-    command = [sys.executable, "-m", "nbsql", "train", str(train), "--target", target]
-    start = time.perf_counter()
-    model = train.with_suffix(f".{len(options)}.parquet")
-    subprocess.run([*command, "-o", str(model), *options], check=True, capture_output=True)
-    return time.perf_counter() - start
+METHODS: dict[str, Method] = {
+    "nbsql": ours(tune=False),
+    "nbsql, tuned": ours(tune=True),
+    "Logistic regression": logistic_regression,
+    "Gradient boosting": boosting,
+}
 
 
-def main(public: Path, scratch: Path) -> None:
-    cases = json.loads((public / "peers.json").read_text(encoding="utf-8"))
-    found = {}
-    for case in cases:
-        if not case["text"]:
-            train, test = write_splits(public / case["file"], scratch)
-            found[case["name"]] = accuracies(train, test, case["target"]) | case["peer_accuracy"]
-    table = pd.DataFrame(found)
-    print((100 * table.assign(mean=table.mean(axis=1))).round(1).to_string())
-    adult = scratch / "adult-train.csv"
-    plain, tuned = (seconds_to_train(adult, "income", *more) for more in ((), ("--tune",)))
-    print(
-        f"\nnbsql train on adult: {plain:.1f} s; with --tune {tuned:.1f} s ({tuned / plain:.1f}x)"
-    )
+def figures(file: Path) -> Iterator[dict[str, object]]:
+    rows = pd.read_csv(file, keep_default_na=False, na_values=[""])
+    if "split" not in rows:
+        return
+    y, train, x = rows["class"], rows.split == "train", rows.drop(columns=["class", "split"])
+    kind = "texts" if list(x) == ["text"] else "tables"
+    actual = y[~train].map(sorted(y.unique()).index).to_numpy(int)
+    for name, method in METHODS.items():
+        if kind == "texts" and method is boosting:
+            continue
+        start = time.perf_counter()
+        posteriors = method(x[train], y[train])
+        seconds = time.perf_counter() - start
+        p = posteriors(x[~train])
+        yield {
+            "kind": kind,
+            "data": file.stem,
+            "method": name,
+            "accuracy": 100 * (p.argmax(axis=1) == actual).mean(),
+            "log loss": -np.log(p[np.arange(len(p)), actual].clip(1e-15)).mean(),
+            "seconds": seconds,
+        }
+
+
+def main(folder: Path) -> None:
+    warnings.simplefilter("ignore")
+    found = pd.DataFrame(row for file in sorted(folder.glob("*.csv")) for row in figures(file))
+    print(found.round(3).to_string(index=False), end="\n\n")
+    print(found.groupby(["kind", "method"], sort=False).mean(numeric_only=True).round(3))
 
 
 if __name__ == "__main__":
-    default = Path(__file__).parents[2] / "shared" / "data"
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]) if sys.argv[1:] else default, Path(scratch))
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "shared" / "accuracy")

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import log
 from typing import Self
 
 import numpy as np
@@ -34,23 +35,37 @@ class Fit:
     sample: Sample
     terms: Mapping[str, Candidate]
     powers: Mapping[str, float]
-    common: float
-    """The best single power for every term but the pairs."""
     log_offsets: Floats
     scores: Evidence
     """The log of each class's prior, times its offset, times the evidence."""
+    common: float = 0
+    """The best single power for the features that are not doubtful."""
+    doubtful: frozenset[str] = frozenset()
+    """Features that tell no more than the luckiest of that many would by chance.
+
+    With a power each they would fit that luck, so they share one, which stays put.
+    """
 
     @classmethod
     def of(cls, sample: Sample, terms: Collection[Candidate]) -> Self:
         """First one power for all, and then a power each, drawn toward that one."""
         scores = np.log(sample.priors).astype(np.float32)[:, None].repeat(sample.tested, axis=1)
-        empty = cls(sample, {}, {}, 0, np.zeros(sample.width), scores)
-        together = sum((term.evidence for term in terms if term.kind != "pair"), 0 * scores)
-        one = empty.put([Candidate("", "", (), together)], 0).refit(ridge=0.5)
-        start = replace(one.without(""), common=one.powers[""])
-        for term in terms:
-            start = start.put([term], start._centre(term))
-        return start.refit()
+        empty = cls(sample, {}, {}, np.zeros(sample.width), scores)
+        singles = [term for term in terms if term.kind != "pair"]
+        luck = log(len(singles) + 1)
+        clear = [term for term in singles if empty.promise(term.evidence) > luck]
+        doubtful = frozenset(term.name for term in singles) - {term.name for term in clear}
+
+        def shared_power(fit: Self, group: Iterable[Candidate]) -> Self:
+            together = sum((term.evidence for term in group), np.zeros_like(scores))
+            return fit.put([Candidate("", "", (), together)], 0).refit([""], ridge=0.5)
+
+        one = shared_power(empty, clear)
+        fit = replace(one.without(""), common=one.powers[""], doubtful=doubtful)
+        fit = fit.put(terms, 0).put(clear, fit.common).refit()
+        rest = [term for term in terms if term.name in doubtful]
+        one = shared_power(fit, rest)
+        return one.without("").put(rest, one.powers[""]).refit()
 
     def put(self, terms: Iterable[Candidate], power: float) -> Self:
         """With these terms at this power, each in the place of any that has its name."""
@@ -66,8 +81,8 @@ class Fit:
         return replace(self, terms=terms, powers=powers, scores=self.scores - self._part(name))
 
     def refit(self, names: Collection[str] | None = None, ridge: float = RIDGE) -> Self:
-        """With the best offsets, and the best powers for `names`, or else for every term."""
-        terms = [self.terms[name] for name in (self.terms if names is None else names)]
+        """With the best offsets, and the best powers for `names`, or else for all but the doubtful."""
+        terms = self._free if names is None else [self.terms[name] for name in names]
         sample, count, shape = self.sample, len(terms), self.scores.shape
         evidence = np.array([term.evidence for term in terms], np.float32).reshape(count, *shape)
         flat = evidence.reshape(count, self.scores.size)
@@ -132,7 +147,7 @@ class Fit:
     @property
     def objective(self) -> float:
         """What fitting makes least: the loss, and what the powers and offsets pay."""
-        away = np.array([self.powers[t.name] - self._centre(t) for t in self.terms.values()])
+        away = np.array([self.powers[t.name] - self._centre(t) for t in self._free])
         return float(self.loss + RIDGE * away @ away + self.log_offsets @ self.log_offsets / 2)
 
     def curvature(self, evidence: Evidence) -> float:
@@ -149,13 +164,17 @@ class Fit:
     def _slopes(self) -> Evidence:
         return _errors(self.sample, self.posteriors)
 
+    @property
+    def _free(self) -> list[Candidate]:
+        return [term for name, term in self.terms.items() if name not in self.doubtful]
+
     def _part(self, name: str) -> Evidence | float:
         return (
             np.float32(self.powers[name]) * self.terms[name].evidence if name in self.terms else 0
         )
 
     def _centre(self, term: Candidate) -> float:
-        return 0 if term.kind == "pair" else self.common
+        return self.common if len(term.columns) == 1 else 0
 
 
 def _judge(sample: Sample, scores: Evidence) -> tuple[Evidence, Evidence]:

@@ -32,8 +32,8 @@ class Sample:
     @classmethod
     def arrange(cls, classes: Indexes, weights: Floats, cells: Digests, terms: int) -> Self:
         """From each row's class, its weight and a digest of its other cells."""
-        whole = cells ^ digests([classes])
-        places = shuffled(whole ^ digests([weights, classes]), seed=0)
+        whole = cells + classes.astype(np.uint64)
+        places = shuffled(whole + digests([weights]), seed=0)
         if _is_table_of_counts(cells, whole, weights):
             copies = np.ceil(weights * min(1, _MOST_TESTED / weights.sum())).astype(np.intp)
             places = np.random.default_rng(0).permutation(places.repeat(copies[places]))

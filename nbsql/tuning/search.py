@@ -46,7 +46,7 @@ class Search:
         """Smooth a number less, where that is clearly better: it has a step or a spike."""
         fit, narrow = self.fit, round(self.candidates.bandwidth / 4, 3)
         for name in self._strongest("binned"):
-            if fit.powers[name]:
+            if fit.powers[name] and name not in fit.doubtful:
                 sharp = self.candidates.table(name, self.alpha, narrow)
                 fit = _if_clearly_better(fit.put([sharp], fit.powers[name]), fit)
         return replace(self, fit=fit.refit())
@@ -58,12 +58,14 @@ class Search:
             pairs = [self.candidates.pair(*sides, self.alpha) for sides in given]
             return replace(self, fit=fit.put(pairs, 0).refit())
         pairs = [self.candidates.pair(*sides, self.alpha) for sides in self._possible_pairs()]
-        luck = 1 + log(len(pairs) + 1) / 2
+        # A doubtful feature may be noise, and so must show more.
+        bar = 1 + log(len(pairs) + 1) / 2
+        luck = {pair: bar * (2 if fit.doubtful & {*pair.columns} else 1) for pair in pairs}
         for _ in range(min(MOST_PAIRS, len(pairs))):
-            promise = {pair: fit.promise(pair.evidence) for pair in pairs}
+            promise = {pair: fit.promise(pair.evidence) - luck[pair] for pair in pairs}
             best, *pairs = sorted(pairs, key=promise.__getitem__, reverse=True)[:_SHORT_LIST]
             tried = fit.put([best], 0).refit()
-            if tried.objective > fit.objective - luck:
+            if tried.objective > fit.objective - luck[best]:
                 break
             fit = tried
         return replace(self, fit=fit)
@@ -80,7 +82,7 @@ class Search:
             return self
         smooth = Fit.of(fit.sample, {**fit.terms, **curves}.values())
         for name, curve in curves.items():
-            if fit.powers[name]:
+            if fit.powers[name] and name not in fit.doubtful:
                 fit = _if_clearly_better(fit.put([curve], fit.powers[name]), fit)
         return replace(self, fit=min(fit.refit(), smooth, key=lambda each: each.objective))
 

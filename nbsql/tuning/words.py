@@ -70,7 +70,9 @@ class WordCounts:
         size = len(self.counts) - np.diff(self.uses.indptr) + np.diff(known.indptr)
         of_words = self.rule in ("multinomial", "damped")
         totals = self.totals[:, None].repeat(sample.tested, axis=1).astype(float)
-        totals.flat[sample.own] -= tests.weights * (self.uses.sum(axis=1) if of_words else 1)
+        totals.flat[sample.own] -= tests.weights * (factors if of_words else 1)
+        if of_words:
+            totals -= ((self.uses - known).sign() @ self.counts).T
         if self.rule == "bernoulli":
             logs, factors = logs + self._absent(alpha), size
         logs -= factors * np.log(totals.clip(0) + alpha * (size.clip(1) if of_words else 2))

@@ -1,0 +1,32 @@
+"""nbsql.train(..., tune=True) on Spark DataFrames."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nbsql
+
+
+def made_up_rows(size):
+    rng = np.random.default_rng(0)
+    age, plus, north = rng.uniform(18, 80, size).round(), *(rng.random((2, size)) < 0.5)
+    odds = 2 * np.cos(age / 8) + 3 * (plus == north) - 1.5
+    left = np.where(rng.logistic(size=size) < odds, "yes", "no")
+    plan = np.where(plus, "plus", "basic")
+    return pd.DataFrame({"age (y.)": age, "plan": plan, "north": north, "left": left})
+
+
+def test_spark_tunes_the_model_that_duckdb_does(spark):
+    rows = made_up_rows(800)
+    in_spark = nbsql.train(spark.createDataFrame(rows).repartition(3), "left", tune=True)
+    in_duckdb = nbsql.train(rows, "left", tune=True)
+    assert "plan × north" in [term.name for term in in_spark.tables.terms]
+    assert in_spark.notes == in_duckdb.notes
+    pd.testing.assert_frame_equal(in_spark.predict(rows), in_duckdb.predict(rows))
+
+
+def test_spark_learns_from_a_sample_and_counts_every_row(spark):
+    rows = made_up_rows(80_000)
+    model = nbsql.train(spark.createDataFrame(rows), "left", tune=True)
+    assert model.tables.classes.n.sum() == 80_000
+    assert model.predict(rows).p_yes.mean() == pytest.approx((rows.left == "yes").mean(), abs=0.01)

@@ -1,0 +1,68 @@
+"""The same rows give the same tuned model, by every route."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nbsql
+
+COMPARED = """SELECT section, feature, value, class, round(n, 6), position, detail FROM {}
+WHERE section NOT IN ('format', 'reading') ORDER BY ALL"""
+
+
+def in_sql(db, rows, arguments):
+    db.con.register("given", rows)
+    db.table("m", f"FROM nb_tune('given', {arguments})")
+    return db.rows(COMPARED.format("m"))
+
+
+def in_python(db, rows, target, **options):
+    nbsql.train(rows, target, tune=True, **options).save("p", con=db.con)
+    return db.rows(COMPARED.format("p"))
+
+
+@pytest.mark.parametrize("size", [600, 60_000], ids=["whole", "sampled"])
+def test_whatever_the_route_order_threads_or_types(db, customers, size):
+    rows = customers(size)
+    expected = in_python(db, rows, "left")
+    assert sum(row[0] == "power" for row in expected) > 3
+    assert sum(row[4] for row in expected if row[0] == "class") == size
+    db.con.execute("SET threads = 1; SET default_order = 'DESC'; SET default_collation = 'nocase'")
+    changed = rows[::-1].astype({"age": int, "months": float})
+    db.con.register("given", changed)
+    db.table("m", "FROM nb_tune('given', 'left')")
+    db.con.execute("RESET default_order; RESET default_collation")
+    assert db.rows(COMPARED.format("m")) == expected
+
+
+def test_nb_tune_takes_the_options_of_nb_train(db, reviews):
+    rows = reviews(400).assign(w=np.arange(400) % 3, spare=1.5)
+    options = {"weight": "w", "exclude": ["spare"], "min_count": 2, "edges": {"stars": [3, 4]}}
+    arguments = """'liked', weight := 'w', exclude := ['spare'], min_count := 2,
+        edges := MAP {'stars': [3, 4]}"""
+    assert in_sql(db, rows, arguments) == in_python(db, rows, "liked", **options)
+
+
+def test_nb_tune_reads_a_cte_and_refuses_as_nb_train_does(db, customers):
+    db.con.register("given", customers(300))
+    young = "WITH young AS (FROM given WHERE age < 50)"
+    assert (
+        db.one(f"({young} SELECT count(*) FROM nb_tune('young', 'left') WHERE section = 'offset')")
+        == 2
+    )
+    assert "There is no column 'gone'" in db.refusal("FROM nb_tune('given', 'gone')")
+
+
+def test_the_sample_keeps_a_rare_class_and_the_shares_of_equal_rows(db):
+    rows = pd.DataFrame({"x": np.arange(200_000) % 10 < 3, "y": "common"})
+    rows.loc[:29, "y"] = "rare"
+    db.con.register("given", rows)
+    db.train("'given', 'y'")
+    drawn = db.rows(
+        "SELECT _nb_class, count(*), avg(x::INTEGER)"
+        " FROM _nb_tuning_rows('given', 'y', NULL, 'm') GROUP BY ALL ORDER BY ALL"
+    )
+    assert drawn == [
+        ("common", pytest.approx(49_992, abs=2), pytest.approx(0.3, abs=1e-4)),
+        ("rare", 30, 0.3),
+    ]
