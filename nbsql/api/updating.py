@@ -65,7 +65,7 @@ def _count(
 ) -> StoredModel:
     """The model of the new rows alone, unless they would change a role in the view `model`."""
     with staged(con, source, options.to_json()) as stages:
-        stages.decide(stages.tally(coded))
+        stages.count(coded)
         changes = call("_nb_changed_roles", model, stages.tallied, stages.columns)
         if changed := stages.fetch(f"FROM {changes} ORDER BY name ASC"):
             first = changed[0]

@@ -2,34 +2,44 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Annotated, Any
 
 from typer import Option
 
 from nbsql.cli import parsing
+from nbsql.core.options import KIND_OPTIONS
 from nbsql.errors import NbsqlError
 
 Names = list[str] | None
-_LISTS = ("features", "exclude", "categorical", "numeric", "text", "binned", "vocabulary")
+_LISTS = ("features", "exclude", "vocabulary", *KIND_OPTIONS)
 
 
 def _columns(help: str) -> Any:
     return Option(metavar="COLUMNS", help=help)
 
 
+_Kinds: Any = make_dataclass(
+    "_Kinds",
+    [
+        (option, Annotated[Names, _columns(about["help"])], None)
+        for option, about in KIND_OPTIONS.items()
+    ],
+    frozen=True,
+)
+
+
 @dataclass(frozen=True)
-class Training:
-    """Alpha and min_count are among the `Adjustments`."""
+class Training(_Kinds):  # type: ignore[misc]
+    """Beside an option for each kind. Alpha and min_count are among the `Adjustments`."""
 
     features: Annotated[Names, _columns("Use only these columns.")] = None
     exclude: Annotated[Names, _columns("Leave these columns out.")] = None
-    categorical: Annotated[Names, _columns("Count these columns' values.")] = None
-    numeric: Annotated[Names, _columns("Fit normal curves to these columns.")] = None
-    text: Annotated[Names, _columns("Count these columns' words.")] = None
-    binned: Annotated[Names, _columns("Cut these columns' numbers into bins.")] = None
     edges: Annotated[
         Names, Option(metavar="COLUMN=X,Y,...", help="Cut a column at these numbers.")
+    ] = None
+    pairs: Annotated[
+        Names, Option(metavar="COLUMN,COLUMN", help="Count two columns together. Repeat for more.")
     ] = None
     weight: Annotated[
         str | None, Option(metavar="COLUMN", help="How many rows each row stands for.")
@@ -38,20 +48,22 @@ class Training:
         bool | None, Option("--case-sensitive", help="Keep Yes and yes apart.")
     ] = None
     text_model: Annotated[
-        str | None, Option(metavar="RULE", help="multinomial (the default), bernoulli or presence.")
+        str | None,
+        Option(metavar="RULE", help="multinomial (default), bernoulli, presence, damped."),
     ] = None
     ngrams: Annotated[
         int | None, Option(metavar="N", help="2 counts adjacent pairs of words too.")
     ] = None
     vocabulary: Annotated[Names, Option(metavar="WORDS", help="Count only these words.")] = None
     tune: Annotated[
-        bool | None, Option("--tune", help="Choose what is left open by cross-validation.")
+        bool | None, Option("--tune", help="Learn how much each feature should count.")
     ] = None
 
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as `nbsql.train` takes them."""
         given = vars(self) | {name: parsing.items(getattr(self, name)) for name in _LISTS}
         given["edges"] = parsing.edges(self.edges)
+        given["pairs"] = self.pairs and [_pair(typed) for typed in self.pairs]
         return {name: value for name, value in given.items() if value is not None}
 
     @contextmanager
@@ -66,3 +78,10 @@ class Training:
                         hint = f"""Quote a name that holds a comma: --{option} '"{typed}"'"""
                         raise NbsqlError(f"{error} {hint}") from error
             raise
+
+
+def _pair(typed: str) -> list[str]:
+    sides = parsing.items([typed]) or []
+    if len(sides) != 2:
+        raise NbsqlError(f"--pairs takes two columns, as in --pairs outlook,windy, not {typed!r}.")
+    return sides

@@ -1,18 +1,22 @@
 """The options of nb_train, as Python passes them."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import duckdb
-
-from nbsql.core.derived import DerivedTables
-from nbsql.core.stages import staged
-from nbsql.core.stored import StoredModel
 from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
+
+# The command line reads this file to print its help.
+if TYPE_CHECKING:
+    import duckdb
+
+    from nbsql.core.derived import DerivedTables
+    from nbsql.core.stored import StoredModel
 
 Names = tuple[str, ...] | None
 
@@ -129,8 +133,10 @@ class TrainOptions:
         self, con: duckdb.DuckDBPyConnection, source: str, coded: str | None = None
     ) -> StoredModel:
         """The model that nb_train makes of the view `source`, which `coded` is quicker to count."""
+        from nbsql.core.stages import staged
+
         with staged(con, source, self.to_json()) as stages:
-            stages.decide(stages.tally(coded or source))
+            stages.count(coded or source)
             return stages.model()
 
 

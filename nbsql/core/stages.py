@@ -58,8 +58,8 @@ class Stages:
     def fetch(self, query: str) -> list[dict[str, Any]]:
         return list(self.con.sql(query).to_arrow_table().to_pylist())
 
-    def tally(self, view: str) -> str:
-        """The query for the tally of a view of the source's cells, whose labels may be ENUMs."""
+    def count(self, view: str) -> None:
+        """Tally and judge a view of the source's cells, whose labels may be ENUMs."""
         options, relation = self._options, self.con.sql(f"FROM {identifier(view)}")
         rows = call("_nb_training_rows", view, options["target"], options.get("weight"))
         rows = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
@@ -80,14 +80,18 @@ class Stages:
         )
         [target] = (column["type"] for column in self.described if column["role"] == "target")
         typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
-        return f"{rows} SELECT {typed} FROM ({written['query']})"
+        self.keep(f"{rows} SELECT {typed} FROM ({written['query']})")
+        self.judge()
 
-    def decide(self, tally: str) -> None:
-        """Keep the tally that this query gives, and the roles that follow from it."""
+    def keep(self, tally: str) -> None:
+        """Keep the tally that this query gives."""
         self.tallied = self.store(f"WITH tally AS ({tally}) FROM _nb_tidy_tally('tally')")
-        profile = f"WITH profile AS (FROM {call('_nb_profile', self.tallied)})"
+
+    def judge(self, profile: str | None = None) -> None:
+        """Keep the roles that follow from the tally, or from a query for a `_nb_profile`."""
+        profile = profile or f"FROM {call('_nb_profile', self.tallied)}"
         roles = call("_nb_roles", self.columns, "profile", self._identifiers)
-        self.kinds = self.store(f"{profile} FROM {roles}")
+        self.kinds = self.store(f"WITH profile AS ({profile}) FROM {roles}")
 
     def model(self) -> StoredModel:
         kinds, options = self.fetch(f"FROM {self.kinds}"), self._options

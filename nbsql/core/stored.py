@@ -92,12 +92,6 @@ class StoredModel:
         place = rows.column_names.index("position")
         return replace(self, rows=rows.set_column(place, "position", position))
 
-    # TRANSITIONAL: call `read_by`.
-    def with_readings(
-        self, con: duckdb.DuckDBPyConnection, readings: Mapping[str, Reading]
-    ) -> Self:
-        return self.read_by(readings)
-
 
 def readings_of(rows: pa.Table) -> dict[str, Reading]:
     """The readings among a model's rows, by column."""

@@ -1,24 +1,26 @@
 """The GROUP BYs of training, run by Spark. No result grows with the rows unless the model does.
 
-Classes and values come back as Spark's text for them.
+They give parts of the tally of `sql/train/tally.sql`, with classes and values in Spark's text.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.functions import broadcast, expr
 
-from nbsql.compiler.characters import in_words
+from nbsql.compiler.reading import CellReader
 from nbsql.compiler.spark import Spark
-from nbsql.core.derived import LARGEST_NUMBER
+from nbsql.core.derived import LARGEST_NUMBER, Input
+from nbsql.engine import private
 
 _SQL = Spark()
-_NO_NUMBER = "CAST(NULL AS DOUBLE)"
+_NO_NUMBER, _NO_TEXT = "CAST(NULL AS DOUBLE)", "CAST(NULL AS STRING)"
 _LEARNT_FROM = f"weight > 0 AND NOT {_SQL.is_missing('class')}"
 # The grid of `_nb_count_grid`: 500 steps by share of the rows and 500 by share of the values.
-_WHOLE, _RISING = "OVER (PARTITION BY feature)", "OVER (PARTITION BY feature ORDER BY x)"
+_WHOLE, _RISING = "OVER (PARTITION BY name)", "OVER (PARTITION BY name ORDER BY x)"
 _GRID_CELL = (
     f"floor(500 * (sum(n) {_RISING} - n / 2) / sum(n) {_WHOLE})"
     f" + 500L * (row_number() {_RISING} - 1) DIV count(*) {_WHOLE}"
@@ -26,7 +28,7 @@ _GRID_CELL = (
 
 
 @dataclass(frozen=True)
-class Column:
+class SparkColumn:
     position: int
     name: str
     type: str
@@ -34,6 +36,7 @@ class Column:
     role: str
     need: str
     """See `_nb_need`."""
+    is_number: bool
 
     @property
     def cell(self) -> str:
@@ -45,8 +48,11 @@ class Column:
         cell, is_float = self.cell, self.type in ("FLOAT", "DOUBLE")
         return _SQL.text(f"if({cell} = 0, abs({cell}), {cell})" if is_float else cell)
 
+    def number(self, for_bins: bool = False) -> str:
+        return _SQL.parsed(self.cell, as_printed=for_bins)
 
-def training_rows(frame: DataFrame, columns: Sequence[Column]) -> DataFrame:
+
+def training_rows(frame: DataFrame, columns: Sequence[SparkColumn]) -> DataFrame:
     """`class`, `weight` (NULL if it is unusable), `given_weight`, and each needed column's cell."""
     by_role = {column.role: column for column in columns}
     given = by_role["weight"].cell if "weight" in by_role else "1"
@@ -64,107 +70,158 @@ def _grouped(rows: DataFrame, keys: str, /, **aggregates: str) -> DataFrame:
     return rows.groupBy(*keys.split()).agg(*named)
 
 
-def _stacked(rows: DataFrame, columns: Sequence[Column], numbers: bool = False) -> DataFrame:
-    """`class, weight, feature` for each cell that is not missing, and its `value` or number `x`."""
-    cells = []
-    for column in columns:
-        x = _SQL.parsed(column.cell) if numbers else _NO_NUMBER
-        # A number needs no text, which is slow to write.
-        text = f"if({x} IS NULL, {column.text}, NULL)" if numbers else column.text
-        cells.append(f"({_SQL.string(column.name)} AS feature, {text} AS value, {x} AS x)")
-    if not cells:
-        rows, cells = rows.limit(0), [f"('' AS feature, '' AS value, {_NO_NUMBER} AS x)"]
-    stacked = rows.selectExpr("class", "weight", f"inline(array({', '.join(cells)}))")
-    return stacked.where(f"x IS NOT NULL OR NOT {_SQL.is_missing('value')}")
+def _counted(rows: DataFrame, keys: str, /, **aggregates: str) -> DataFrame:
+    return _grouped(rows, keys, n="sum(weight)", rows="count(*)", **aggregates)
+
+
+def _stacked(
+    rows: DataFrame, columns: Sequence[SparkColumn], cell: Callable[[SparkColumn], tuple[str, str]]
+) -> DataFrame:
+    """`class, weight, name` for each cell, and the text `value` and number `x` that `cell` gives."""
+    cells = [
+        "({} AS name, {} AS value, {} AS x)".format(_SQL.string(c.name), *cell(c)) for c in columns
+    ]
+    return rows.selectExpr("class", "weight", f"inline(array({', '.join(cells)}))")
+
+
+def _texts(rows: DataFrame, columns: Sequence[SparkColumn]) -> DataFrame:
+    cells = _stacked(rows.where(_LEARNT_FROM), columns, lambda column: (column.text, _NO_NUMBER))
+    return cells.where(f"NOT {_SQL.is_missing('value')}")
+
+
+def _numbers(rows: DataFrame, columns: Sequence[SparkColumn], for_bins: bool = False) -> DataFrame:
+    cells = _stacked(rows.where(_LEARNT_FROM), columns, lambda c: (_NO_TEXT, c.number(for_bins)))
+    return cells.where("x IS NOT NULL")
 
 
 def classes(rows: DataFrame, most: int) -> pa.Table:
-    """`class, n, rows, bad_weight`, for at most so many classes."""
+    """`class, n, rows, bad_weight`, with weightless rows apart, in at most so many groups."""
     bad = "min(given_weight) FILTER (WHERE weight IS NULL)"
-    totals = _grouped(rows, "class", n="sum(weight)", rows="count(*)", bad_weight=bad)
-    return totals.limit(most).toArrow()
+    marked = rows.withColumn("weighs", expr("weight > 0"))
+    return _counted(marked, "class weighs", bad_weight=bad).limit(most).toArrow()
 
 
-def number_profile(rows: DataFrame, columns: Sequence[Column]) -> pa.Table:
-    """What `_nb_roles` needs of numbers, and as `bad` a cell that is none."""
-    profile = _grouped(
-        _stacked(rows, columns, numbers=True),
-        "feature",
-        rows="count(x)",
-        total="sum(x)",
-        variance="var_pop(x)",
+def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
+    """`_nb_profile` but for `typed`, and as `bad` a text that is no number."""
+    plain = f"^{private.constant('_nb_plain_pattern')}$"
+
+    def cell(column: SparkColumn) -> tuple[str, str]:
+        if column.is_number:
+            # A number needs no text, which is slow to write.
+            text = column.text if column.need == "counts" else _NO_TEXT
+            return text, f"nanvl(CAST({column.cell} AS DOUBLE), NULL)"
+        if column.role != "open":
+            return column.text, column.number()
+        is_plain = _SQL.matches(column.text, plain)
+        return column.text, f"if({is_plain}, try_cast({column.text} AS DOUBLE), NULL)"
+
+    cells = _stacked(rows, columns, cell).where("value IS NOT NULL OR x IS NOT NULL")
+    values = _counted(
+        cells.withColumn("gap", expr(f"x IS NULL AND {_SQL.is_missing('value')}")),
+        "name value gap",
+        numbers="count(x)",
         low="min(x)",
         high="max(x)",
-        bad="min(value) FILTER (WHERE x IS NULL)",
+        fractions="bool_or(x <> rint(x))",
+        total="sum(x)",
+        squares="sum(x * x)",
     )
-    return profile.withColumnRenamed("feature", "name").toArrow()
-
-
-def _counts(cells: DataFrame) -> DataFrame:
-    return _grouped(cells, "feature class value", n="sum(weight)", rows="count(*)").where("n > 0")
-
-
-def _length_in_words(text: str) -> str:
-    """`_nb_length_in_words`."""
-    alone = _SQL.one_of(in_words().alone)
-    word = _SQL.string(rf"{alone}|[^ \t\n\f\r{alone}]+")
-    return f"regexp_count({text}, {word})"
-
-
-def label_profile(rows: DataFrame, columns: Sequence[Column]) -> pa.Table:
-    """`_nb_label_profile`."""
-    profile = _grouped(
-        _counts(_stacked(rows, columns)),
-        "feature",
-        distinct_values="count(DISTINCT value)",
-        rows="sum(rows)",
-        n="greatest(sum(n), sum(rows))",
-        words=f"sum(rows * {_length_in_words('value')}) / sum(rows)",
+    lot = "row_number() OVER (PARTITION BY name ORDER BY md5(value))"
+    singles = values.where("rows = 1 AND NOT gap AND value IS NOT NULL").withColumn(
+        "lot", expr(lot)
     )
-    return profile.withColumnRenamed("feature", "name").toArrow()
+    whole = _grouped(
+        values,
+        "name",
+        rows="sum(rows) FILTER (WHERE NOT gap)",
+        n="sum(n) FILTER (WHERE NOT gap)",
+        variety="count(value) FILTER (WHERE NOT gap)",
+        blanks="bool_or(gap)",
+        bad="min(value) FILTER (WHERE numbers = 0 AND NOT gap)",
+        **{name: f"sum({name})" for name in ("numbers", "total", "squares")},
+        low="min(low)",
+        high="max(high)",
+        fractions="bool_or(fractions)",
+    )
+    sample = _grouped(singles.where("lot <= 200"), "name", singles="collect_list(left(value, 200))")
+    return whole.join(sample, "name", "left").toArrow()
 
 
-def counts(rows: DataFrame, columns: Sequence[Column]) -> pa.Table:
-    """`feature, class, value, n, rows`."""
-    return _counts(_stacked(rows.where(_LEARNT_FROM), columns)).toArrow()
+def counts(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
+    """`name, value, class, n, rows`."""
+    return _counted(_texts(rows, columns), "name value class").toArrow()
 
 
-def moments(rows: DataFrame, columns: Sequence[Column]) -> pa.Table:
-    """`feature, class, n, mean, squares`. Deviations from a first mean survive a large offset."""
-    numbers = _stacked(rows.where(_LEARNT_FROM), columns, numbers=True)
+def dates(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
+    """The same, where one timestamp stands for those with the same parts."""
+
+    def cell(column: SparkColumn) -> tuple[str, str]:
+        moment = CellReader(Input(column.cell, "date"), _SQL).date()
+        return f"coalesce({_SQL.text(moment)}, {column.text})", _NO_NUMBER
+
+    at = _SQL.timestamp("value")
+    parts = f"array(month({at}), weekday({at}), hour({at}), int(date({at}) = DATE '1970-01-01'))"
+    cells = _stacked(rows.where(_LEARNT_FROM), columns, cell).where(
+        f"NOT {_SQL.is_missing('value')}"
+    )
+    placed = cells.withColumn("parts", expr(parts))
+    return _counted(placed, "name parts class", value="min(value)").drop("parts").toArrow()
+
+
+def moments(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
+    """`name, class, n, rows, moments`. Deviations from a first mean survive a large offset."""
+    numbers = _numbers(rows, columns)
     centre = "if(min(x) = max(x), min(x), sum(weight * x) / sum(weight))"
-    centres = broadcast(_grouped(numbers, "feature class", centre=centre))
+    centres = broadcast(_grouped(numbers, "name class", centre=centre))
     drift = "sum(weight * (x - centre)) / sum(weight)"
-    return _grouped(
-        numbers.join(centres, ["feature", "class"]),
-        "feature class",
-        n="sum(weight)",
-        mean=f"min(centre) + {drift}",
-        squares=f"greatest(sum(weight * pow(x - centre, 2)) - sum(weight) * pow({drift}, 2), 0)",
+    variance = f"greatest(sum(weight * pow(x - centre, 2)) / sum(weight) - pow({drift}, 2), 0)"
+    spread = (
+        f"struct(min(centre) + {drift} AS mean, {variance} AS variance,"
+        " min(x) AS low, max(x) AS high, bool_or(x <> rint(x)) AS fractions)"
+    )
+    return _counted(
+        numbers.join(centres, ["name", "class"]), "name class", moments=spread
     ).toArrow()
 
 
 def grid(
-    rows: DataFrame, columns: Sequence[Column], edges: Mapping[str, Sequence[float]]
+    rows: DataFrame, columns: Sequence[SparkColumn], edges: Mapping[str, Sequence[float]]
 ) -> pa.Table:
-    """`_nb_count_grid`. The cells of a feature that has `edges` are its bins."""
-    numbers = _stacked(rows.where(_LEARNT_FROM), columns, numbers=True)
-    points = _grouped(numbers, "feature class x", n="sum(weight)")
-    cell = _GRID_CELL
-    for name, cuts in edges.items():
-        passed = "".join(f" + int(x >= {_SQL.double(edge)})" for edge in cuts)
-        cell = f"if(feature = {_SQL.string(name)}, 0{passed}, {cell})"
-    cells = _grouped(points, "feature x", n="sum(n)").selectExpr("feature", "x", f"{cell} AS cell")
-    placed = points.join(cells, ["feature", "x"])
-    return _grouped(placed, "feature cell class", n="sum(n)", low="min(x)", high="max(x)").toArrow()
+    """`_nb_count_grid`, by `name`. The cells of a column that has `edges` are its bins."""
+    points = _grouped(_numbers(rows, columns, for_bins=True), "name class x", n="sum(weight)")
+    whens = (f"WHEN name = {_SQL.string(name)} THEN {_bin('x', edges[name])}" for name in edges)
+    if len(edges) == len(columns):
+        placed = points.withColumn("cell", expr(f"CASE {' '.join(whens)} END"))
+    else:
+        cell = f"CASE WHEN false THEN 0 {' '.join(whens)} ELSE {_GRID_CELL} END AS cell"
+        cells = _grouped(points, "name x", n="sum(n)").selectExpr("name", "x", cell)
+        placed = points.join(cells, ["name", "x"])
+    return _grouped(placed, "name cell class", n="sum(n)", low="min(x)", high="max(x)").toArrow()
 
 
-def words(rows: DataFrame, columns: Sequence[Column], rule: str, ngrams: int) -> pa.Table:
-    """`feature, class, value, n`: `_nb_count_words`, and with no value the documents."""
+def _bin(x: str, edges: Sequence[float]) -> str:
+    return f"if({x} IS NULL, NULL, {_SQL.bin(x, np.unique(edges))})"
+
+
+def pair(
+    rows: DataFrame, sides: Sequence[SparkColumn], edges: Sequence[Sequence[float] | None]
+) -> pa.Table:
+    """`value, second, class, n, rows`. On a side with `edges`, one number stands for its bin."""
+    a, b = (
+        column.text if cuts is None else column.number(for_bins=True)
+        for column, cuts in zip(sides, edges, strict=True)
+    )
+    cells = rows.where(_LEARNT_FROM).selectExpr("class", "weight", f"{a} AS a", f"{b} AS b")
+    for side, cuts in zip("ab", edges, strict=True):
+        cells = cells.withColumn(f"{side}_key", expr(side if cuts is None else _bin(side, cuts)))
+    return _counted(cells, "a_key b_key class", value="min(a)", second="min(b)").toArrow()
+
+
+def words(rows: DataFrame, columns: Sequence[SparkColumn], rule: str, ngrams: int) -> pa.Table:
+    """`name, value, class, n, rows`: `_nb_word_counts`, and with no value the documents."""
     tokens = _SQL.tokens("value", ngrams)
     if rule != "multinomial":
         tokens = f"array_distinct({tokens})"
-    documents = _stacked(rows.where(_LEARNT_FROM), columns)
     each = f"explode(array_append({tokens}, NULL)) AS value"
-    uses = documents.selectExpr("feature", "class", "weight", each)
-    return _grouped(uses, "feature class value", n="sum(weight)").toArrow()
+    uses = _texts(rows, columns).selectExpr("name", "class", "weight", each)
+    return _counted(uses, "name value class").toArrow()

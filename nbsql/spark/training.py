@@ -1,22 +1,20 @@
 """Training on a Spark DataFrame: Spark counts; `sql/` decides the roles and builds the model."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-import duckdb
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from nbsql.core.options import TrainOptions
+from nbsql.core.stages import Stages, staged
 from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import call, identifier, literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.spark import aggregates
-from nbsql.spark.aggregates import Column
-
-Connection = duckdb.DuckDBPyConnection
-Edges = dict[str, Sequence[float]]
+from nbsql.spark.aggregates import SparkColumn
 
 # Far more than the 1,000 classes that nb_train allows, since spellings may merge.
 _MOST_SPELLINGS = 20_000
@@ -30,47 +28,21 @@ _OTHER_TYPES = {
 }
 _UNREADABLE = ("BLOB", "INTERVAL")
 
-_ASSEMBLY = """
-WITH
-scan AS (
-  SELECT NULL AS name, class::{class_type} AS class, NULL AS value, n, rows, NULL::STRUCT(
-    name VARCHAR, rows BIGINT, total DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE)[] AS moments
-  FROM classes
-  UNION ALL
-  SELECT feature, class::{class_type}, {value}, n, rows, NULL
-  FROM counts JOIN columns ON name = feature
-  UNION ALL
-  -- No edge falls inside a cell of the grid, so its lowest value stands for them all.
-  SELECT feature, class::{class_type}, low::VARCHAR, n, 1, NULL FROM grid),
-settled AS (SELECT c.position, name, type, kind AS role FROM columns c JOIN kinds USING (name)),
-listed AS (SELECT value FROM rehearsal WHERE section = 'vocabulary'),
-body AS (
-  FROM {statistics} WHERE section <> 'feature'
-  UNION ALL BY NAME
-  SELECT 'feature' AS section, name AS feature, kind AS value, position, note AS detail FROM kinds
-  UNION ALL BY NAME
-  SELECT section, value, detail FROM rehearsal WHERE section = 'setting'
-  UNION ALL BY NAME
-  SELECT 'moments' AS section, * REPLACE (class::{class_type} AS class) FROM moments
-  UNION ALL BY NAME
-  SELECT if(value IS NULL, 'documents', 'word') AS section, * REPLACE (class::{class_type} AS class)
-  FROM words WHERE value IS NULL OR {any_word} OR value IN (FROM listed)),
-faults AS (SELECT NULL::VARCHAR AS fault)
-FROM _nb_seal('body', 'faults')"""
-
 
 def train_in_spark(frame: DataFrame, options: TrainOptions) -> StoredModel:
     """The model that nb_train makes of the same rows."""
+    blanks = ", ".join(f"NULL::{kind} AS {identifier(n)}" for n, kind in _types(frame).items())
     with workspace() as con:
-        columns = _columns(con, frame, options)
-        # Every pass must see the same rows, even those of a sample.
-        rows = aggregates.training_rows(frame, columns).persist()
-        try:
-            _count_classes(con, rows, columns, options)
-            _count_features(con, rows, _decide_roles(con, rows, columns), options)
-        finally:
-            rows.unpersist()
-        return _assemble(con, columns, options)
+        con.execute(f"CREATE TEMP VIEW blanks AS SELECT {blanks}").complete()
+        with staged(con, "blanks", options.to_json()) as stages:
+            columns = _columns(stages)
+            # Every pass must see the same rows, even those of a sample.
+            rows = aggregates.training_rows(frame, columns).persist()
+            try:
+                stages.keep(_Passes(stages, rows, columns, options).tally())
+            finally:
+                rows.unpersist()
+            return stages.model()
 
 
 def _types(frame: DataFrame) -> dict[str, str]:
@@ -87,19 +59,14 @@ def _types(frame: DataFrame) -> dict[str, str]:
     }
 
 
-def _columns(con: Connection, frame: DataFrame, options: TrainOptions) -> list[Column]:
-    """The frame's columns with their given roles, once the options are known to be sound."""
-    blanks = ", ".join(f"NULL::{kind} AS {identifier(n)}" for n, kind in _types(frame).items())
-    con.execute(f"CREATE TEMP VIEW blanks AS SELECT {blanks}").complete()
-    o = options
-    named = (o.features, o.exclude, o.categorical, o.numeric, o.text, o.binned, o.edges)
-    con.execute(
-        f"CREATE TEMP TABLE columns AS SELECT *, _nb_given_role(name,"
-        f" {call('_nb_namings', o.target, o.weight, *named)}, {literal(o.features)}) AS role,"
-        " _nb_need(name, type, role) AS need FROM _nb_schema('blanks')"
-    ).complete()
-    columns = [Column(*row) for row in con.sql("FROM columns ORDER BY position").fetchall()]
-    _rehearse(con, columns, options, "SELECT 'any' AS class, 1 AS n")
+def _columns(stages: Stages) -> list[SparkColumn]:
+    """The columns, with the roles that the options give them."""
+    described = (
+        "SELECT position, name, type, role, if(role = 'open' AND NOT (_nb_is_number(type)"
+        " OR _nb_is_label(type)), 'nothing', need) AS need, _nb_is_number(type) AS is_number"
+        f" FROM {stages.columns} ORDER BY position ASC"
+    )
+    columns = [SparkColumn(**row) for row in stages.fetch(described)]
     used = (column for column in columns if column.role not in ("open", "ignored"))
     if unreadable := [column.name for column in used if column.type in _UNREADABLE]:
         raise NbsqlError(
@@ -109,109 +76,122 @@ def _columns(con: Connection, frame: DataFrame, options: TrainOptions) -> list[C
     return columns
 
 
-def _rehearse(con: Connection, columns: list[Column], options: TrainOptions, classes: str) -> None:
-    """Run nb_train on a row of blanks per class, for its checks and its settings."""
-    cells = {"target": "c.class", "weight": "c.n"}
-    row = ", ".join(
-        f"{cells.get(column.role, f'NULL::{column.type}')} AS {identifier(column.name)}"
-        for column in columns
-    )
-    con.execute(
-        f"CREATE OR REPLACE TEMP TABLE stand_in AS SELECT {row} FROM ({classes}) c"
-    ).complete()
-    con.execute(f"CREATE OR REPLACE TEMP TABLE rehearsal AS {options.query('stand_in')}").complete()
+class _Passes:
+    """Spark's passes over the rows: for the classes, for the roles, and for each statistic."""
 
+    def __init__(
+        self, stages: Stages, rows: DataFrame, columns: list[SparkColumn], options: TrainOptions
+    ) -> None:
+        self.stages, self.rows, self.options = stages, rows, options
+        self.columns = {column.name.lower(): column for column in columns}
+        self.class_type = self.columns[options.target.lower()].type
+        self.lent = 0
 
-def _target(columns: list[Column]) -> Column:
-    return next(column for column in columns if column.role == "target")
+    def tally(self) -> str:
+        """The query for the tally."""
+        classes = self._classes()
+        self._judge()
+        return " UNION ALL BY NAME ".join([classes, *self._statistics()])
 
+    def _lend(self, result: pa.Table) -> str:
+        """A FROM item for one of Spark's results, whose classes get their type back."""
+        self.lent += 1
+        self.stages.con.register(f"result_{self.lent}", result)
+        return f"(SELECT * REPLACE (class::{self.class_type} AS class) FROM result_{self.lent})"
 
-def _count_classes(
-    con: Connection, rows: DataFrame, columns: list[Column], options: TrainOptions
-) -> None:
-    classes = aggregates.classes(rows, _MOST_SPELLINGS)
-    if bad := classes["bad_weight"].drop_null().to_pylist():
-        raise NbsqlError(
-            f"The weight '{options.weight}' holds {bad[0]}."
-            " Every weight must be a number, 0 or more."
+    def _classes(self) -> str:
+        found, stages = aggregates.classes(self.rows, _MOST_SPELLINGS), self.stages
+        if bad := found["bad_weight"].drop_null().to_pylist():
+            cell = None if bad[0] == "NULL" else bad[0]
+            stages.fetch(f"SELECT {call('_nb_row_weight', cell, self.options.weight)}")
+        tally = f"SELECT '_nb_rows' AS name, class, n, rows, {{mean: 0}} AS moments FROM {self._lend(found)}"
+        stages.keep(tally)
+        stages.fetch(
+            f"SELECT error(fault) FROM {call('_nb_target_fault', stages.tallied, stages.given)}"
         )
-    con.register("classes", classes)
-    typed = f"SELECT class::{_target(columns).type} AS class, n FROM classes"
-    _rehearse(con, columns, options, typed)
-    if len(classes) == _MOST_SPELLINGS:
-        raise NbsqlError(f"The target '{options.target}' has too many spellings. Tidy it first.")
+        if len(found) == _MOST_SPELLINGS:
+            raise NbsqlError(
+                f"The target '{self.options.target}' has too many spellings. Tidy it first."
+            )
+        return tally
 
-
-def _decide_roles(
-    con: Connection, rows: DataFrame, columns: list[Column]
-) -> Mapping[str, list[Column]]:
-    """The columns of each kind."""
-    numbers = [c for c in columns if c.need == "moments" or c.role in ("numeric", "binned")]
-    profile = aggregates.number_profile(rows, numbers)
-    for name, bad in zip(*profile.select(["name", "bad"]).to_pydict().values(), strict=True):
-        if bad is not None:
-            kind = next(column.type for column in numbers if column.name == name)
-            con.sql(f"SELECT _nb_not_a_number({literal(bad)}::{kind}, {literal(name)})").fetchall()
-    labels = [c for c in columns if c.role == "open" and c.need in ("counts", "identifier")]
-    con.register("numbers", profile)
-    con.register("labels", aggregates.label_profile(rows, labels))
-    decided = "FROM _nb_roles('columns', 'labels', 'numbers', 'classes')"
-    con.execute(f"CREATE TEMP TABLE kinds AS {decided}").complete()
-    kinds = dict(con.sql("SELECT name, kind FROM kinds").fetchall())
-    return {
-        kind: [column for column in columns if kinds.get(column.name) == kind]
-        for kind in ("categorical", "numeric", "binned", "text")
-    }
-
-
-def _count_features(
-    con: Connection, rows: DataFrame, kinds: Mapping[str, list[Column]], options: TrainOptions
-) -> None:
-    [(rule, ngrams)] = con.sql(
-        "SELECT text_model, ngrams FROM _nb_settings('rehearsal')"
-    ).fetchall()
-    given = {name.lower(): cuts for name, cuts in (options.edges or {}).items()}
-    edges = {c.name: given[c.name.lower()] for c in kinds["binned"] if c.name.lower() in given}
-    results: dict[str, pa.Table] = {
-        "counts": aggregates.counts(rows, kinds["categorical"]),
-        "moments": aggregates.moments(rows, kinds["numeric"]),
-        "grid": aggregates.grid(rows, kinds["binned"], edges),
-        "words": aggregates.words(rows, kinds["text"], rule, ngrams),
-    }
-    for name, result in results.items():
-        con.register(name, result)
-
-
-def _edges(con: Connection, class_type: str, options: TrainOptions) -> Edges:
-    """Each binned feature's edges: those given, or else those learnt from the grid."""
-    edges: Edges = {name.lower(): [] for name in options.binned or ()}
-    if edges:
-        key = f"_nb_key(class::{class_type}, {literal(bool(options.case_sensitive))})"
-        learnt = (
-            f"WITH keyed AS (SELECT feature, cell, {key} AS class, sum(n) AS n, min(low) AS low,"
-            " max(high) AS high FROM grid GROUP BY ALL)"
-            " SELECT feature, list(edge) FROM _nb_cut_grid('keyed') GROUP BY feature"
+    def _judge(self) -> None:
+        """Decide the roles, and refuse a number column that holds something else."""
+        stages = self.stages
+        read = stages.fetch(
+            f"SELECT name FROM {stages.columns} WHERE _nb_kind(role).read_as = 'number'"
         )
-        edges |= {name.lower(): cuts for name, cuts in con.sql(learnt).fetchall()}
-    return edges | {name.lower(): cuts for name, cuts in (options.edges or {}).items()}
+        numbers = {row["name"] for row in read}
+        needed = (column for column in self.columns.values() if column.need != "nothing")
+        columns = [column for column in needed if column.role == "open" or column.name in numbers]
+        profile = f"FROM {call('_nb_profile', stages.tallied)}"
+        if columns:
+            found = aggregates.profile(self.rows, columns)
+            for row in found.select(["name", "bad"]).to_pylist():
+                if row["name"] in numbers and row["bad"] is not None:
+                    stages.fetch(f"SELECT {call('_nb_not_a_number', row['bad'], row['name'])}")
+            stages.con.register("found", found)
+            typed = f"SELECT f.*, _nb_is_number(type) AS typed FROM found f JOIN {stages.columns} USING (name)"
+            profile += f" UNION ALL BY NAME {typed}"
+        stages.judge(profile)
+        # Whatever a column's type, Spark gives moments for this statistic and values for the rest.
+        stages.con.execute(
+            f"UPDATE {stages.kinds} SET by_moments = statistic = 'moments'"
+        ).complete()
 
+    def _statistics(self) -> Iterator[str]:
+        kinds = self.stages.fetch(f"FROM {self.stages.kinds} WHERE kind <> 'ignored'")
 
-def _assemble(con: Connection, columns: list[Column], options: TrainOptions) -> StoredModel:
-    class_type = _target(columns).type
-    edges = _edges(con, class_type, options)
-    settings = "SELECT case_sensitive, text_model, ngrams FROM _nb_settings('rehearsal')"
-    [chosen] = con.sql(settings).fetchall()
-    vocabulary = options.vocabulary
-    statistics = call(
-        "_nb_statistics_rows", "scan", "settled", *chosen, vocabulary, edges or None, bool(edges)
-    )
-    types = sorted({column.type for column in columns} - set(_UNREADABLE))
-    respelt = "".join(f" WHEN type = {literal(t)} THEN _nb_text(value::{t})" for t in types)
-    query = _ASSEMBLY.format(
-        class_type=class_type,
-        # A column of numbers is categorical when it holds only 0 and 1.
-        value=f"CASE WHEN need = 'moments' THEN value::DOUBLE::INTEGER::VARCHAR{respelt} END",
-        statistics=statistics,
-        any_word=literal(vocabulary is None),
-    )
-    return StoredModel.from_query(con, query)
+        def having(**wanted: str) -> list[SparkColumn]:
+            found = (kind for kind in kinds if wanted.items() <= kind.items())
+            return [self.columns[kind["name"].lower()] for kind in found]
+
+        labels, binned = having(statistic="counts", read_as="label"), having(statistic="bins")
+        spellings = {column.name: f"_nb_text({{}}::{column.type})" for column in labels}
+        digits = (column.name for column in having(note="only 0 and 1") if column.is_number)
+        spellings |= dict.fromkeys(digits, "{}::DOUBLE::INTEGER::VARCHAR")
+        if labels:
+            whens = (
+                f"WHEN {literal(n)} THEN {sql.format('value')}" for n, sql in spellings.items()
+            )
+            counts = self._lend(aggregates.counts(self.rows, labels))
+            yield f"SELECT * REPLACE (CASE name {' '.join(whens)} END AS value) FROM {counts}"
+        if dates := having(read_as="date"):
+            yield f"FROM {self._lend(aggregates.dates(self.rows, dates))}"
+        if numbers := having(read_as="number"):
+            yield f"FROM {self._lend(aggregates.moments(self.rows, numbers))}"
+        if texts := having(statistic="words"):
+            rule, ngrams = self.options.text_model or "multinomial", self.options.ngrams or 1
+            words = self._lend(aggregates.words(self.rows, texts, rule, ngrams))
+            yield f"SELECT * REPLACE (coalesce(value, '.') AS value), if(value IS NULL, NULL, 'word') AS second FROM {words}"
+        edges = {name.lower(): cuts for name, cuts in (self.options.edges or {}).items()}
+        if binned:
+            yield self._bins(binned, edges)
+        for number, names in enumerate(self.options.pairs or (), 1):
+            sides = [self.columns[name.lower()] for name in names]
+            # `sql/` refuses a pair with a side of any other kind.
+            if all(side in labels + binned for side in sides):
+                keys = [(f"{' × '.join(names)}: {name}".lower(), name.lower()) for name in names]
+                cuts = [edges.get(key, edges[own]) if own in edges else None for key, own in keys]
+                a, b = (spellings.get(side.name, "{}::VARCHAR") for side in sides)
+                yield (
+                    f"SELECT '_nb_pair {number}' AS name, {a.format('value')} AS value, {b.format('second')} AS second,"
+                    f" class, n, rows FROM {self._lend(aggregates.pair(self.rows, sides, cuts))}"
+                )
+
+    def _bins(self, columns: list[SparkColumn], edges: dict[str, Sequence[float]]) -> str:
+        """The bins' part of the tally. Edges that are learnt join `edges` and the options."""
+        given = {c.name: edges[c.name.lower()] for c in columns if c.name.lower() in edges}
+        grid = self._lend(aggregates.grid(self.rows, columns, given))
+        key = f"_nb_key(class, {literal(bool(self.options.case_sensitive))})"
+        learnt = self.stages.fetch(
+            f"WITH keyed AS (SELECT name AS feature, cell, {key} AS class, sum(n) AS n,"
+            f" min(low) AS low, max(high) AS high FROM {grid} GROUP BY ALL)"
+            " SELECT feature, list(edge) AS edges FROM _nb_cut_grid('keyed') GROUP BY feature"
+        )
+        found = {row["feature"]: row["edges"] for row in learnt}
+        edges |= {c.name.lower(): found.get(c.name, []) for c in columns if c.name not in given}
+        options = literal(replace(self.options, edges=edges).to_json())
+        self.stages.con.execute(f"UPDATE {self.stages.given} SET options = {options}").complete()
+        # No edge falls inside a cell of the grid, so its lowest value stands for them all.
+        return f"SELECT name, low::VARCHAR AS value, class, n, 1 AS rows FROM {grid}"

@@ -5,9 +5,8 @@
 CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
   len(regexp_extract_all(left(text, 200), format('[{0}]|[^\s{0}]+', _nb_unspaced())));
 
--- A text's number, if it is written as a program writes one. 007 and sixteen digits are codes.
-CREATE OR REPLACE TEMP MACRO _nb_plain_number(text) AS CASE
-  WHEN regexp_full_match(text, '\s*-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]\d\d?)?\s*') THEN try_cast(text AS DOUBLE) END;
+-- A pattern for a number as a program writes one. 007 and sixteen digits are codes.
+CREATE OR REPLACE TEMP MACRO _nb_plain_pattern() AS '\s*-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]\d\d?)?\s*';
 
 -- What the roles need to know of each column, from a tally:
 --   rows, n              how many rows have a value, and their weight
@@ -25,7 +24,8 @@ SELECT v.name, coalesce(max(v.rows) FILTER (v.typed), sum(v.rows) FILTER (NOT v.
   coalesce(bool_or(v.fractions), bool_or(v.x <> trunc(v.x))) AS fractions,
   coalesce(sum(v.total), sum(v.rows * v.x)) AS total, coalesce(sum(v.squares), sum(v.rows * v.x * v.x)) AS squares
 FROM (
-  SELECT t.name, t.value, t.gap, t.value IS NULL AND NOT t.gap AS typed, _nb_plain_number(t.value) AS x,
+  SELECT t.name, t.value, t.gap, t.value IS NULL AND NOT t.gap AS typed,
+    CASE WHEN regexp_full_match(t.value, _nb_plain_pattern()) THEN try_cast(t.value AS DOUBLE) END AS x,
     sum(t.rows) AS rows, sum(t.n) AS n, min(t.moments.low) AS low, max(t.moments.high) AS high,
     bool_or(t.moments.fractions) AS fractions, sum(t.rows * t.moments.mean) AS total,
     sum(t.rows * (t.moments.variance + t.moments.mean * t.moments.mean)) AS squares

@@ -1,10 +1,10 @@
 -- From the tally to a model's rows, by the statistic of each column's kind. Spellings stay apart
 -- here, so that models add up exactly.
 
--- `feature, read_as, statistic, type, value, class, n, rows, moments, x`: the part of a tally that features
+-- `feature, read_as, statistic, type, value, second, class, n, rows, moments, x`: the part of a tally that features
 -- learn from, given their _nb_roles. A counted number `x` is a group with no spread.
 CREATE OR REPLACE TEMP MACRO _nb_evidence_tally(tally, kinds) AS TABLE
-SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.class, t.n, t.rows, t.moments,
+SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.second, t.class, t.n, t.rows, t.moments,
   CASE WHEN k.read_as = 'number' THEN coalesce(_nb_parse_number(t.value),
     CASE WHEN t.value IS NOT NULL THEN _nb_not_a_number(t.value, k.name) END) END AS x
 FROM query_table(tally) t JOIN query_table(kinds) k ON k.name = t.name

@@ -2,6 +2,8 @@
 --   name, value, class, n, rows           a counted value
 --   name, class, n, rows, moments         a group of numbers; under the name `_nb_rows`, of rows
 --   name, value, second, class, n, rows   two values together, under the name `_nb_pair 1` and so on
+-- Whoever has split a text already can give its words as values, with 'word' for `second`, and its
+-- documents as the value '.'.
 
 -- A column by its name in any case, and the NULL column `_nb_none`, which keeps the choice from
 -- being empty when the name is wrong.

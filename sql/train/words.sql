@@ -35,7 +35,12 @@ CREATE OR REPLACE TEMP MACRO _nb_vocabulary_word(entry, words, ngrams) AS CASE
 -- A model's `documents`, `word` and `vocabulary` rows. Under `damped`, word pairs are a term of their own.
 CREATE OR REPLACE TEMP MACRO _nb_word_rows(evidence, kinds, given) AS TABLE
 WITH
-_nb_documents AS NOT MATERIALIZED (FROM query_table(evidence) e WHERE e.statistic = 'words'),
+_nb_documents AS NOT MATERIALIZED (FROM query_table(evidence) e WHERE e.statistic = 'words' AND e.second IS NULL),
+_nb_all_words AS (
+  FROM _nb_word_counts('_nb_documents', given)
+  UNION ALL
+  SELECT e.feature, e.class, e.value, e.n FROM query_table(evidence) e WHERE e.second = 'word'
+),
 _nb_listed_words AS MATERIALIZED (
   SELECT DISTINCT _nb_vocabulary_word(v.entry, v.words, v.ngrams) AS value
   FROM (SELECT v.*, _nb_single_words(v.entry) AS words
@@ -48,7 +53,7 @@ _nb_text_terms AS MATERIALIZED (
   FROM query_table(kinds) k, query_table(given) g WHERE k.statistic = 'words'
 )
 SELECT 'word' AS section, if(t.apart AND contains(w.word, ' '), t.pairs, t.name) AS feature, w.word AS value, w.class, w.n
-FROM _nb_word_counts('_nb_documents', given) w JOIN _nb_text_terms t ON t.name = w.feature
+FROM _nb_all_words w JOIN _nb_text_terms t ON t.name = w.feature
 WHERE (t.pairs IS NOT NULL OR NOT (t.apart AND contains(w.word, ' ')))
   AND (t.any_word OR w.word IN (FROM _nb_listed_words))
 UNION ALL BY NAME

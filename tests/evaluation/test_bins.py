@@ -6,7 +6,7 @@ import nbsql
 
 def edges(rows):
     [term] = nbsql.train(rows, "y", binned=["x"]).tables.terms
-    return term.edges.tolist()
+    return term.index.edges.tolist()
 
 
 def test_edges_fall_between_the_humps():

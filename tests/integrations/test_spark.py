@@ -38,7 +38,7 @@ def same_model(spread, in_duckdb):
         assert model.stored.class_type == expected.class_type
         order = [
             (name, "ascending")
-            for name in ("section", "feature", "value", "class", "position", "n")
+            for name in ("section", "feature", "value", "detail", "class", "position", "n")
         ]
         found, wanted = (each.rows.sort_by(order).to_pandas() for each in (model.stored, expected))
         pd.testing.assert_frame_equal(found, wanted, rtol=1e-9, atol=0)
@@ -91,6 +91,17 @@ def test_weights_named_roles_and_settings(same_model):
 def test_a_fixed_vocabulary_and_given_edges(same_model):
     options = {"vocabulary": ["CAFÉ", "never"], "edges": {"Amount": [2, 1]}, "features": ["note"]}
     same_model(made_up_rows(), "flag", text_model="bernoulli", **options)
+
+
+def test_dates_pairs_and_word_pairs(same_model):
+    rows = made_up_rows()
+    hours = [datetime.datetime(2024, 1, 1) + datetime.timedelta(hours=37 * i) for i in range(240)]
+    rows = rows.append_column("at", pa.array(map(str, hours)))
+    pairs = [("amount", "flag"), ("Dummy", "small"), ("price code", "amount")]
+    options = {"binned": ["amount"], "edges": {"small": [0], "amount × flag: amount": [1, 2]}}
+    options |= {"dates": ["day", "at"], "text_model": "damped", "ngrams": 2, "pairs": pairs}
+    sections = same_model(rows, "y", weight="w", **options).stored.rows["section"]
+    assert {"joint", "reads", "range", "rows"} <= set(sections.to_pylist())
 
 
 def test_edges_are_learnt_alike_from_more_values_than_the_grid_has_cells(same_model):
