@@ -3,23 +3,26 @@
 Each gives sides by rows: a place, or MISSING or UNSEEN.
 """
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import assert_never
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nbsql.core.bayes import Indexes
 from nbsql.core.indexes import DatePart, Edges, Keys
 from nbsql.core.readings import Reading
 from nbsql.core.terms import Floats
-from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.arrays import strings, to_arrow, to_numpy
 from nbsql.errors import NbsqlError
 from nbsql.scoring import cells
 from nbsql.scoring.cells import MISSING, UNSEEN
 from nbsql.scoring.fingerprints import ABSENT, PrintIndex, of_strings
 
-# Up to here, a batch has so few distinct cells that Python can look each one up.
+# Up to here, Arrow can afford to build its table of a column's values anew for each batch.
 _FEW_VALUES = 500
 # Up to here, counting the edges below a number is quicker than a binary search.
 _FEW_EDGES = 128
@@ -30,7 +33,11 @@ def _gap(side: Keys | Edges | DatePart) -> int:
 
 
 class ByKeys:
-    """Categories whose columns have one type and are read alike."""
+    """Categories whose columns have one type and are read alike.
+
+    Each cell becomes a code. Most strings are spelt as the model spells them, and are found
+    at once. Any other cell is found by its key.
+    """
 
     def __init__(
         self, sides: Sequence[Keys], case_sensitive: bool, reading: Reading | None
@@ -39,50 +46,54 @@ class ByKeys:
         self._columns = {name: at for at, name in enumerate({side.column: 0 for side in sides})}
         self._column_of = np.array([self._columns[side.column] for side in sides])
         known = dict.fromkeys(["", "?", *(key for side in sides for key in side.matches)])
+        # Code 0 is for a key that no side knows.
         self._codes = {key: code for code, key in enumerate(known, 1)}
-        # Sides by the codes of keys. Code 0 is for a key that no side knows.
         self._places = np.full((len(sides), len(known) + 1), UNSEEN, np.int32)
         for places, side in zip(self._places, sides, strict=True):
             places[1:3] = _gap(side)
             places[[self._codes[key] for key in side.matches]] = list(side.matches.values())
-        self._starts = np.arange(len(sides))[:, None] * (len(known) + 1)
-        self._spellings: tuple[PrintIndex, Indexes] | None = None
-        if len(known) > _FEW_VALUES:
-            spellings = strings({value: 0 for side in sides for value in side.values})
-            self._spellings = PrintIndex(of_strings(spellings)), self._code_each(spellings)
 
     def __call__(self, given: Mapping[str, pa.Array]) -> Indexes:
         columns = [given[name] for name in self._columns]
-        kind = columns[0].type
+        kind, table = columns[0].type, self._places
         if pa.types.is_dictionary(kind):
-            codes = np.array([self._code_each(column) for column in columns])
+            codes = np.array([self._by_key(column) for column in columns])
+        elif cells.is_string(kind):
+            find, table = self._spellings
+            together = pa.concat_arrays(columns)
+            codes = find(together)
+            if codes.min(initial=0) == ABSENT:
+                others = np.flatnonzero(codes == ABSENT)
+                found = self._by_key(together.take(to_arrow(others)))
+                codes[others] = found + table.shape[1] - self._places.shape[1]
         else:
-            codes = self._code_many(pa.concat_arrays(columns)).reshape(len(columns), -1)
+            codes = self._by_key(pa.concat_arrays(columns))
+        codes = codes.reshape(len(columns), -1)
         if len(columns) < len(self._sides):
             codes = codes[self._column_of]
-        codes += self._starts
-        places = self._places.take(codes)
+        places = table.take(codes + np.arange(0, table.size, table.shape[1])[:, None])
         if cells.is_number(kind):
-            for side, unseen in zip(self._sides, (places == UNSEEN).any(axis=1), strict=True):
-                if unseen and side.all_words:
+            for side in itertools.compress(self._sides, (places == UNSEEN).any(axis=1)):
+                if side.all_words:
                     raise NbsqlError(side.numbers_for_words)
         return places
 
-    def _code_many(self, column: pa.Array) -> Indexes:
-        """`_code_each`, which among many values is left the spellings that the model lacks."""
-        if self._spellings is None or not cells.is_string(column.type):
-            return self._code_each(column)
-        index, known = self._spellings
-        found = index.find(of_strings(column))
-        codes, others = known.take(found), np.flatnonzero(found == ABSENT)
-        if len(others):
-            codes[others] = self._code_each(column.take(to_arrow(others)))
-        return codes
-
-    def _code_each(self, column: pa.Array) -> Indexes:
+    def _by_key(self, column: pa.Array) -> Indexes:
         distinct, places = cells.distinct_cells(column)
         code = self._codes.get
         return np.array([code(k, 0) for k in cells.keys(distinct, *self._rules)], int).take(places)
+
+    @cached_property
+    def _spellings(self) -> tuple[Callable[[pa.Array], Indexes], Indexes]:
+        """What finds a string among the model's, and the places with their codes put first."""
+        values = strings({value: 0 for side in self._sides for value in side.values})
+        spellings = pa.concat_arrays([values, pa.nulls(1, values.type)])
+        table = np.hstack([self._places.take(self._by_key(spellings), axis=1), self._places])
+        if len(values) > _FEW_VALUES * len(self._columns):
+            index = PrintIndex(of_strings(values))
+            return lambda texts: index.find(of_strings(texts)), table
+        options = pc.SetLookupOptions(spellings)
+        return lambda texts: to_numpy(pc.call_function("index_in", [texts], options), ABSENT), table
 
 
 class ByEdges:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,9 +52,10 @@ def test_the_words_found_are_those_of_nb_tokens(seen, asked, ngrams, kind):
     assert Counter(zip(rows, (words[i] for i in indexes), strict=True)) == Counter(expected)
 
 
-def test_many_values_have_the_places_of_their_keys():
+@pytest.mark.parametrize("count", [7, 1200])
+def test_values_have_the_places_of_their_keys(count):
     random = np.random.default_rng(0)
-    names = [f"item {'long ' * (n % 30)}{n}" for n in range(700)]
+    names = [f"item {'long ' * (n % 30)}{n}" for n in range(count)]
     rows = pd.DataFrame({key: random.choice(names, 5000) for key in "ab"})
     model = nbsql.train(rows.assign(y=random.integers(0, 3, 5000)), "y")
     spellings = np.array([*names, *map(str.upper, names), "new", "?", "", None], object)
