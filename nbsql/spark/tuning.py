@@ -12,9 +12,10 @@ from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress
 from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
-from nbsql.engine.quoting import call
 from nbsql.spark.training import train_in_spark
 from nbsql.tuning import tuned
+from nbsql.tuning.drawing import rates
+from nbsql.tuning.scope import Scope
 
 
 def tune_in_spark(
@@ -27,12 +28,12 @@ def tune_in_spark(
     rows = frame.select(*("`" + name.replace("`", "``") + "`" for name in names)).toDF(*cells)
     target = cells[[name.lower() for name in names].index(options.target.lower())]
     rows = rows.withColumn("class", F.col(target).cast("string"))
+    sizes = rows.groupBy("class").count().dropna().toArrow()
     with workspace() as con:
-        con.register("classes", rows.groupBy("class").agg(F.count("*").alias("rows")).toArrow())
-        with untuned.view(con) as model:
-            asked = call("_nb_sample_rates", "classes", model)
-            rates = con.sql(f"SELECT class, rate FROM {asked}").to_arrow_table()
-        drawn = _draw(rows.join(frame.sparkSession.createDataFrame(rates), "class"), cells)
+        con.register("drawn", rows.select(cells).limit(0).toArrow().rename_columns(names))
+        room = Scope.of(options, untuned, con.sql("FROM drawn")).sample_size
+        shares = pa.table({"class": sizes["class"], "rate": rates(sizes["count"].to_numpy(), room)})
+        drawn = _draw(rows.join(frame.sparkSession.createDataFrame(shares), "class"), cells)
         con.register("drawn", drawn.rename_columns(names))
         return tuned(con, "drawn", options, untuned, progress, partial(train_in_spark, frame))
 

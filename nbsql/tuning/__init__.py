@@ -7,7 +7,9 @@ import duckdb
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress
 from nbsql.core.stored import StoredModel
-from nbsql.engine.quoting import call, literal
+from nbsql.engine.quoting import call, identifier
+from nbsql.tuning.drawing import draw
+from nbsql.tuning.scope import Scope
 
 
 def tuned(
@@ -26,16 +28,13 @@ def tuned(
     from nbsql.tuning.choosing import ALL_STEPS, choose
 
     progress(0, ALL_STEPS, "Drawing a sample")
-    with untuned.view(con) as model:
-        header = con.sql(f"FROM {call('_nb_tuning_header', model)}").to_arrow_table().to_pylist()
-        drawn = call("_nb_tuning_rows", source, options.target, options.weight, model)
-        rows = con.sql(f"FROM {drawn}").to_arrow_table()
-    choices = choose(rows, header, options, progress)
+    scope = Scope.of(options, untuned, con.sql(f"FROM {identifier(source)}"))
+    choices = choose(draw(con, source, options, scope), scope, options, progress)
     progress(ALL_STEPS - 1, ALL_STEPS, "Counting")
     counted = count(choices.options) if count else choices.options.train(con, source)
     with counted.view(con) as model:
-        learnt = f"WITH _nb_choices AS (SELECT {literal(choices.learnt)} AS learnt)"
-        finished = call("_nb_with_learnt", model, "_nb_choices")
-        stored = StoredModel.from_query(con, f"{learnt} FROM {finished}")
+        stored = StoredModel.from_query(
+            con, f"FROM {call('_nb_with_learnt', model, choices.learnt)}"
+        )
     progress(ALL_STEPS, ALL_STEPS, "Tuned")
     return stored, choices.notes

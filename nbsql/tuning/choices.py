@@ -48,7 +48,7 @@ def _options(search: Search, given: TrainOptions) -> TrainOptions:
         **named,
         features=(),
         edges={name: list(edges) for t in terms for name, edges in t.edges.items()} or None,
-        pairs=tuple(t.columns for t in terms if t.kind == "pair") or None,
+        pairs=tuple((t.columns[0], t.columns[1]) for t in terms if t.kind == "pair"),
         terms=extra,
         alpha=search.alpha,
     )

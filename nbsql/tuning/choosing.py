@@ -1,7 +1,6 @@
 """From a sample of rows to tuning's choices, step by step."""
 
 import threading
-from typing import Any
 
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
@@ -30,11 +29,7 @@ ALL_STEPS = len(_STEPS) + 3
 _lock = threading.RLock()
 
 
-def choose(
-    rows: pa.Table, header: list[dict[str, Any]], options: TrainOptions, progress: Progress
-) -> Choices:
-    """From the results of `_nb_tuning_rows` and `_nb_tuning_header`."""
-    scope = Scope.of(options, header, rows.schema)
+def choose(rows: pa.Table, scope: Scope, options: TrainOptions, progress: Progress) -> Choices:
     read = SampledRows.of(rows, scope)
     if not read.features or len(read.class_keys) < 2:
         return Choices.none(options, "it needs a feature and two classes")

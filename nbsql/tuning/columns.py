@@ -16,7 +16,7 @@ from nbsql.core.terms import Floats
 from nbsql.engine import private
 from nbsql.engine.arrays import flags, strings, to_numpy, whole
 from nbsql.engine.quoting import literal
-from nbsql.tuning.digests import Digests, digests
+from nbsql.tuning.digests import Digests, digests, is_number
 from nbsql.tuning.scope import Scope
 from nbsql.tuning.words import Tokens
 
@@ -44,8 +44,10 @@ class SampledRows:
 
     @classmethod
     def of(cls, rows: pa.Table, scope: Scope) -> Self:
-        """From the result of `_nb_tuning_rows`."""
-        class_keys, classes = _ranked(whole(rows["_nb_class"]))
+        """From the rows that `draw` gives."""
+        key = f"_nb_key(cell, {literal(scope.case_sensitive)})"
+        spellings, places = _ranked(private.evaluate("_nb_text(cell)", whole(rows["_nb_class"])))
+        class_keys, classes = _ranked(private.evaluate(key, spellings))
         labelled = [name for name, kind in scope.kinds.items() if kind.read_as == "label"]
         codes = _labels([whole(rows[name]) for name in labelled], scope.case_sensitive)
         labels = dict(zip(labelled, codes, strict=True))
@@ -65,7 +67,8 @@ class SampledRows:
                     pass
                 case _:
                     assert_never(kind.read_as)
-        return cls(class_keys.to_pylist(), classes, to_numpy(whole(rows["_nb_weight"])), features)
+        weights = to_numpy(whole(rows["_nb_weight"]))
+        return cls(class_keys.to_pylist(), classes[places], weights, features)
 
     @property
     def digests(self) -> Digests:
@@ -105,7 +108,7 @@ def _plain(cells: pa.Array) -> pa.Array:
 
 
 def _numbers(name: str, cells: pa.Array) -> Floats:
-    if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+    if not is_number(cells.type):
         cells = private.evaluate(f"_nb_number(cell, {literal(name)})", cells)
     return to_numpy(cells.cast(pa.float64(), safe=False))
 

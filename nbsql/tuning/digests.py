@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql.engine.arrays import to_numpy, whole
+from nbsql.engine.arrays import strings, to_numpy, whole
 
 Digests = NDArray[np.uint64]
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -38,15 +38,23 @@ def _cells(column: pa.Array | pa.ChunkedArray | np.ndarray) -> Digests:
         numbers[np.isnan(numbers)] = np.nan
         return numbers.view(np.uint64)
     kind = column.type
-    if pa.types.is_temporal(kind):
+    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
         return _cells(column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()))
-    if pa.types.is_primitive(kind) or pa.types.is_decimal(kind):
+    if is_number(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
         return _cells(to_numpy(whole(column.cast(pa.float64(), safe=False))))
+    if pa.types.is_nested(kind):
+        return _cells(strings(map(str, column.to_pylist())))
     labels = whole(pc.dictionary_encode(column))
-    known = b"".join(_label(label) for label in labels.dictionary.to_pylist())
-    each = np.append(np.frombuffer(known, "<u8"), _cells(np.array([np.nan])))
+    known = b"".join(map(_label, [*labels.dictionary.to_pylist(), None]))
+    each = np.frombuffer(known, "<u8")
     return each.take(to_numpy(labels.indices.cast(pa.int64()), -1))
 
 
 def _label(label: object) -> bytes:
-    return blake2b(str(label).encode(), digest_size=8).digest()
+    """Files are read with NULL for a blank or a `?`, so those count as NULL from any source."""
+    text = "" if label in (None, "?") else str(label)
+    return blake2b(text.encode(), digest_size=8).digest()
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))

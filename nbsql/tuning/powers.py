@@ -81,7 +81,7 @@ class Fit:
         return replace(self, terms=terms, powers=powers, scores=self.scores - self._part(name))
 
     def refit(self, names: Collection[str] | None = None, ridge: float = RIDGE) -> Self:
-        """With the best offsets, and the best powers for `names`, or else for all but the doubtful."""
+        """With the best offsets, and the best powers for `names` or for all but the doubtful."""
         terms = self._free if names is None else [self.terms[name] for name in names]
         sample, count, shape = self.sample, len(terms), self.scores.shape
         evidence = np.array([term.evidence for term in terms], np.float32).reshape(count, *shape)

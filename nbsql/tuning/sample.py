@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from nbsql.core.bayes import Indexes
 from nbsql.core.terms import Floats
 from nbsql.tuning.digests import Digests, digests, shuffled
+from nbsql.tuning.drawing import rates
 
 Evidence = NDArray[np.float32]
 """Classes by tested rows: a term's log likelihoods, from counts that leave the row out."""
@@ -39,9 +40,8 @@ class Sample:
             places = np.random.default_rng(0).permutation(places.repeat(copies[places]))
             weights = weights / copies
         sizes = np.bincount(classes[places])
-        room = min(_MOST_TESTED, _MOST_LIKELIHOODS // (len(sizes) * terms))
-        # A rare class keeps more than its share. Offsets multiply the priors, so they still hold.
-        quotas = np.maximum(sizes * room / len(places), room / len(sizes) / 4)
+        room = min(_MOST_TESTED, _MOST_LIKELIHOODS / (len(sizes) * terms))
+        quotas = sizes * rates(sizes, room)
         ranks = np.empty(len(places))
         ranks[classes[places].argsort(kind="stable")] = np.concatenate([*map(np.arange, sizes)])
         untested = ranks >= quotas[classes[places]]

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-import pyarrow as pa
+import duckdb
 
 from nbsql.core.options import TrainOptions
+from nbsql.core.stored import StoredModel
 from nbsql.core.terms import TextModel
 from nbsql.engine.names import name_key
 from nbsql.kinds import KINDS
@@ -35,44 +36,47 @@ class Scope:
     """None where a vocabulary is listed."""
 
     @classmethod
-    def of(cls, options: TrainOptions, header: list[dict[str, Any]], columns: pa.Schema) -> Self:
-        """From the options, the rows of `_nb_tuning_header`, and the types of the columns."""
-        found = {row["feature"]: row["value"] for row in header if row["section"] == "feature"}
-        settings = {row["value"]: row["detail"] for row in header if row["section"] == "setting"}
-        listed = tuple(sorted(row["value"] for row in header if row["section"] == "vocabulary"))
+    def of(cls, options: TrainOptions, untuned: StoredModel, rows: duckdb.DuckDBPyRelation) -> Self:
+        features = untuned.section("feature").to_pylist()
+        found = {row["feature"]: row["value"] for row in features}
+        settings = {row["value"]: row["detail"] for row in untuned.section("setting").to_pylist()}
+        listed = tuple(sorted(untuned.section("vocabulary")["value"].to_pylist()))
         roles = {name_key(name): role for name, role in options.roles.items()}
-        chosen = columns.names if options.features is None else options.features
+        chosen = rows.columns if options.features is None else options.features
         offered = {name_key(name) for name in chosen} - roles.keys()
 
         kinds = {}
-        for column in columns:
-            key, kind = name_key(column.name), found.get(column.name, "ignored")
-            if roles.get(key) == "date" or (key in offered and _is_date(column.type)):
-                kind = "date"
-            if kind != "ignored":
-                kinds[column.name] = _KINDS[kind]
+        for name, column_type in zip(rows.columns, rows.types, strict=True):
+            key, is_date = name_key(name), column_type.id.startswith(("date", "time"))
+            if roles.get(key) == "date" or (key in offered and is_date):
+                kinds[name] = _KINDS["date"]
+            elif found.get(name, "ignored") != "ignored":
+                kinds[name] = _KINDS[found[name]]
 
         spelt = {name_key(name): name for name in kinds}
         pairs = options.pairs and tuple(
             (spelt[name_key(a)], spelt[name_key(b)]) for a, b in options.pairs
         )
-        has_text = any(kind.read_as == "text" for kind in kinds.values())
-        rule = "damped" if has_text and options.text_model is None else settings["text_model"]
-        paired = rule == "damped" and options.ngrams is None and not listed
+        if options.text_model is None and any(kind.read_as == "text" for kind in kinds.values()):
+            settings["text_model"] = "damped"
+        if options.ngrams is None and settings["text_model"] == "damped" and not listed:
+            settings["ngrams"] = 2
         return cls(
             kinds,
-            {row["feature"]: row["detail"] for row in header if row["section"] == "feature"},
+            {row["feature"]: row["detail"] for row in features},
             frozenset(name for name in kinds if name_key(name) in roles).union(*pairs or ()),
             {name_key(k): tuple(sorted(set(v))) for k, v in (options.edges or {}).items()},
             pairs,
             options.alpha,
             settings["case_sensitive"] == "true",
-            rule,
-            2 if paired else int(settings["ngrams"]),
+            settings["text_model"],
+            int(settings["ngrams"]),
             listed,
             None if listed else float(settings["min_count"]),
         )
 
-
-def _is_date(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_date(kind) or pa.types.is_timestamp(kind) or pa.types.is_time(kind))
+    @property
+    def sample_size(self) -> float:
+        """About how many rows tuning counts. A text is as much work as 250 other cells."""
+        cells = sum(250 if kind.read_as == "text" else 1 for kind in self.kinds.values())
+        return min(50_000, max(2000, 5e6 / (cells or 1)))

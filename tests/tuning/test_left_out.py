@@ -9,6 +9,7 @@ import pytest
 
 import nbsql
 from nbsql.core.options import TrainOptions
+from nbsql.engine.quoting import call
 from nbsql.scoring import Scorer
 from nbsql.tuning.bins import quantile_edges
 from nbsql.tuning.candidates import Candidates
@@ -20,13 +21,11 @@ from nbsql.tuning.scope import Scope
 def candidates_of(con, rows, options):
     """Tuning's view of the rows, and each of its rows' `number`."""
     con.register("given", rows)
-    con.execute(f"CREATE TABLE untuned AS {options.query('given')}")
-    header = con.sql("FROM _nb_tuning_header('untuned')").to_arrow_table().to_pylist()
-    drawn = con.sql("FROM _nb_tuning_rows('given', 'y', 'w', 'untuned')").to_arrow_table()
-    scope = Scope.of(options, header, drawn.schema)
+    scope = Scope.of(options, options.train(con, "given"), con.sql("FROM given"))
+    drawn = pa.table(rows.rename(columns={"y": "_nb_class", "w": "_nb_weight"}))
     read = SampledRows.of(drawn, scope)
     sample = Sample.arrange(read.classes, read.weights, read.digests, 1)
-    return Candidates(sample, read.features, scope), drawn["number"].to_numpy()[sample.places]
+    return Candidates(sample, read.features, scope), sample.places
 
 
 def check(con, rows, options, terms, numbers, left_out):
@@ -35,11 +34,11 @@ def check(con, rows, options, terms, numbers, left_out):
     learnt += [
         {"section": "bandwidth", "name": t.name, "n": t.bandwidth} for t in terms if t.bandwidth
     ]
-    con.execute("CREATE TABLE choices AS SELECT ?::JSON AS learnt", [json.dumps(learnt)])
+    finished = call("_nb_with_learnt", "counted", json.dumps(learnt))
     for number in left_out:
         con.register("others", rows[rows.number != number])
         con.execute(f"CREATE OR REPLACE TABLE counted AS {options.query('others')}")
-        con.execute("CREATE OR REPLACE TABLE m AS FROM _nb_with_learnt('counted', 'choices')")
+        con.execute(f"CREATE OR REPLACE TABLE m AS FROM {finished}")
         tables = nbsql.load("m", con=con).tables
         [logs] = Scorer(tables).contributions(pa.table(rows[rows.number == number]))
         derived = {
@@ -108,7 +107,7 @@ def test_smoothed_bins_and_pairs(con, rows):
     ids=str,
 )
 def test_words(con, reviews, settings):
-    rows = reviews(60).rename(columns={"liked": "y"}).assign(number=range(60), w=2)
+    rows = reviews(60).rename(columns={"liked": "y"}).assign(number=range(60), w=2.0)
     rows.loc[0, "body"], rows.loc[1, "body"] = "good good w1 unheard", None
     options = replace(
         TrainOptions("y", features=(), text=("body",), weight="w", alpha=0.5), **settings

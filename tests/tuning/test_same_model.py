@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import nbsql
+from nbsql.core.options import TrainOptions
+from nbsql.tuning import drawing
+from nbsql.tuning.scope import Scope
 
 COMPARED = """SELECT section, feature, value, class, round(n, 6), position, detail FROM {}
 WHERE section NOT IN ('format', 'reading') ORDER BY ALL"""
@@ -53,16 +56,25 @@ def test_nb_tune_reads_a_cte_and_refuses_as_nb_train_does(db, customers):
     assert "There is no column 'gone'" in db.refusal("FROM nb_tune('given', 'gone')")
 
 
-def test_the_sample_keeps_a_rare_class_and_the_shares_of_equal_rows(db):
+def test_nb_tune_keeps_the_types_of_classes_and_the_order_of_an_enum(db):
+    db.table(
+        "t",
+        """SELECT ['small', 'large'][1 + i % 2]::ENUM('small', 'large') AS size,
+          (i % 2 + (i % 7 = 0)::INTEGER)::DECIMAL(3, 1) AS y FROM range(100) r(i)""",
+    )
+    db.table("m", "FROM nb_tune('t', 'y')")
+    assert db.one("typeof(nb_predict('m', {size: 'small'}))") == "DECIMAL(3,1)"
+    assert db.rows("SELECT value FROM nb_counts('m') WHERE class = 0") == [("small",), ("large",)]
+
+
+@pytest.mark.parametrize("batch", [3_000_000, 30_000], ids=["held", "read twice"])
+def test_the_sample_keeps_a_rare_class_and_the_shares_of_equal_rows(con, monkeypatch, batch):
+    monkeypatch.setattr(drawing, "_BATCH_CELLS", batch)
     rows = pd.DataFrame({"x": np.arange(200_000) % 10 < 3, "y": "common"})
     rows.loc[:29, "y"] = "rare"
-    db.con.register("given", rows)
-    db.train("'given', 'y'")
-    drawn = db.rows(
-        "SELECT _nb_class, count(*), avg(x::INTEGER)"
-        " FROM _nb_tuning_rows('given', 'y', NULL, 'm') GROUP BY ALL ORDER BY ALL"
-    )
-    assert drawn == [
-        ("common", pytest.approx(49_992, abs=2), pytest.approx(0.3, abs=1e-4)),
-        ("rare", 30, 0.3),
-    ]
+    con.register("given", rows)
+    options = TrainOptions("y")
+    scope = Scope.of(options, options.train(con, "given"), con.sql("FROM given"))
+    drawn = drawing.draw(con, "given", options, scope).to_pandas().groupby("_nb_class").x
+    assert drawn.size().to_dict() == {"common": pytest.approx(49_992, abs=2), "rare": 30}
+    assert drawn.mean().tolist() == pytest.approx([0.3, 0.3], abs=1e-4)

@@ -7,21 +7,34 @@ import pyarrow as pa
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import silent
 from nbsql.database.udfs.udf import Udf
-from nbsql.engine.arrays import strings, whole
+from nbsql.engine import private
+from nbsql.engine.arrays import whole
+from nbsql.engine.quoting import identifier
+from nbsql.tuning import tuned
+
+_MODEL = (
+    "STRUCT(section VARCHAR, feature VARCHAR, value VARCHAR, class VARCHAR, n DOUBLE, mean DOUBLE,"
+    " squares DOUBLE, position BIGINT, detail VARCHAR)[]"
+)
+_BATCH_ROWS = 100_000
 
 
-def choices(request: pa.ChunkedArray) -> pa.Array:
-    """From the sampled `rows`, the untuned model's `header` and the caller's `options`."""
-    # SciPy takes longer to import than most commands take to run.
-    from nbsql.tuning.choosing import choose
-
+def tune(request: pa.ChunkedArray) -> pa.Array:
+    """The tuned model's rows, with text for classes, from `rows`, their `types` and `options`."""
     asked = whole(request)
     given = json.loads(asked.field("options")[0].as_py())
     options = TrainOptions.of(given.pop("target"), given)
     rows = pa.Table.from_struct_array(asked.field("rows").flatten())
-    chosen = choose(rows, asked.field("header")[0].as_py(), options, silent)
-    answers = strings([chosen.options.to_json()]), strings([chosen.learnt])
-    return pa.StructArray.from_arrays(answers, ["options", "learnt"])
+    # Arrow does not keep every type: an ENUM would lose its order.
+    types = {identifier(name): kind for name, kind in asked.field("types")[0].as_py()}
+    typed = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
+    with private.session(pa.Table.from_batches(rows.to_batches(_BATCH_ROWS), rows.schema)) as con:
+        con.execute(f"CREATE TEMP VIEW typed AS SELECT * REPLACE ({typed}) FROM given").complete()
+        model, _ = tuned(con, "typed", options, options.train(con, "typed"), silent)
+        with model.view(con) as name:
+            listed = f"SELECT * REPLACE (class::VARCHAR AS class) FROM {name}"
+            found = whole(con.sql(listed).to_arrow_table().to_struct_array())
+    return pa.ListArray.from_arrays([0, len(found)], found)
 
 
-UDFS = (Udf("_nb_choose", choices, None, "STRUCT(options VARCHAR, learnt VARCHAR)", once=True),)
+UDFS = (Udf("_nb_tune", tune, None, _MODEL, once=True),)
