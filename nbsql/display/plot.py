@@ -75,7 +75,7 @@ def _favoured(classes: Classes, toward: object) -> int:
 
 def _choose(tables: DerivedTables, features: Sequence[str]) -> list[Term]:
     """The terms with these names or, for a date, the parts of the column."""
-    if not tables.terms:
+    if not (active := [term for term in tables.terms if term.power]):
         raise NbsqlError("The model has no feature to plot. Its features table says why.")
     named: dict[str, list[Term]] = {}
     for term in tables.terms:
@@ -84,7 +84,7 @@ def _choose(tables: DerivedTables, features: Sequence[str]) -> list[Term]:
     if unknown := [name for name in features if name_key(name) not in named]:
         names = listed([term.name for term in tables.terms])
         raise NbsqlError(f"There is no feature {listed(unknown)}. Choose from {names}.")
-    return [term for name in features for term in named[name_key(name)]] or list(tables.terms)
+    return [term for name in features for term in named[name_key(name)]] or active
 
 
 def _separation(curve: Curve) -> float:

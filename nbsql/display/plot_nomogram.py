@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_WORDS = 30
 _MOST_POINTS = 200
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 36
 # About this many of a label's characters fit across the panel.
 _CHARACTERS_ACROSS = 125
 

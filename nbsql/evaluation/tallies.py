@@ -12,7 +12,6 @@ from nbsql.core.indexes import DatePart, Edges, Index, Keys, Pair, Side
 from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.engine.arrays import to_arrow
 from nbsql.scoring import Scorer
-from nbsql.scoring.lookups import Lookups
 from nbsql.scoring.vocabulary import Vocabulary
 
 _BYTES_A_BATCH = 2**23
@@ -78,12 +77,7 @@ class Tallier:
 
         yield np.array([np.bincount(classes, weights)], float)
         seen = self._scorer.observe(cells, False)
-        places = {
-            term.name: found
-            for shape in self._scorer.shapes
-            if isinstance(shape, Lookups)
-            for term, found in zip(shape.terms, shape.places(seen, slice(None)), strict=True)
-        }
+        places = self._scorer.places_of(seen)
         for term in self._scorer.tables.terms:
             match term:
                 case Lookup():
