@@ -37,6 +37,7 @@ def test_it_takes_every_option_of_training():
     assert options <= NaiveBayesClassifier().get_params().keys()
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("tune", [False, True])
 def test_a_mixed_frame_gives_the_model_of_train(rows, tune):
     X, y = rows

@@ -57,9 +57,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows = self._frame(X, reset=True)
-        labels = validation.validate_data(
-            self, y=validation.column_or_1d(y, warn=True), reset=False
-        )
+        labels = validation.column_or_1d(y, warn=True)
+        validation.assert_all_finite(labels, input_name="y")
         validation.check_consistent_length(rows, labels)
         multiclass.check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -94,7 +95,7 @@ def evaluate(
         layout.heading(f"Wrote the workbook {excel}")
 
 
-def _typed(options: dict[str, Any]) -> list[str]:
+def _typed(options: Mapping[str, Any]) -> list[str]:
     """The words that give these options again."""
     words = []
     for name, given in options.items():
