@@ -13,6 +13,8 @@ from nbsql.files.survey import GAPS, MANY_WORDS, SPACES, Markers, Survey
 
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
 DASHES = {"-", "–", "—"}
+_NO_NUMBER = "is not a number. Correct it, or name it with --missing."
+_NO_DATE = "is not a date. Write it as 2024-01-31, or name it with --missing."
 _MOSTLY = 0.8
 _FEW_WORDS = 3
 _FEW_NUMBERS = 10
@@ -31,13 +33,13 @@ def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
     """What a column of text holds. Numbers with a few words among them are refused."""
     present, numbers, words = cells.present, cells.numbers, cells.words
     if column.must_be_number:
-        _refuse_any(scratch, column, words.without("measure"), "a number")
+        _refuse_any(scratch, column, words.without("measure"), _NO_NUMBER)
         return "number"
     if column.trained and (column.role != "date" or column.trained.kind == "date"):
         return column.trained.kind
     dates = cells.of("date").n >= _MOSTLY * present.n
     if column.role == "date":
-        _refuse_any(scratch, column, Survey(()) if dates else present.without("date"), "a date")
+        _refuse_any(scratch, column, Survey(()) if dates else present.without("date"), _NO_DATE)
         return "date"
     if column.role == "text" or column.is_declared_category or not present.n:
         return "text"
@@ -50,7 +52,7 @@ def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
     if dates:
         return "date"
     if _are_measures(cells):
-        _refuse_any(scratch, column, words.without("measure"), "a number")
+        _refuse_any(scratch, column, words.without("measure"), _NO_NUMBER)
         return "number"
     if not numbers.n or are_codes(cells):
         return "text"
@@ -64,9 +66,8 @@ def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
     return "text" if words.n else "number"
 
 
-def _refuse_any(scratch: Scratch, column: Column, odd: Survey, wanted: str) -> None:
+def _refuse_any(scratch: Scratch, column: Column, odd: Survey, problem: str) -> None:
     if odd.n:
-        problem = f"is not {wanted}. Correct it, or name it with --missing."
         raise column.refusal(scratch, odd.examples, problem)
 
 

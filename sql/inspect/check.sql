@@ -1,16 +1,16 @@
 -- How well new rows fit a model.
 
--- `position, name, read_as, input, place, type`: each column that an opened model's terms read, and
--- its place and type in the source. An absent one is an error unless `partial`.
-CREATE OR REPLACE TEMP MACRO _nb_columns_read(model, terms, roles, source, partial) AS TABLE
+-- `position, name, features, read_as, input, place, type`: each column that an opened model reads, its
+-- terms but for pairs, and its place and type in the source. An absent one is an error unless `partial`.
+CREATE OR REPLACE TEMP MACRO _nb_columns_read(model, terms, categories, source, partial) AS TABLE
 WITH
 _nb_columns AS (FROM _nb_schema(source)),
 _nb_wanted AS (
-  SELECT min(t.position) AS position, t.source AS name, any_value(k.read_as) AS read_as,
+  SELECT min(t.position) AS position, t.source AS name, list(t.feature) AS features, any_value(k.read_as) AS read_as,
     _nb_input(t.source, any_value(r.detail), low := min(t.low), high := max(t.high)) AS input,
     min(c.position) AS place, arg_min(c.type, c.position) AS type
   FROM query_table(terms) t
-  JOIN query_table(roles) f ON f.feature = t.feature
+  JOIN _nb_features(model, categories) f ON f.feature = t.feature AND t.part IS DISTINCT FROM 'word pairs'
   JOIN (SELECT unnest(_nb_kind_list(), recursive := true)) k ON k.name = f.kind AND k.read_as IS NOT NULL
   LEFT JOIN query_table(model) r ON r.section = 'reading' AND r.feature = t.source
   LEFT JOIN _nb_columns c ON _nb_name_key(c.name) = _nb_name_key(t.source)
@@ -50,7 +50,7 @@ CREATE OR REPLACE TEMP MACRO _nb_sightings(model, terms, categories, columns, co
 WITH
 -- A typed number is not read again from its text, whatever decimal mark training had.
 _nb_given AS (
-  SELECT v.*, c.read_as, c.type, _nb_is_number(c.type) OR c.type = 'BOOLEAN' AS typed,
+  SELECT v.*, c.features, c.read_as, c.type, _nb_is_number(c.type) OR c.type = 'BOOLEAN' AS typed,
     if(typed AND c.input['kind'] = 'number', struct_update(c.input, kind := NULL::VARCHAR), c.input) AS input
   FROM query_table(counts) v JOIN query_table(columns) c ON c.name = v.name
 ),
@@ -72,9 +72,7 @@ _nb_keyed AS (
   SELECT r.*, t.feature, _nb_exact(CASE
     WHEN r.read_as = 'label' THEN _nb_key(r.label, s.case_sensitive)
     WHEN r.dated['fault'] IS NULL THEN _nb_date_part(r.dated['moment'], t.part)::VARCHAR END) AS key
-  FROM _nb_read r
-  JOIN query_table(terms) t ON t.source = r.name AND t.second IS NULL AND t.part IS DISTINCT FROM 'word pairs',
-    _nb_settings(model) s
+  FROM _nb_read r JOIN query_table(terms) t ON t.source = r.name AND t.feature IN r.features, _nb_settings(model) s
 ),
 _nb_known_texts AS (
   SELECT DISTINCT w.name, w.cell
@@ -104,8 +102,7 @@ _nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
-_nb_role_list AS (FROM _nb_features('_nb_model', '_nb_value_list')),
-_nb_column_list AS (FROM _nb_columns_read('_nb_model', '_nb_term_list', '_nb_role_list', '_nb_source', partial)),
+_nb_column_list AS (FROM _nb_columns_read('_nb_model', '_nb_term_list', '_nb_value_list', '_nb_source', partial)),
 _nb_rows AS (SELECT r.cells, 1 AS weight, true AS labelled FROM _nb_text_rows('_nb_source') r),
 _nb_counts AS MATERIALIZED (FROM _nb_value_counts('_nb_column_list', '_nb_rows')),
 -- Of a date's parts, one that is unseen makes the cell so.

@@ -127,12 +127,8 @@ _nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
-_nb_role_list AS (FROM _nb_features('_nb_model', '_nb_value_list')),
-_nb_column_list AS (FROM _nb_columns_read('_nb_model', '_nb_term_list', '_nb_role_list', '_nb_source', partial)),
-_nb_watched AS (
-  SELECT t.* FROM _nb_term_list t JOIN _nb_role_list f ON f.feature = t.feature JOIN _nb_column_list c ON c.name = t.source
-  WHERE f.kind NOT IN ('ignored', 'pair') AND t.part IS DISTINCT FROM 'word pairs'
-),
+_nb_column_list AS (FROM _nb_columns_read('_nb_model', '_nb_term_list', '_nb_value_list', '_nb_source', partial)),
+_nb_watched AS (FROM _nb_term_list t WHERE t.feature IN (SELECT unnest(c.features) FROM _nb_column_list c)),
 _nb_training AS (
   SELECT sum(m.n) FILTER (m.section = 'class' AND m.class IS NOT NULL) AS n, max(m.n) FILTER (m.section = 'rows') AS rows,
     sum(m.n) FILTER (m.section = 'class' AND m.class IS NULL) AS skipped, bool_or(m.section = 'given') AS given

@@ -134,3 +134,15 @@ def test_a_stock_client_with_its_own_settings_agrees(model, tmp_path):
         pd.testing.assert_frame_equal(
             con.sql(f"FROM nb_drift('{path}', 'new')").df(), model.drift(rows)
         )
+
+
+def test_a_tuned_model_is_watched_through_its_columns():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"a": random.normal(size=1500), "b": random.choice(["u", "v"], 1500)})
+    rows["y"] = (rows.a > 0) == (rows.b == "u")
+    rows.loc[::10, "a"] = None
+    model = nbsql.train(rows, "y", tune=True)
+    assert "pair" in set(model.features.kind)
+    assert model.drift(rows).set_index("feature").psi.to_dict() == pytest.approx({"a": 0, "b": 0})
+    assert model.check(rows).missing.tolist() == [150, 0]
+    assert drifted(model, rows.assign(a=rows.a + 1)) == ["a"]
