@@ -14,6 +14,7 @@ from nbsql.core.derived import DerivedTables, Input
 from nbsql.core.indexes import Keys
 from nbsql.core.terms import Lookup
 from nbsql.database.connection import workspace
+from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError
 from nbsql.files import SUFFIXES, DatabaseTable, Reading, ReadOptions, Table, open_table
 from nbsql.files.frames import is_instance
@@ -90,16 +91,17 @@ class Data:
 
 def trained_readings(roles: Mapping[str, str], stored: Mapping[str, Reading]) -> dict[str, Reading]:
     """A reading for each column in `roles`: the stored one, or else that of a model made in SQL."""
-    known = {name.lower(): reading for name, reading in stored.items()}
-    return {name: known.get(name.lower(), Reading.for_kind(role)) for name, role in roles.items()}
+    known = {name_key(name): reading for name, reading in stored.items()}
+    return {name: known.get(name_key(name), Reading.for_kind(role)) for name, role in roles.items()}
 
 
 def known_values(tables: DerivedTables) -> Known:
     """For `open`, what rows that are to be added to this model must be read together with."""
     named = {role.feature for role in tables.roles if "named in the options" in (role.note or "")}
-    # Whole numbers that nobody called numeric would be codes beside `007`.
+    # Whole numbers that nobody called numeric would be codes beside `007`. A 1 stands for them.
     known: dict[str, tuple[str, ...]] = {
-        column.name: () for column in tables.inputs if column.whole and column.name not in named
+        column.name: ("1",) if column.whole and column.name not in named else ()
+        for column in tables.inputs
     }
     for term in tables.terms:
         if isinstance(term, Lookup) and isinstance(keys := term.index, Keys):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from nbsql.core.readings import Reading, is_measure
 from nbsql.engine.quoting import literal
 from nbsql.files import cleaning
-from nbsql.files.column import Column
+from nbsql.files.column import SourceColumn
 from nbsql.files.meaning import Meaning
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
@@ -27,7 +27,7 @@ def _marks(cells: Survey) -> set[str]:
 
 def number_meaning(
     scratch: Scratch,
-    column: Column,
+    column: SourceColumn,
     cells: Survey,
     reading: Reading,
     given: str | None,
@@ -63,7 +63,7 @@ def number_meaning(
     return Meaning(replace(reading, decimal=mark, unit=_commonest_unit(column, cells)), sql, note)
 
 
-def _assumed_mark(column: Column, doubts: set[str]) -> str | None:
+def _assumed_mark(column: SourceColumn, doubts: set[str]) -> str | None:
     """The mark of a column that has only numbers like `1,200` or `1.200`, if one is safe."""
     source = column.source
     if column.trained and column.trained.decimal:
@@ -75,7 +75,7 @@ def _assumed_mark(column: Column, doubts: set[str]) -> str | None:
     )
 
 
-def _commonest_unit(column: Column, cells: Survey) -> str | None:
+def _commonest_unit(column: SourceColumn, cells: Survey) -> str | None:
     units: Counter[str] = Counter()
     for group in cells.groups:
         if group.form.unit:
@@ -83,7 +83,7 @@ def _commonest_unit(column: Column, cells: Survey) -> str | None:
     return max(sorted(units), key=units.__getitem__, default=format_unit(column))
 
 
-def format_unit(column: Column) -> str | None:
+def format_unit(column: SourceColumn) -> str | None:
     """The unit that a sheet's number format shows, as in `0.0%` or `[$€-407] 0.00`."""
     if column.source.sheet is None:
         return None
@@ -94,7 +94,9 @@ def format_unit(column: Column) -> str | None:
     return next((symbol for symbol in "€£¥₹$" if symbol in shown), None)
 
 
-def check_units(scratch: Scratch, read: Sequence[tuple[Column, Survey | None, Meaning]]) -> None:
+def check_units(
+    scratch: Scratch, read: Sequence[tuple[SourceColumn, Survey | None, Meaning]]
+) -> None:
     """Refuse a number that is in another unit than its column, or than training had."""
     faults = [(each[0], fault) for each in read if (fault := _fault(*each))]
     if not faults:
@@ -107,7 +109,7 @@ def check_units(scratch: Scratch, read: Sequence[tuple[Column, Survey | None, Me
             raise column.refusal(scratch, [cell], problem)
 
 
-def _fault(column: Column, cells: Survey | None, meaning: Meaning) -> str | None:
+def _fault(column: SourceColumn, cells: Survey | None, meaning: Meaning) -> str | None:
     """SQL for what is wrong with a cell's unit, unless the survey shows that nothing is."""
     own, bare = meaning.reading.unit or "", format_unit(column) or ""
     units = {form.unit or bare for form in cells.present.forms} if cells else {bare}

@@ -18,7 +18,7 @@ _NUMBER_TYPES = ("INT", "INTEGER", "FLOAT", "DOUBLE")
 
 
 @dataclass(frozen=True)
-class Column:
+class SourceColumn:
     source: Source
     raw: str
     """The view that holds it."""

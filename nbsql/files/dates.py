@@ -5,7 +5,7 @@ from dataclasses import replace
 from nbsql.core.readings import Reading
 from nbsql.engine.quoting import literal
 from nbsql.files import cleaning
-from nbsql.files.column import Column
+from nbsql.files.column import SourceColumn
 from nbsql.files.meaning import Meaning
 from nbsql.files.scratch import Scratch
 from nbsql.files.survey import Survey
@@ -14,12 +14,14 @@ _UNSURE = "can be read with the day or the month first"
 _WAY_OUT = "Write dates as 2024-01-31."
 
 
-def date_meaning(scratch: Scratch, column: Column, cells: Survey, reading: Reading) -> Meaning:
+def date_meaning(
+    scratch: Scratch, column: SourceColumn, cells: Survey, reading: Reading
+) -> Meaning:
     """The column's own dates settle the order, or else those of training did."""
     forms, text, markers = cells.present.forms, column.text, cells.of("missing").examples
     kind = "TIMESTAMP" if any(form.timed for form in forms) else "DATE"
     if all(form.shape == "date" and form.plain for form in forms):
-        sql = cleaning.without(f"try_cast({text} AS {kind})", text, markers)
+        sql = cleaning.without(f"try_cast(_nb_trimmed({text}) AS {kind})", text, markers)
         return Meaning(reading, sql)
 
     def read(*orders: bool) -> str:

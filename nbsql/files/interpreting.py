@@ -8,7 +8,7 @@ import pyarrow as pa
 from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files import cleaning
 from nbsql.files.amounts import check_units, format_unit, number_meaning, shared_mark
-from nbsql.files.column import Column
+from nbsql.files.column import SourceColumn
 from nbsql.files.dates import date_meaning
 from nbsql.files.dictionaries import encoded
 from nbsql.files.joining import joint_reading, known_cells, reopened
@@ -21,7 +21,7 @@ _CELLS_A_BATCH = 2_000_000
 
 
 def interpret(
-    scratch: Scratch, given: Sequence[Column], options: ReadOptions
+    scratch: Scratch, given: Sequence[SourceColumn], options: ReadOptions
 ) -> tuple[list[Meaning], str | None]:
     """Return each column's meaning, and the decimal mark that they share, if any."""
     if not given:
@@ -51,7 +51,7 @@ def interpret(
     return meanings, options.decimal or shared
 
 
-def _markers(column: Column, options: ReadOptions) -> Markers:
+def _markers(column: SourceColumn, options: ReadOptions) -> Markers:
     if options.missing is not None:
         return options.missing
     if column.trained:
@@ -61,7 +61,7 @@ def _markers(column: Column, options: ReadOptions) -> Markers:
 
 
 def _surveys(
-    scratch: Scratch, columns: Sequence[Column], options: ReadOptions
+    scratch: Scratch, columns: Sequence[SourceColumn], options: ReadOptions
 ) -> dict[int, Survey]:
     """By position, the survey of each column that is read by its cells."""
     texts = [column for column in columns if column.is_text]
@@ -75,7 +75,7 @@ def _surveys(
     return found
 
 
-def _may_be_ticks(column: Column) -> bool:
+def _may_be_ticks(column: SourceColumn) -> bool:
     """On a sheet, as in CSV, a 1 or a TRUE among blanks is a tick."""
     if column.trained:
         return column.trained.kind == "tick"
@@ -85,7 +85,7 @@ def _may_be_ticks(column: Column) -> bool:
     return column.type in ("BIGINT", "BOOLEAN") and source.arrays[column.position].null_count > 0
 
 
-def _batches(scratch: Scratch, columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
+def _batches(scratch: Scratch, columns: Sequence[SourceColumn]) -> Iterator[list[pa.Array]]:
     """The columns as text: all at once if they are in memory, and otherwise in bounded memory."""
     if not columns:
         return
@@ -103,7 +103,7 @@ def _batches(scratch: Scratch, columns: Sequence[Column]) -> Iterator[list[pa.Ar
 
 def _text_meaning(
     scratch: Scratch,
-    column: Column,
+    column: SourceColumn,
     cells: Survey,
     reading: Reading,
     options: ReadOptions,
@@ -124,7 +124,7 @@ def _text_meaning(
     return meaning
 
 
-def _typed_meaning(column: Column, markers: Markers) -> Meaning:
+def _typed_meaning(column: SourceColumn, markers: Markers) -> Meaning:
     """A typed column is taken at its word, and is not read."""
     kind: ReadingKind = "number" if column.is_number else "text"
     if column.type == "BOOLEAN":

@@ -8,13 +8,13 @@ from nbsql.core.readings import USUAL_MISSING, Reading
 from nbsql.engine.arrays import strings
 from nbsql.errors import FileError
 from nbsql.files.cleaning import BLANK
-from nbsql.files.column import Column
+from nbsql.files.column import SourceColumn
 from nbsql.files.meaning import DASHES, are_codes
 from nbsql.files.options import ReadOptions
 from nbsql.files.survey import Survey
 
 
-def reopened(column: Column, options: ReadOptions) -> Column:
+def reopened(column: SourceColumn, options: ReadOptions) -> SourceColumn:
     """The column as if untrained, where its known values and its cells are to be judged together.
 
     That is for words whose markers nobody chose: more cells can make ticks of them, or codes.
@@ -28,21 +28,21 @@ def reopened(column: Column, options: ReadOptions) -> Column:
     return column
 
 
-def known_cells(column: Column) -> pa.Array:
+def known_cells(column: SourceColumn) -> pa.Array:
     """What a reopened column's survey starts from."""
     known = column.known if column.known and column.trained is None else ()
     return strings("" if value == BLANK else value for value in known)
 
 
 def joint_reading(
-    column: Column, cells: Survey | None, found: Reading, options: ReadOptions
+    column: SourceColumn, cells: Survey | None, found: Reading, options: ReadOptions
 ) -> Reading:
     """The reading of training, with what these rows add to it. `found` is that of these rows."""
     trained = column.trained
     if trained is None:
         return found
-    if column.known is not None and cells is not None:
-        _refuse_change(column, trained, cells, found)
+    if column.known is not None:
+        _refuse_change(column, trained, cells or Survey(()), found)
     if reopened(column, options).trained is None:
         return found
     shown = {name: getattr(found, name) for name in ("decimal", "unit", "day_first")}
@@ -50,7 +50,7 @@ def joint_reading(
     return replace(trained, **gained)
 
 
-def _refuse_change(column: Column, trained: Reading, cells: Survey, found: Reading) -> None:
+def _refuse_change(column: SourceColumn, trained: Reading, cells: Survey, found: Reading) -> None:
     """Refuse cells that give the training rows another meaning, which their counts cannot take."""
     known = set(column.known or ())
     ticks = {each.lower().removesuffix(".0") for each in known | cells.present.spellings}
@@ -58,7 +58,9 @@ def _refuse_change(column: Column, trained: Reading, cells: Survey, found: Readi
         change = "it is no longer one tick or a blank"
     elif lost := sorted(known.intersection(found.missing)):
         change = f"{lost[0]!r} marks a gap"
-    elif column.must_be_number and cells.of("digits").n and are_codes(cells):
+    elif found.unit == "%" and not trained.unit and max(-(column.low or 0), column.high or 0) > 1:
+        change = "its numbers were not percentages"
+    elif column.must_be_number and known and cells.of("digits").n and are_codes(cells):
         change = f"{min(cells.of('digits').examples)!r} makes codes of its numbers"
     else:
         return

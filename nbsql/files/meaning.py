@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
 from nbsql.files import cleaning
-from nbsql.files.column import Column
+from nbsql.files.column import SourceColumn
 from nbsql.files.scratch import Scratch
 from nbsql.files.survey import GAPS, MANY_WORDS, SPACES, Markers, Survey
 
@@ -29,7 +29,7 @@ class Meaning:
     """If `sql` does no more than make some spellings NULL, those."""
 
 
-def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
+def text_kind(scratch: Scratch, column: SourceColumn, cells: Survey) -> ReadingKind:
     """What a column of text holds. Numbers with a few words among them are refused."""
     present, numbers, words = cells.present, cells.numbers, cells.words
     if column.must_be_number:
@@ -66,7 +66,7 @@ def text_kind(scratch: Scratch, column: Column, cells: Survey) -> ReadingKind:
     return "text" if words.n else "number"
 
 
-def _refuse_any(scratch: Scratch, column: Column, odd: Survey, problem: str) -> None:
+def _refuse_any(scratch: Scratch, column: SourceColumn, odd: Survey, problem: str) -> None:
     if odd.n:
         raise column.refusal(scratch, odd.examples, problem)
 
@@ -117,7 +117,7 @@ def _are_stray_words(cells: Survey) -> bool:
     return numbers.n >= _MOSTLY * cells.present.n or (varied and words.distinct <= _FEW_WORDS)
 
 
-def label_meaning(column: Column, cells: Survey, reading: Reading, *, usual: bool) -> Meaning:
+def label_meaning(column: SourceColumn, cells: Survey, reading: Reading, *, usual: bool) -> Meaning:
     """The meaning of ticks, booleans or words. `usual` says that no markers were given."""
     name, text, gaps = repr(column.name), column.text, cells.gaps.examples
     if reading.kind == "tick":
@@ -141,14 +141,14 @@ def label_meaning(column: Column, cells: Survey, reading: Reading, *, usual: boo
     return Meaning(reading, cleaning.without(column.cell, text, gaps), note, tuple(gaps))
 
 
-def usual_markers(column: Column, cells: Survey) -> Markers:
+def usual_markers(column: SourceColumn, cells: Survey) -> Markers:
     """What marks a gap in a column of words, which was surveyed under the usual markers."""
     if _is_na_a_code(cells):
         return tuple(marker for marker in USUAL_MISSING if marker != "NA")
     return (*USUAL_MISSING, *(_dashes_among_words(cells) if column.role == "target" else ()))
 
 
-def _note(column: Column, cells: Survey) -> str | None:
+def _note(column: SourceColumn, cells: Survey) -> str | None:
     name = repr(column.name)
     if column.role is None and 2 * cells.numbers.n > cells.present.n:
         example = min(cells.words.examples or cells.of("digits").examples or ["?"])

@@ -15,7 +15,7 @@ from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
-from nbsql.files.column import Column, distinct_headers
+from nbsql.files.column import SourceColumn, distinct_headers
 from nbsql.files.dictionaries import coded_view, encoded
 from nbsql.files.formats import read_file
 from nbsql.files.frames import read_frame
@@ -103,7 +103,7 @@ def _columns(
     roles: Mapping[str, str],
     readings: Mapping[str, Reading],
     inputs: Iterable[Input],
-) -> list[Column]:
+) -> list[SourceColumn]:
     headers = distinct_headers(source.headers)
     if source.arrays is None:
         raw = scratch.view(f"FROM {source.view} AS cells({', '.join(map(identifier, headers))})")
@@ -122,11 +122,11 @@ def _columns(
             name = named[key]
         role = role_of.get(key, role_of.get(name_key(source.headers[position])))
         trained = reading_of.get(key), *range_of.get(key, (None, None))
-        columns.append(Column(source, raw, position, header, str(kind), name, role, *trained))
+        columns.append(SourceColumn(source, raw, position, header, str(kind), name, role, *trained))
     return columns
 
 
-def _refuse_faults(source: Source, needed: list[Column]) -> None:
+def _refuse_faults(source: Source, needed: list[SourceColumn]) -> None:
     keys = [name_key(header) for header in source.headers]
     uses = Counter(keys)
     for column in needed:
@@ -142,7 +142,7 @@ def _refuse_faults(source: Source, needed: list[Column]) -> None:
 
 
 def _table(
-    scratch: Scratch, columns: list[Column], needed: list[Column], options: ReadOptions
+    scratch: Scratch, columns: list[SourceColumn], needed: list[SourceColumn], options: ReadOptions
 ) -> Table:
     source, raw = columns[0].source, columns[0].raw
     meanings, decimal = interpret(scratch, needed, options)

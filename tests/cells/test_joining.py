@@ -39,6 +39,7 @@ def test_an_update_equals_training_on_all_the_rows(first, more):
         (rows(["NA", "EU", "EU"]), rows(["Europe"]), "'NA' marks a gap"),
         (rows(["u", "v"], y=["spam", "-"]), rows(["u"], y=["ham"]), "'-' marks a gap"),
         (rows(["12", "20", "31"]), rows(["007"]), "'007' makes codes"),
+        (rows([120.5, 200, 310]), rows(["12%"]), "not percentages"),
     ],
 )
 def test_cells_that_change_what_the_training_rows_meant_are_refused(first, more, change):
