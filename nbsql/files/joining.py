@@ -56,7 +56,7 @@ def _refuse_change(column: SourceColumn, trained: Reading, cells: Survey, found:
     ticks = {each.lower().removesuffix(".0") for each in known | cells.present.spellings}
     if trained.kind == "tick" and column.is_text and len(ticks - {BLANK}) > 1:
         change = "it is no longer one tick or a blank"
-    elif lost := sorted(known.intersection(found.missing)):
+    elif not column.must_be_number and (lost := sorted(known.intersection(found.missing))):
         change = f"{lost[0]!r} marks a gap"
     elif found.unit == "%" and not trained.unit and max(-(column.low or 0), column.high or 0) > 1:
         change = "its numbers were not percentages"
