@@ -1,6 +1,5 @@
 """Rows that are in memory: their columns to Arrow, and new columns back beside them."""
 
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -9,12 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.derived import DerivedTables
-from nbsql.engine.arrays import to_numpy, whole
-from nbsql.engine.names import name_key
-from nbsql.scoring.cells import is_string
 from nbsql.database.sources import as_frame
 from nbsql.files.frames import as_array, is_instance
+from nbsql.scoring.cells import is_string
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,14 +74,20 @@ def _header(*names: str) -> "pd.Index":
     return pd.Index(names)
 
 
+@cache
+def _text_type() -> Any:
+    import pandas as pd
+
+    return pd.StringDtype("pyarrow", np.nan)
+
+
 def _values(column: pa.Array | pa.ChunkedArray) -> Any:
     """The commonest types are converted here, as `to_pandas` is slow to start."""
     import pandas as pd
 
     kind = column.type
     if is_string(kind):
-        # A header has the type in which this version of pandas holds text.
-        return pd.array(column, _header("").dtype)
+        return _text_type().__from_arrow__(column)
     is_whole = pa.types.is_integer(kind) or pa.types.is_boolean(kind)
     if is_whole and column.null_count:
         return pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype.__from_arrow__(column)
