@@ -68,7 +68,8 @@ def print_predictions(scored: Path, tables: DerivedTables, limit: int, reasons: 
         TextColumn(predicted.name, _marked(predicted.cells, "bold")),
         *_posteriors(fetched[start : start + width], predicted, classes),
     ]
-    inputs, why = list(map(_shortened, given)), list(map(_shortened, fetched[start + width :]))
+    inputs = [_shortened(column, _LONGEST_INPUT) for column in given]
+    why = [_shortened(column, 2 * _LONGEST_INPUT) for column in fetched[start + width :]]
     # The first column often names the row. After it, the evidence matters most.
     features = {name_key(each.name) for each in tables.inputs}
     wanted = inputs[:1] + sorted(inputs[1:], key=lambda c: name_key(c.heading) not in features)
@@ -87,8 +88,8 @@ def print_predictions(scored: Path, tables: DerivedTables, limit: int, reasons: 
         layout.say(f"Showing {', '.join(parts)}. -o FILE writes everything.", "dim")
 
 
-def _shortened(column: Fetched) -> TextColumn:
-    cells = [layout.shorten(cell or "", _LONGEST_INPUT) for cell in column.cells]
+def _shortened(column: Fetched, longest: int) -> TextColumn:
+    cells = [layout.shorten(cell or "", longest) for cell in column.cells]
     return TextColumn(column.name, cells, column.is_number)
 
 
