@@ -21,6 +21,9 @@ DataName = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 Db = Annotated[
     str | None, Option(metavar="FILE", help="A DuckDB database, whose tables may then be named.")
 ]
+ModelOutput = Annotated[
+    str | None, Option("--output", "-o", metavar="MODEL", help="A Parquet file, or a --db table.")
+]
 Excel = Annotated[str | None, Option(metavar="BOOK.xlsx", help="Write the workbook too.")]
 Partial = Annotated[bool, Option("--partial", help="Treat an absent column as missing.")]
 Everything = Annotated[bool, Option("--all", help="Leave out no class, value or word.")]

@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 from nbsql.cli import parsing
 from nbsql.cli.naming import unused_name
-from nbsql.cli.options import Db, Excel, ReadingFlags
+from nbsql.cli.options import Db, Excel, ModelOutput, ReadingFlags
 
 
 def given(
@@ -17,10 +17,7 @@ def given(
     target: Annotated[
         str, Option("--target", "-t", metavar="NAME", help="What the class is called.")
     ] = "class",
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="MODEL", help="A Parquet file, or a --db table."),
-    ] = None,
+    output: ModelOutput = None,
     excel: Excel = None,
     db: Db = None,
     reading: ReadingFlags,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from nbsql.cli.naming import unused_name
-from nbsql.cli.options import Adjustments, DataName, Db, Excel, ReadingFlags
+from nbsql.cli.options import Adjustments, DataName, Db, Excel, ModelOutput, ReadingFlags
 from nbsql.cli.training import Training
 from nbsql.errors import NbsqlError
 
@@ -23,10 +23,7 @@ def train(
     data: DataName,
     *,
     target: Annotated[str, Option("--target", "-t", metavar="COLUMN", help="What to predict.")],
-    output: Annotated[
-        str | None,
-        Option("--output", "-o", metavar="MODEL", help="A Parquet file, or a --db table."),
-    ] = None,
+    output: ModelOutput = None,
     excel: Excel = None,
     db: Db = None,
     training: Training,
