@@ -8,8 +8,11 @@ from nbsql.core.terms import Floats
 def quantile_edges(x: Floats, bins: int) -> tuple[float, ...]:
     """Edges for about `bins` bins of equal size. A value that would fill one has its own."""
     values, rows = np.unique(x[~np.isnan(x)], return_counts=True)
-    share = rows * bins / max(rows.sum(), 1)
-    alone = (share >= 1) | (len(values) <= bins)
+    alone = (rows * bins >= rows.sum()) | (len(values) <= bins)
+    # However heavy a tied value is, it takes one bin, and leaves the others to the rest.
+    share = np.where(alone, 1, rows * (bins - alone.sum()) / max(rows[~alone].sum(), 1))
+    alone |= share >= 1
+    share = share.clip(max=1)
     cuts = np.flatnonzero(np.diff(np.floor(share.cumsum() - share / 2)) + alone[1:] + alone[:-1])
     return tuple(map(_round_between, values[cuts].tolist(), values[cuts + 1].tolist()))
 

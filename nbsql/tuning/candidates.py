@@ -36,9 +36,11 @@ class Candidates:
             if isinstance(feature.cells, Tokens)
         }
 
-    def is_open_number(self, name: str) -> bool:
-        """Whether the options leave it to tuning to choose between bins and curves."""
-        return self.features[name].kind == "numeric" and name not in self.scope.named
+    def may_be_curve(self, name: str) -> bool:
+        """Whether a binned number is free to be normal curves instead, and looks the part."""
+        return name not in self.scope.named and curves.is_bell_shaped(
+            self.sample, self._cells(name)
+        )
 
     def first(self, name: str, alpha: float) -> Candidate:
         """The form that a feature starts in."""
@@ -46,7 +48,7 @@ class Candidates:
         if name in self._words:
             evidence = self._words[name].evidence(max(alpha, _LEAST_ALPHA))
             return Candidate(name, feature.kind, (feature.column,), evidence)
-        if feature.kind == "numeric" and not self.is_open_number(name):
+        if feature.kind == "numeric" and name in self.scope.named:
             return self.curve(name)
         return self.table(name, alpha, self.bandwidth)
 
@@ -56,6 +58,7 @@ class Candidates:
     def table(self, name: str, alpha: float, bandwidth: float) -> Candidate:
         feature = self.features[name]
         axis = self._axis(name, min(_BINS, 2 * isqrt(len(self.sample))))
+        bandwidth *= axis.is_smoothed(bandwidth)
         evidence = lookups.single(axis, max(alpha, _LEAST_ALPHA), bandwidth)
         if axis.edges is None:
             return Candidate(name, feature.kind, (feature.column,), evidence, gaps=axis.gaps)
@@ -71,8 +74,9 @@ class Candidates:
         name = pair_name(first, second)
         axes = {f"{name}: {side}": self._side(f"{name}: {side}", side) for side in (first, second)}
         edges = {key: axis.edges for key, axis in axes.items() if axis.edges is not None}
-        bandwidth = self.pair_bandwidth if edges else 0
+        bandwidth = self.pair_bandwidth
         rows, columns = axes.values()
+        bandwidth *= rows.is_smoothed(bandwidth) or columns.is_smoothed(bandwidth)
         evidence = lookups.joint(rows, columns, max(alpha, _LEAST_ALPHA), bandwidth)
         return Candidate(name, "pair", (first, second), evidence, edges, bandwidth)
 

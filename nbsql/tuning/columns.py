@@ -67,6 +67,7 @@ class SampledRows:
                     pass
                 case _:
                     assert_never(kind.read_as)
+        features = [f for f in features if f.name == f.column or f.name not in scope.columns]
         weights = to_numpy(whole(rows["_nb_weight"]))
         return cls(class_keys.to_pylist(), classes[places], weights, features)
 

@@ -9,7 +9,7 @@ from nbsql.tuning.sample import Evidence, Sample
 def normal(sample: Sample, x: Floats) -> Evidence:
     """A class with no spread borrows a variance, as in `_nb_curves`."""
     known = ~np.isnan(x)
-    if not (known.any() and np.ptp(x[known])):
+    if not (known.any() and np.ptp(x[known]) ** 2 > 1e-300):
         return np.zeros((sample.width, sample.tested), np.float32)
     # Standard units, in which the overall mean is 0 and the overall variance 1.
     weights = sample.weights * known
@@ -34,3 +34,17 @@ def normal(sample: Sample, x: Floats) -> Evidence:
     own = logs(z, rest, mean[c] - shift, squares[c] - shift * step * n[c])
     others = logs(z, n[:, None], mean[:, None], squares[:, None])
     return sample.evidence(others, own, known[: sample.tested])
+
+
+def is_bell_shaped(sample: Sample, x: Floats) -> bool:
+    """Whether every class has spread, and no outlier. One new outlier can outshout all else."""
+    known = ~np.isnan(x)
+    classes, x = sample.classes[known], x[known]
+    n = np.bincount(classes, minlength=sample.width)
+    if not (n > 1).any():
+        return False
+    squares = (x - (np.bincount(classes, x, sample.width) / n.clip(1))[classes]) ** 2
+    variance = np.bincount(classes, squares, sample.width) / n.clip(1)
+    # The furthest of n normal values lies about sqrt(2 ln n) standard deviations out.
+    furthest = (np.sqrt(2 * np.log(len(x))) + 1) ** 2 * variance[classes]
+    return bool((squares < furthest)[n[classes] > 1].all())

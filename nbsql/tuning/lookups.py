@@ -54,6 +54,11 @@ class Axis:
         stays[: 0 if self.edges is None else len(self.edges) + 1] = True
         return stays[self.tests]
 
+    def is_smoothed(self, bandwidth: float) -> bool:
+        """Whether any two bins are near enough to share their rows."""
+        rows = self.counts.sum(axis=0)[: 0 if self.edges is None else len(self.edges) + 1]
+        return bool((rows[1:] + rows[:-1] < 2 * bandwidth * rows.sum()).any())
+
     def smooth(self, counts: Floats, bandwidth: float) -> tuple[Floats, Floats]:
         """`counts` shared along their last axis, and the share of a tested row that stays put."""
         if self.edges is None:

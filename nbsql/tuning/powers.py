@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import log
 from typing import Self
 
 import numpy as np
@@ -52,8 +51,7 @@ class Fit:
         scores = np.log(sample.priors).astype(np.float32)[:, None].repeat(sample.tested, axis=1)
         empty = cls(sample, {}, {}, np.zeros(sample.width), scores)
         singles = [term for term in terms if term.kind != "pair"]
-        luck = log(len(singles) + 1)
-        clear = [term for term in singles if empty.promise(term.evidence) > luck]
+        clear = empty._beyond_luck(singles)
         doubtful = frozenset(term.name for term in singles) - {term.name for term in clear}
 
         def shared_power(fit: Self, group: Iterable[Candidate]) -> Self:
@@ -163,6 +161,14 @@ class Fit:
     @cached_property
     def _slopes(self) -> Evidence:
         return _errors(self.sample, self.posteriors)
+
+    def _beyond_luck(self, terms: list[Candidate]) -> list[Candidate]:
+        """The k most promising terms, where the last beats what the k-th luckiest noise would."""
+        promise = np.array([self.promise(term.evidence) for term in terms], float)
+        ranked = np.sort(promise)[::-1]
+        luck = 0.5 + np.log(len(terms) / np.arange(1, len(terms) + 1))
+        least = ranked[ranked > luck].min(initial=np.inf)
+        return [term for term, each in zip(terms, promise, strict=True) if each >= least]
 
     @property
     def _free(self) -> list[Candidate]:

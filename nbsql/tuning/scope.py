@@ -18,6 +18,8 @@ _KINDS = {kind.name: kind for kind in KINDS}
 
 @dataclass(frozen=True)
 class Scope:
+    columns: frozenset[str]
+    """Every column of the source. No new term may take one's name."""
     kinds: Mapping[str, Kind]
     """Each column that may be evidence, in the source's order, with its kind so far."""
     notes: Mapping[str, str]
@@ -62,6 +64,7 @@ class Scope:
         if options.ngrams is None and settings["text_model"] == "damped" and not listed:
             settings["ngrams"] = 2
         return cls(
+            frozenset(rows.columns),
             kinds,
             {row["feature"]: row["detail"] for row in features},
             frozenset(name for name in kinds if name_key(name) in roles).union(*pairs or ()),

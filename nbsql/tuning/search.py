@@ -76,7 +76,7 @@ class Search:
         curves = {
             name: self.candidates.curve(name)
             for name in self._strongest("binned")
-            if self.candidates.is_open_number(name) and name not in paired
+            if name not in paired and self.candidates.may_be_curve(name)
         }
         if not curves:
             return self
@@ -131,7 +131,7 @@ class Search:
             for a, b in combinations(sides, 2)
             if places(a) > 1 < places(b)
             and places(a) * places(b) <= _MOST_PAIR_CELLS
-            and pair_name(a, b) not in self.candidates.scope.kinds
+            and pair_name(a, b) not in self.candidates.scope.columns
         ]
 
 

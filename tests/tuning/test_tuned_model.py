@@ -131,3 +131,21 @@ def test_a_given_text_rule_stays(reviews):
 def test_scipy_is_imported_only_to_tune():
     code = "import sys, nbsql.tuning, nbsql.database.udfs; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_number_with_outliers_is_never_left_as_curves():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 300)
+    rows = pd.DataFrame(rng.normal(y, size=(6, 300)).T).add_prefix("x").assign(y=y)
+    rows.loc[0, "x0"] = 9
+    assert roles(nbsql.train(rows, "y", tune=True))["x0"].kind == "binned"
+
+
+def test_dates_in_a_file_are_read_for_new_rows_as_they_were_in_training(tmp_path):
+    days = pd.date_range("2024-01-01", periods=300)
+    rows = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "shut": days.day_of_week == 6})
+    rows.to_csv(tmp_path / "days.csv", index=False)
+    tuned = nbsql.train(tmp_path / "days.csv", "shut", tune=True)
+    assert tuned.predict(
+        pd.DataFrame({"day": ["02/03/2025", "03/02/2025"]})
+    ).predicted.tolist() == [True, False]
