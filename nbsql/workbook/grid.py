@@ -3,7 +3,8 @@
 import re
 import textwrap
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_range, xl_range_abs
+from xlsxwriter.worksheet import Worksheet
 
 from nbsql.workbook import styles
 from nbsql.workbook.pages import LANDSCAPE, ROW_HEIGHT, set_up_pages
@@ -54,6 +56,12 @@ def _shown(content: Content) -> str:
     return value if isinstance(value, str) else ""
 
 
+class _PlainWorksheet(Worksheet):  # type: ignore[misc]
+    def _prepare_formula(self, formula: str, *_: object) -> str:
+        """No function here needs a prefix, and looking for one takes a quarter of an export."""
+        return formula
+
+
 class Book:
     def __init__(self, path: str | Path) -> None:
         self.xlsx = xlsxwriter.Workbook(str(path), {"in_memory": True})
@@ -92,7 +100,7 @@ class Sheet:
     def __init__(self, book: Book, name: str) -> None:
         self.book = book
         self.name = name
-        self.xlsx = book.xlsx.add_worksheet(name)
+        self.xlsx = book.xlsx.add_worksheet(name, _PlainWorksheet)
         self._widths: dict[int, float] = {}
         self._fixed: dict[int, float] = {}
         self._wrapped: dict[tuple[int, int], str] = {}
@@ -102,6 +110,7 @@ class Sheet:
         self._heights: dict[int, float] = {}
         self._headings: list[int] = []
         self._printed_rows = 0
+        self._recording: list[tuple[int, Content, Style | None]] | None = None
         self._plain = book.xlsx.add_format()
         self.takes_rows = False
         """Its empty cells are unlocked, so that rows can be pasted and copied down."""
@@ -136,6 +145,8 @@ class Sheet:
     def write(self, row: int, column: int, content: Content, style: Style | None = None) -> None:
         """Write one cell without widening its column."""
         look = self.book.format(style) if style else self._plain
+        if self._recording is not None:
+            self._recording.append((column, content, style))
         if style and style.text_wrap:
             self.make_room(row, column, _shown(content))
         match content:
@@ -143,9 +154,10 @@ class Sheet:
                 if isinstance(result, str):
                     # XlsxWriter escapes control characters in a cell's text, but not in a result.
                     result = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", result)
-                self.xlsx.write_formula(
-                    row, column, f"{{={text}}}" if array else text, look, result
-                )
+                if array:
+                    self.xlsx.write_array_formula(row, column, row, column, text, look, result)
+                else:
+                    self.xlsx.write_formula(row, column, text, look, result)
             case None | "":
                 self.xlsx.write_blank(row, column, None, look if style else None)
             case str():
@@ -154,6 +166,20 @@ class Sheet:
                 self.xlsx.write_boolean(row, column, content, look)
             case _:
                 self.xlsx.write_number(row, column, content, look)
+
+    @contextmanager
+    def filling_down(self, rows: range) -> Iterator[None]:
+        """Copy what the block writes in the first of some rows to the others, as a person would."""
+        self._recording = recorded = []
+        yield
+        self._recording = None
+        own_row = re.compile(rf"(?<=[A-Z]){rows[0] + 1}(?![\d(])")
+        for column, content, style in recorded:
+            pieces = own_row.split(content.text) if isinstance(content, Formula) else []
+            for row in rows[1:]:
+                if isinstance(content, Formula):
+                    content = Formula(str(row + 1).join(pieces), content.result, content.array)
+                self.write(row, column, content, style)
 
     def ref(self, row: int, column: int, rows: int = 1, columns: int = 1) -> str:
         return f"{self.name}!{xl_range_abs(row, column, row + rows - 1, column + columns - 1)}"
@@ -225,7 +251,7 @@ class Sheet:
             self.put_across(row, 0, span, content, style)
         look = self.book.format(styles.OPEN) if self.takes_rows else None
         if look:
-            self.xlsx.set_column(0, self.xlsx.dim_colmax, None, look)
+            self.xlsx.set_column(0, self.xlsx.xls_colmax - 1, None, look)
         for column in self._widths:
             self.xlsx.set_column(column, column, self._width(column), look)
         for columns in self._hidden:

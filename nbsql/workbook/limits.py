@@ -15,6 +15,7 @@ CELL_CHARACTERS = 32_000
 BATCH_ROWS = 10_000
 BATCH_FORMULAS = 500_000
 DATA_ROWS = 5_000
+DATA_COUNTS = 100_000
 DATA_FORMULAS = 1_000_000
 
 # Past these, the workbook says what it has left out.
@@ -32,13 +33,13 @@ SUMMARISED = 5
 CHARTS = 20
 
 # Batch has as many rows ready for pasting as this many formulas make, within the two bounds.
-READY_FORMULAS = 20_000
+READY_FORMULAS = 15_000
 FEWEST_READY_ROWS = 50
 MOST_READY_ROWS = 500
 HANDOUT_ROWS = 25
 HANDOUT_WORDS = 50
 PRINTED_ROWS = 25
-SPARE_COLUMNS = 200
+SPARE_COLUMNS = 100
 # Data has this many empty rows to add to.
 SPARE_ROWS = 100
 HANDOUT_SPARE_ROWS = 20
@@ -67,6 +68,15 @@ def check_batch(rows: int, limit: int = BATCH_ROWS) -> None:
         raise NbsqlError(
             f"The evidence has {rows:,} rows, and this workbook's Batch sheet holds {limit:,}. "
             "Give fewer rows, or score them all with `nbsql predict -o FILE.xlsx`."
+        )
+
+
+def check_live_counts(tables: DerivedTables) -> None:
+    counts = sum(term.n.size for term in tables.terms)
+    if counts > DATA_COUNTS:
+        raise NbsqlError(
+            f"Up to {DATA_COUNTS:,} counts can follow a Data sheet, and this model has {counts:,}. "
+            "Export without the data."
         )
 
 

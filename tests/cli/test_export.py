@@ -17,3 +17,9 @@ def test_it_replaces_its_own_workbook_but_not_the_users(run, refused):
     run("export play.parquet a.xlsx")
     openpyxl.Workbook().save("customers.xlsx")
     assert "did not write" in refused("export play.parquet customers.xlsx")
+
+
+def test_data_adds_the_training_rows_and_no_others(run, refused):
+    run("export play.parquet a.xlsx --data weather.csv")
+    assert cells("a.xlsx", "Data").count("Overcast") >= 4
+    assert "no column 'play'" in refused("export play.parquet b.xlsx --data day.csv")

@@ -1,5 +1,6 @@
 """Training as formulas: the counts, means and variances of the rows on the Data sheet."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -29,7 +30,7 @@ class DataColumn:
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Per class, references to what a curve is estimated from."""
+    """Per class, what a curve is estimated from."""
 
     n: list[Formula]
     average: list[Formula]
@@ -105,7 +106,6 @@ class LiveRows:
                 self._require(average, term.average[label], label, f"as the mean of '{term.name}'")
             own = f"IF(AND({size.text}>1,{spread.text}>0),{spread.text}/({size.text}-1),{borrowed})"
             variances.append(Formula(f"IF({size.text}=0,{overall},{own})", term.variance[label]))
-        _, variances = steps(strip, f"{term.name}: variance", variances)
         return Moments(ns, [each[1] for each in by_class], variances)
 
     def _write_table(self, strip: Down, parameters: Parameters, term: Lookup) -> None:
@@ -123,12 +123,12 @@ class LiveRows:
         if term.expected is not None:
             write_expected(tally)
         if has_named_values(term):
-            anywhere = "+".join(tally.column(label) for label in range(len(term.total)))
-            k = Formula(f"MAX(1,SUMPRODUCT(--({anywhere}>0)))", term.k)
+            in_all = f"MMULT({tally.block(tally.raw)},ROW(priors)^0)"
+            k = Formula(f"MAX(1,SUMPRODUCT(--({in_all}>0)))", term.k)
             parameters.outcomes.put(parameters.columns[term.name], k)
 
     def _require(self, here: float, trained: float, label: int, what: str) -> None:
-        if not np.isclose(here, trained, rtol=1e-9, atol=1e-9):
+        if not math.isclose(here, trained, rel_tol=1e-9, abs_tol=1e-9):
             raise NbsqlError(
                 f"The data are not the model's training rows: class "
                 f"'{self.tables.classes.labels[label]}' has {count(here)} {what} in them, and "

@@ -66,8 +66,12 @@ def write_batch(
     end = write_row(0)
     pasting.check_width(end)
     rows = _row_count(end - len(room), len(cases), brief)
-    for index in range(1, rows):
+    filled = max(1, len(cases))
+    for index in range(1, filled):
         write_row(index)
+    if rows > filled:
+        with sheet.filling_down(range(HEADER + 1 + filled, HEADER + 1 + rows)):
+            write_row(filled)
 
     sheet.open_with(
         "Batch",

@@ -135,24 +135,32 @@ def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTab
 
 
 def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTable) -> int:
-    """A row for each value and a column for each class, and then the same once smoothed."""
+    """A row for each value and a column for each class. Smoothed counts go beside, or below."""
     tables, term, tally = parameters.tables, table.term, parameters.tallies[table.term.name]
-    labels, smoothed = tables.classes.labels, term.smoothed is not None
-    sheet.put_header(
-        row, [term.name, *labels, *(f"{each}, smoothed" for each in labels * smoothed)]
-    )
-    left, style = (1 + len(labels), styles.SHARED) if smoothed else (1, styles.CELL)
-    for value, likelihoods in table.likelihoods.items():
-        row += 1
-        sheet.put(row, 0, spelling(tables, term.values, value), styles.LABEL)
-        for c in range(len(labels)):
-            if smoothed:
-                sheet.put(row, 1 + c, tally.cell(value, c, Figures.UNSMOOTHED), styles.CELL)
-            likelihoods[c] = _put_count(sheet, (row, left + c), parameters, likelihoods[c], style)
+    labels, height = tables.classes.labels, len(table.likelihoods)
     totals = [_total(parameters, term, label) for label in every_class(parameters)]
-    sheet.put(row + 1, 0, "Total", styles.KEY_LABEL)
-    sheet.put_row(row + 1, 1, totals * (1 + smoothed), styles.key(styles.CELL))
-    _put_k(sheet, row + 2, 1, parameters, term)
+
+    def frame(top: int, left: int, corner: str) -> None:
+        sheet.put(top, left, corner, styles.CORNER)
+        sheet.put_row(top, left + 1, labels, styles.HEADER)
+        for at, value in enumerate(table.likelihoods, top + 1):
+            sheet.put(at, left, spelling(tables, term.values, value), styles.LABEL)
+        sheet.put(top + height + 1, left, "Total", styles.KEY_LABEL)
+        sheet.put_row(top + height + 1, left + 1, totals, styles.key(styles.CELL))
+
+    frame(row, 0, "Rows")
+    top, left, style = row, 0, styles.CELL
+    if term.smoothed is not None:
+        for at, value in enumerate(table.likelihoods, row + 1):
+            raw = (tally.cell(value, c, Figures.UNSMOOTHED) for c in range(len(labels)))
+            sheet.put_row(at, 1, raw, styles.CELL)
+        top, left = (row + height + 3, 0) if has_many_classes(tables) else (row, len(labels) + 2)
+        frame(top, left, "Smoothed")
+        style = styles.SHARED
+    for at, likelihoods in enumerate(table.likelihoods.values(), top + 1):
+        for c, likelihood in enumerate(likelihoods):
+            likelihoods[c] = _put_count(sheet, (at, left + 1 + c), parameters, likelihood, style)
+    _put_k(sheet, top + height + 2, 1, parameters, term)
     if has_many_classes(tables):
-        sheet.even_out(range(1, left + len(labels)), 7)
-    return row + 3
+        sheet.even_out(range(1, len(labels) + 1), 8)
+    return top + height + 3

@@ -42,6 +42,7 @@ def write_live_data(
     sheet: Sheet, working: Down, parameters: Parameters, rows: pa.Table, *, brief: bool
 ) -> LiveRows:
     tables, settings = parameters.tables, parameters.tables.settings
+    limits.check_live_counts(tables)
     used = {each.name: each for each in (*tables.inputs, Input(settings.target, "label"))}
     used |= {settings.weight: Input(settings.weight, "number")} if settings.weight else {}
     listed = [used.get(name, Input(name, "text")) for name in rows.column_names]

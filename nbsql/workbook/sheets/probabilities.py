@@ -56,6 +56,7 @@ def write_probabilities(sheet: Sheet, parameters: Parameters, shown: Sequence[Co
         sheet.put(at, 0, tables.classes.labels[label.index], styles.KEY_LABEL)
         sheet.put(at, 1, prior_fraction(tables, label), styles.CELL)
         sheet.put(at, 2, prior(tables, label), styles.DECIMAL)
+    sheet.mark_near_certainty(sheet.area(row + 2, 2, len(tables.classes.labels)), "0.00000")
 
 
 def _put_given(sheet: Sheet, row: int, column: int, parameters: Parameters, p: Likelihood) -> None:
