@@ -1,6 +1,7 @@
 """Formulas that come with their results, in functions that Excel 2016 and LibreOffice share."""
 
 import math
+from decimal import Decimal
 
 from nbsql.workbook.grid import Formula
 
@@ -12,7 +13,9 @@ _LOG_RANGE, _LOG_LIMIT = 690, 1e9
 
 def number_text(value: float) -> str:
     """A number as `&` writes it."""
-    return f"{value:.15f}".rstrip("0").rstrip(".") if 0 < abs(value) < 1e-4 else f"{value:.15g}"
+    if 1e-9 <= abs(value) < 1e-4:
+        return format(Decimal(f"{value:.15G}"), "f")
+    return f"{value:.15G}"
 
 
 def rounded(number: Formula, places: int = 4) -> Formula:

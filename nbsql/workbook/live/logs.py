@@ -39,6 +39,9 @@ class Logs:
 
     def of_term(self, term: Term, label: ClassNumber) -> Formula:
         """Before its power. It is IMPOSSIBLE for a likelihood of 0, and 0 for a term not used."""
+        return _if_used(self.row.state(term.name), self.of_used_term(term, label))
+
+    def of_used_term(self, term: Term, label: ClassNumber) -> Formula:
         parameters, state = self.row.parameters, self.row.state(term.name)
         match term:
             case Lookup():
@@ -53,7 +56,7 @@ class Logs:
                 return Formula(f"INDEX({cells},{label.text})", logs[label.index].result)
             case _:
                 assert_never(term)
-        return _if_used(state, log_cell(found.text, found.number))
+        return log_cell(found.text, found.number)
 
     def of_class(self, label: int) -> str:
         """An array formula for the log of a class's product. Where that is 0, it is an error."""

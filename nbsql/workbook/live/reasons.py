@@ -81,13 +81,14 @@ def weigh(strip: Strip, answer: Answer) -> Pulls:
 
     pulls = []
     for term in parameters.terms:
-        ours, theirs = (answer.term_logs.of_term(term, each) for each in (chosen, rival))
-        power = parameters.power(term)
+        ours, theirs = (answer.term_logs.of_used_term(term, each) for each in (chosen, rival))
+        power, state = parameters.power(term), answer.row.state(term.name)
         pull = Formula(
             f"ROUND({power.text}*({ours.text}-{theirs.text}),{_PLACES})",
             round(power.number * (ours.number - theirs.number), _PLACES),
         )
-        pulls.append(answer.if_chosen(pull, nothing))
+        counts = f"{choice.text}*{state.text}>0", choice.whole * state.whole > 0
+        pulls.append(choose(*counts, pull, nothing))
     words = [
         replace(answer.if_chosen(document.strongest(chosen, rival)), array=True)
         for document in answer.row.documents.values()

@@ -48,6 +48,8 @@ class LiveRows:
     """Each row's id or state, by term."""
     numbers: Mapping[str, DataColumn]
     number_states: Mapping[str, DataColumn]
+    notice: Formula
+    """What is wrong with the first row that is not counted in full."""
 
     def size(self, label: int) -> Formula:
         n = self.weights.stored[self.classes.stored == label + 1].sum()

@@ -52,7 +52,8 @@ def read_cell(
 ) -> Clue:
     result = typed if isinstance(typed, float) else matching.squeezed(typed)
     if column.read_as in ("number", "date"):
-        text = matching.squeeze(f'IF(ISNA({source}),"?",{source}&"")')
+        spaced = matching.without(f'IF(ISNA({source}),"?",{source}&"")', "\xa0")
+        text = f"TRIM({spaced})"
         text = f'IF(ISLOGICAL({source}),"true",IF(ISNUMBER({source}),{source},{text}))'
     else:
         text = matching.squeeze(matching.as_text(source))

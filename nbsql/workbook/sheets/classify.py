@@ -42,7 +42,7 @@ def write_classify(
     sources = {name: sheet.ref(*place) for name, place in places.items()}
     read = read_row(working, parameters, sources, case.cells, limits.CLASSIFY_WORDS)
     answer = calculate(working, read, 'problem=""', case)
-    view = View(sheet, working, case, answer, handout.dictionary if handout else ())
+    view = View(sheet, working, case, answer, live, handout.dictionary if handout else ())
     if turned:
         row = write_settings(sheet, working, evidence.write_form(view, row), tables)
     else:
@@ -63,9 +63,9 @@ def write_classify(
         row += len(sentences) + 2
     # Whichever block is the longer goes last, so that the other is not lost below it.
     if len(tables.classes.labels) > classify_words.LISTED:
-        write_priors(view, classify_words.write_word_lists(view, row), live)
+        write_priors(view, classify_words.write_word_lists(view, row))
     else:
-        classify_words.write_word_lists(view, write_priors(view, row, live))
+        classify_words.write_word_lists(view, write_priors(view, row))
     sheet.xlsx.repeat_columns(0)
     sheet.xlsx.activate()
     return view

@@ -117,8 +117,8 @@ def _write_result(view: View, row: int, message_row: int) -> None:
     sheet.mark_near_certainty(xl_rowcol_to_cell(row, 2))
 
     note = view.aside("note", answer.note)
-    if view.parameters.follows_data:
-        note = choose(f'{note.text}=""', not note.result, Formula("data_notice", ""), note)
+    if view.live:
+        note = choose(f'{note.text}=""', not note.result, view.live.notice, note)
     sheet.note(message_row, choose('problem=""', True, note, Formula("problem", "")), styles.NOTICE)
     sheet.book.define("message", sheet.ref(message_row, 0))
     unanswered = f'={xl_rowcol_to_cell(row, 1, True, True)}=""'

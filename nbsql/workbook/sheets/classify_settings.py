@@ -7,7 +7,6 @@ from nbsql.workbook import styles
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.logs import every_class
 from nbsql.workbook.live.strip import Down
-from nbsql.workbook.live.training import LiveRows
 from nbsql.workbook.sheets.classify_calculation import posterior
 from nbsql.workbook.sheets.classify_view import View
 from nbsql.workbook.sheets.inputs import accept_amount, accept_share
@@ -35,7 +34,7 @@ def write_settings(sheet: Sheet, working: Down, row: int, tables: DerivedTables)
     return row + (row > first)
 
 
-def write_priors(view: View, row: int, live: LiveRows | None) -> int:
+def write_priors(view: View, row: int) -> int:
     sheet, tables, classes = view.sheet, view.tables, view.tables.classes
     sheet.heading(row, "Priors" if view.shows_all else "Priors and posteriors of all the classes")
     sheet.note(
@@ -62,7 +61,10 @@ def write_priors(view: View, row: int, live: LiveRows | None) -> int:
         share = "MAX(0,1-SUM(given_priors))/(ROWS(priors)-COUNT(given_priors))"
         if not tables.given:
             n = sheet.put(
-                row, at["class_sizes"], live.size(c) if live else classes.n[c], styles.CELL
+                row,
+                at["class_sizes"],
+                view.live.size(c) if view.live else classes.n[c],
+                styles.CELL,
             )
             others = "SUMPRODUCT(class_sizes*(1-ISNUMBER(given_priors)))"
             share = f"IF({n}=0,0,MAX(0,1-SUM(given_priors))*{n}/{others})"

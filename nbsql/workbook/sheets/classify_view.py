@@ -15,6 +15,7 @@ from nbsql.workbook.live.logs import every_class
 from nbsql.workbook.live.parameters import ClassNumber, Parameters
 from nbsql.workbook.live.reasons import ranking
 from nbsql.workbook.live.strip import Down, step
+from nbsql.workbook.live.training import LiveRows
 
 _LIKELIEST, _LIKELIEST_WITH_FRACTIONS = 5, 3
 
@@ -37,6 +38,7 @@ class View:
     working: Down
     case: Case
     answer: Answer
+    live: LiveRows | None
     dictionary: Sequence[str]
     """A slide's order of words. Other words follow in sort order."""
 

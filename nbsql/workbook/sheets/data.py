@@ -77,7 +77,6 @@ def write_live_data(
     weights = (
         _scaled(sheet, working, column("weight"), end) if settings.weight else column("weight")
     )
-    _write_notice(sheet, working, len(at), [line["note"] for line in lines])
     return LiveRows(
         tables,
         column("class"),
@@ -85,6 +84,7 @@ def write_live_data(
         {term.name: column(f"id {term.name}") for term in parameters.terms},
         {each.name: column(f"x {each.name}") for each in parameters.numbers},
         {each.name: column(f"state {each.name}") for each in parameters.numbers},
+        _write_notice(sheet, working, len(at), [line["note"] for line in lines]),
     )
 
 
@@ -167,7 +167,7 @@ def _scaled(sheet: Sheet, working: Down, weights: DataColumn, column: int) -> Da
     return DataColumn(sheet.ref(HEADER + 1, column, rows=len(stored)), stored)
 
 
-def _write_notice(sheet: Sheet, working: Down, column: int, notes: Sequence[Formula]) -> None:
+def _write_notice(sheet: Sheet, working: Down, column: int, notes: Sequence[Formula]) -> Formula:
     """The first row that has a note, for the top of this sheet and for Classify."""
     cells = sheet.ref(HEADER + 1, column, rows=len(notes))
     noted = next((place for place, note in enumerate(notes, 1) if note.result), 0)
@@ -176,5 +176,6 @@ def _write_notice(sheet: Sheet, working: Down, column: int, notes: Sequence[Form
     row = Formula(f"({first.text}+{HEADER + 1})", noted + HEADER + 1)
     words = Formula(f"INDEX({cells},{first.text})", notes[noted - 1].result)
     notice = choose(f"{first.text}>0", noted, joined("Data, row {}: {}", row, words), constant(""))
-    working.name("data_notice")[0].put(0, notice)
-    sheet.note(2, Formula("data_notice", notice.result), styles.NOTICE)
+    notice = step(working, "Data: notice", notice)
+    sheet.note(2, notice, styles.NOTICE)
+    return notice
