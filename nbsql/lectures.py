@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Step:
+class LectureStep:
     """One calculation of a lecture."""
 
     caption: str
@@ -41,7 +41,7 @@ class Lecture:
     target: str
     order: Mapping[str, tuple[str, ...]]
     """The slides' order of the classes and values, by column."""
-    steps: tuple[Step, ...]
+    steps: tuple[LectureStep, ...]
     """The calculations in teaching order. The workbook opens on the last."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """Options of `nbsql.train` besides alpha."""
@@ -59,7 +59,7 @@ class Lecture:
         with (resources.files("nbsql.lecture_data") / self.file).open("rb") as file:
             return pd.read_csv(file, dtype=types)
 
-    def train(self, step: Step | None = None) -> "nbsql.Model":
+    def train(self, step: LectureStep | None = None) -> "nbsql.Model":
         """The model with the settings of one step, by default the last."""
         if self.given:
             return nbsql.given(self.rows(), self.priors, self.target)
@@ -112,7 +112,7 @@ _ALL = (
         file="weather.csv",
         target="play",
         order=_WEATHER,
-        steps=(Step("A new day: sunny, cool, humid and windy.", 0, _NEW_DAY),),
+        steps=(LectureStep("A new day: sunny, cool, humid and windy.", 0, _NEW_DAY),),
     ),
     Lecture(
         name="missing-outlook",
@@ -122,7 +122,7 @@ _ALL = (
         file="weather.csv",
         target="play",
         order=_WEATHER,
-        steps=(Step("The outlook is unknown.", 0, {**_NEW_DAY, "outlook": None}),),
+        steps=(LectureStep("The outlook is unknown.", 0, {**_NEW_DAY, "outlook": None}),),
     ),
     Lecture(
         name="laplace",
@@ -134,8 +134,10 @@ _ALL = (
         order=_OUTLOOK | {"play": ("No", "Yes")},
         options={"weight": "days"},
         steps=(
-            Step("No sunny day went unplayed, so No looks impossible.", 0, {"outlook": "Sunny"}),
-            Step("With the correction, 0/5 becomes 1/8.", 1, {"outlook": "Sunny"}),
+            LectureStep(
+                "No sunny day went unplayed, so No looks impossible.", 0, {"outlook": "Sunny"}
+            ),
+            LectureStep("With the correction, 0/5 becomes 1/8.", 1, {"outlook": "Sunny"}),
         ),
     ),
     Lecture(
@@ -148,7 +150,7 @@ _ALL = (
         target="diagnosis",
         order={"class": ("meningitis", "other")},
         priors={"meningitis": 1 / 50000, "other": 49999 / 50000},
-        steps=(Step("A patient has a stiff neck.", 0, {"stiff_neck": True}),),
+        steps=(LectureStep("A patient has a stiff neck.", 0, {"stiff_neck": True}),),
         notes=(SlideNote("1/5000", "1/50000", "0.5 × 0.00002 is 0.00001, not 0.0001."),),
     ),
     Lecture(
@@ -161,7 +163,7 @@ _ALL = (
         given=True,
         target="species",
         order={"class": ("crocodile", "alligator")},
-        steps=(Step("An animal of length 3.", 0, {"length": 3}),),
+        steps=(LectureStep("An animal of length 3.", 0, {"length": 3}),),
     ),
     Lecture(
         name="numeric-weather",
@@ -172,7 +174,7 @@ _ALL = (
         target="play",
         order={"outlook": ("sunny", "overcast", "rainy"), "play": ("yes", "no")},
         steps=(
-            Step(
+            LectureStep(
                 "A new day: sunny, 66 degrees, humidity 90 and windy.",
                 0,
                 {"outlook": "sunny", "temperature": 66, "humidity": 90, "windy": True},
@@ -196,7 +198,7 @@ _ALL = (
             "evade": ("Yes", "No"),
         },
         steps=(
-            Step(
+            LectureStep(
                 "A married person with no refund and an income of 95 thousand.",
                 1,
                 {"refund": "No", "status": "Married", "income": 95},
@@ -212,7 +214,7 @@ _ALL = (
         target="mood",
         order={"mood": ("positive", "negative")},
         options={"text": ["tweet"], "text_model": "presence"},
-        steps=(Step("A new tweet.", 1, {"tweet": "awesome!"}),),
+        steps=(LectureStep("A new tweet.", 1, {"tweet": "awesome!"}),),
         notes=(
             SlideNote("crazy: (1+1)/6", "(2+1)/6", "Two positive tweets contain the word."),
             SlideNote(
@@ -236,11 +238,19 @@ _ALL = (
             "vocabulary": ["prince", "money", "free", "just"],
         },
         steps=(
-            Step("Counting alone works here.", 0, {"body": "Get a free poster of the Prince."}),
-            Step('A dead end: no e-mail so far has "just", so both products are 0.', 0, _NEW_EMAIL),
-            Step("With 1 added to every count, the same e-mail has an answer.", 1, _NEW_EMAIL),
+            LectureStep(
+                "Counting alone works here.", 0, {"body": "Get a free poster of the Prince."}
+            ),
+            LectureStep(
+                'A dead end: no e-mail so far has "just", so both products are 0.', 0, _NEW_EMAIL
+            ),
+            LectureStep(
+                "With 1 added to every count, the same e-mail has an answer.", 1, _NEW_EMAIL
+            ),
         ),
     ),
 )
 
 LECTURES: Mapping[str, Lecture] = {lecture.name: lecture for lecture in _ALL}
+
+Step = LectureStep  # TRANSITIONAL

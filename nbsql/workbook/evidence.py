@@ -124,7 +124,7 @@ def _cells(tables: DerivedTables, column: Input, cells: pa.Array) -> Sequence[Va
             moments = private.evaluate(read_sql(plain), cells).to_pylist()
             return [moment and days_of(moment) for moment in moments]
         case "label":
-            texts = private.keys(cells, case_sensitive=True)
+            texts = private.evaluate("_nb_key(cell, true)", cells).to_pylist()
             if pa.types.is_boolean(cells.type) and not tables.settings.case_sensitive:
                 texts = [text.upper() for text in texts]
         case "text":
@@ -138,4 +138,4 @@ def _cells(tables: DerivedTables, column: Input, cells: pa.Array) -> Sequence[Va
             f"Column '{column.name}' has a text of over {limits.CELL_CHARACTERS:,} characters, "
             "more than a workbook takes in a cell. Shorten it, or leave that row out."
         )
-    return texts
+    return list(texts)

@@ -1,13 +1,11 @@
 """Sheets of cells, on top of XlsxWriter: text stays text, and a formula comes with its result."""
 
 import re
-import textwrap
-from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from itertools import accumulate
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import xlsxwriter
@@ -16,15 +14,14 @@ from xlsxwriter.utility import xl_range, xl_range_abs
 from xlsxwriter.worksheet import Worksheet
 
 from nbsql.workbook import styles
-from nbsql.workbook.pages import LANDSCAPE, ROW_HEIGHT, set_up_pages
+from nbsql.workbook.pages import set_up_pages
+from nbsql.workbook.sizes import Sizes
 from nbsql.workbook.styles import Style
 
 Value = str | float | bool | None
 
-# Widths, in characters.
-_NARROWEST, _WIDEST, _NOTE = 12, 46, 84
-_MOST_LINES, _LONGEST_WORD = 12, 64
-_BOLD = 1.15
+_NOTE = 84
+"""How many characters wide a sentence runs."""
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -64,7 +61,7 @@ class _PlainWorksheet(Worksheet):  # type: ignore[misc]
 
 class Book:
     def __init__(self, path: str | Path) -> None:
-        self.xlsx = xlsxwriter.Workbook(str(path), {"in_memory": True})
+        self.xlsx = xlsxwriter.Workbook(str(path))
         self._sheets: list[Sheet] = []
         self._formats: dict[Style, Any] = {}
 
@@ -89,7 +86,9 @@ class Book:
             sheet.lay_out()
             sheet.xlsx.protect(options={"format_columns": True, "format_rows": True})
         try:
-            self.xlsx.close()
+            # XlsxWriter leaves its temporary files behind if it fails.
+            with TemporaryDirectory() as self.xlsx.tmpdir:
+                self.xlsx.close()
         except FileCreateError as error:
             raise error.args[0] from None
 
@@ -101,13 +100,8 @@ class Sheet:
         self.book = book
         self.name = name
         self.xlsx = book.xlsx.add_worksheet(name, _PlainWorksheet)
-        self._widths: dict[int, float] = {}
-        self._fixed: dict[int, float] = {}
-        self._wrapped: dict[tuple[int, int], str] = {}
+        self.sizes = Sizes()
         self._notes: list[tuple[int, Content, Style]] = []
-        self._words: dict[int, float] = {}
-        self._hidden: list[range] = []
-        self._heights: dict[int, float] = {}
         self._headings: list[int] = []
         self._printed_rows = 0
         self._recording: list[tuple[int, Content, Style | None]] | None = None
@@ -119,7 +113,7 @@ class Sheet:
         """Write one cell, and return its address as any sheet can use it."""
         self.write(row, column, content, style)
         if style:
-            self.widen(column, min(_WIDEST, 1.1 * len(_shown(content)) + 2))
+            self.sizes.fit(column, _shown(content))
         return self.ref(row, column)
 
     def put_row(self, row: int, column: int, contents: Iterable[Content], style: Style) -> None:
@@ -136,19 +130,17 @@ class Sheet:
             self.put(row, column, content, style)
             return
         self.xlsx.merge_range(row, column, row, column + span - 1, "", self.book.format(style))
-        words = self._words.copy()
-        self.write(row, column, content, style)
-        self._words = words
-        if column:
-            self._wrapped.pop((row, column), None)
+        self.write(row, column, content, style, span)
 
-    def write(self, row: int, column: int, content: Content, style: Style | None = None) -> None:
+    def write(
+        self, row: int, column: int, content: Content, style: Style | None = None, span: int = 1
+    ) -> None:
         """Write one cell without widening its column."""
         look = self.book.format(style) if style else self._plain
         if self._recording is not None:
             self._recording.append((column, content, style))
         if style and style.text_wrap:
-            self.make_room(row, column, _shown(content))
+            self.sizes.make_room(row, column, _shown(content), span)
         match content:
             case Formula(text, result, array):
                 if isinstance(result, str):
@@ -170,9 +162,9 @@ class Sheet:
     @contextmanager
     def filling_down(self, rows: range) -> Iterator[None]:
         """Copy what the block writes in the first of some rows to the others, as a person would."""
-        self._recording = recorded = []
+        self._recording = []
         yield
-        self._recording = None
+        recorded, self._recording = self._recording, None
         own_row = re.compile(rf"(?<=[A-Z]){rows[0] + 1}(?![\d(])")
         for column, content, style in recorded:
             pieces = own_row.split(content.text) if isinstance(content, Formula) else []
@@ -188,32 +180,10 @@ class Sheet:
         """The same cells, as only this sheet can use them."""
         return str(xl_range(row, column, row + rows - 1, column + columns - 1))
 
-    def widen(self, column: int, width: float) -> None:
-        self._widths[column] = max(self._widths.get(column, _NARROWEST), width)
-
-    def heighten(self, row: int, height: float) -> None:
-        self._heights[row] = max(self._heights.get(row, 0), height)
-
-    def even_out(self, columns: range, widest: float) -> None:
-        """Give columns one width: that of the widest, up to a limit."""
-        width = min(widest, max(self._width(column) for column in columns))
-        self._fixed |= dict.fromkeys(columns, width)
-
-    def make_room(self, row: int, column: int, text: str) -> None:
-        """Let a wrapped cell show this text, whatever it holds now."""
-        if len(text) > max(_NARROWEST - 2, len(self._wrapped.get((row, column), ""))):
-            self._wrapped[row, column] = text
-        if len(text) > self._words.get(column, 0) / _BOLD - 2:
-            longest = max(map(len, text.split()), default=0)
-            self._words[column] = max(self._words.get(column, 0), _BOLD * longest + 2)
-
-    def hide(self, columns: range) -> None:
-        self._hidden.append(columns)
-
     def open_with(self, title: str, note: str) -> int:
         """Write the title and what the sheet is for; return the first free row."""
         self.write(0, 0, title, styles.TITLE)
-        self.heighten(0, 26)
+        self.sizes.heighten(0, 26)
         self.note(1, note)
         return 3
 
@@ -242,51 +212,24 @@ class Sheet:
     def lay_out(self) -> None:
         if self.xlsx.hidden:
             return
-        span, reach = 0, 0.0
-        while reach < _NOTE:
-            self.widen(span, 0)
-            reach += self._width(span)
+        sizes, span = self.sizes, 0
+        while sum(map(sizes.width, range(span))) < _NOTE:
+            sizes.widen(span, 0)
             span += 1
         for row, content, style in self._notes:
             self.put_across(row, 0, span, content, style)
         look = self.book.format(styles.OPEN) if self.takes_rows else None
         if look:
             self.xlsx.set_column(0, self.xlsx.xls_colmax - 1, None, look)
-        for column in self._widths:
-            self.xlsx.set_column(column, column, self._width(column), look)
-        for columns in self._hidden:
+        for column in sizes.wanted:
+            self.xlsx.set_column(column, column, sizes.width(column), look)
+        for columns in sizes.hidden:
             self.xlsx.set_column(columns[0], columns[-1], None, look, {"hidden": True})
-        self._fit_rows({row: reach for row, _, _ in self._notes})
+        for row, height in sizes.heights().items():
+            self.xlsx.set_row(row, height)
         # A number format has room for two conditions, and DECIMAL and PERCENT use both.
-        used = xl_range(0, 0, self.xlsx.dim_rowmax, max(self._widths))
+        used = xl_range(0, 0, self.xlsx.dim_rowmax, max(sizes.wanted))
         self.highlight(used, "=AND(ISNUMBER(A1),A1=0)", num_format="0")
         self.xlsx.ignore_errors({"number_stored_as_text": used})
         self.xlsx.hide_gridlines(2)
-        self._set_up_pages()
-
-    def _width(self, column: int) -> float:
-        """Never so narrow that a wrapped word breaks."""
-        if any(column in columns for columns in self._hidden):
-            return 0
-        width = self._fixed.get(column) or self._widths.get(column, _NARROWEST)
-        return max(width, min(_LONGEST_WORD, self._words.get(column, 0)))
-
-    def _fit_rows(self, merged: dict[int, float]) -> None:
-        """Make rows as tall as their wrapped text, which LibreOffice does not do on opening."""
-        for (row, column), text in self._wrapped.items():
-            # Most letters are narrower than the digit that widths are measured in.
-            room = int(merged[row] * 1.05 if row in merged else self._width(column) - 1)
-            needed = sum(len(textwrap.wrap(line, max(1, room))) or 1 for line in text.splitlines())
-            if needed > 1:
-                self.heighten(row, ROW_HEIGHT * min(needed, _MOST_LINES) + 1)
-        for row, height in self._heights.items():
-            self.xlsx.set_row(row, height)
-
-    def _set_up_pages(self) -> None:
-        widths = [self._width(column) for column in range(max(self._widths) + 1)]
-        rows = self._printed_rows or self.xlsx.dim_rowmax + 1
-        if self._printed_rows:
-            widths = widths[: max(1, bisect(list(accumulate(widths)), LANDSCAPE))]
-            self.xlsx.print_area(0, 0, rows - 1, len(widths) - 1)
-        starts = sorted({0, *(row for row in self._headings if row < rows), rows})
-        set_up_pages(self.xlsx, sum(widths), starts, self._heights)
+        set_up_pages(self.xlsx, sizes, self._headings, self._printed_rows)

@@ -213,7 +213,7 @@ def customers():
 
 @pytest.fixture(scope="session")
 def tuned(customers):
-    """All that tuning may choose, set by hand: powers, offsets, smoothing, gaps, dates and pairs."""
+    """What tuning may choose, set by hand: powers, offsets, smoothing, gaps, dates and pairs."""
     pairs = [["age", "plan"], ["age", "visits"], ["channel", "visits"]]
     edges = {"age": [30, 41, 55], "visits": [2, 3, 4, 5, 6, 7, 8], "spend": [300, 500]}
     model = nbsql.train(customers, "left", dates=["joined"], edges=edges, pairs=pairs)

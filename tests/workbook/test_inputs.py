@@ -58,6 +58,7 @@ def after(office, export, cut_model):
             tax, paste=pd.DataFrame([{"Tid": 1} | TAX | {"income": x} for x in ("#N/A", "#REF!")])
         ),
         "renamed": submit(tax, paste=pd.DataFrame([{"Tid": 1, "refund": "No", "state": "Single"}])),
+        "wide": submit(tax, paste=pd.DataFrame([dict.fromkeys("abcde", "-") | TAX])),
         "overflow": submit(weather, paste=pd.DataFrame({"outlook": ["Sunny"] * 3})),
         "boolean": submit(weather, evidence=["Sunny", "Cool", "High", True]),
         "dead end": submit(export(LECTURES["emails"]), alpha=[0]),
@@ -127,6 +128,11 @@ def test_batch_names_a_column_that_it_cannot_find(after):
     book = after("renamed")
     assert "No column is headed status." in book.text("Batch")
     assert book.batch()["predicted"].isna().all()
+
+
+def test_batch_takes_a_table_wider_than_the_training_table(after):
+    shares = after("wide").batch().loc[0, ["p_Yes", "p_No"]]
+    assert list(shares) == posteriors(LECTURES["tax"].train(), **TAX)
 
 
 def test_batch_says_when_rows_run_past_its_formulas(after):

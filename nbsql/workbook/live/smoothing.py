@@ -12,7 +12,7 @@ from nbsql.workbook.live.tallies import Figures, Tally
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class TableSide:
     """One side of a table."""
 
     index: Index
@@ -40,19 +40,19 @@ def write_expected(tally: Tally) -> None:
         tally.put(value, label, Figures.EXPECTED, Formula(text, float(n)))
 
 
-def _axes(tally: Tally) -> list[Axis]:
+def _axes(tally: Tally) -> list[TableSide]:
     assert isinstance(tally.term, Lookup)
     index, place, places = tally.term.index, f"({tally.id_cells}-{tally.first})", list(tally.ids)
     if not isinstance(index, Pair):
-        return [Axis(index, place, places)]
+        return [TableSide(index, place, places)]
     across = len(index.second.values)
     return [
-        Axis(index.first, f"INT({place}/{across})", [each // across for each in places]),
-        Axis(index.second, f"MOD({place},{across})", [each % across for each in places]),
+        TableSide(index.first, f"INT({place}/{across})", [each // across for each in places]),
+        TableSide(index.second, f"MOD({place},{across})", [each % across for each in places]),
     ]
 
 
-def _shares(strip: Down, tally: Tally, axis: Axis) -> list[str]:
+def _shares(strip: Down, tally: Tally, axis: TableSide) -> list[str]:
     """For each place on a side, an array of the share that it takes of every place's rows.
 
     A bin shares its rows out among those near it in rank. A category or a gap keeps its own.

@@ -35,7 +35,7 @@ def write_about(sheet: Sheet, tables: DerivedTables, tallies: Mapping[str, Tally
         sheet.put(at, 0, role.feature, styles.LABEL)
         sheet.put_row(at, 1, (role.kind, role.n, role.missing), styles.CELL)
         sheet.put(at, 4, "; ".join(notes), styles.LABEL)
-        sheet.widen(4, 60)
+        sheet.sizes.widen(4, 60)
     if any(isinstance(term, Words) for term in tables.terms):
         sheet.note(
             row + len(tables.roles) + 4,

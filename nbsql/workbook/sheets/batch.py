@@ -85,9 +85,9 @@ def write_batch(
     printed = min(rows, max(len(cases), limits.PRINTED_ROWS))
     _write_warnings(sheet, room, heading_problem, printed)
     sheet.print_only(HEADER + 1 + printed)
-    sheet.hide(range(room.stop, end))
+    sheet.sizes.hidden.append(range(room.stop, end))
     if many:
-        sheet.hide(range(_SHARES, _SHARES + classes))
+        sheet.sizes.hidden.append(range(_SHARES, _SHARES + classes))
     sheet.takes_rows = True
     sheet.xlsx.freeze_panes(HEADER + 1, 1)
     sheet.xlsx.set_selection(HEADER, left, HEADER, left)
@@ -117,14 +117,14 @@ def _write_headings(sheet: Sheet, tables: DerivedTables, names: list[str], left:
     labels, inputs = tables.classes.labels, {each.name: each for each in tables.inputs}
     shares = [*(f"p_{label}" for label in labels), *["confidence"] * has_many_classes(tables)]
     sheet.put_row(HEADER, 0, ["predicted", "top reason", "note", *shares], styles.HEADER)
-    sheet.widen(_PREDICTED, min(54, max(map(len, labels)) + 4))
-    sheet.widen(_REASON, 32)
-    sheet.widen(_NOTE, 28)
+    sheet.sizes.widen(_PREDICTED, min(54, max(map(len, labels)) + 4))
+    sheet.sizes.widen(_REASON, 32)
+    sheet.sizes.widen(_NOTE, 28)
     for column, name in enumerate(names, left):
         look = styles.PASTED_HEADER if name in inputs else styles.UNUSED_HEADER
         sheet.put(HEADER, column, name, styles.unlocked(look))
         if name in inputs and inputs[name].read_as == "text":
-            sheet.widen(column, 60)
+            sheet.sizes.widen(column, 60)
 
 
 def _find_inputs(

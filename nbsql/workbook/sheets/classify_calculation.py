@@ -44,9 +44,9 @@ def write_calculation(view: View, row: int, factors: Sequence[FactorRow]) -> int
     if powered and factors:
         sheet.book.define("powers", sheet.ref(first, left - 1, rows=len(factors)))
         accept_amount(sheet, first, left - 1, rows=len(factors))
-    sheet.widen(0, 50)
+    sheet.sizes.widen(0, 50)
     for column in range(1, left + count):
-        sheet.widen(column, 15)
+        sheet.sizes.widen(column, 15)
     return _write_results(view, first, row + 1, left)
 
 

@@ -43,8 +43,8 @@ def write_row(view: View, row: int) -> int:
     sheet.put(row + 1, len(tables.inputs) + 1, "?", styles.CELL)
     for column, flag in enumerate(_flags(view), 1):
         sheet.write(row + 2, column, flag, styles.FLAG)
-        sheet.widen(column, 15)
-    sheet.heighten(row + 2, 36 if view.parameters.texts else 25)
+        sheet.sizes.widen(column, 15)
+    sheet.sizes.heighten(row + 2, 36 if view.parameters.texts else 25)
     _write_result(view, row + 3, row + 4)
     return row + 5
 
@@ -69,7 +69,7 @@ def write_form(view: View, row: int) -> int:
         sheet.write(at, 3, bars[1], styles.FOR)
         sheet.write(at, 4, flag, styles.REMARK)
     for column in range(1, 5):
-        sheet.widen(column, 24)
+        sheet.sizes.widen(column, 24)
     sheet.xlsx.freeze_panes(top, 0)
     return top + len(inputs) + 1
 
@@ -80,13 +80,13 @@ def _write_inputs(view: View, row: int, rows: int = 1, columns: int = 1) -> None
         cell, (down, across) = view.case.cells[each.name], at[each.name]
         if each.read_as == "text":
             sheet.write(down, across, cell, input_style(each))
-            sheet.widen(across, 36)
-            sheet.make_room(down, across, "room for a sentence or two " * 3)
+            sheet.sizes.widen(across, 36)
+            sheet.sizes.make_room(down, across, "room for a sentence or two " * 3)
         else:
             sheet.put(down, across, cell, input_style(each, cell))
         if each.read_as == "label" and (tally := view.parameters.tallies.get(each.name)):
             longest = max(tally.term.values, key=len)  # type: ignore[union-attr]
-            sheet.widen(across, min(36, len(longest) + 4))
+            sheet.sizes.widen(across, min(36, len(longest) + 4))
         guide(sheet, down, across, each, view.parameters)
     first = next(iter(at.values()), (row + 1, 1))
     sheet.book.define("evidence", sheet.ref(*first, rows, columns))
@@ -109,7 +109,7 @@ def _flags(view: View) -> list[Formula]:
 def _write_result(view: View, row: int, message_row: int) -> None:
     sheet, answer = view.sheet, view.answer
     sheet.put(row, 0, "Result", styles.ANSWER_LABEL)
-    sheet.heighten(row, 24)
+    sheet.sizes.heighten(row, 24)
     view.make_room_for_any_class(row, range(1, 2))
     sheet.book.define("prediction", sheet.put(row, 1, answer.prediction, styles.ANSWER))
     share = answer.if_chosen(answer.confidence, constant(DASH))

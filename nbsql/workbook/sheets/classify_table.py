@@ -28,7 +28,7 @@ def write_table(view: View, row: int) -> int:
         sheet.put(rows.stop, 0, "Total", styles.KEY_LABEL)
 
     for column, term in enumerate(view.tables.terms, 1):
-        sheet.widen(column, 15)
+        sheet.sizes.widen(column, 15)
         for at in range(rows.start, rows.stop + totalled):
             sheet.put(at, column, None, styles.CELL if at < rows.stop else styles.key(styles.CELL))
         match term:

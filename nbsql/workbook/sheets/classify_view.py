@@ -98,7 +98,7 @@ class View:
     def make_room_for_any_class(self, row: int, columns: range, pattern: str = "{}") -> None:
         for column in columns:
             for label in self.tables.classes.labels:
-                self.sheet.make_room(row, column, pattern.format(label))
+                self.sheet.sizes.make_room(row, column, pattern.format(label))
 
 
 def is_turned(tables: DerivedTables) -> bool:

@@ -43,7 +43,7 @@ def write_factors(view: View, row: int, term: Words) -> tuple[int, list[FactorRo
             absent = joined("1 − {}", p) if term.rule == "bernoulli" else constant(DASH)
             cell = choose(f"{uses.text}>0", uses.result, p, absent)
             sheet.put(at, column, view.if_used(term, cell), styles.CELL)
-        sheet.widen(column, 15)
+        sheet.sizes.widen(column, 15)
         factors = [_factor(view, term, id, uses, label) for label in view.shown]
         lines.append(FactorRow(_word_label(view, term, word, uses), factors))
     return row + len(view.shown) + 4, lines
@@ -129,7 +129,7 @@ def _write_list(view: View, row: int, term: Words) -> int:
         [*chances, constant("Times counted"), *names * with_fractions], 1
     ):
         sheet.write(row + 2, column, heading, styles.HEADER)
-        sheet.widen(column, 16)
+        sheet.sizes.widen(column, 16)
     for at, id in enumerate(ids, row + 3):
         likelihoods = [view.parameters.likelihood(term, id, label) for label in view.shown]
         word = Formula(f"INDEX(labels,{id.text})", term.words[likelihoods[0].value])

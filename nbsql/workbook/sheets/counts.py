@@ -162,5 +162,5 @@ def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTabl
             likelihoods[c] = _put_count(sheet, (at, left + 1 + c), parameters, likelihood, style)
     _put_k(sheet, top + height + 2, 1, parameters, term)
     if has_many_classes(tables):
-        sheet.even_out(range(1, len(labels) + 1), 8)
+        sheet.sizes.even_out(range(1, len(labels) + 1), 8)
     return top + height + 3

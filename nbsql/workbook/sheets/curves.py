@@ -53,7 +53,7 @@ def write_curves(
             _draw(sheet, working, row, top, parameters, term)
             row += CHART_ROWS + 1
     for column in range(5):
-        sheet.widen(column, 18)
+        sheet.sizes.widen(column, 18)
 
 
 def _write_figures(

@@ -65,8 +65,8 @@ def write_live_data(
         pasting.check_width(end)
         limits.check_data(rows.num_rows, end - len(at))
     sheet.put(HEADER, len(at), "note", styles.HEADER)
-    sheet.widen(len(at), 48)
-    sheet.hide(range(len(at) + 1, end))
+    sheet.sizes.widen(len(at), 48)
+    sheet.sizes.hidden.append(range(len(at) + 1, end))
     sheet.print_only(HEADER + 1 + min(size, rows.num_rows + limits.HANDOUT_SPARE_ROWS))
 
     def column(key: str) -> DataColumn:
@@ -163,7 +163,7 @@ def _scaled(sheet: Sheet, working: Down, weights: DataColumn, column: int) -> Da
         sheet.write(
             row, column, Formula(f"{xl_rowcol_to_cell(row, column - 1)}/{unit.text}", weight)
         )
-    sheet.hide(range(column, column + 1))
+    sheet.sizes.hidden.append(range(column, column + 1))
     return DataColumn(sheet.ref(HEADER + 1, column, rows=len(stored)), stored)
 
 

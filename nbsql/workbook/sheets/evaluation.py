@@ -68,7 +68,7 @@ def _write_confusion(sheet: Sheet, row: int, evaluation: Evaluation, many: bool)
                 right = evaluation.predictions[column] == label
                 sheet.put(row + 2 + at, 1 + column, count, styles.CORRECT if right else styles.CELL)
     for column in range(1, len(evaluation.predictions) + 1):
-        sheet.widen(column, 0)
+        sheet.sizes.widen(column, 0)
     return row + len(evaluation.classes) + 3
 
 

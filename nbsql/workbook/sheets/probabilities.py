@@ -84,7 +84,7 @@ def _write_turned(
         for column, (put, likelihood) in enumerate(product(forms, likelihoods), 1):
             put(at, column, likelihood)
     if has_many_classes(tables):
-        sheet.even_out(range(1, len(labels) + 1), 8.5)
+        sheet.sizes.even_out(range(1, len(labels) + 1), 8.5)
     return row + len(table.likelihoods) + 3
 
 
@@ -117,7 +117,7 @@ def _write_band(sheet: Sheet, row: int, parameters: Parameters, band: Band, put:
         term, ids = table.term, parameters.tallies[table.term.name].ids
         sheet.put_across(row, column, len(values), term.name, styles.GROUP)
         for value in values:
-            sheet.widen(column, min(24, (len(term.name) + 4) / len(values)))
+            sheet.sizes.widen(column, min(24, (len(term.name) + 4) / len(values)))
             sheet.write(row + 1, column, spelling(tables, term.values, value), styles.SUBHEADER)
             for at, likelihood in enumerate(table.likelihoods[value], row + 2):
                 put(at, column, likelihood)

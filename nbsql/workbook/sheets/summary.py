@@ -24,9 +24,9 @@ def write_summary(sheet: Sheet, tables: DerivedTables, contents: Contents) -> No
         f"Summary: predicting {tables.settings.target}",
         "The model as it was exported. These figures do not follow changes made in the workbook.",
     )
-    sheet.widen(0, 34)
+    sheet.sizes.widen(0, 34)
     for column in range(1, 5):
-        sheet.widen(column, 16)
+        sheet.sizes.widen(column, 16)
     row = _say(sheet, row, _introduction(tables, contents.source))
     if contents.evaluation:
         sheet.heading(row, "How good it is")
