@@ -46,7 +46,8 @@ class Book:
                 sheet.reset_dimensions()
                 for cell in chain.from_iterable(sheet.iter_rows()):
                     if cell.value not in (None, ""):
-                        self.cells[sheet.title, cell.row, cell.column] = cell.value
+                        value = getattr(cell.value, "text", cell.value)  # An array formula.
+                        self.cells[sheet.title, cell.row, cell.column] = value
                     if cell.data_type == "e":
                         self.errors.append((sheet.title, cell.coordinate, cell.value))
 
