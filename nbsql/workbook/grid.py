@@ -56,7 +56,7 @@ def _shown(content: Content) -> str:
 class _PlainWorksheet(Worksheet):  # type: ignore[misc]
     def _prepare_formula(self, formula: str, *_: object) -> str:
         """No function here needs a prefix, and looking for one takes a quarter of an export."""
-        return formula
+        return formula.removeprefix("=")
 
 
 class Book:

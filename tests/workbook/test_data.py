@@ -42,8 +42,8 @@ EDITS = {
     "a value gone": {(row, "status"): "Single" for row in tax_rows("status == 'Divorced'")},
     "the asked value gone": {(row, "status"): "Single" for row in tax_rows("status == 'Married'")},
 }
-NEW_ROWS = added(400, age=45, plan="plus", visits=9, left="No") | added(
-    401, age=19, plan="basic", channel="web", left="Yes"
+NEW_ROWS = added(400, age=45, plan="plus", visits=9, country="here", left="No") | added(
+    401, age=19, plan="basic", channel="web", country="here", left="Yes"
 )
 
 

@@ -55,6 +55,7 @@ def formulas(export, tuned, customers):
 def test_formulas_keep_well_within_excels_limits(formulas):
     assert max(map(len, formulas)) <= 8192 / 2
     for formula in formulas:
+        assert formula[0] not in "={"
         tokens = Tokenizer(f"={formula}").items
         calls = (t.subtype == "OPEN" or -1 for t in tokens if t.type == "FUNC")
         assert max(accumulate(calls), default=0) <= 64
