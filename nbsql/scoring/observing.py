@@ -22,6 +22,10 @@ from nbsql.scoring.vocabulary import Documents
 Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray
 Single: TypeAlias = Keys | Edges | DatePart
 
+# The cells in a table of sides by keys, and in a table of sides by edges.
+_KEYS_AT_ONCE = 2**18
+_EDGES_AT_ONCE = 2**8
+
 
 @dataclass(frozen=True, eq=False)
 class Observed:
@@ -152,7 +156,7 @@ class _Plan:
                 keys,
                 lambda side: (kinds[side.column], inputs[side.column].reading),
                 lambda side: len(side.matches) + 1,
-                area=2**18,
+                area=_KEYS_AT_ONCE,
             )
         ]
         self.edges = [
@@ -165,6 +169,6 @@ class _Plan:
                 edges,
                 lambda side: (is_single(side), len(side.edges).bit_length()),
                 lambda side: len(side.edges) + 1,
-                area=2**11,
+                area=_EDGES_AT_ONCE,
             )
         ]

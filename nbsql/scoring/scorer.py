@@ -29,10 +29,11 @@ Shape: TypeAlias = Lookups | Curves | Text
 and can `spell` a value from its code: a place, a number or a word's index."""
 Result = TypeVar("Result")
 
-# The numbers in a working array that still fits a CPU's cache, and the rows of a batch.
-_WORKING = 2**18
+# A batch has about this many cells or bytes of text, within these numbers of rows.
+_BATCH = 2**20
 _FEWEST_ROWS, _MOST_ROWS = 2**9, 2**14
-_TEXT_BYTES = 2**20
+# The contributions that are worked out at once, so that they fit a CPU's cache.
+_WORKING = 2**17
 # Between NumPy's calls each thread needs the GIL, so more would only wait.
 _MOST_THREADS = 4
 
@@ -83,10 +84,10 @@ class Scorer:
         self, work: Callable[[Observed], Result], rows: Rows, partial: bool = False
     ) -> list[Result]:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
-        size = _WORKING // max(len(self.tables.terms), len(self.labels))
+        size = _BATCH // max(len(self.tables.terms), len(self.labels))
         size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
         if self._has_text and len(rows) > _FEWEST_ROWS:
-            size = min(size, max(1, _TEXT_BYTES * len(rows) // (rows.nbytes + 1)))
+            size = min(size, max(1, _BATCH * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
             return [work(self.observe(rows, partial))]
         with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
