@@ -1,20 +1,24 @@
 """Rows that are in memory: their columns to Arrow, and new columns back beside them."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
 from nbsql.database.sources import as_frame
+from nbsql.engine.quoting import identifier
 from nbsql.files.frames import as_array, is_instance
 from nbsql.scoring.cells import is_string
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_LONG_WHOLE = re.compile(r"U?HUGEINT|DECIMAL\((1[6-9]|[23]\d), ?0\)")
 _PLAIN = (str, int, float, type(None))
 
 
@@ -64,6 +68,18 @@ def to_pandas(names: list[str], columns: list[pa.Array], index: Any = None) -> "
 
     frame = pd.DataFrame(dict(enumerate(map(_values, columns))), index, copy=False)
     frame.columns = _header(*names).view()
+    return frame
+
+
+def fetched(relation: duckdb.DuckDBPyRelation) -> "pd.DataFrame":
+    """`relation.df()`, but for whole numbers of the types that it would round."""
+    kinds = zip(relation.columns, map(str, relation.types), strict=True)
+    long = [name for name, kind in kinds if _LONG_WHOLE.fullmatch(kind)]
+    texts = ", ".join(f"{name}::VARCHAR AS {name}" for name in map(identifier, long))
+    frame = (relation.select(f"* REPLACE ({texts})") if long else relation).df()
+    for name in long:
+        cells = [int(cell) if isinstance(cell, str) else None for cell in frame[name]]
+        frame[name] = np.array(cells, object)
     return frame
 
 

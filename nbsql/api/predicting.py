@@ -42,7 +42,7 @@ def predict(model: LoadedModel, given: Data, partial: bool, reasons: int = 0) ->
         given.open_for(model.tables, model.stored.readings) as (con, table),
         scoring_query(con, model.scorer, table, partial, reasons) as query,
     ):
-        return in_order(con, query).df().iloc[:, :-1]
+        return frames.fetched(in_order(con, query)).iloc[:, :-1]
 
 
 def predict_to(

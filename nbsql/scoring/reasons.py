@@ -53,8 +53,8 @@ class Reasons:
 
 def check_count(k: object) -> int:
     """The number of reasons that was asked for."""
-    if not isinstance(k, int | np.integer) or not 0 <= k <= 1000:
-        raise NbsqlError(f"The number of reasons must be a whole number from 0 to 1,000, not {k}.")
+    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 0 <= k <= 1000:
+        raise NbsqlError(f"Ask for a whole number of reasons from 0 to 1,000, not {k!r}.")
     return int(k)
 
 

@@ -12,6 +12,7 @@ from nbsql.core import bayes
 from nbsql.core.bayes import Indexes
 from nbsql.core.derived import DerivedTables
 from nbsql.core.indexes import Keys
+from nbsql.core.readings import Reading
 from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow, whole
@@ -79,6 +80,9 @@ class Scorer:
         }
         """The terms by shape, and their positions among the model's."""
         self._start = bayes.log(tables.classes.start)
+        self._has_text = any(each.read_as == "text" for each in tables.inputs)
+        self._named = self._by_class(None)
+        self._target = self._by_class(tables.readings.get(tables.settings.target) if raw else None)
 
     def in_batches(
         self, work: Callable[[Observed], Result], rows: Rows, partial: bool = False
@@ -95,10 +99,6 @@ class Scorer:
             return list(
                 threads.map(lambda at: work(self.observe(rows.slice(at, size), partial)), starts)
             )
-
-    @cached_property
-    def _has_text(self) -> bool:
-        return any(each.read_as == "text" for each in self.tables.inputs)
 
     def parts(self, seen: Observed, shapes: Iterable[Shape]) -> Iterator[tuple[Indexes, Floats]]:
         """Contributions, a few terms at a time: their positions, and terms by rows by classes."""
@@ -160,22 +160,19 @@ class Scorer:
             for term, places in zip(shape.terms, shape.places(seen, slice(None)), strict=True)
         }
 
-    @cached_property
-    def _classes(self) -> ByKeys:
+    def _by_class(self, reading: Reading | None) -> ByKeys:
         classes = self.tables.classes
         index = Keys("class", classes.labels, classes.matches, all_words=False)
-        settings = self.tables.settings
-        reading = self.tables.readings.get(settings.target) if self.raw else None
-        return ByKeys([index], settings.case_sensitive, reading)
+        return ByKeys([index], self.tables.settings.case_sensitive, reading)
 
     def class_indexes(self, labels: pa.Array) -> Indexes:
-        """The class that each label stands for, or MISSING or UNSEEN."""
-        places: Indexes = self._classes({"class": whole(labels)})[0]
+        """The class that each cell of the target column stands for, or MISSING or UNSEEN."""
+        places: Indexes = self._target({"class": whole(labels)})[0]
         return places
 
     def known_classes(self, labels: pa.Array) -> Indexes:
-        """`class_indexes`, where a label that is no class is an error."""
-        indexes = self.class_indexes(labels)
+        """The same for classes that a caller names, where one that is no class is an error."""
+        indexes: Indexes = self._named({"class": labels})[0]
         if (unknown := indexes == UNSEEN).any():
             raise NbsqlError(
                 f"There is no class {listed(labels.filter(unknown).unique().to_pylist())}."

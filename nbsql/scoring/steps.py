@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from nbsql.core.bayes import Indexes
 from nbsql.core.terms import Floats, Term
-from nbsql.engine.arrays import to_arrow
+from nbsql.engine.arrays import strings, to_arrow
 from nbsql.scoring import cells
 
 Status = Literal["prior", "offset", "used", "outside", "missing", "unseen"]
@@ -59,7 +59,12 @@ def spelt(column: pa.Array) -> pa.Array:
 
 
 def spelt_numbers(x: Floats) -> pa.Array:
-    return spelt(to_arrow(x, np.isnan(x)))
+    """Numbers in their shortest form, which Arrow would give an exponent from 1e10 up."""
+    texts, large = spelt(to_arrow(x, np.isnan(x))), np.abs(x) >= 1e10
+    if not large.any():
+        return texts
+    in_full = strings(repr(each).removesuffix(".0") for each in x[large].tolist())
+    return pc.replace_with_mask(texts, to_arrow(large), in_full)
 
 
 def distinct_rows(parts: Sequence[Floats | Indexes]) -> tuple[list[int], Indexes]:

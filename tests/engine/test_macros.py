@@ -15,7 +15,7 @@ def test_the_script_stops_at_its_first_statement_on_duckdb_1():
     con.execute("CREATE TEMP MACRO version() AS 'v1.4.5'").complete()
     with pytest.raises(duckdb.Error, match=r"needs DuckDB 2 or later, and this is v1\.4\.5"):
         con.execute(macros.script()).complete()
-    assert not con.sql("FROM duckdb_functions() WHERE contains(function_name, 'nb_')").fetchall()
+    assert not con.sql("FROM duckdb_functions() WHERE function_name ^@ '_nb_'").fetchall()
 
 
 def test_a_private_cursor_can_train_and_score():

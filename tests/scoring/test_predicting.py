@@ -52,6 +52,11 @@ def test_explanations_reasons_and_log_odds_keep_the_index(model):
     pd.testing.assert_series_equal(model.log_odds(DAYS, "YES"), expected)
 
 
+def test_a_large_number_is_shown_in_full():
+    model = nbsql.train({"sales": [1e10, 2e10, 7e10, 9e10], "y": [*"aabb"]}, "y")
+    assert model.reasons({"sales": [81234567890, 0.5]}).value.tolist() == ["81234567890", "0.5"]
+
+
 def test_reasons_are_readable_columns(model):
     found = model.predict({"outlook": "overcast", "humidity": 70}, partial=True, reasons=3)
     assert found.iloc[0, -3:].fillna("").tolist() == ["outlook = overcast", "humidity = 70", ""]
@@ -62,11 +67,12 @@ def test_no_rows_give_no_lines(model, ask):
     assert getattr(model, ask)(DAYS.head(0)).empty
 
 
-def test_long_ids_come_back_whole(model):
+def test_long_ids_come_back_whole(model, con):
     ids = [1234567890123456789, None, 1234567890123456791]
     rows = pa.table({"order": ids, "outlook": ["sunny"] * 3})
     pq.write_table(rows, "rows.parquet")
-    for given in ("rows.parquet", rows):
+    decimals = con.sql('SELECT "order"::DECIMAL(38) AS "order" FROM rows')
+    for given in ("rows.parquet", rows, decimals):
         assert model.predict(given, partial=True).order.dropna().tolist() == ids[::2]
 
 

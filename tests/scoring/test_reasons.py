@@ -97,8 +97,8 @@ def test_each_row_is_scored_once_whatever_is_asked_of_its_answers(play, monkeypa
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        (f"SELECT nb_reasons('m', {DAY}, k := -1)", "whole number from 0"),
-        (f"SELECT nb_reasons('m', {DAY}, k := 1.5)", "whole number from 0"),
+        (f"SELECT nb_reasons('m', {DAY}, k := -1)", "whole number of reasons"),
+        (f"SELECT nb_reasons('m', {DAY}, k := 1.5)", "whole number of reasons"),
         (f"SELECT nb_log_odds('m', {DAY}, 'Maybe')", "There is no class 'Maybe'"),
         ("WITH t AS (SELECT *, 1 AS Confidence FROM weather) FROM nb_score('m', 't')", "already"),
     ],

@@ -180,3 +180,11 @@ def test_answers_do_not_depend_on_the_connections_settings(db, setting):
     expected = db.rows(query)
     db.rows(f"SET {setting}")
     assert db.rows(query) == expected
+
+
+def test_models_that_a_collation_takes_for_one_stay_apart(db):
+    db.rows("SET default_collation = 'nocase'")
+    for first, second in [("Go", "Stop"), ("GO", "STOP")]:
+        db.values("t", "v, y", f"('u', '{first}'), ('w', '{second}')")
+        db.train("'t', 'y'")
+        assert db.one("nb_predict('m', {v: 'u'})") == first
