@@ -7,8 +7,8 @@ CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
   WITH _nb_stored AS (FROM query(_nb_from(model)))
   SELECT _nb_load({
     rows: list(_nb_row), type: typeof(any_value(_nb_row.class)), name: model,
-    digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row,
-      _nb_fingerprint(_nb_row.feature), _nb_fingerprint(_nb_row.value), _nb_fingerprint(_nb_row.class::VARCHAR))))),
+    digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row, _nb_fingerprint(_nb_exact(
+      [_nb_row.feature, _nb_row.value, _nb_exact(_nb_row.class), _nb_row.detail])))))),
     connection: _nb_connection(), query: current_query()})
   FROM _nb_unchecked('_nb_stored') _nb_row);
 
