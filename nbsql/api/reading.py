@@ -1,5 +1,6 @@
 """A file as a table, to query in SQL."""
 
+import json
 from collections.abc import Iterable
 from uuid import uuid4
 
@@ -7,7 +8,7 @@ import duckdb
 
 from nbsql.database.connection import connect
 from nbsql.database.sources import Data
-from nbsql.engine.quoting import identifier
+from nbsql.engine.quoting import identifier, literal
 from nbsql.files import ReadOptions
 from nbsql.files.replacing import FilePath
 
@@ -34,4 +35,8 @@ def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]
     names = [categorical] if isinstance(categorical, str) else categorical
     with given.open(dict.fromkeys(names, "categorical")) as (con, table):
         con.execute(f"CREATE TEMP TABLE {identifier(name)} AS FROM {table.name}").complete()
+        # For nb_train, which copies them into its model.
+        rows = [{"feature": key, "detail": each.to_json()} for key, each in table.readings.items()]
+        comment = literal(json.dumps({"nbsql_readings": rows}))
+        con.execute(f"COMMENT ON TABLE temp.main.{identifier(name)} IS {comment}").complete()
         return table.notes

@@ -120,3 +120,12 @@ CREATE OR REPLACE TEMP MACRO _nb_read_date(cell, input) AS CASE
   WHEN NOT _nb_is_gap(cell, input) THEN list_transform([_nb_dated(cell, input)],
     lambda _nb_read: coalesce(_nb_refuse(cell, input, _nb_read['fault']), _nb_read['moment']))[1]
 END;
+
+-- A model's `reading` rows for a TEMP table that `nbsql.read` made, which keeps them in its comment.
+-- Any other source has none.
+CREATE OR REPLACE TEMP MACRO _nb_noted_readings(source) AS TABLE
+SELECT 'reading' AS section,
+  unnest((t.comment::JSON -> 'nbsql_readings')::STRUCT(feature VARCHAR, detail VARCHAR)[], recursive := true)
+FROM duckdb_tables() t
+WHERE t.database_name = 'temp' AND starts_with(t.comment, '{"nbsql_readings":')
+  AND lower(t.table_name) = lower(trim(regexp_replace(source, '(?i)^temp\.(main\.)?', ''), '"'));
