@@ -33,7 +33,7 @@ SUMMARISED = 5
 CHARTS = 20
 
 # Batch has as many rows ready for pasting as this many formulas make, within the two bounds.
-READY_FORMULAS = 15_000
+READY_FORMULAS = 12_000
 FEWEST_READY_ROWS = 50
 MOST_READY_ROWS = 500
 HANDOUT_ROWS = 25

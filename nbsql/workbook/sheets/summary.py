@@ -31,7 +31,9 @@ def write_summary(sheet: Sheet, tables: DerivedTables, contents: Contents) -> No
     if contents.evaluation:
         sheet.heading(row, "How good it is")
         method = f"Measured on {contents.evaluation.method}."
-        row = _say(sheet, row + 1, [*contents.evaluation.verdict, method])
+        row = _say(
+            sheet, row + 1, [*contents.evaluation.verdict, method, *contents.evaluation.notes]
+        )
         row = _write_thresholds(sheet, row, contents.evaluation)
     terms = {term.name: term for term in tables.terms}
     ranked = {name: bits for name, bits in contents.importance.items() if name in terms}
