@@ -56,7 +56,10 @@ class Stages:
             self.con.execute(f"DROP TABLE {name}").complete()
 
     def fetch(self, query: str) -> list[dict[str, Any]]:
-        return list(self.con.sql(query).to_arrow_table().to_pylist())
+        """A query's rows. A relation would plan it twice."""
+        result = self.con.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def count(self, view: str) -> None:
         """Tally and judge a view of the source's cells, whose labels may be ENUMs."""
@@ -104,4 +107,4 @@ class Stages:
         }
         parts = [part for part in wanted if wanted[part]]
         model = call("_nb_model_of", self.tallied, self.columns, self.kinds, self.given, parts)
-        return StoredModel.from_query(self.con, f"FROM {model}")
+        return StoredModel.from_query(self.con, f"FROM {self.store(f'FROM {model}')}")

@@ -77,7 +77,7 @@ def _counted(rows: DataFrame, keys: str, /, **aggregates: str) -> DataFrame:
 def _stacked(
     rows: DataFrame, columns: Sequence[SparkColumn], cell: Callable[[SparkColumn], tuple[str, str]]
 ) -> DataFrame:
-    """`class, weight, name` for each cell, and the text `value` and number `x` that `cell` gives."""
+    """`class, weight, name` for each cell, and the `value` and number `x` that `cell` gives."""
     cells = [
         "({} AS name, {} AS value, {} AS x)".format(_SQL.string(c.name), *cell(c)) for c in columns
     ]
@@ -126,7 +126,7 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
         total="sum(x)",
         squares="sum(x * x)",
     )
-    lot = "row_number() OVER (PARTITION BY name ORDER BY md5(value))"
+    lot = "row_number() OVER (PARTITION BY name ORDER BY md5(left(value, 200)))"
     singles = values.where("rows = 1 AND NOT gap AND value IS NOT NULL").withColumn(
         "lot", expr(lot)
     )

@@ -1,9 +1,9 @@
 -- Which columns are evidence, and of what kind. See docs/roles.md.
 
--- How many words a text starts with, as a reader would count them: between spaces, or as Han and kana
+-- How many words a text has, as a reader would count them: between spaces, or as Han and kana
 -- characters. nb_tokens would find five in a UUID and six in a timestamp.
 CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
-  len(regexp_extract_all(left(text, 200), format('[{0}]|[^\s{0}]+', _nb_unspaced())));
+  len(regexp_extract_all(text, format('[{0}]|[^\s{0}]+', _nb_unspaced())));
 
 -- A pattern for a number as a program writes one. 007 and sixteen digits are codes.
 CREATE OR REPLACE TEMP MACRO _nb_plain_pattern() AS '\s*-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]\d\d?)?\s*';
@@ -11,14 +11,14 @@ CREATE OR REPLACE TEMP MACRO _nb_plain_pattern() AS '\s*-?((0|[1-9]\d{0,14})(\.\
 -- What the roles need to know of each column, from a tally:
 --   rows, n              how many rows have a value, and their weight
 --   variety, blanks      how many values were counted, and whether any cell was blank
---   singles              up to 200 values that occur once, as a sample that their digests choose
+--   singles              the starts of up to 200 values that occur once, chosen by their digests
 --   typed, numbers       whether it has a type of number, and how many of its rows hold one
 --   low, high, fractions, total, squares   of those numbers
 CREATE OR REPLACE TEMP MACRO _nb_profile(tally) AS TABLE
 SELECT v.name, coalesce(max(v.rows) FILTER (v.typed), sum(v.rows) FILTER (NOT v.gap)) AS rows,
   sum(v.n) FILTER (NOT (v.gap OR v.typed)) AS n,
   count(v.value) FILTER (NOT v.gap) AS variety, bool_or(v.gap AND v.value IS NOT NULL) AS blanks,
-  arg_min(v.value, CASE WHEN v.rows = 1 AND NOT v.gap THEN md5(v.value) END, 200) AS singles,
+  arg_min(v.start, md5(v.start), 200) AS singles,
   bool_or(v.typed) AS typed, coalesce(max(v.rows) FILTER (v.typed), sum(v.rows) FILTER (v.x IS NOT NULL)) AS numbers,
   coalesce(min(v.low), min(v.x)) AS low, coalesce(max(v.high), max(v.x)) AS high,
   coalesce(bool_or(v.fractions), bool_or(v.x <> trunc(v.x))) AS fractions,
@@ -26,6 +26,7 @@ SELECT v.name, coalesce(max(v.rows) FILTER (v.typed), sum(v.rows) FILTER (NOT v.
 FROM (
   SELECT t.name, t.value, t.gap, t.value IS NULL AND NOT t.gap AS typed,
     CASE WHEN regexp_full_match(t.value, _nb_plain_pattern()) THEN try_cast(t.value AS DOUBLE) END AS x,
+    CASE WHEN sum(t.rows) = 1 AND NOT t.gap THEN left(t.value, 200) END AS start,
     sum(t.rows) AS rows, sum(t.n) AS n, min(t.moments.low) AS low, max(t.moments.high) AS high,
     bool_or(t.moments.fractions) AS fractions, sum(t.rows * t.moments.mean) AS total,
     sum(t.rows * (t.moments.variance + t.moments.mean * t.moments.mean)) AS squares

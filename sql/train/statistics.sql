@@ -13,14 +13,16 @@ WHERE t.class IS NOT NULL AND t.n > 0 AND NOT t.gap AND k.kind <> 'ignored'
 
 -- A model's `count` rows for categories. The mean of a column of 0 and 1 gives both counts.
 CREATE OR REPLACE TEMP MACRO _nb_count_rows(evidence) AS TABLE
-SELECT 'count' AS section, e.feature, e.value, e.class, sum(e.n) AS n
+WITH _nb_labelled AS NOT MATERIALIZED (FROM query_table(evidence) e WHERE e.statistic = 'counts' AND e.read_as = 'label')
+SELECT 'count' AS section, e.feature, e.value, e.class, e.n FROM _nb_labelled e WHERE e.value IS NOT NULL
+UNION ALL
+SELECT 'count', e.feature, e.value, e.class, sum(e.rows * e.weight)
 FROM (
-  SELECT e.feature, e.class, round(e.moments.mean * e.rows) AS ones,
-    unnest(if(e.value IS NULL, ['0', '1'], [e.value])) AS value,
-    unnest(if(e.value IS NULL, [e.n / e.rows * (e.rows - ones), e.n / e.rows * ones], [e.n])) AS n
-  FROM query_table(evidence) e WHERE e.statistic = 'counts' AND e.read_as = 'label') e
-WHERE e.n > 0
-GROUP BY ALL;
+  SELECT e.feature, e.class, e.n / e.rows AS weight, unnest(['0', '1']) AS value,
+    round(e.rows * unnest([1 - e.moments.mean, e.moments.mean])) AS rows
+  FROM _nb_labelled e WHERE e.value IS NULL) e
+WHERE e.rows > 0
+GROUP BY e.feature, e.value, e.class;
 
 -- A model's `moments` and `range` rows.
 CREATE OR REPLACE TEMP MACRO _nb_number_rows(evidence) AS TABLE

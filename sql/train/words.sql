@@ -8,22 +8,25 @@ CREATE OR REPLACE TEMP MACRO _nb_wants_term(options, term, usually) AS coalesce(
 -- `feature, class, word, n`, from a table of `feature, class, value, n` whose values are documents: a
 -- word's uses under `multinomial`, and otherwise the documents that have it.
 CREATE OR REPLACE TEMP MACRO _nb_word_counts(documents, given) AS TABLE
+WITH
+_nb_rule AS (SELECT g.settings['text_model'] = 'multinomial' AS uses, g.settings['ngrams'] = 1 AS single FROM query_table(given) g),
+-- Uses of single words add up over any cut at spaces. The pieces repeat far more than documents do,
+-- so counting pieces first leaves the word pattern little to read.
+_nb_pieces AS (
+  SELECT p.feature, p.class, p.piece, sum(p.n) AS n
+  FROM (
+    SELECT d.feature, d.class, d.n, unnest(string_split(d.value, if(r.uses AND r.single, ' ', NULL))) AS piece
+    FROM query_table(documents) d, _nb_rule r) p
+  GROUP BY ALL
+)
 SELECT w.feature, w.class, w.word, sum(w.n) AS n
 FROM (
-  SELECT p.feature, p.class, p.n, unnest(if(p.rule = 'multinomial', p.words, list_distinct(p.words))) AS word
+  SELECT p.feature, p.class, p.n, unnest(if(p.uses, p.words, list_distinct(p.words))) AS word
   FROM (
     -- Most pieces are one plain word already.
-    SELECT p.*, CASE WHEN regexp_full_match(p.piece, '[a-z0-9]+') THEN [p.piece]
-      WHEN p.ngrams = 1 THEN nb_tokens(p.piece) ELSE nb_tokens(p.piece, ngrams := 2) END AS words
-    FROM (
-      -- Uses of single words add up over any cut at spaces. The pieces repeat far more than documents
-      -- do, so counting pieces first leaves the word pattern little to read.
-      SELECT p.feature, p.class, p.piece, sum(p.n) AS n, any_value(p.rule) AS rule, any_value(p.ngrams) AS ngrams
-      FROM (
-        SELECT d.feature, d.class, d.n, g.settings['text_model'] AS rule, g.settings['ngrams'] AS ngrams,
-          unnest(if(rule = 'multinomial' AND ngrams = 1, string_split(d.value, ' '), [d.value])) AS piece
-        FROM query_table(documents) d, query_table(given) g) p
-      GROUP BY ALL) p) p) w
+    SELECT p.*, r.uses, CASE WHEN regexp_full_match(p.piece, '[a-z0-9]+') THEN [p.piece]
+      WHEN r.single THEN nb_tokens(p.piece) ELSE nb_tokens(p.piece, ngrams := 2) END AS words
+    FROM _nb_pieces p, _nb_rule r) p) w
 GROUP BY ALL;
 
 -- A listed word as nb_tokens would write it.
