@@ -11,13 +11,20 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import duckdb
+from duckdb.sqltypes import DuckDBPyType
 
 from nbsql.core.stored import StoredModel
 from nbsql.engine.quoting import call, identifier, literal
 
 # In fewer rows, no count is long enough to be worth a look ahead.
 _MANY_ROWS = 5000
-_COLUMNS = "STRUCT(name VARCHAR, type VARCHAR, need VARCHAR)[]"
+# See `_nb_stacked_sql`.
+_WIDE = 60
+_WRITING = """
+SELECT {}(schema, options) AS query
+FROM (
+  SELECT [struct_insert(c, takes := _nb_takes(c.need, c.type))
+    FOR c IN {}::JSON::STRUCT(name VARCHAR, type VARCHAR, need VARCHAR)[]] AS schema), {}"""
 
 
 @contextmanager
@@ -63,27 +70,24 @@ class Stages:
 
     def count(self, view: str) -> None:
         """Tally and judge a view of the source's cells, whose labels may be ENUMs."""
-        options, relation = self._options, self.con.sql(f"FROM {identifier(view)}")
-        rows = call("_nb_training_rows", view, options["target"], options.get("weight"))
-        rows = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
-        if len(relation.limit(_MANY_ROWS)) == _MANY_ROWS:
+        relation = self.con.sql(f"FROM {identifier(view)}")
+        rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
+        is_long = len(relation.limit(_MANY_ROWS)) == _MANY_ROWS
+        if is_long:
             look = call("_nb_go_ahead", "_nb_classed", self.columns, self.given)
-            self._identifiers = self.fetch(f"{rows} FROM {look}")[0]["identifiers"]
+            [found] = self.fetch(f"WITH _nb_classed AS (FROM {rows}) FROM {look}")
+            self._identifiers = found["identifiers"]
         schema = [
-            {
-                "name": column["name"],
-                "type": str(kind).partition("(")[0] + "()" if kind.id == "enum" else str(kind),
-                "need": "nothing" if column["name"] in self._identifiers else column["need"],
-            }
+            {"name": column["name"], "type": _type_name(kind), "need": column["need"]}
             for column, kind in zip(self.described, relation.types, strict=True)
+            if column["need"] != "nothing" and column["name"] not in self._identifiers
         ]
-        [written] = self.fetch(
-            f"SELECT _nb_tally_sql('_nb_classed', schema, 'ignored', options, true) AS query FROM"
-            f" (SELECT {literal(json.dumps(schema))}::JSON::{_COLUMNS} AS schema), {self.given}"
-        )
+        writer = "_nb_each_column_sql" if is_long and len(schema) <= _WIDE else "_nb_stacked_sql"
+        [written] = self.fetch(_WRITING.format(writer, literal(json.dumps(schema)), self.given))
         [target] = (column["type"] for column in self.described if column["role"] == "target")
         typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
-        self.keep(f"{rows} SELECT {typed} FROM ({written['query']})")
+        read = f"WITH _nb_read AS MATERIALIZED (FROM {rows})"
+        self.keep(f"{read} SELECT {typed} FROM ({written['query']})")
         self.judge()
 
     def keep(self, tally: str) -> None:
@@ -108,3 +112,8 @@ class Stages:
         parts = [part for part in wanted if wanted[part]]
         model = call("_nb_model_of", self.tallied, self.columns, self.kinds, self.given, parts)
         return StoredModel.from_query(self.con, f"FROM {self.store(f'FROM {model}')}")
+
+
+def _type_name(kind: DuckDBPyType) -> str:
+    """Without an ENUM's members, which may be thousands."""
+    return "ENUM()" if kind.id == "enum" else str(kind)

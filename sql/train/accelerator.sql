@@ -39,61 +39,77 @@ FROM _nb_count_table('_nb_others');
 -- A list of texts as it is written in SQL.
 CREATE OR REPLACE TEMP MACRO _nb_list_literal(texts) AS _nb_literal(to_json(texts)::VARCHAR) || '::JSON::VARCHAR[]';
 
--- The tally of `_nb_read`, column by column, from their `name, type, need`. `n` is the aggregate that counts rows.
-CREATE OR REPLACE TEMP MACRO _nb_each_column_sql(columns, n) AS format($sql$,
-  _nb_numbers AS (SELECT _nb_class, _nb_weight {} FROM _nb_read)
-  FROM _nb_moments_abreast('_nb_numbers') {}$sql$,
-  coalesce(nullif(array_to_string([format(', _nb_if_number({0}) AS {0}', _nb_identifier(_nb_each['name']))
-    FOR _nb_each IN columns IF _nb_each['need'] <> 'nothing' AND _nb_is_number(_nb_each['type'])], ''), ''), ', NULL::DOUBLE'),
+-- What to take of a column, by its `need` and `type`: its 'counts', its 'moments', both or neither.
+CREATE OR REPLACE TEMP MACRO _nb_takes(need, type) AS {
+  counts: need = 'counts' OR (need = 'either' AND _nb_is_label(type)), moments: need <> 'nothing' AND _nb_is_number(type)};
+
+-- The query for the tally of `_nb_read`, column by column. `columns` lists their `name, type, need, takes`,
+-- and `options` is JSON.
+CREATE OR REPLACE TEMP MACRO _nb_each_column_sql(columns, options) AS format($sql$
+  WITH _nb_numbers AS (SELECT _nb_class, _nb_weight, {} FROM _nb_read)
+  FROM _nb_moments_abreast('_nb_numbers') {} {}$sql$,
+  coalesce(nullif(array_to_string([format('nullif(_nb_if_number({0}), ''NaN'') AS {0}', _nb_identifier(_nb_each['name']))
+    FOR _nb_each IN columns IF _nb_each['takes']['moments']], ', '), ''), 'NULL::DOUBLE'),
   array_to_string([format($sql$
     UNION ALL BY NAME
     SELECT {} AS name, {} AS value, _nb_class AS class, {} AS n, count(*) AS rows
     FROM (SELECT _nb_class, _nb_weight, {}{} AS cell FROM _nb_read) GROUP BY _nb_class, cell$sql$,
-    _nb_literal(_nb_each['name']), if(_nb_each['type'] LIKE 'DECIMAL%', '_nb_text(cell)', 'cell::VARCHAR'), n,
+    _nb_literal(_nb_each['name']), if(_nb_each['type'] LIKE 'DECIMAL%', '_nb_text(cell)', 'cell::VARCHAR'),
+    if((options ->> 'weight') IS NULL, 'count(*)', 'sum(_nb_weight)'),
     _nb_identifier(_nb_each['name']), if(_nb_each['type'] = 'VARCHAR', '::VARCHAR COLLATE "C"', ''))
-    FOR _nb_each IN columns IF _nb_each['need'] IN ('counts', 'labels')], ''));
+    FOR _nb_each IN columns IF _nb_each['takes']['counts']], ''),
+  _nb_coarse_call([_nb_each['name'] FOR _nb_each IN columns IF _nb_each['need'] = 'coarse'], options));
 
--- A need, narrowed by the column's type.
-CREATE OR REPLACE TEMP MACRO _nb_narrowed(need, type) AS CASE
-  WHEN need <> 'either' THEN need WHEN _nb_is_label(type) THEN 'labels' ELSE 'numbers' END;
+-- The same by group_by.sql's two queries, given only the columns that each needs. With few rows or many
+-- columns, a hash table for each column costs more than stacking does.
+CREATE OR REPLACE TEMP MACRO _nb_stacked_sql(columns, options) AS format($sql$
+  WITH
+  _nb_labels AS (SELECT _nb_class, _nb_weight, NULL::VARCHAR AS _nb_none {} FROM _nb_read),
+  _nb_numbers AS (SELECT _nb_class, _nb_weight, 0e0 AS _nb_rows {} FROM _nb_read)
+  FROM _nb_count_table('_nb_labels') UNION ALL BY NAME FROM _nb_moment_table('_nb_numbers') {}$sql$,
+  array_to_string([format(if(_nb_each['type'] LIKE 'DECIMAL%', ', _nb_text({0}) AS {0}', ', {0}::VARCHAR COLLATE "C" AS {0}'),
+    _nb_identifier(_nb_each['name'])) FOR _nb_each IN columns IF _nb_each['takes']['counts'] OR _nb_each['need'] = 'coarse'], ''),
+  array_to_string([format(', {0}::DOUBLE AS {0}', _nb_identifier(_nb_each['name']))
+    FOR _nb_each IN columns IF _nb_each['takes']['moments']], ''),
+  _nb_coarse_call([], options));
 
--- The query for the tally of the table `rows`, from a list of `name, type, need`, the role of any `others`,
--- and the `options` as JSON. With no types, or past 60 columns, where a hash table for each costs more than
--- stacking does, it is the static one. Unless the list is `sure`, it may be that of a hidden table: then
--- padding supplies the columns that the rows lack. A pruned reader would stop `_nb_read` streaming, so
--- _nb_tally_others reads the rows itself.
-CREATE OR REPLACE TEMP MACRO _nb_tally_sql(rows, columns, others, options, sure) AS list_transform(
-  [[struct_update(_nb_each, need := _nb_narrowed(_nb_each['need'], _nb_each['type']))
-    FOR _nb_each IN columns IF _nb_each['type'] IS NOT NULL]],
-  lambda _nb_known: format('WITH _nb_read AS MATERIALIZED (FROM {} ', rows) || CASE
-    WHEN len([1 FOR _nb_each IN _nb_known IF _nb_each['need'] <> 'nothing']) NOT BETWEEN 1 AND 60 THEN format(
-      ') FROM _nb_tally_columns(''_nb_read'', {{names: {}, needs: {}, others: {}}}) {}',
-      _nb_list_literal([lower(_nb_each['name']) FOR _nb_each IN columns]),
-      _nb_list_literal([_nb_each['need'] FOR _nb_each IN if(sure, _nb_known, columns)]), _nb_literal(others),
-      _nb_coarse_call([], options))
-    ELSE concat(
-      if(sure, ')', format('UNION ALL BY NAME SELECT NULL AS _nb_none {} WHERE false)',
-        array_to_string([', NULL AS ' || _nb_identifier(_nb_each['name']) FOR _nb_each IN _nb_known], ''))),
-      _nb_each_column_sql(_nb_known, if((options ->> 'weight') IS NULL, 'count(*)', 'sum(_nb_weight)')),
-      _nb_coarse_call([_nb_each['name'] FOR _nb_each IN _nb_known IF _nb_each['need'] = 'coarse'], options),
-      if(sure, '', format(' UNION ALL BY NAME FROM _nb_tally_others({}, {}, {})', _nb_literal(rows),
-        _nb_list_literal([_nb_each['name'] FOR _nb_each IN _nb_known]),
-        _nb_list_literal([_nb_each['name'] FOR _nb_each IN _nb_known IF _nb_each['need'] = 'numbers']))))
-  END)[1];
-
--- The part of that query for these `names` and for the pairs, if there are any.
+-- The part of those queries for these `names` and for the pairs, if there are any.
 CREATE OR REPLACE TEMP MACRO _nb_coarse_call(names, options) AS if(len(names) > 0 OR json_array_length(options, 'pairs') > 0,
   format(' UNION ALL BY NAME FROM _nb_tally_coarsely({}, {}::JSON)', _nb_list_literal(names), _nb_literal(options::VARCHAR)), '');
 
+-- The query for the tally of the table `rows`. `known` lists columns as above, and `named` the `name, need`
+-- of those in the options. With none known, or over 60, it is the static one. The known columns may be those
+-- of a hidden table, so padding supplies any that the rows lack. A pruned reader would stop `_nb_read`
+-- streaming, so _nb_tally_others reads the rows itself.
+CREATE OR REPLACE TEMP MACRO _nb_tally_sql(rows, known, named, others, options) AS CASE
+  WHEN len([1 FOR _nb_each IN known IF _nb_each['need'] <> 'nothing']) BETWEEN 1 AND 60 THEN format($sql$
+    WITH _nb_read AS MATERIALIZED (FROM {0} UNION ALL BY NAME SELECT NULL AS _nb_none {1} WHERE false)
+    FROM ({2}) UNION ALL BY NAME FROM _nb_tally_others('{0}', {3}, {4})$sql$,
+    rows, array_to_string([', NULL AS ' || _nb_identifier(_nb_each['name']) FOR _nb_each IN known], ''),
+    _nb_each_column_sql(known, options), _nb_list_literal([_nb_each['name'] FOR _nb_each IN known]),
+    _nb_list_literal([_nb_each['name'] FOR _nb_each IN known IF _nb_each['need'] = 'either' AND NOT _nb_each['takes']['counts']]))
+  ELSE format($sql$
+    WITH _nb_read AS MATERIALIZED (FROM {})
+    FROM _nb_tally_columns('_nb_read', {{names: {}, needs: {}, others: '{}'}}) {}$sql$,
+    rows, _nb_list_literal([lower(_nb_each['name']) FOR _nb_each IN named]),
+    _nb_list_literal([_nb_each['need'] FOR _nb_each IN named]), others, _nb_coarse_call([], options))
+END;
+
+-- `name, type, need, takes` for each of the `known` columns, and with no type for each of the `namings`.
+CREATE OR REPLACE TEMP MACRO _nb_needs(known, namings, others) AS list_transform(
+  list_transform(list_concat(
+    list_transform(known::STRUCT(name VARCHAR, type VARCHAR)[], lambda _nb_column: struct_insert(_nb_column, role := coalesce(
+      namings[list_position([lower(_nb_one['name']) FOR _nb_one IN namings], lower(_nb_column['name']))]['role'], others))),
+    [{name: _nb_one['name'], type: NULL, role: _nb_one['role']} FOR _nb_one IN namings]),
+    lambda _nb_column: struct_insert(_nb_column, need := _nb_need(_nb_column['name'], _nb_column['role']))),
+  lambda _nb_column: struct_insert(_nb_column, takes := _nb_takes(_nb_column['need'], _nb_column['type'])));
+
 -- The tally of the table `rows`. `known` lists the `name, type` of the source's columns, `options` is JSON,
 -- and the columns that it does not name have the role `others`, if that is not NULL. All are constants.
+-- Each list_transform of one item names a value, which a macro's argument would work out at every use.
 CREATE OR REPLACE TEMP MACRO _nb_tally(rows, known, options, others) AS TABLE
-FROM query(list_transform([{options: options::JSON, others: coalesce(others, _nb_other_role(options::JSON))}],
-  lambda _nb_asked: list_transform([list_transform([_nb_namings(_nb_asked['options'])], lambda _nb_named:
-    [{name: _nb_each['name'], type: _nb_each['type'], need: _nb_need(_nb_each['name'], _nb_each['role'])}
-      FOR _nb_each IN list_concat(
-        [struct_insert(_nb_column, role := coalesce(
-          _nb_named[list_position([lower(_nb_one['name']) FOR _nb_one IN _nb_named], lower(_nb_column['name']))]['role'],
-          _nb_asked['others'])) FOR _nb_column IN known::STRUCT(name VARCHAR, type VARCHAR)[]],
-        [{name: _nb_one['name'], type: NULL, role: _nb_one['role']} FOR _nb_one IN _nb_named])])[1]],
-    lambda _nb_columns: _nb_tally_sql(rows, _nb_columns, _nb_asked['others'], _nb_asked['options'], false))[1])[1]);
+FROM query(list_transform([options::JSON], lambda _nb_options:
+  list_transform([{named: _nb_namings(_nb_options), others: coalesce(others, _nb_other_role(_nb_options))}], lambda _nb_roles:
+    list_transform([_nb_needs(known, _nb_roles['named'], _nb_roles['others'])], lambda _nb_all:
+      _nb_tally_sql(rows, _nb_all[:-len(_nb_roles['named']) - 1], _nb_all[-len(_nb_roles['named']):], _nb_roles['others'], _nb_options)
+    )[1])[1])[1]);

@@ -3,7 +3,7 @@
 
 -- A number as its bin sees it, or NULL for any other cell. A FLOAT counts as the decimal that it prints as.
 CREATE OR REPLACE TEMP MACRO _nb_to_bin(cell) AS
-  if(typeof(cell) = 'FLOAT', _nb_if_number(try_cast(cell::VARCHAR AS DOUBLE)), _nb_if_number(cell));
+  nullif(if(typeof(cell) = 'FLOAT', try_cast(cell::VARCHAR AS DOUBLE), _nb_if_number(cell)), 'NaN');
 
 -- The item of a SELECT that calls the column `name`, in any case, a `cell`.
 CREATE OR REPLACE TEMP MACRO _nb_side_sql(name, cell) AS format($sql$

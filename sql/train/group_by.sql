@@ -12,6 +12,7 @@ GROUP BY _nb_name, _nb_value, _nb_class;
 CREATE OR REPLACE TEMP MACRO _nb_moment_table(numbers) AS TABLE
 SELECT _nb_name AS name, _nb_class AS class, count(*) * _nb_weight AS n, count(*) AS rows, _nb_moments_of(_nb_x) AS moments
 FROM query_table(numbers) UNPIVOT (_nb_x FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
+WHERE NOT isnan(_nb_x)
 GROUP BY _nb_name, _nb_class, _nb_weight;
 
 -- The mean, variance and range of a group of numbers. Squares past 1e100 would overflow; the range

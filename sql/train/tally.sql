@@ -34,9 +34,9 @@ CREATE OR REPLACE TEMP MACRO _nb_are_many_keys(cell) AS
 -- the columns that they show to be `identifiers`.
 CREATE OR REPLACE TEMP MACRO _nb_first_look(rows) AS TABLE
 SELECT approx_count_distinct(r._nb_spelt) AS classes, list_where(any_value(r._nb_names),
-  [unpack(_nb_are_many_keys(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name))))]) AS identifiers
+  [unpack(_nb_are_many_keys(COLUMNS(* EXCLUDE (_nb_spelt, _nb_names))))]) AS identifiers
 FROM (
-  SELECT *, lower(trim(_nb_class::VARCHAR)) AS _nb_spelt,
+  SELECT COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), lower(trim(_nb_class::VARCHAR)) AS _nb_spelt,
     [unpack(alias(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name))))] AS _nb_names
   FROM query_table(rows) LIMIT 20000) r;
 
@@ -63,26 +63,25 @@ END;
 
 -- A cell as text if its type holds labels, and as a DOUBLE if it holds numbers; otherwise NULL.
 CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
-CREATE OR REPLACE TEMP MACRO _nb_if_number(cell DOUBLE) AS nullif(cell, 'NaN'), (cell) AS NULL::DOUBLE;
+CREATE OR REPLACE TEMP MACRO _nb_if_number(cell DOUBLE) AS cell::DOUBLE, (cell) AS NULL::DOUBLE;
 
 -- Whether a column's need is among the `wanted`. A `plan` has lower-case `names`, their `needs`, and the
 -- role of the `others`. `_nb_none` always is, so that no choice is empty.
 CREATE OR REPLACE TEMP MACRO _nb_has_need(name, wanted, plan) AS if(starts_with(name, '_nb_'), name = '_nb_none',
   list_contains(wanted, coalesce(plan['needs'][list_position(plan['names'], lower(name))], _nb_need(name, plan['others']))));
 
--- The tally of a table, whatever its columns. Where their types are known, a plan can narrow 'either'
--- to 'labels' or 'numbers'.
+-- The tally of a table, whatever its columns.
 CREATE OR REPLACE TEMP MACRO _nb_tally_columns(rows, plan) AS TABLE
 WITH
 _nb_labels AS (
   SELECT _nb_class, _nb_weight,
-    _nb_text(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['counts', 'coarse', 'labels'], plan))),
+    _nb_text(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['counts', 'coarse'], plan))),
     _nb_if_label(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['either'], plan)))
   FROM query_table(rows)
 ),
 _nb_numbers AS (
   SELECT _nb_class, _nb_weight, 0e0 AS _nb_rows,
-    _nb_if_number(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['counts', 'coarse', 'either', 'numbers'], plan)))
+    _nb_if_number(COLUMNS(lambda _nb_name: _nb_has_need(_nb_name, ['counts', 'coarse', 'either'], plan)))
   FROM query_table(rows)
 )
 FROM _nb_count_table('_nb_labels')
