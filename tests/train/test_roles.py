@@ -19,6 +19,20 @@ COLUMNS = [
     ("chinese", "'今天天气很好' || i", "text"),
     ("answer", "'I agree with this a lot ' || i % 2", "categorical"),
     ("empty", "NULL::VARCHAR", "ignored"),
+    ("Employee Number", "1000 + i * 3", "ignored"),
+    ("customer_key", "(1000 + i * 3)::DOUBLE", "ignored"),
+    ("Invoice #", "1000 + i * 3", "ignored"),
+    ("phone", "5550000 + i * i", "ignored"),
+    ("Unnamed: 0", "i * 3", "ignored"),
+    ("Room No", "1 + i % 7", "numeric"),
+    ("Mach number", "i / 7", "numeric"),
+    ("Number of staff", "100 + i * 3", "numeric"),
+    ("salary", "30000 + i * 977", "numeric"),
+    ("charges", "if(i = 3, ' ', (i * 1.37)::VARCHAR)", "numeric"),
+    ("age", "if(i = 3, '?', (20 + i % 5)::VARCHAR)", "numeric"),
+    ("price", "(i * 1.37)::VARCHAR", "numeric"),
+    ("grade", "(i % 5)::VARCHAR", "categorical"),
+    ("branch", "if(i = 3, '', '00' || i % 5)", "categorical"),
 ]
 SELECTED = ", ".join(f'{sql} AS "{name}"' for name, sql, _ in COLUMNS)
 ROWS = f"SELECT {SELECTED}, i % 4 = 0 AS y FROM range(40) r(i)"
@@ -33,22 +47,6 @@ def test_each_column_gets_the_first_role_that_fits(db):
     db.train("'t', 'y'")
     assert kinds(db) == [(name, kind) for name, _, kind in COLUMNS]
     assert db.one("bool_and(note <> '') FROM nb_features('m')")
-
-
-def test_a_cte_gives_the_model_that_a_table_does(db):
-    db.table("t", ROWS)
-    rounded = "SELECT * REPLACE (round(mean, 9) AS mean, round(squares, 6) AS squares)"
-    of_table = db.rows(f"{rounded} FROM nb_train('t', 'y') ORDER BY ALL")
-    of_cte = db.rows(f"WITH c AS (FROM t) {rounded} FROM nb_train('c', 'y') ORDER BY ALL")
-    assert of_cte == of_table
-
-
-def test_a_cte_may_hide_a_table_of_its_name(db):
-    db.values("t", "a, b, y", "('x', 5, 'A'), ('z', 7, 'B')")
-    db.table("m", "WITH t AS (SELECT a, b * 2 AS c, y FROM main.t) FROM nb_train('t', 'y')")
-    assert kinds(db) == [("a", "categorical"), ("c", "numeric")]
-    db.table("m", "WITH t AS (SELECT b AS a, a AS b, y FROM main.t) FROM nb_train('t', 'y')")
-    assert kinds(db) == [("a", "numeric"), ("b", "categorical")]
 
 
 def test_naming_a_column_settles_its_role(db):
@@ -66,7 +64,7 @@ def test_naming_a_column_settles_its_role(db):
 @pytest.mark.parametrize(
     ("name", "kind"), [("#", "ignored"), ("No.", "ignored"), ("dose", "numeric")]
 )
-def test_a_short_count_needs_the_name_of_one(db, name, kind):
+def test_a_lone_feature_that_counts_needs_the_name_of_a_counter(db, name, kind):
     db.table("t", f'SELECT i AS "{name}", i % 2 AS y FROM range(1, 9) r(i)')
     db.train("'t', 'y'")
     assert kinds(db) == [(name, kind)]
@@ -80,3 +78,39 @@ def test_an_identifier_that_repeats_is_ignored_past_a_thousand_values(db, ids):
         ("ignored", None),
         ("categorical", 60000),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cell", "kind"),
+    [
+        ("i", "ignored"),
+        ("i - 1", "ignored"),
+        ("'D' || i", "ignored"),
+        ("format('p{:02}', i)", "ignored"),
+        ("2 * i", "numeric"),
+        ("if(i = 3, 'E', 'D') || i", "categorical"),
+    ],
+)
+def test_only_the_first_column_numbers_a_small_table(shared_db, cell, kind):
+    shared_db.table("t", f"SELECT {cell} AS first, i AS dose, i % 2 AS y FROM range(1, 15) r(i)")
+    shared_db.train("'t', 'y'")
+    assert kinds(shared_db) == [("first", kind), ("dose", "numeric")]
+
+
+def test_an_identifier_of_over_a_hundred_values_may_repeat_a_few_times(db):
+    cells = "i % 600 AS customer_id, i % 600 AS customer_key, i % 120 AS shop_id, i % 600 AS visits"
+    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(3600) r(i)")
+    db.train("'t', 'y'")
+    assert [kind for _, kind in kinds(db)] == ["ignored", "ignored", "categorical", "numeric"]
+
+
+def test_with_no_headings_only_the_first_column_is_row_labels(db):
+    db.table("t", "SELECT 3 * i AS column0, 7 * i AS column1, i % 2 AS column2 FROM range(30) r(i)")
+    db.train("'t', 'column2'")
+    assert kinds(db) == [("column0", "ignored"), ("column1", "numeric")]
+
+
+def test_amounts_that_are_text_count_as_their_numbers(db):
+    db.values("t", "x, y", "('1.5', 'A'), (' 2.5', 'A'), (' ', 'A'), ('5', 'B'), ('9', 'B')")
+    db.train("'t', 'y'")
+    assert db.rows("SELECT n, mean, variance FROM nb_gaussians('m')") == [(2, 2, 0.5), (2, 7, 8)]

@@ -1,0 +1,49 @@
+"""The forms that people bring from other tools."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import nbsql
+
+ROWS = pd.DataFrame({"k": list("uuvv"), "x": [5.0, 7, 2, 3], "y": list("aabb")}, index=[9, 3, 3, 1])
+X = ROWS[["k", "x"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes"),
+    [
+        (X, ROWS.y),
+        (X, list(ROWS.y)),
+        (ROWS, ROWS.y),
+        (pa.table(X.to_dict("list")), np.array(ROWS.y)),
+    ],
+)
+def test_the_classes_may_come_beside_the_rows(rows, classes):
+    pd.testing.assert_frame_equal(nbsql.train(rows, classes).counts, nbsql.train(ROWS, "y").counts)
+    assert list(X) == ["k", "x"]
+
+
+def test_the_columns_of_an_array_are_numbered():
+    model = nbsql.train(np.array([[5, 2], [7, 3], [2, 9], [3, 8]]), [0, 0, 1, 1])
+    assert model.predict({"x0": 6, "x1": 2}).predicted.tolist() == [0]
+
+
+def test_weights_beside_the_rows_replace_no_feature():
+    model = nbsql.train(ROWS.rename(columns={"x": "Weight"}), "y", weight=np.array([1, 2, 3, 4]))
+    assert model.priors.n.tolist() == [3, 7]
+    assert model.features.feature.tolist() == ["k", "Weight"]
+
+
+def test_values_that_cannot_be_put_beside_the_rows_are_explained():
+    with pytest.raises(nbsql.NbsqlError, match="4 rows, so give one class for each"):
+        nbsql.train(X, ["a", "b"])
+    with pytest.raises(nbsql.NbsqlError, match="weight is the name of a column"):
+        nbsql.train("rows.csv", "y", weight=[1, 2])
+
+
+def test_sql_takes_one_name_for_a_list_and_a_query_for_a_table(db):
+    db.train("'SELECT outlook, windy, play FROM weather', 'play', exclude := 'windy'")
+    kinds = db.rows("SELECT feature, kind FROM nb_features('m')")
+    assert kinds == [("outlook", "categorical"), ("windy", "ignored")]

@@ -1,0 +1,130 @@
+"""The static query, the accelerator and Python's stages give one model, on any connection."""
+
+import json
+
+import pytest
+
+from nbsql.core.options import KIND_OPTIONS, TrainOptions
+from nbsql.engine.quoting import literal
+from nbsql.kinds import KINDS
+
+ROWS = """
+SELECT 3 * i AS row_id, ['u', 'U ', 'v', '?', NULL][1 + i % 5] AS label, (i % 3 = 0)::INTEGER AS flag,
+  if(i % 11 = 0, 'NaN', sin(i)) AS amount, (i % 10 / 10)::FLOAT AS share, (i % 4 * 0.50) AS "price code",
+  if(i % 13 = 0, ' ', (i % 50)::VARCHAR) AS typed, ['b', 'a'][1 + i % 2]::ENUM('b', 'a') AS "it's ""graded\"\"",
+  TIMESTAMP '2024-01-01' + INTERVAL (i * 317) MINUTE AS seen, 'the note of row number ' || i AS note,
+  [i] AS tags, i % 4 / 2 AS w, ['yes', 'no', 'no', '', 'no', 'yes', 'yes'][1 + i % 7] AS y
+FROM range({}) r(i)"""
+EVERYTHING = {
+    "weight": "w",
+    "binned": ["amount"],
+    "edges": {"Share": [0.7, 0.2], "amount × label: amount": [0], "typed": [25]},
+    "pairs": [["amount", "label"], ["flag", "share"], ["typed", "price code"]],
+    "dates": ["seen"],
+    "text_model": "damped",
+    "ngrams": 2,
+}
+ROUNDED = "SELECT * REPLACE (round(mean, 9) AS mean, round(squares, 5) AS squares)"
+
+
+def model(db, query, prefix=""):
+    return sorted(db.rows(f"{prefix} {ROUNDED} FROM ({query})"), key=str)
+
+
+def in_stages(db, options):
+    with options.train(db.con, "t").view(db.con) as view:
+        return model(db, f"FROM {view}")
+
+
+@pytest.mark.parametrize("size", [70, 5200])
+@pytest.mark.parametrize("given", [{}, EVERYTHING])
+def test_every_route_gives_the_model_of_the_static_query(db, size, given):
+    db.table("t", ROWS.format(size))
+    options = TrainOptions.of("y", given)
+    static = model(db, options.query("c"), "WITH c AS (FROM t)")
+    assert model(db, options.query("t")) == static
+    assert in_stages(db, options) == static
+    chosen = f"WITH o AS (SELECT {literal(options.to_json())}::JSON AS options)"
+    as_data = f"FROM _nb_train_from('t', 'y', {literal(options.weight)}, 'o')"
+    assert model(db, as_data, chosen) == static
+
+
+def test_a_wide_table_is_stacked_to_the_same_model(db):
+    cells = ", ".join(
+        f"i % {3 + at} AS x{at}, 'v' || i % {2 + at % 5} AS k{at}" for at in range(35)
+    )
+    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(90) r(i)")
+    options = TrainOptions("y", exclude=("k0",))
+    assert model(db, options.query("t")) == in_stages(db, options)
+
+
+def test_a_table_is_counted_by_the_accelerator_and_a_cte_is_stacked(db):
+    db.table("t", "SELECT 'v' || i % 3 AS label, i / 7 AS x, i % 2 AS y FROM range(6000) r(i)")
+
+    def most_stacked(query):
+        """The most rows that any UNPIVOT or unnest made."""
+        plan = json.loads(db.rows(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}")[0][1])
+        nodes = list(plan["operator"])
+        for node in nodes:
+            nodes += node.get("children", [])
+        return max(node["intermediate_rows"] for node in nodes if node["type"] == "UNNEST")
+
+    assert most_stacked("FROM nb_train('t', 'y')") < 100
+    assert most_stacked("WITH c AS (FROM t) FROM nb_train('c', 'y')") >= 6000
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["b, y", "a, b * 2 AS c, y", "b AS a, a AS b, y", "a AS A, b AS B, day::VARCHAR AS day, y"],
+)
+def test_a_cte_may_hide_a_table(shared_db, cells):
+    shared_db.values("t", "a, b, day, y", "('x', 5, DATE '2024-01-01', 'A'), ('z', 7, NULL, 'B')")
+    hiding, other = (
+        model(
+            shared_db,
+            f"FROM nb_train('{name}', 'y')",
+            f"WITH {name} AS (SELECT {cells} FROM main.t)",
+        )
+        for name in ("t", "c")
+    )
+    assert hiding == other
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "default_order = 'desc'",
+        "default_null_order = 'nulls_first'",
+        "default_collation = 'nocase.noaccent'",
+        "preserve_insertion_order = false",
+    ],
+)
+def test_the_connections_settings_change_nothing(db, setting):
+    db.table("t", ROWS.format(200))
+    options = TrainOptions.of("y", EVERYTHING)
+    expected = in_stages(db, options)
+    db.con.execute(f"SET {setting}").complete()
+    assert in_stages(db, options) == expected
+    assert model(db, options.query("t")) == expected
+
+
+@pytest.mark.parametrize("source", ["t", "SELECT * FROM t"])
+def test_a_collation_merges_no_values_and_no_classes(db, source):
+    cells = "c::VARCHAR COLLATE NOACCENT AS c, c::VARCHAR COLLATE NOACCENT AS y"
+    db.table("t", f"SELECT {cells} FROM unnest(['cote', 'côte']) v(c)")
+    db.train(f"'{source}', 'y'")
+    counted = db.rows("SELECT value, class FROM m WHERE section = 'count'")
+    assert sorted(counted) == [("cote", "cote"), ("côte", "côte")]
+
+
+def test_a_folder_named_like_a_partition_replaces_no_column(db, tmp_path):
+    (tmp_path / "n=1").mkdir()
+    path = literal(tmp_path / "n=1" / "t.parquet")
+    db.con.execute(f"COPY (SELECT 5 + i AS n, i % 2 AS y FROM range(4) r(i)) TO {path}").complete()
+    db.train(f"{path}, 'y'")
+    assert db.rows("SELECT mean FROM nb_gaussians('m')") == [(6,), (7,)]
+
+
+def test_each_kind_that_reads_a_column_has_its_option():
+    listed = {kind.option: kind.name for kind in KINDS if kind.read_as}
+    assert {option: about["kind"] for option, about in KIND_OPTIONS.items()} == listed
