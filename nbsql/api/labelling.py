@@ -26,7 +26,7 @@ def _with_column(data: Any, values: Any, usual_name: str) -> tuple[object, objec
         return data, values
     import pandas as pd
 
-    if np.shape(values) != (len(rows),):
+    if len(values) != len(rows) or getattr(values, "ndim", 1) != 1:
         raise NbsqlError(
             f"There are {len(rows):,} rows, so give one {usual_name} for each, or a column's name."
         )

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 Names = tuple[str, ...] | None
 
 
-def _names(kind: str, help: str) -> Any:
-    """An option that names the columns of a kind of feature."""
-    return field(default=None, metadata={"kind": kind, "help": help})
+def _for(kind: str, help: str) -> dict[str, str]:
+    """Marks an option that names the columns of a kind of feature."""
+    return {"kind": kind, "help": help}
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,19 @@ class TrainOptions:
     target: str
     features: Names = None
     exclude: Names = None
-    categorical: Names = _names("categorical", "Count these columns' values.")
-    numeric: Names = _names("numeric", "Fit normal curves to these columns.")
-    text: Names = _names("text", "Count these columns' words.")
-    binned: Names = _names("binned", "Cut these columns' numbers into bins.")
-    dates: Names = _names("date", "Count these columns' months, weekdays and hours.")
+    categorical: Names = field(
+        default=None, metadata=_for("categorical", "Count these columns' values.")
+    )
+    numeric: Names = field(
+        default=None, metadata=_for("numeric", "Fit normal curves to these columns.")
+    )
+    text: Names = field(default=None, metadata=_for("text", "Count these columns' words."))
+    binned: Names = field(
+        default=None, metadata=_for("binned", "Cut these columns' numbers into bins.")
+    )
+    dates: Names = field(
+        default=None, metadata=_for("date", "Count these columns' months, weekdays and hours.")
+    )
     edges: Mapping[str, Sequence[float]] | None = None
     pairs: tuple[tuple[str, str], ...] | None = None
     weight: str | None = None
@@ -73,7 +81,8 @@ class TrainOptions:
     def like(cls, stored: StoredModel, tables: DerivedTables) -> Self:
         """The options that count new rows for a model's own terms, with its settings and edges."""
         # The stored kinds, since a feature that reads as ignored today may gain values.
-        kinds = {row["feature"]: row["value"] for row in _in_order(stored, "feature")}
+        features = _in_order(stored, "feature")
+        kinds = {row["feature"]: row["value"] for row in features if row["value"] != "ignored"}
         reads: dict[str, list[str]] = {}
         for row in _in_order(stored, "reads"):
             reads.setdefault(row["feature"], []).append(row["value"])
@@ -96,7 +105,7 @@ class TrainOptions:
             features=(),
             edges=edges or None,
             pairs=tuple((first, second) for first, second in pairs.values()),
-            terms=tuple(term for term in reads if kinds[term] not in ("pair", "ignored")),
+            terms=tuple(term for term in reads if term in kinds and term not in pairs),
             **named,
             **settings,
         )

@@ -42,8 +42,7 @@ class Stages:
     ) -> None:
         self.con, self._options, self._tables = con, json.loads(options), tables
         self._identifiers: list[str] = []
-        chosen = f"WITH chosen AS (SELECT {literal(options)}::JSON AS options)"
-        self.given = self.store(f"{chosen} FROM _nb_sound_options('chosen')")
+        self.given = self.store(f"FROM {call('_nb_sound_options', options)}")
         roles = call("_nb_given_roles", source, self.given)
         self.columns = self.store(f"SELECT *, _nb_need(name, role) AS need FROM {roles}")
         self.described = self.fetch(f"FROM {self.columns} ORDER BY position ASC")

@@ -104,12 +104,11 @@ CREATE OR REPLACE TEMP MACRO _nb_needs(known, namings, others) AS list_transform
     lambda _nb_column: struct_insert(_nb_column, need := _nb_need(_nb_column['name'], _nb_column['role']))),
   lambda _nb_column: struct_insert(_nb_column, takes := _nb_takes(_nb_column['need'], _nb_column['type'])));
 
--- The tally of the table `rows`. `known` lists the `name, type` of the source's columns, `options` is JSON,
--- and the columns that it does not name have the role `others`, if that is not NULL. All are constants.
+-- The tally of the table `rows`, given as constants the `name, type` of its `known` columns and the `options`.
 -- Each list_transform of one item names a value, which a macro's argument would work out at every use.
-CREATE OR REPLACE TEMP MACRO _nb_tally(rows, known, options, others) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_tally(rows, known, options) AS TABLE
 FROM query(list_transform([options::JSON], lambda _nb_options:
-  list_transform([{named: _nb_namings(_nb_options), others: coalesce(others, _nb_other_role(_nb_options))}], lambda _nb_roles:
+  list_transform([{named: _nb_namings(_nb_options), others: _nb_other_role(_nb_options)}], lambda _nb_roles:
     list_transform([_nb_needs(known, _nb_roles['named'], _nb_roles['others'])], lambda _nb_all:
       _nb_tally_sql(rows, _nb_all[:-len(_nb_roles['named']) - 1], _nb_all[-len(_nb_roles['named']):], _nb_roles['others'], _nb_options)
     )[1])[1])[1]);

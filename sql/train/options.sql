@@ -73,6 +73,18 @@ CREATE OR REPLACE TEMP MACRO _nb_options_fault(options, settings) AS CASE
     THEN 'pairs must be a list of lists of two columns, as in [[''outlook'', ''windy'']].'
 END;
 
+-- One row, `options, settings`. Stops on a fault in them.
+CREATE OR REPLACE TEMP MACRO _nb_sound_options(options) AS TABLE
+SELECT coalesce(error(_nb_options_fault(c.chosen, c.settings))::JSON, c.chosen) AS options, c.settings
+FROM (SELECT c.chosen, _nb_chosen_settings(c.chosen) AS settings FROM (SELECT options::JSON AS chosen) c) c;
+
+-- The parts (see _nb_model_of) that a model with these options may have, before its rows are known.
+CREATE OR REPLACE TEMP MACRO _nb_possible_parts(options) AS list_transform([options::JSON], lambda _nb_options: [
+  'words', 'enums',
+  if(coalesce(_nb_options ->> 'binned', _nb_options ->> 'edges') IS NULL, '', 'bins'),
+  if((_nb_options ->> 'dates') IS NULL, '', 'dates'),
+  if((_nb_options ->> 'pairs') IS NULL, '', 'pairs')])[1];
+
 -- The edges given under this name, in any case, in order; or NULL.
 CREATE OR REPLACE TEMP MACRO _nb_given_edges(options, name) AS list_sort(list_distinct(
   json_extract(options, '$.edges.*')[list_position(

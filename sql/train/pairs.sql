@@ -4,11 +4,6 @@
 CREATE OR REPLACE TEMP MACRO _nb_pair_list(options) AS list_filter(
   try_cast(json_extract(options, '$.pairs[*]') AS VARCHAR[][]), lambda _nb_pair: list_count(_nb_pair) = 2);
 
--- `number, sides` for each pair, from a one-row table of `options`.
-CREATE OR REPLACE TEMP MACRO _nb_given_pairs(given) AS TABLE
-SELECT generate_subscripts(p.pairs, 1) AS number, unnest(p.pairs) AS sides
-FROM (SELECT _nb_pair_list(g.options) AS pairs FROM query_table(given) g) p;
-
 -- A pair's side as the model stores it: its bin by a list of `edges`, or else its spelling. NULL if missing.
 CREATE OR REPLACE TEMP MACRO _nb_side(value, edges, by_moments) AS CASE
   WHEN _nb_is_missing(value) THEN NULL
@@ -28,7 +23,9 @@ _nb_sides AS MATERIALIZED (
       WHEN (k.statistic = 'counts' AND k.read_as = 'label') IS NOT true THEN error(format(
         'Column ''{}'' is {}, so it cannot be in a pair. Name it in categorical or binned.', k.name, k.kind))
     END AS edges
-  FROM (SELECT p.number, unnest([1, 2]) AS side, unnest(p.sides) AS name FROM _nb_given_pairs(given) p) s
+  FROM (
+    SELECT p.number, unnest([1, 2]) AS side, unnest(p.sides) AS name
+    FROM query_table(given) g, unnest(_nb_pair_list(g.options)) WITH ORDINALITY p(sides, number)) s
   JOIN query_table(kinds) k ON lower(k.name) = lower(s.name)
   LEFT JOIN (SELECT b.feature, list(b.n ORDER BY b.n ASC) AS edges FROM query_table(bins) b WHERE b.section = 'edge' GROUP BY ALL) e
     ON e.feature = k.name

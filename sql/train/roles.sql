@@ -45,13 +45,13 @@ CREATE OR REPLACE TEMP MACRO _nb_labels_count_up(labels) AS list_has_all(
   [regexp_replace(_nb_label, '^(\D*)0*(\d)', '\1\2') FOR _nb_label IN labels],
   [regexp_extract(labels[1], '^\D*') || _nb_count FOR _nb_count IN range(1, len(labels) + 1)]);
 
--- `position, name, type, role, kind, note, read_as, statistic, by_moments, low, high` for each feature or
--- ignored column, from tables of _nb_given_roles and _nb_profile. `identifiers` lists columns that
+-- `position, name, type, role, kind, note, read_as, statistic, by_moments, low, high, fractions` for each
+-- feature or ignored column, from tables of _nb_given_roles and _nb_profile. `identifiers` lists columns that
 -- are known to be such. `by_moments` says that its statistics come from its moments, not its values.
 CREATE OR REPLACE TEMP MACRO _nb_roles(columns, profile, identifiers) AS TABLE
 SELECT d.position, d.name, d.type, d.role, d.decision[1] AS kind, d.decision[2] AS note,
   _nb_kind(kind)['read_as'] AS read_as, _nb_kind(kind)['statistic'] AS statistic,
-  d.typed AND (statistic = 'moments' OR d.decision[2] = 'only 0 and 1') AS by_moments, d.low, d.high
+  d.typed AND (statistic = 'moments' OR d.decision[2] = 'only 0 and 1') AS by_moments, d.low, d.high, d.fractions
 FROM (
   SELECT c.*, CASE
     WHEN c.role = 'ignored' THEN ['ignored', 'left out by the options']

@@ -118,6 +118,9 @@ _nb_faults AS (
   FROM _nb_target_fault(tally, given)
   UNION ALL
   SELECT _nb_kind_fault(k) FROM query_table(kinds) k
+  UNION ALL
+  SELECT format('Column ''{}'' has the name of a date''s part or of a pair. Rename it.', min(m.feature))
+  FROM _nb_body m WHERE m.section = 'feature' GROUP BY lower(m.feature) HAVING count(*) > 1
 )
 FROM _nb_seal('_nb_body', '_nb_faults');
 

@@ -10,7 +10,7 @@
 CREATE OR REPLACE TEMP MACRO _nb_is_column(candidate, name) AS
   candidate = '_nb_none' OR coalesce(lower(candidate) = lower(name), false);
 
--- A cell in its own type, but with no collation. COLLATE would refuse any type but text.
+-- A cell in its own type, compared byte by byte. COLLATE would refuse any type but text.
 CREATE OR REPLACE TEMP MACRO _nb_uncollated(cell) AS cast_to_type(cell, replace_type(
   replace_type(replace_type(if(false, cell, NULL), NULL::VARCHAR, NULL::BLOB), NULL, NULL::BLOB),
   NULL::BLOB, NULL::VARCHAR COLLATE "C"));
@@ -87,17 +87,6 @@ _nb_numbers AS (
 FROM _nb_count_table('_nb_labels')
 UNION ALL BY NAME
 FROM _nb_moment_table('_nb_numbers');
-
--- The tally's pairs, for a table of `number, sides`, where `sides` names two columns.
-CREATE OR REPLACE TEMP MACRO _nb_tally_pairs(rows, pairs) AS TABLE
-SELECT '_nb_pair ' || p.number AS name, r.cells[p.first] AS value, r.cells[p.second] AS second,
-  r._nb_class AS class, sum(r._nb_weight) AS n, count(*) AS rows
-FROM (SELECT _nb_class, _nb_weight, [unpack(_nb_text(COLUMNS(*)))] AS cells FROM query_table(rows)) r, (
-  SELECT p.number, a.position AS first, b.position AS second
-  FROM query_table(pairs) p
-  JOIN _nb_schema(rows) a ON lower(a.name) = lower(p.sides[1])
-  JOIN _nb_schema(rows) b ON lower(b.name) = lower(p.sides[2])) p
-GROUP BY ALL;
 
 -- A tally in all its columns. A missing class is NULL, and `gap` marks a missing value.
 CREATE OR REPLACE TEMP MACRO _nb_tidy_tally(tally) AS TABLE

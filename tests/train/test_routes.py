@@ -44,9 +44,6 @@ def test_every_route_gives_the_model_of_the_static_query(db, size, given):
     static = model(db, options.query("c"), "WITH c AS (FROM t)")
     assert model(db, options.query("t")) == static
     assert in_stages(db, options) == static
-    chosen = f"WITH o AS (SELECT {literal(options.to_json())}::JSON AS options)"
-    as_data = f"FROM _nb_train_from('t', 'y', {literal(options.weight)}, 'o')"
-    assert model(db, as_data, chosen) == static
 
 
 def test_a_wide_table_is_stacked_to_the_same_model(db):
