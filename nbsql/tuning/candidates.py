@@ -45,12 +45,15 @@ class Candidates:
     def first(self, name: str, alpha: float) -> Candidate:
         """The form that a feature starts in."""
         feature = self.features[name]
-        if name in self._words:
-            evidence = self._words[name].evidence(max(alpha, _LEAST_ALPHA))
-            return Candidate(name, feature.kind, (feature.column,), evidence)
-        if feature.kind == "numeric" and name in self.scope.named:
-            return self.curve(name)
-        return self.table(name, alpha, self.bandwidth)
+        match feature.kind:
+            case "text":
+                evidence = self._words[name].evidence(max(alpha, _LEAST_ALPHA))
+                return Candidate(name, feature.kind, (feature.column,), evidence)
+            case "numeric" if name in self.scope.named:
+                return self.curve(name)
+            case "numeric" | "binned" | "categorical" | "date":
+                return self.table(name, alpha, self.bandwidth)
+        raise NotImplementedError(f"Tuning cannot leave a row out of a {feature.kind} feature.")
 
     def curve(self, name: str) -> Candidate:
         return Candidate(name, "numeric", (name,), curves.normal(self.sample, self._cells(name)))
@@ -58,7 +61,7 @@ class Candidates:
     def table(self, name: str, alpha: float, bandwidth: float) -> Candidate:
         feature = self.features[name]
         axis = self._axis(name, min(_BINS, 2 * isqrt(len(self.sample))))
-        bandwidth *= axis.is_smoothed(bandwidth)
+        bandwidth = bandwidth if axis.is_smoothed(bandwidth) else 0
         evidence = lookups.single(axis, max(alpha, _LEAST_ALPHA), bandwidth)
         if axis.edges is None:
             return Candidate(name, feature.kind, (feature.column,), evidence, gaps=axis.gaps)
@@ -74,9 +77,9 @@ class Candidates:
         name = pair_name(first, second)
         axes = {f"{name}: {side}": self._side(f"{name}: {side}", side) for side in (first, second)}
         edges = {key: axis.edges for key, axis in axes.items() if axis.edges is not None}
-        bandwidth = self.pair_bandwidth
         rows, columns = axes.values()
-        bandwidth *= rows.is_smoothed(bandwidth) or columns.is_smoothed(bandwidth)
+        smoothed = any(axis.is_smoothed(self.pair_bandwidth) for axis in axes.values())
+        bandwidth = self.pair_bandwidth if smoothed else 0
         evidence = lookups.joint(rows, columns, max(alpha, _LEAST_ALPHA), bandwidth)
         return Candidate(name, "pair", (first, second), evidence, edges, bandwidth)
 

@@ -100,7 +100,8 @@ class Search:
                 if not settled and len(fit.terms) > 1:
                     lighter = fit.without(name)
                     fit = lighter if lighter.loss < fit.loss + 0.01 else fit
-        return replace(self, fit=fit.refit())
+        # Fitting again can take another term's power to 0.
+        return self if fit is self.fit else replace(self, fit=fit.refit()).prune()
 
     def round_off(self) -> Self:
         """Powers of two or three digits, which a reader can copy."""
