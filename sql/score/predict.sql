@@ -17,13 +17,17 @@ CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
 CREATE OR REPLACE TEMP MACRO _nb_class_type(model) AS (
   SELECT (SELECT class FROM query(_nb_from(model)) LIMIT 0) FROM (SELECT '' AS class));
 
+-- A list of `key, value` as a MAP whose keys have that type.
+CREATE OR REPLACE TEMP MACRO _nb_posterior_map(model, entries) AS
+  map_from_entries(cast_to_type(entries, [{key: _nb_class_type(model), value: 0::DOUBLE}]));
+
 -- The class of a row (a table alias or a struct), in the target column's own type.
 CREATE OR REPLACE TEMP MACRO nb_predict(model, "row", partial := false) AS
   cast_to_type(_nb_predict(_nb_handle(model), "row", partial::BOOLEAN), _nb_class_type(model));
 
 -- A MAP from each class to its posterior.
 CREATE OR REPLACE TEMP MACRO nb_predict_proba(model, "row", partial := false) AS
-  cast_to_type(_nb_predict_proba(_nb_handle(model), "row", partial::BOOLEAN), MAP([_nb_class_type(model)], [0::DOUBLE]));
+  _nb_posterior_map(model, _nb_predict_proba(_nb_handle(model), "row", partial::BOOLEAN));
 
 -- The posterior of one class.
 CREATE OR REPLACE TEMP MACRO nb_probability(model, "row", class, partial := false) AS
@@ -43,7 +47,7 @@ CREATE OR REPLACE TEMP MACRO nb_score(model, source, reasons := 0, partial := fa
 WITH _nb_answered AS (
   SELECT * EXCLUDE (_nb_answer),
     cast_to_type(_nb_answer.predicted, _nb_class_type(model)) AS predicted, _nb_answer.confidence,
-    cast_to_type(_nb_answer.posteriors, MAP([_nb_class_type(model)], [0::DOUBLE])) AS posteriors,
+    _nb_posterior_map(model, _nb_answer.posteriors) AS posteriors,
     _nb_answer.reasons AS _nb_why
   FROM (
     SELECT *, _nb_answers(_nb_handle(model), _nb_row, partial::BOOLEAN, reasons) AS _nb_answer

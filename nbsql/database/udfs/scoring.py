@@ -52,13 +52,14 @@ def _weighed(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Obs
     return scorer, seen, scorer.weigh(seen)
 
 
-def _as_map(scorer: Scorer, posteriors: Floats) -> pa.Array:
+def _entries(scorer: Scorer, posteriors: Floats) -> pa.Array:
+    """Lists of `key, value`. A MAP is slow to check, so SQL makes one only where it is read."""
     size, width = posteriors.shape
-    return pa.MapArray.from_arrays(
+    fields = [scorer.labels.take(np.tile(np.arange(width), size)), to_arrow(posteriors.ravel())]
+    return pa.ListArray.from_arrays(
         np.arange(size + 1, dtype=np.int32) * width,
-        scorer.labels.take(np.tile(np.arange(width), size)),
-        posteriors.ravel(),
-        mask=pa.array(np.isnan(posteriors[:, 0])),
+        pa.StructArray.from_arrays(fields, ["key", "value"]),
+        mask=to_arrow(np.isnan(posteriors[:, 0])),
     )
 
 
@@ -70,7 +71,7 @@ def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
 
 def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
     scorer, _, joint = _weighed(handle, rows, partial)
-    return _as_map(scorer, bayes.normalise(joint))
+    return _entries(scorer, bayes.normalise(joint))
 
 
 def probability(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
@@ -110,7 +111,7 @@ def answers(handle: Column, rows: Column, partial: Column, k: Column) -> pa.Arra
     fields = {
         "predicted": scorer.labelled(chosen),
         "confidence": to_arrow(own, np.isnan(own)),
-        "posteriors": _as_map(scorer, posteriors),
+        "posteriors": _entries(scorer, posteriors),
         "reasons": find_reasons(scorer, seen, joint, chosen, count).as_lists()
         if count
         else pa.nulls(seen.size),
@@ -159,15 +160,15 @@ _LINE = (
     "STRUCT(class VARCHAR, feature VARCHAR, value VARCHAR, status VARCHAR,"
     " factor DOUBLE, log_factor DOUBLE)"
 )
+_ENTRIES = "STRUCT(key VARCHAR, value DOUBLE)[]"
 _REASONS = "STRUCT(feature VARCHAR, value VARCHAR, log_odds DOUBLE)[]"
 _ANSWERS = (
-    "STRUCT(predicted VARCHAR, confidence DOUBLE, posteriors MAP(VARCHAR, DOUBLE),"
-    f" reasons {_REASONS})"
+    f"STRUCT(predicted VARCHAR, confidence DOUBLE, posteriors {_ENTRIES}, reasons {_REASONS})"
 )
 UDFS = (
     Udf("_nb_load", load, None, "UBIGINT"),
     Udf("_nb_predict", predict, None, "VARCHAR"),
-    Udf("_nb_predict_proba", predict_proba, None, "MAP(VARCHAR, DOUBLE)"),
+    Udf("_nb_predict_proba", predict_proba, None, _ENTRIES),
     Udf("_nb_probability", probability, None, "DOUBLE"),
     Udf("_nb_log_odds", log_odds, None, "DOUBLE"),
     Udf("_nb_reasons", reasons, None, _REASONS),
