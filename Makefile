@@ -3,13 +3,17 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = ($(SUDO) apt-get update -q && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy $(1))
 
-.PHONY: demo test test-integrations lint benchmark
+.PHONY: demo test test-floors test-integrations lint benchmark
 
 demo: .venv/core
 	$(BIN)/nbsql demo
 
 test: .venv/dev
 	$(BIN)/pytest -n auto
+
+# The main job, by every route, on the lowest version of each dependency that pyproject.toml allows.
+test-floors: .venv/floors/ready
+	.venv/floors/bin/pytest -n auto tests/test_routes.py tests/test_kinds.py tests/test_model.py tests/files tests/tuning
 
 # The tests start PostgreSQL and Spark themselves, on loopback.
 test-integrations: .venv/tools/ready
@@ -24,6 +28,7 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 .venv/core: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -34,8 +39,13 @@ lint: .venv/dev
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 
+.venv/floors/ready: pyproject.toml
+	$(PYTHON) -m venv .venv/floors
+	.venv/floors/bin/pip install --quiet --editable . $$($(PYTHON) .ci/floors.py) hypothesis openpyxl polars pytest pytest-xdist xlwt
+	touch $@
+
 # dbt pins packages that the other tools share, so these get an environment of their own.
 .venv/tools/ready: pyproject.toml
 	$(PYTHON) -m venv .venv/tools
-	.venv/tools/bin/pip install --quiet --editable ".[dbt,notebook,spark,test-integrations]" "dbt-core==1.11.*"
+	.venv/tools/bin/pip install --quiet --editable ".[dbt,notebook,spark,test-integrations]"
 	touch $@

@@ -252,5 +252,3 @@ _ALL = (
 )
 
 LECTURES: Mapping[str, Lecture] = {lecture.name: lecture for lecture in _ALL}
-
-Step = LectureStep  # TRANSITIONAL

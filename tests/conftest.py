@@ -1,13 +1,14 @@
 from pathlib import Path
 
 import duckdb
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
 
 import nbsql
 from nbsql.lectures import LECTURES
+
+pytest_plugins = ["made_up", "office"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("seeded")
@@ -83,23 +84,3 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
-
-
-@pytest.fixture(scope="session")
-def kinded_rows():
-    """Made-up rows with a class `y`, and a column with gaps for each way of reading one."""
-
-    def rows(size, seed=0):
-        random, y = np.random.default_rng(seed), np.arange(size) % 3
-        words = np.array(["tea", "jam", "rye", "fig", "ham", "oat"])
-        leaning = y + random.integers(0, 4, (6, size))
-        columns = {
-            "label": words[leaning[0]],
-            "number": random.poisson(2 + 2 * y),
-            "text": [" ".join(each) for each in words[leaning[2:].T]],
-            "date": pd.to_datetime(leaning[1] * 31 * 25, unit="h", origin="2024-01-01"),
-        }
-        table = pd.DataFrame(columns).mask(random.random((size, 4)) < 0.1)
-        return table.assign(y=np.take(["a", "b", "c"], y))
-
-    return rows

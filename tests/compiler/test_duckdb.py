@@ -142,3 +142,39 @@ def test_it_refuses_what_the_udfs_refuse(shared_db, row, word):
 def test_an_unknown_dialect_lists_the_known(shared_db):
     shared_db.train("'tax', 'evade'")
     assert "'postgres'" in shared_db.refusal("SELECT nb_compile('m', 'tax', dialect := 'oracle')")
+
+
+def test_cells_are_read_as_in_training(shared_db, written_model, written_row):
+    written_model.save("m", con=shared_db.con)
+    shared_db.table("asked", written_row)
+    assert_compiled_agrees(shared_db, "asked")
+
+
+def test_a_cell_that_could_be_misread_is_refused_by_name(shared_db, written_model, misread_row):
+    column, row = misread_row
+    shared_db.table("asked", row)
+    assert f"Column '{column}'" in shared_db.refusal(written_model.compile("asked"))
+
+
+def test_a_tuned_model_with_a_threshold(shared_db, tuned_model):
+    model, rows = tuned_model
+    model.adjust(threshold=0.3).save("m", con=shared_db.con)
+    shared_db.con.register("some", rows.head(200))
+    assert_compiled_agrees(shared_db, "some")
+
+
+def test_a_float_on_an_edge_goes_up(shared_db):
+    shared_db.table("t", "SELECT (i % 10 / 10)::FLOAT x, i % 10 >= 7 AS y FROM range(40) r(i)")
+    shared_db.train("'t', 'y', edges := MAP {'x': [0.7]}")
+    compiled = shared_db.one("nb_compile('m', 't')")
+    assert shared_db.one(f"bool_and(predicted = y) FROM ({compiled})")
+
+
+@pytest.mark.parametrize("collation", ["NOACCENT", "NOCASE"])
+def test_a_collation_changes_nothing(db, collation):
+    db.values("t", "v, y", "('cote', 'a'), ('côte', 'b'), ('Cote', 'c')")
+    db.train("'t', 'y', case_sensitive := true")
+    db.table("asked", f"SELECT v COLLATE {collation} AS v, y FROM t")
+    compiled = db.one("nb_compile('m', 'asked')")
+    db.rows(f"SET default_collation = '{collation}'")
+    assert db.one(f"bool_and(predicted = y) FROM ({compiled})")

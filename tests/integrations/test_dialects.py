@@ -8,6 +8,7 @@ import pytest
 
 import nbsql
 from nbsql.engine.quoting import call, identifier, literal
+from nbsql.kinds import KINDS
 from nbsql.lectures import LECTURES
 
 POSTGRES_TYPES = {"DOUBLE": "float8", "FLOAT": "float4", "TINYINT": "int2"}
@@ -250,3 +251,29 @@ def test_postgres_filters_a_scoring_view_before_it_scores(postgres, train):
     postgres.execute("CREATE TEMP TABLE t AS SELECT * FROM (VALUES (1, '9'), (2, 'oops')) v(id, x)")
     postgres.execute(f"CREATE TEMP VIEW scored AS {model.compile('t', 'postgres')}")
     assert postgres.execute("SELECT predicted FROM scored WHERE id = 1").fetchall() == [("b",)]
+
+
+def test_cells_are_read_as_in_training(agree, written_model, written_row):
+    agree(written_model, written_row)
+
+
+def test_a_cell_that_could_be_misread_is_refused_by_name(run, written_model, misread_row):
+    column, row = misread_row
+    with pytest.raises(Exception, match=f"Column '{column}'"):
+        run(written_model, row)
+
+
+def test_a_tuned_model_with_a_threshold(agree, tuned_model):
+    model, rows = tuned_model
+    agree(model.adjust(threshold=0.3), rows.head(200))
+
+
+@pytest.mark.parametrize("kind", [k for k in KINDS if k.read_as], ids=lambda kind: kind.name)
+def test_every_kind_of_column(agree, kinded_rows, kind):
+    rows = kinded_rows(90)
+    agree(nbsql.train(rows, "y", features=[], **{kind.option: [kind.read_as]}), rows)
+
+
+def test_a_float_on_an_edge_goes_up(agree, train):
+    rows = "SELECT (i % 10 / 10)::FLOAT x, i % 10 >= 7 AS y FROM range(40) r(i)"
+    agree(train(rows, edges={"x": [0.7]}), rows)

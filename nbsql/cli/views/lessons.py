@@ -15,7 +15,7 @@ from nbsql.cli.views.rows import first_rows, print_result
 from nbsql.core.figures import measure
 from nbsql.core.terms import Words
 from nbsql.database.sources import Data
-from nbsql.lectures import LECTURES, Lecture, Step
+from nbsql.lectures import LECTURES, Lecture, LectureStep
 
 _ROWS = 20
 _TRAIN = "CREATE TABLE play_model AS FROM nb_train('weather', 'play', alpha := 0);"
@@ -49,7 +49,7 @@ def print_lecture(lecture: Lecture) -> None:
         )
 
 
-def _print_step(model: Model, step: Step) -> None:
+def _print_step(model: Model, step: LectureStep) -> None:
     for term in model.tables.terms:
         if isinstance(term, Words):
             layout.say(f'{term.name}: "{step.evidence[term.name]}"')
