@@ -80,7 +80,7 @@ FROM (SELECT c.chosen, _nb_chosen_settings(c.chosen) AS settings FROM (SELECT op
 
 -- The parts (see _nb_model_of) that a model with these options may have, before its rows are known.
 CREATE OR REPLACE TEMP MACRO _nb_possible_parts(options) AS list_transform([options::JSON], lambda _nb_options: [
-  'words', 'enums',
+  'words', 'enums', 'readings',
   if(coalesce(_nb_options ->> 'binned', _nb_options ->> 'edges') IS NULL, '', 'bins'),
   if((_nb_options ->> 'dates') IS NULL, '', 'dates'),
   if((_nb_options ->> 'pairs') IS NULL, '', 'pairs')])[1];

@@ -62,15 +62,15 @@ FROM (
     WHEN list_contains(identifiers, c.name) OR (c.key AND c.variety > 1000)
       THEN ['ignored', 'an identifier: named like one, with over 1,000 values']
     WHEN c.rows IS NULL THEN ['ignored', 'no values']
+    WHEN c.rows = c.all_rows AND (c.rows >= 20 OR (c.rows >= 4 AND c.position = 1 AND c.features > 1)) AND CASE
+        WHEN c.number THEN NOT c.fractions AND _nb_counts_up(c.rows, c.low, c.high, c.total, c.squares)
+        WHEN len(c.singles) = c.rows THEN _nb_labels_count_up(c.singles) END
+      THEN ['ignored', 'it numbers the rows']
     WHEN c.key AND c.variety = c.rows THEN ['ignored', 'an identifier: named like one, and every value differs']
     WHEN c.key AND c.variety > 100 AND c.rows <= 10 * c.variety
       THEN ['ignored', 'an identifier: named like one, with over 100 values of 10 rows or fewer on average']
     WHEN c.unnamed AND c.number AND NOT c.fractions AND c.variety = c.rows AND c.features > 1
       THEN ['ignored', 'row labels: whole numbers with no heading, and every one differs']
-    WHEN c.rows = c.all_rows AND (c.rows >= 20 OR (c.rows >= 4 AND c.position = 1 AND c.features > 1)) AND CASE
-        WHEN c.number THEN NOT c.fractions AND _nb_counts_up(c.rows, c.low, c.high, c.total, c.squares)
-        WHEN len(c.singles) = c.rows THEN _nb_labels_count_up(c.singles) END
-      THEN ['ignored', 'it numbers the rows']
     WHEN c.number AND NOT c.code THEN CASE
       WHEN c.low >= 0 AND c.high <= 1 AND NOT c.fractions THEN ['categorical', 'only 0 and 1']
       ELSE ['numeric', 'numbers'] END

@@ -82,6 +82,7 @@ END;
 -- out, since planning a query takes longer than counting a small table.
 CREATE OR REPLACE TEMP MACRO _nb_parts_sql(parts, tally, kinds, given) AS format(concat(
   'FROM _nb_layout()',
+  if(list_contains(parts, 'readings'), ' UNION ALL BY NAME FROM _nb_noted', ''),
   if(list_contains(parts, 'words'), ' UNION ALL BY NAME FROM _nb_word_rows(''_nb_evidence'', {1}, {2})', ''),
   if(list_contains(parts, 'dates'), ' UNION ALL BY NAME FROM _nb_date_rows(''_nb_evidence'', {1}, {2})', ''),
   CASE WHEN list_contains(parts, 'pairs') THEN ' UNION ALL BY NAME FROM _nb_bin_and_pair_rows(''_nb_evidence'', {0}, {1}, {2})'
@@ -89,7 +90,8 @@ CREATE OR REPLACE TEMP MACRO _nb_parts_sql(parts, tally, kinds, given) AS format
   _nb_literal(tally), _nb_literal(kinds), _nb_literal(given));
 
 -- A model, from a tidy tally, its _nb_given_roles and _nb_roles, and a one-row table of `options,
--- settings`. `parts` lists which of 'words', 'dates', 'bins', 'pairs' and 'enums' it may have.
+-- settings`. `parts` lists which of 'words', 'dates', 'bins', 'pairs' and 'enums' it may have;
+-- with 'readings', the caller's table `_nb_noted` has its `reading` rows.
 CREATE OR REPLACE TEMP MACRO _nb_model_of(tally, columns, kinds, given, parts) AS TABLE
 WITH
 _nb_evidence AS MATERIALIZED (FROM _nb_evidence_tally(tally, kinds)),

@@ -22,7 +22,10 @@ _nb_kept AS NOT MATERIALIZED (FROM _nb_without_identifiers('_nb_classed', '_nb_l
 _nb_passed AS (FROM _nb_tally('_nb_kept', _nb_known_columns(source), options)),
 _nb_tallied AS MATERIALIZED (FROM _nb_tidy_tally('_nb_passed')),
 _nb_profiled AS MATERIALIZED (FROM _nb_profile('_nb_tallied')),
-_nb_kinds AS MATERIALIZED (FROM _nb_roles('_nb_columns', '_nb_profiled', (SELECT l.identifiers FROM _nb_look l)))
+_nb_kinds AS MATERIALIZED (FROM _nb_roles('_nb_columns', '_nb_profiled', (SELECT l.identifiers FROM _nb_look l))),
+_nb_noted AS (
+  FROM _nb_noted_readings(source) r ANTI JOIN _nb_kinds k ON k.name = r.feature AND k.kind = 'ignored'
+)
 FROM _nb_model_of('_nb_tallied', '_nb_columns', '_nb_kinds', '_nb_given', _nb_possible_parts(options));
 
 -- A model: raw counts and moments per class, each column's role, and the settings.

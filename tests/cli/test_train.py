@@ -53,7 +53,7 @@ def test_settings_reach_the_model(run):
     tables = nbsql.load("m.parquet").tables
     assert (tables.settings.alpha, tables.settings.min_confidence) == (0.5, 0.6)
     assert tables.settings.case_sensitive
-    assert tables.terms[-1].edges.tolist() == [80, 100]
+    assert tables.terms[-1].index.edges.tolist() == [80, 100]
     assert tables.classes.priors.tolist() == [0.75, 0.25]
     assert tables.classes.costs.tolist() == [[0, 1], [5, 0]]
 

@@ -9,11 +9,13 @@ from nbsql.engine.quoting import literal
 from nbsql.kinds import KINDS
 
 ROWS = """
-SELECT 3 * i AS row_id, ['u', 'U ', 'v', '?', NULL][1 + i % 5] AS label, (i % 3 = 0)::INTEGER AS flag,
-  if(i % 11 = 0, 'NaN', sin(i)) AS amount, (i % 10 / 10)::FLOAT AS share, (i % 4 * 0.50) AS "price code",
-  if(i % 13 = 0, ' ', (i % 50)::VARCHAR) AS typed, ['b', 'a'][1 + i % 2]::ENUM('b', 'a') AS "it's ""graded\"\"",
-  TIMESTAMP '2024-01-01' + INTERVAL (i * 317) MINUTE AS seen, 'the note of row number ' || i AS note,
-  [i] AS tags, i % 4 / 2 AS w, ['yes', 'no', 'no', '', 'no', 'yes', 'yes'][1 + i % 7] AS y
+SELECT 3 * i AS row_id, ['u', 'U ', 'v', '?', NULL][1 + i % 5] AS label, [i] AS tags,
+  (i % 3 = 0)::INTEGER AS flag, if(i % 11 = 0, 'NaN', sin(i)) AS amount,
+  (i % 10 / 10)::FLOAT AS share, i % 4 * 0.50 AS "price code",
+  if(i % 13 = 0, ' ', (i % 50)::VARCHAR) AS typed, 'the note of row number ' || i AS note,
+  ['b', 'a'][1 + i % 2]::ENUM('b', 'a') AS "it's ""graded\"\"",
+  TIMESTAMP '2024-01-01' + INTERVAL (i * 317) MINUTE AS seen, i % 4 / 2 AS w,
+  ['yes', 'no', 'no', '', 'no', 'yes', 'yes'][1 + i % 7] AS y
 FROM range({}) r(i)"""
 EVERYTHING = {
     "weight": "w",

@@ -41,7 +41,8 @@ def test_a_date_has_only_the_parts_that_it_shows(shared_db, cell, parts):
 
 def test_a_pair_counts_its_two_columns_together(db):
     db.train(
-        "'weather_numeric', 'play', edges := MAP {'humidity': [80]}, pairs := [['humidity', 'windy']]"
+        "'weather_numeric', 'play', edges := MAP {'humidity': [80]},"
+        " pairs := [['humidity', 'windy']]"
     )
     by_hand = db.rows(
         "SELECT (humidity >= 80)::INTEGER::VARCHAR, windy::VARCHAR, play::VARCHAR, count(*)"
