@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nbsql.cli.options import Adjustments, Db, ModelName, Partial, Reading
+from nbsql.cli.options import Adjustments, Db, ModelName, Partial, ReadingFlags
 
 
 def export(
@@ -22,7 +22,7 @@ def export(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Write a model as an Excel workbook that classifies."""
     from nbsql.api.model import load
