@@ -22,7 +22,7 @@ def test_no_two_classes_share_a_name():
 
 def test_no_two_macros_share_a_name():
     text = "".join(path.read_text("utf-8") for path in (ROOT / "sql").rglob("*.sql"))
-    assert twice(re.findall(r"TEMP MACRO (\w+)", text)) == []
+    assert twice(re.findall(r"TEMP MACRO (\w+)\(.*?\) AS( TABLE)?", text, re.DOTALL)) == []
 
 
 def test_few_modules_lie_loose():
