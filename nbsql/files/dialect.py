@@ -16,7 +16,6 @@ from nbsql.files.profiles import is_figure
 
 # The delimiter of a file with one column, whose commas are part of its cells.
 NO_DELIMITER = "\x1f"
-
 _QUOTED_TSV = re.compile(r'(?:(?:"(?:\\"(?![\t\r\n])|[^"]|"")*+"|[^\t"]*+)(?:\t|[\r\n]*\Z))++')
 
 
@@ -46,12 +45,15 @@ def sniff(label: str, path: Path, wanted: Collection[str]) -> Punctuation:
 
 def _delimiter(lines: list[str], wanted: Collection[str]) -> str:
     """The one that shows most of the wanted names, and then the one that splits most rows alike."""
+    if not lines:
+        return ","
     sample = "".join(lines)
 
-    def promise(delimiter: str) -> tuple[int, int]:
+    def promise(delimiter: str) -> tuple[int, int, bool]:
         spaces = delimiter == " "
         quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-        trimmed = (line.replace('\\"', "").strip(" \r\n") + "\n" for line in lines)
+        bare = (line.replace('\\"', "") for line in lines)
+        trimmed = map(_spaced, bare) if spaces else bare
         rows = list(
             csv.reader(trimmed, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
         )
@@ -60,19 +62,25 @@ def _delimiter(lines: list[str], wanted: Collection[str]) -> str:
         tops = ([cell.strip('"') for cell in row] for row in rows[:PREAMBLE_ROWS] if len(row) > 1)
         names = max((named(row, wanted) for row in tops), default=0)
         if not spaces:
-            return names, alike
+            return names, alike, False
         # Spaces are in any text, so they must split every row alike, and not into mere words.
         is_table = names or lines[0].startswith('"') or any(map(is_figure, rows[-1]))
         even = len(set(map(len, rows[1:]))) == 1 and len(rows[-1]) - len(rows[0]) in (0, 1)
-        return (names, len(rows)) if is_table and even and len(rows[0]) > 1 else (0, 0)
+        is_aligned = "  " in sample and not any(mark in "".join(rows[-1][:-1]) for mark in ",;|")
+        return (names, alike, is_aligned) if is_table and even and rows[0][1:] else (0, 0, False)
 
-    scores = {delimiter: promise(delimiter) for delimiter in ";\t,| " if delimiter in sample}
-    best = max(scores, key=scores.__getitem__, default=",")
-    names, alike = scores.get(best, (0, 0))
+    scores = {delimiter: promise(delimiter) for delimiter in ";\t,| "}
+    best = max(scores, key=scores.__getitem__)
+    names, alike, _ = scores[best]
     alone = [line.strip().strip('"') for line in lines[:PREAMBLE_ROWS]]
     if not names and len(wanted) == 1 and named(alone, wanted):
         return NO_DELIMITER
     return best if alike else ","
+
+
+def _spaced(line: str) -> str:
+    """A line whose cells are set apart by any run of spaces and tabs."""
+    return line.replace("\t", " ").strip() + "\n"
 
 
 def _has_stray_quotes(label: str, path: Path, first: list[str]) -> bool:
@@ -87,6 +95,8 @@ def _has_stray_quotes(label: str, path: Path, first: list[str]) -> bool:
 def numbered_rows(label: str, path: Path, marks: Punctuation) -> Iterator[tuple[int, list[str]]]:
     """Each row, empty ones too, with the line that it starts on."""
     lines, mark = lines_of(label, path), re.escape(marks.delimiter)
+    if marks.delimiter == " ":
+        lines = map(_spaced, lines)
     if marks.backslashes:
         lines = (re.sub(rf'\\"(?![\r\n]|{mark}"|$)', '""', line) for line in lines)
     if marks.padded:

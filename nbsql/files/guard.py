@@ -5,6 +5,7 @@ Whatever cannot be shown to be nbsql's own is the user's, and stays.
 
 import csv
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +23,7 @@ from nbsql.files.lineage import is_read_by, names_behind
 from nbsql.files.replacing import FilePath, replacing, user_path
 
 _MARK = "docProps/nbsql.xml"
+_ADDED = re.compile(r"(?s)p_.*|reason_\d+|reasons|confidence|posteriors")
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,7 @@ class Product:
 
 def _ends_in_predictions(columns: Sequence[str]) -> bool:
     added = list(dropwhile(lambda name: name != "predicted", columns))[1:]
-    ours = ("p_", "reason", "confidence", "posteriors")
-    return len(added) > 1 and all(name.startswith(ours) for name in added)
+    return len(added) > 1 and all(map(_ADDED.fullmatch, added))
 
 
 MODEL = Product("a model", (".parquet",), is_model)
@@ -68,7 +69,11 @@ def check_target(path: FilePath | None, product: Product, *inputs: object) -> No
     if Path(path).suffix.lower() not in product.suffixes:
         endings = " or ".join(product.suffixes)
         raise FileError(f"Cannot save {product.name} as {path}. End it in {endings}.")
-    if problem := _obstacle(user_path(path), product, inputs):
+    try:
+        problem = _obstacle(user_path(path), product, inputs)
+    except (OSError, RuntimeError) as error:  # A name that is too long, or links in a loop.
+        problem = getattr(error, "strerror", None) or str(error)
+    if problem:
         raise FileError(f"Cannot write {path}: {problem}.")
 
 

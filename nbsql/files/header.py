@@ -1,8 +1,11 @@
 """Find the row that names the columns, below any title, and the row where the data starts."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile, zip_longest
+from itertools import accumulate, pairwise, takewhile
+from statistics import mode
 
 from nbsql.core.readings import USUAL_MISSING
 from nbsql.engine.names import name_key
@@ -15,6 +18,8 @@ from nbsql.files.profiles import Profile, Rows, is_figure, profiles
 HEAD_ROWS = 200
 PREAMBLE_ROWS = 20
 _EXTRA_HEADERS = 3
+# What survey tools write below a column's name: the sort of answer, the question, or a code.
+_SUBHEADING = re.compile(r"(?:Open-Ended )?Response|.+\?|\{.+\}")
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,12 @@ def read_head(label: str, rows: Rows, wanted: Collection[str], options: ReadOpti
     markers = {"?", "-", *USUAL_MISSING, *(options.missing or ())}
     places = [at for at in range(header + 1, len(rows)) if filled(rows[at]) and rows[at] != top]
     below = [rows[at] for at in places]
-    if options.header_row == 0:
-        names = [f"column{at}" for at in range(len(top))]
-        return Head(names, header, profiles([top, *below], len(top), markers), ())
     notes = []
     if any(map(filled, rows[:header])):
-        notes.append(f"Took row {header + 1} as the column names, and skipped what is above it.")
+        notes.append(f"Took row {header + 1} as the top of the table, and skipped what is above.")
+    if options.header_row == 0:
+        names = [f"column{at}" for at in range(len(top))]
+        return Head(names, header, profiles([top, *below], len(top), markers), tuple(notes))
     if _lacks_first_name(top, below):
         top.insert(0, "")
         notes.append("The header is one cell short, so the first column was taken for row names.")
@@ -62,11 +67,19 @@ def read_head(label: str, rows: Rows, wanted: Collection[str], options: ReadOpti
         f"Skipped {extra} more header row(s) below the column names. If they are data, pass"
         " --stray-rows keep."
     )
-    # A survey names the first of a question's columns, and the others only in the next row.
-    names = [
-        name if name.strip() else lower for name, lower in zip_longest(top, below[0], fillvalue="")
-    ]
-    return Head(names[: len(top)], places[extra - 1] + 1, columns, tuple(notes))
+    return Head(_completed(top, below[0]), places[extra - 1] + 1, columns, tuple(notes))
+
+
+def _completed(top: Sequence[str], lower: Sequence[str]) -> list[str]:
+    """The names. A survey heads the first of a question's columns, and names the others below."""
+    lower = [*lower, *[""] * len(top)][: len(top)]
+    uses = Counter(map(name_key, [*top, *lower]))
+    questions = accumulate(top, lambda before, name: name.strip() or before)
+    names = []
+    for name, part, question in zip(top, lower, questions, strict=True):
+        is_shared = part.strip() and uses[name_key(part)] > 1
+        names.append(name if name.strip() else f"{question}: {part}" if is_shared else part)
+    return names
 
 
 def likeliest_header(rows: Rows, wanted: Collection[str]) -> int | None:
@@ -98,11 +111,17 @@ def _find_header(label: str, rows: Rows, wanted: Collection[str], given: int | N
         if given > len(rows) or not filled(rows[given - 1]):
             raise FileError(f"Row {given} of {label} is empty. Check --header-row.")
         return given - 1
-    first = next((index for index, row in enumerate(rows) if filled(row)), None)
-    header = first if given == 0 else likeliest_header(rows, wanted)
+    header = _first_data(rows) if given == 0 else likeliest_header(rows, wanted)
     if header is None:
         raise FileError(f"{label} is empty. It needs a row of column names, and rows below it.")
     return header
+
+
+def _first_data(rows: Rows) -> int | None:
+    """The first row with cells, but for a title that no delimiter splits as it does the rest."""
+    used = [index for index, row in enumerate(rows) if filled(row)]
+    is_wide = bool(used) and mode(len(rows[index]) for index in reversed(used)) > 1
+    return next((index for index in used if len(rows[index]) > 1 or not is_wide), None)
 
 
 def _lacks_first_name(top: Sequence[str], below: Rows) -> bool:
@@ -114,29 +133,25 @@ def _lacks_first_name(top: Sequence[str], below: Rows) -> bool:
 
 def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
     """How many rows of units, questions or codes stand between the names and the data."""
-    worded = list(takewhile(lambda row: not any(map(is_figure, row)), below[:-2][:_EXTRA_HEADERS]))
-    for count in range(len(worded) if width > 1 else 0, 0, -1):
-        columns = profiles(below[count:], width, markers)
-        if all(_is_heading(row, columns) for row in below[:count]):
-            return count
-    return 0
+    doubtful = below[: min(_EXTRA_HEADERS, len(below) - 2) if width > 1 and below[2:] else 0]
+    columns = profiles(below[min(len(doubtful), len(below) // 2) :], width, markers)
+    return len(list(takewhile(lambda row: _is_heading(row, columns), doubtful)))
 
 
 def _is_heading(row: Sequence[str], columns: Sequence[Profile]) -> bool:
-    """Whether no cell belongs in its column, and some clearly do not. Dashes alone say nothing."""
+    """Whether no cell belongs in its column, and some cannot be data. A rare category can."""
+    cells = [(cell, each) for cell, each in zip(map(str.strip, row), columns, strict=False) if cell]
     if not "".join(row).strip(" -–"):
-        return True
-    cells = [(cell.strip(), each) for cell, each in zip(row, columns, strict=False)]
+        return not any(cell in each.cells for cell, each in cells)
     judged = [(cell, each) for cell, each in cells if each.holds in ("figures", "categories")]
     if any(each.fit(cell) > 0 for cell, each in judged):
         return False
     odd = [cell for cell, each in judged if each.fit(cell)]
     if any(each.fit(cell) for cell, each in judged if each.holds == "figures"):
-        return len(odd) > 1 or all(
-            cell in odd or cell in each.markers for cell, each in cells if cell
-        )
-    lacks_figures = any(not cell and each.holds == "figures" for cell, each in judged)
-    return len(odd) > len(set(odd)) or (lacks_figures and len(odd) > 1)
+        is_all_odd = all(cell in odd or cell in each.markers for cell, each in cells)
+        if len(odd) > 1 or is_all_odd:
+            return True
+    return any(map(_SUBHEADING.fullmatch, odd))
 
 
 def _check_names(
@@ -166,24 +181,24 @@ def _looks_like_data(
     top: Sequence[str], columns: Sequence[Profile], wanted: Collection[str]
 ) -> bool:
     """Whether more of the names are like the cells below them than unlike."""
-    fits = [each.fit(cell) for cell, each in zip(top, columns, strict=True)]
-    odd = [(cell, each) for cell, each, fit in zip(top, columns, fits, strict=True) if fit < 0]
-    if any(all(map(is_figure, each.values)) for _, each in odd):
-        return False
+    cells = list(zip(map(str.strip, top), columns, strict=True))
+    figures = [cell for cell, _ in cells if is_figure(cell)]
+    words = [(cell, each) for cell, each in cells if not is_figure(cell)]
+    for cell, each in words:
+        if name_key(cell) in wanted and cell not in each.values:
+            return False
+        if each.fit(cell) < 0 and all(map(is_figure, each.values)):
+            return False
     if len(wanted) > 1 and named(top, wanted) == len(wanted):
         return False
-    # Names may be numbers that rise: years, wavelengths, or a DataFrame's 0, 1, 2.
-    figures = [cell.strip() for cell in top if is_figure(cell)]
-    steps = [_step(*pair) for pair in pairwise(figures)]
-    if set(steps) == {1} or (
-        named([cell for cell, _ in odd], wanted) and min(steps, default=1) > 0
-    ):
+    if _is_series(figures) and not any(cell in each.values for cell, each in words):
         return False
-    return sum(fits) > (0 if figures else 1)
+    return sum(each.fit(cell) for cell, each in cells) > (0 if figures else 1)
 
 
-def _step(first: str, second: str) -> float:
-    try:
-        return float(second) - float(first)
-    except ValueError:
-        return 0.5 if second > first else 0  # Dates, which rise by no whole step.
+def _is_series(figures: Sequence[str]) -> bool:
+    """Whether they go in even steps, as years, wavelengths and a DataFrame's 0, 1, 2 do."""
+    if not all(map(str.isdecimal, figures)):
+        return False
+    steps = [second - first for first, second in pairwise(map(int, figures))]
+    return len(set(steps)) == 1 and (steps[0] == 1 or (len(steps) > 1 and steps[0] != 0))

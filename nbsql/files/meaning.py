@@ -95,7 +95,11 @@ def _are_measures(cells: Survey) -> bool:
     for group in measures.groups:
         units[group.form.unit] += group.n
     share = max(units.values(), default=0) / cells.present.n
-    return share == 1 or (share >= _MOSTLY and measures.distinct > _FEW_NUMBERS)
+    if measures.distinct > _FEW_NUMBERS:
+        return share >= _MOSTLY
+    # A few that recur, and are written as one word, are names: 5a and 6a, 2wd and 4wd.
+    are_names = 2 * measures.distinct <= measures.n and all(map(str.isalnum, measures.spellings))
+    return share == 1 and not are_names
 
 
 def are_codes(cells: Survey) -> bool:

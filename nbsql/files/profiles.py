@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Literal
 
 Rows = Sequence[Sequence[str]]
+Holds = Literal["figures", "categories", "sentences", "other"]
 
 # Loose on purpose: any amount, date or time. What a cell is worth is decided later.
 _FIGURE = re.compile(r"\W*\d[\d\W]*(?:[eE][-+]?\d+|[kKM]|bn|T[\d\W]+Z?)?")
@@ -21,9 +22,12 @@ def is_figure(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class Profile:
-    holds: Literal["figures", "categories", "sentences", "other"]
+    holds: Holds
     """A column of ticks, of names, or of nothing is `other`."""
+    cells: Counter[str]
+    """Those that are not blank."""
     values: Counter[str]
+    """Those that are no markers either."""
     markers: Collection[str]
     usually_filled: bool
 
@@ -44,13 +48,14 @@ def profiles(rows: Rows, width: int, markers: Collection[str]) -> list[Profile]:
 
 
 def _profile(cells: Sequence[str], markers: Collection[str]) -> Profile:
-    filled = [cell for cell in map(str.strip, cells) if cell]
-    values = Counter(cell for cell in filled if cell not in markers)
-    rest, size = (values, markers, len(filled) > 0.6 * len(cells)), values.total()
+    filled = Counter(filter(None, map(str.strip, cells)))
+    values = Counter({cell: n for cell, n in filled.items() if cell not in markers})
+    size, usually_filled = values.total(), filled.total() > 0.6 * len(cells)
+    holds: Holds = "other"
     if sum(n for cell, n in values.items() if is_figure(cell)) >= max(2, 0.7 * size):
-        return Profile("figures", *rest)
-    if 1 < len(values) <= size / 2:
-        return Profile("categories", *rest)
-    if sum(len(cell.split()) >= _SENTENCE for cell in values) > max(1, len(values) / 2):
-        return Profile("sentences", *rest)
-    return Profile("other", *rest)
+        holds = "figures"
+    elif 1 < len(values) <= size / 2:
+        holds = "categories"
+    elif sum(len(cell.split()) >= _SENTENCE for cell in values) > max(1, len(values) / 2):
+        holds = "sentences"
+    return Profile(holds, filled, values, markers, usually_filled)

@@ -80,18 +80,20 @@ class _Judge:
 
     def _stands_out(self, sort: _Sort, cells: list[str]) -> bool:
         """Whether the label and its place leave no doubt, whatever the numbers."""
-        if _is(_PLAIN, sort) and sort.alone:
-            return True
         words = [
             at
             for at, cell in enumerate(cells)
             if any(map(str.isalpha, cell)) and not is_figure(cell)
         ]
+        rows = self.sorts.get(sort, [])
+        if _is(_PLAIN, sort) and sort.alone:
+            # Surgeons call a resection subtotal.
+            return (sort.has_gaps or len(words) == 1) and 1 not in np.diff(rows[:_JUDGED_ROWS])
         is_also_data = sort.has_gaps and sort._replace(has_gaps=False) in self.sorts
         if not sort.keyword or len(words) != 1 or is_also_data or not any(map(is_figure, cells)):
             return False
         emptied = len(set(self.worded) - set(words)) if sort.has_gaps else 0
-        is_last = self.end > 2 and self.sorts[sort] == [self.end - 1]
+        is_last = self.end > 2 and rows == [self.end - 1]
         among_figures = self.columns[words[0]].holds == "figures"
         return (
             among_figures
@@ -182,13 +184,14 @@ def _numbers(grid: Grid, column: int, profile: Profile) -> Numbers:
 
 def _sums_up(figure: float, terms: Numbers, sort: _Sort) -> bool:
     terms = terms[~np.isnan(terms)]
-    if not _is(_MEANS, sort):
-        enough = np.count_nonzero(terms) >= (2 if sort.keyword else 3)
-        return bool(enough and abs(terms.sum() - figure) <= 1e-6 * abs(figure))
-    if len(terms) < 3:
-        return False
-    # As rounded for show. A whole number must be near, or any middling row would pass.
-    decimals = len(f"{figure:.8f}".rstrip("0").partition(".")[2])
-    slack = min(0.51 * 10.0**-decimals, 0.02 * abs(figure) + 0.051 * bool(decimals))
-    mean = np.median(terms) if sort.keyword == "median" else terms.mean()
-    return bool(abs(mean - figure) <= slack)
+    # What is shown has been rounded, to this step.
+    step = 10.0 ** -len(f"{figure:.8f}".rstrip("0").partition(".")[2])
+    if _is(_MEANS, sort):
+        if len(terms) < 3:
+            return False
+        mean = np.median(terms) if sort.keyword == "median" else terms.mean()
+        # A whole number must be near, or any middling row would pass.
+        return bool(abs(mean - figure) <= min(0.51 * step, 0.02 * abs(figure) + 0.051 * (step < 1)))
+    slack = min(step * np.sqrt(len(terms)), 0.005 * abs(figure)) if sort.keyword else 0
+    enough = np.count_nonzero(terms) >= (2 if sort.keyword else 3)
+    return bool(enough and abs(terms.sum() - figure) <= slack + 1e-6 * abs(figure))

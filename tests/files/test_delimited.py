@@ -188,3 +188,16 @@ def test_a_document_of_a_million_words(read, quote, space, after):
     cells = ["short", f"word{space}" * 1_000_000, *after]
     lines = "".join(f"{quote}{cell}{quote},1\n" for cell in cells)
     assert list(map(len, read("a,b\n" + lines)["a"])) == list(map(len, cells))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '18.5   8  1\t"a b"\n9.25   6  2\t"c"\n',
+        '   18.5  8   1 "a b" \n   9.25  6   2 c \n',
+        '18.5\t8\t\t1\t"a b"\n9.25\t6\t2\tc\n',
+    ],
+)
+def test_any_run_of_spaces_and_tabs_may_set_columns_apart(read, rows):
+    columns = list(read(rows, header_row=0).values())
+    assert columns == [[18.5, 9.25], [8, 6], [1, 2], ["a b", "c"]]

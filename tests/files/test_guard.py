@@ -198,3 +198,15 @@ def test_a_full_disk_leaves_no_file(model, tmp_path, monkeypatch, name):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("own", ["reason_for_override", "confidence_note"])
+def test_predictions_with_a_column_of_the_users_are_theirs(own):
+    Path("out.csv").write_text(f"a,predicted,p_no,p_yes,{own}\nx,no,0.75,0.25,mine\n")
+    with pytest.raises(FileError, match="is not a table of predictions"):
+        check_target("out.csv", PREDICTIONS)
+
+
+def test_a_name_that_is_too_long_is_refused():
+    with pytest.raises(FileError, match="Cannot write"):
+        check_target("x" * 5000 + ".csv", PREDICTIONS)

@@ -300,3 +300,8 @@ def test_dates_of_no_known_order_are_refused_only_if_they_are_used(column, read)
 )
 def test_a_time_of_day_is_kept(column, cell):
     assert column(cell, "") == [datetime.datetime(2024, 1, 31, 21, 5), None]
+
+
+@pytest.mark.parametrize("cells", [("5a", "6a"), ("2wd", "4wd"), ("20s", "30s"), ("3g", "4g")])
+def test_a_few_recurring_numbers_with_letters_attached_are_names(column, cells):
+    assert column(*cells * 2) == [*cells * 2]

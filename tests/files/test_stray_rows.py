@@ -153,3 +153,56 @@ def test_texts_are_not_taken_for_names(read):
 @pytest.mark.parametrize("names", ["0,1,2,3", "2019,smokes,2020,y", "400,,450,y"])
 def test_numbers_may_be_names(read, names):
     assert len(read(f"{names}\n{ANSWERS}", roles={names[-1]: "target"})[names[-1]]) == 12
+
+
+@pytest.mark.parametrize("names", ["2021,smokes,2019,y", "1.1,1.10,1.2,y", "1/31/20,a,10/1/20,y"])
+def test_a_target_that_its_column_does_not_hold_shows_the_header(read, names):
+    assert len(read(f"{names}\n{ANSWERS}", roles={"y": "target"})["y"]) == 12
+
+
+def test_numbers_that_rise_beside_a_class_are_data(read):
+    with pytest.raises(FileError, match="looks like data"):
+        read("1,2,3,a\n" + "4,2,1,a\n5,1,2,b\n" * 5)
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        (",Rome,vet,maybe", "31,Oslo,cook,yes\n45,Bern,smith,no\n"),
+        ("none,none,none,rare", "p,r,t,yes\nq,s,u,no\n"),
+        ("-,-,-,-", "+,-,+,+\n-,+,-,-\n"),
+    ],
+)
+def test_a_first_row_of_rare_categories_is_data(read, first, rest):
+    assert len(read(f"a,b,c,y\n{first}\n{rest * 6}")["y"]) == 13
+
+
+def test_questions_below_the_names_are_skipped_where_no_column_has_numbers(read):
+    assert len(read("Q1,Q2\nYour pet?,Would you buy?\n" + "cat,yes\ndog,no\n" * 4)["Q2"]) == 8
+
+
+def test_parts_that_several_questions_have_are_named_after_their_question(read):
+    rows = "id,Shop,,Site,\n,Response,Other,Response,Other\n" + "7,a,x,c,x\n8,b,z,d,z\n" * 3
+    assert list(read(rows)) == ["id", "Shop", "Shop: Other", "Site", "Site: Other"]
+
+
+@pytest.mark.parametrize(
+    "rows", ["Subtotal,61,a\nPartial,47,b\nTotal,52,a\n", "Subtotal,61,1\nSubtotal,47,0\nNo,5,1\n"]
+)
+def test_subtotal_may_be_a_category(read, rows):
+    assert len(read("resection,age,y\n" + rows * 4)["y"]) == 12
+
+
+def test_a_total_of_figures_that_were_rounded_is_found(read):
+    with pytest.raises(FileError, match="line 5: 'Total costs'"):
+        read("item,cost,y\nRent,412,1\nPay,1290,0\nFuel,333,1\nTotal costs,2036,2\nTax,80,0\n")
+
+
+def test_a_title_above_rows_with_no_header_is_skipped(read):
+    assert read("|sample of people who were made up\n25, Private, a\n38, State, b\n", header_row=0)[
+        "column0"
+    ] == [
+        25,
+        38,
+    ]
+    assert "row 2" in read.table.notes[0]
