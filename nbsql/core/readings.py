@@ -9,7 +9,7 @@ from nbsql.errors import NbsqlError
 
 ReadingKind = Literal["number", "text", "boolean", "tick", "date"]
 
-NUMBER_ROLES = ("numeric", "binned", "weight")
+NUMBER_ROLES = ("numeric", "weight")
 
 # Stored readings leave this list out, so a change to it is a change of the model format.
 USUAL_MISSING = ("NA", "N/A", "n/a", "N/a", "#N/A", "NULL", "null", "Null", "NaN", "nan")

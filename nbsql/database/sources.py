@@ -18,11 +18,13 @@ from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError
 from nbsql.files import SUFFIXES, DatabaseTable, Reading, ReadOptions, Table, open_table
 from nbsql.files.frames import is_instance
+from nbsql.kinds import KINDS
 
 Known = Mapping[str, tuple[str, ...]]
 
 _QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
 _ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
+_KIND_ROLES = {kind.name: _ROLES[kind.read_as] for kind in KINDS if kind.read_as}
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Data:
                 con,
                 rows,
                 read,
-                roles=roles,
+                roles=_as_read(roles),
                 features=features,
                 readings=readings,
                 inputs=inputs,
@@ -92,7 +94,15 @@ class Data:
 def trained_readings(roles: Mapping[str, str], stored: Mapping[str, Reading]) -> dict[str, Reading]:
     """A reading for each column in `roles`: the stored one, or else that of a model made in SQL."""
     known = {name_key(name): reading for name, reading in stored.items()}
-    return {name: known.get(name_key(name), Reading.for_kind(role)) for name, role in roles.items()}
+    return {
+        name: known.get(name_key(name), Reading.for_kind(role))
+        for name, role in _as_read(roles).items()
+    }
+
+
+def _as_read(roles: Mapping[str, str]) -> dict[str, str]:
+    """The roles as reading knows them, to which a binned column is numeric."""
+    return {name: _KIND_ROLES.get(role, role) for name, role in roles.items()}
 
 
 def known_values(tables: DerivedTables) -> Known:

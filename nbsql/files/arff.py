@@ -25,13 +25,14 @@ def read_arff(scratch: Scratch, label: str, path: Path) -> Source:
     size = 2 * len(names) * sum(1 for _ in lines_of(label, path))
     limits.check_unpacked(label, size, path.stat().st_size, limits.TEXT_BYTES)
     grid = grid_of(scratch, _rows(label, lines, len(names), nominal), len(names))
-    view, arrays = grid.view(range(len(names)), ())
 
     def place(row: int, column: int) -> str:
         _attributes(label, lines := _lines(label, path))
         return f"line {next(islice(lines, row, None))[0]}"
 
-    return Source(label, view, names, place, categories=nominal, delimiter=",", arrays=arrays)
+    return Source(
+        label, grid.cells(range(len(names))), names, place, categories=nominal, delimiter=","
+    )
 
 
 def _lines(label: str, path: Path) -> Lines:

@@ -8,7 +8,7 @@ import duckdb
 
 from nbsql.engine.quoting import literal
 from nbsql.files.copying import copy_in_order
-from nbsql.files.likeness import OutputColumn, decimal_mark, matches, output_columns
+from nbsql.files.likeness import OutputColumn, decimal_mark, output_columns
 from nbsql.files.table import Table
 
 # What a spreadsheet would calculate, unless it is a signed number or signs alone.
@@ -52,9 +52,13 @@ def write_delimited(
 def _inert(text: str, column: OutputColumn, like: Table | None) -> str:
     """Put an apostrophe before text that would be a formula which the input did not have."""
     if column.position is None:
-        is_formula = f"{matches(text, _FORMULA)} AND NOT {matches(text, _HARMLESS)}"
+        is_formula = f"{_matches(text, _FORMULA)} AND NOT {_matches(text, _HARMLESS)}"
     elif like and like.source.sheet:
-        is_formula = matches(text, _CALL)
+        is_formula = _matches(text, _CALL)
     else:
         return text
     return f"""CASE WHEN {is_formula} THEN {literal("'")} || {text} ELSE {text} END"""
+
+
+def _matches(text: str, pattern: str) -> str:
+    return f"regexp_full_match({text}, {literal(pattern)})"

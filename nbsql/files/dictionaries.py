@@ -1,8 +1,9 @@
 """Text columns as dictionaries, so that the survey and training each look at a value once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from nbsql.files.scratch import Scratch
 # Below this many rows, neither threads nor codes repay the time that it takes to set them up.
 _MANY_ROWS = 20_000
 _MOST_MEMBERS = 1000
-_SAMPLE = 2000
+_CELLS_A_BATCH = 2_000_000
 
 
 def encoded(columns: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.Array | pa.ChunkedArray]:
@@ -24,10 +25,16 @@ def encoded(columns: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.Array | pa
         return list(pool.map(_encoded, columns))
 
 
+def encoded_batches(texts: duckdb.DuckDBPyRelation) -> Iterator[list[pa.Array]]:
+    """A relation's columns, `encoded`, in bounded memory."""
+    rows = min(_CELLS_A_BATCH // len(texts.columns), 100_000)
+    return (encoded(batch.columns) for batch in texts.to_arrow_reader(rows))
+
+
 def _encoded(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if column.type not in (pa.string(), pa.large_string()):
         return column
-    if len(column) > _SAMPLE and len(pc.unique(column[:_SAMPLE])) > 0.9 * _SAMPLE:
+    if len(column) > _MANY_ROWS and len(pc.unique(column[:_MANY_ROWS])) > 0.9 * _MANY_ROWS:
         return column
     return whole(pc.dictionary_encode(column))
 

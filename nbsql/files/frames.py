@@ -36,13 +36,13 @@ def read_frame(scratch: Scratch, data: Any) -> Source:
     if isinstance(data, duckdb.DuckDBPyRelation):
         return _read_relation(scratch, data)
     if is_instance(data, "pandas", "DataFrame"):
-        return _read_pandas(scratch, data)
+        return _read_pandas(data)
     if is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
     if hasattr(data, "__arrow_c_stream__"):
         # A Series or an array has this too, and is refused below.
         with suppress(pa.ArrowInvalid):
-            return _read_arrow(scratch, pa.RecordBatchReader.from_stream(data).read_all())
+            return _read_arrow(pa.RecordBatchReader.from_stream(data).read_all())
     raise NbsqlError(
         f"Cannot read a {type(data).__name__} as a table. "
         "Pass a file path, a DataFrame, an Arrow table or a DuckDB relation."
@@ -76,9 +76,9 @@ def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Sourc
     return Source(label, view, headers, categories=categories)
 
 
-def _read_pandas(scratch: Scratch, frame: Any) -> Source:
+def _read_pandas(frame: Any) -> Source:
     columns = [column for _, column in frame.items()]
-    source = _read_arrays(scratch, list(map(str, frame.columns)), list(map(as_array, columns)))
+    source = _read_arrays(list(map(str, frame.columns)), list(map(as_array, columns)))
     categories = {
         index: tuple(map(str, column.cat.categories))
         for index, column in enumerate(columns)
@@ -99,21 +99,21 @@ def as_array(column: Any) -> Any:
     return pa.array([str(value) for value in column], pa.string(), mask=gaps)
 
 
-def _read_arrow(scratch: Scratch, table: pa.Table) -> Source:
+def _read_arrow(table: pa.Table) -> Source:
     """An ordered dictionary, which is how a Polars Enum comes, declares its categories."""
     categories = {
         index: tuple(map(str, whole(column).dictionary.to_pylist()))
         for index, column in enumerate(table.columns)
         if pa.types.is_dictionary(column.type) and column.type.ordered
     }
-    return replace(_read_arrays(scratch, table.column_names, table.columns), categories=categories)
+    return replace(_read_arrays(table.column_names, table.columns), categories=categories)
 
 
-def _read_arrays(scratch: Scratch, headers: list[str], columns: list[Any]) -> Source:
+def _read_arrays(headers: list[str], columns: list[Any]) -> Source:
     if not columns:
         raise NbsqlError("The table has no columns.")
     arrays = pa.table(list(map(_supported, columns)), [f"c{at}" for at in range(len(columns))])
-    return Source("The table", scratch.register(arrays), tuple(headers), arrays=arrays)
+    return Source("The table", arrays, tuple(headers))
 
 
 def _supported(column: Any) -> Any:

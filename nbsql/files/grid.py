@@ -54,14 +54,14 @@ class Grid:
             found[row] = ["" if cell is None else str(cell).strip() for cell in cells.values()]
         return found
 
-    def view(self, columns: Iterable[int], without: Collection[int]) -> tuple[str, pa.Table | None]:
-        """A view of these columns without those rows, and its cells if they are in memory."""
+    def cells(self, columns: Iterable[int], without: Collection[int] = ()) -> str | pa.Table:
+        """These columns without those rows, as a `Source` holds them."""
         names = [f"c{column}" for column in columns]
         if self._table is None:
             kept = f"WHERE file_row_number NOT IN {list(without)}" if without else ""
             rows = scan("read_parquet", self._path)
-            return self._scratch.view(f"SELECT {', '.join(names)} FROM {rows} {kept}"), None
+            return self._scratch.view(f"SELECT {', '.join(names)} FROM {rows} {kept}")
         table = self._table.select(names)
         if without:
             table = table.filter(to_arrow(~np.isin(np.arange(self.height), list(without))))
-        return self._scratch.register(table), table
+        return table

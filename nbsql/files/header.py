@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise, takewhile
 from statistics import mode
 
 from nbsql.core.readings import USUAL_MISSING
@@ -74,11 +74,13 @@ def _completed(top: Sequence[str], lower: Sequence[str]) -> list[str]:
     """The names. A survey heads the first of a question's columns, and names the others below."""
     lower = [*lower, *[""] * len(top)][: len(top)]
     uses = Counter(map(name_key, [*top, *lower]))
-    questions = accumulate(top, lambda before, name: name.strip() or before)
-    names = []
-    for name, part, question in zip(top, lower, questions, strict=True):
-        is_shared = part.strip() and uses[name_key(part)] > 1
-        names.append(name if name.strip() else f"{question}: {part}" if is_shared else part)
+    names, question = [], ""
+    for name, part in zip(top, lower, strict=True):
+        if name.strip():
+            names.append(question := name)
+        else:
+            is_shared = part.strip() and uses[name_key(part)] > 1
+            names.append(f"{question}: {part}" if is_shared else part)
     return names
 
 

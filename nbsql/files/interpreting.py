@@ -10,14 +10,12 @@ from nbsql.files import cleaning
 from nbsql.files.amounts import check_units, format_unit, number_meaning, shared_mark
 from nbsql.files.column import SourceColumn
 from nbsql.files.dates import date_meaning
-from nbsql.files.dictionaries import encoded
+from nbsql.files.dictionaries import encoded_batches
 from nbsql.files.joining import joint_reading, known_cells, reopened
 from nbsql.files.meaning import Meaning, is_tick, label_meaning, text_kind
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
 from nbsql.files.survey import Markers, Survey, survey
-
-_CELLS_A_BATCH = 2_000_000
 
 
 def interpret(
@@ -96,9 +94,7 @@ def _batches(scratch: Scratch, columns: Sequence[SourceColumn]) -> Iterator[list
         yield [arrays[column.position] for column in columns]
         return
     texts = ", ".join(f"{column.text} AS c{column.position}" for column in columns)
-    rows = min(_CELLS_A_BATCH // len(columns), 100_000)
-    for batch in scratch.con.sql(f"SELECT {texts} FROM {columns[0].raw}").to_arrow_reader(rows):
-        yield encoded(batch.columns)
+    yield from encoded_batches(scratch.con.sql(f"SELECT {texts} FROM {columns[0].raw}"))
 
 
 def _text_meaning(

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import duckdb
 
-from nbsql.engine.quoting import identifier, literal
+from nbsql.engine.quoting import identifier
+from nbsql.files.dictionaries import encoded_batches
+from nbsql.files.survey import survey
 from nbsql.files.table import Table
 
 
@@ -41,10 +43,6 @@ def output_columns(
     ]
 
 
-def matches(cell: str, pattern: str) -> str:
-    return f"regexp_full_match({cell}, {literal(pattern)})"
-
-
 def decimal_mark(like: Table | None) -> str:
     if like is None:
         return "."
@@ -54,27 +52,23 @@ def decimal_mark(like: Table | None) -> str:
 def number_types(
     con: duckdb.DuckDBPyConnection, like: Table | None, markers: tuple[str, ...] = ()
 ) -> dict[str, str]:
-    """BIGINT or DOUBLE for each column of a CSV input that is plain numbers, gaps aside.
+    """BIGINT or DOUBLE for each column of a CSV input that is plain numbers or empty.
 
-    CSV has no types, so these lose nothing as numbers. A column with a code in it stays text.
+    CSV has no types, so these lose nothing as numbers. A column with a code in it stays text,
+    and so does one with a written gap, unless `markers` are given.
     """
     if like is None or like.source.delimiter is None:
         return {}
+    mark, raw, arrays = decimal_mark(like), con.sql(f"FROM {like.raw}"), like.source.arrays
     # Where the mark is a guess, three digits after it could be thousands.
-    unsure = like.decimal is None and like.source.delimiter not in (",", "")
-    digits = r"(?:\d\d?|\d{4,17})" if unsure else r"\d{1,17}"
-    whole = r"-?(?:0|[1-9]\d{0,14})"
-    names = con.sql(f"FROM {like.raw}").columns
-    fraction = f"{whole}[{decimal_mark(like)}]{digits}"
-    gaps = f"{literal(['', '?', *markers] if markers else [])}::VARCHAR[]"
-    # The three type names sort from the narrowest to the widest.
-    widest = ", ".join(
-        f"max(CASE WHEN {cell} IS NULL THEN NULL WHEN {matches(cell, whole)} THEN 'BIGINT' "
-        f"WHEN {matches(cell, fraction)} THEN 'DOUBLE' "
-        f"WHEN NOT list_contains({gaps}, trim({cell})) THEN 'VARCHAR' END)"
-        for cell in map(identifier, names)
-    )
-    [types] = con.sql(f"SELECT {widest} FROM {like.raw}").fetchall()
-    return {
-        name: kind for name, kind in zip(names, types, strict=True) if kind not in (None, "VARCHAR")
-    }
+    is_sure = like.decimal is not None or like.source.delimiter in (",", "")
+    allowed = {("", ""), (mark, ""), ("", mark if is_sure else "")}
+    batches = encoded_batches(raw) if arrays is None else [arrays.columns]
+    types = {}
+    for name, cells in zip(raw.columns, survey(batches, [markers] * len(raw.columns)), strict=True):
+        forms = cells.present.forms
+        marks = {(form.mark, form.doubt) for form in forms}
+        is_plain = all(form.shape == "number" and form.plain for form in forms) and marks <= allowed
+        if forms and is_plain and (markers or not cells.gaps.examples):
+            types[name] = "BIGINT" if marks == {("", "")} else "DOUBLE"
+    return types

@@ -48,9 +48,6 @@ class Scratch(ExitStack):
         copy_in_order(self.con, query, path, f"FORMAT parquet, {quickly}")
         return path
 
-    def count(self, table: str) -> int:
-        return int(self.con.sql(f"SELECT count(*) FROM {table}").fetchall()[0][0])
-
     def _name(self) -> str:
         name = f"nbsql_{uuid4().hex}"
         self.callback(self._drop, name)

@@ -1,42 +1,40 @@
 """Write rows to one xlsx sheet, in constant memory. No text becomes a formula.
 
-The XML is written here, each distinct cell of a batch once: XlsxWriter takes many times as long.
+XlsxWriter makes the workbook around the rows. Their XML is written here, each distinct cell of a
+batch once, which is many times as quick.
 """
 
 import math
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from html import escape
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pyarrow.parquet as pq
+import xlsxwriter
 
 from nbsql.core.readings import USUAL_MISSING
 from nbsql.errors import FileError
-from nbsql.files import limits, sheet_parts
+from nbsql.files import limits
 from nbsql.files.likeness import OutputColumn, decimal_mark, number_types, output_columns
 from nbsql.files.scratch import Scratch
 from nbsql.files.sheet_markup import column_letters
 from nbsql.files.source import SheetColumn
 from nbsql.files.table import Table
 
-# The endings of the types that a cell can hold, and that Parquet hands on as they are.
-_NATIVE = (
-    "boolean",
-    "tinyint",
-    "smallint",
-    "integer",
-    "bigint",
-    "float",
-    "double",
-    "decimal",
-    "date",
-    "time",
-)
+Styles = dict[str, int]
+"""The style of each number format, numbered as they come, after the plain style and the bold."""
+
+_BOLD = 1
+_SHEET = "xl/worksheets/sheet1.xml"
+# The types that a cell can hold, and that Parquet hands on as they are.
+_NATIVE = re.compile("boolean|u?(?:(?:tiny|small|big)int|integer)|float|double|decimal|date|time")
 _TIMESTAMPS = ("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns")
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
@@ -72,13 +70,41 @@ def write_sheet(scratch: Scratch, rows: str, path: Path, like: Table | None) -> 
         )
         for column in columns
     ]
-    formats = sheet_parts.Formats()
-    with (sheet := scratch.path()).open("w", encoding="utf-8", newline="") as xml:
-        xml.writelines(_sheet(cells, [each.header for each in columns], origins, formats))
-    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as book:
-        for name, part in sheet_parts.around(formats).items():
-            book.writestr(name, part)
-        book.write(sheet, sheet_parts.SHEET)
+    headers = [column.header for column in columns]
+    styles: Styles = {}
+    with (xml := scratch.path()).open("w", encoding="utf-8", newline="") as file:
+        file.writelines(_rows(cells, headers, origins, styles))
+    frame = _frame(_widths(cells, headers), cells.metadata.num_rows, styles)
+    with ZipFile(frame) as parts, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as book:
+        for name in parts.namelist():
+            if name != _SHEET:
+                book.writestr(name, parts.read(name))
+        opening, closing = re.split(rb"(?<=<sheetData>).*(?=</sheetData>)", parts.read(_SHEET))
+        is_huge = xml.stat().st_size > 1 << 30
+        with book.open(_SHEET, "w", force_zip64=is_huge) as sheet, xml.open("rb") as written:
+            sheet.write(opening)
+            shutil.copyfileobj(written, sheet)
+            sheet.write(closing)
+
+
+def _frame(widths: Sequence[int], height: int, styles: Styles) -> BytesIO:
+    """A workbook of that size, with a frozen first row. Its cells only put the styles in order."""
+    with xlsxwriter.Workbook(frame := BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for at, width in enumerate(widths):
+            sheet.set_column(at, at, min(max(width + 3, 12), 60))
+        sheet.write_number(height, len(widths) - 1, 0)  # The last cell, for the sheet's dimension.
+        looks = [{"bold": True}, *({"num_format": code} for code in styles)]
+        for at, look in enumerate(looks):
+            sheet.write_blank(*divmod(at, len(widths)), None, book.add_format(look))
+    return frame
+
+
+def _widths(cells: pq.ParquetFile, headers: Sequence[str]) -> list[int]:
+    first = next(cells.iter_batches(_MEASURED_ROWS), None)
+    rows = [row.values() for row in first.to_pylist()] if first else []
+    return [max(len(str(cell)) for cell in column) for column in zip(headers, *rows, strict=True)]
 
 
 def _held(column: OutputColumn) -> str:
@@ -86,50 +112,41 @@ def _held(column: OutputColumn) -> str:
         return f"epoch({column.cell}) / 86400"
     if column.type in _TIMESTAMPS:
         return f"{column.cell}::TIMESTAMP"
-    return column.cell if column.type.endswith(_NATIVE) else f"{column.cell}::VARCHAR"
+    return column.cell if _NATIVE.fullmatch(column.type) else f"{column.cell}::VARCHAR"
 
 
-def _sheet(
+def _rows(
     cells: pq.ParquetFile,
     headers: Sequence[str],
     origins: Sequence[SheetColumn],
-    formats: sheet_parts.Formats,
+    styles: Styles,
 ) -> Iterator[str]:
-    widths = [len(header) for header in headers]
-    if first := next(cells.iter_batches(_MEASURED_ROWS), None):
-        widths = [
-            max(width, *(len(str(each)) for each in column.to_pylist()))
-            for width, column in zip(widths, first, strict=True)
-        ]
-    yield sheet_parts.opening(
-        [min(max(width + 3, 12), 60) for width in widths], cells.metadata.num_rows + 1
-    )
     places = "".join(f'<c r="{column_letters(at)}{{0}}"{{{at + 1}}}' for at in range(len(headers)))
     row = f'<row r="{{0}}">{places}</row>'.format
-    yield row(1, *(f' s="{sheet_parts.BOLD}"{_text(header)}' for header in headers))
+    yield row(1, *(f' s="{_BOLD}"{_text(header)}' for header in headers))
     down = 2
     for batch in cells.iter_batches(max(_BATCH_CELLS // len(headers), 1)):
         written = []
         for column, origin in zip(batch, origins, strict=True):
             values = column.to_pylist()
-            known = {each: _cell(*_restored(each, origin), formats) for each in set(values)}
+            known = {each: _cell(*_restored(each, origin), styles) for each in set(values)}
             written.append(map(known.__getitem__, values))
         yield "".join(map(row, map(str, range(down, down := down + len(batch))), *written))
-    yield sheet_parts.CLOSING
 
 
 def _restored(value: object, column: SheetColumn) -> tuple[object, str]:
     """The value and number format that a cell had in the input."""
     if not isinstance(value, str):
         return value, column.number_format
-    if column.decimal and value[-1:].isdigit():
+    if column.decimal and value.rstrip()[-1:].isdigit():
         decimals = value.partition(column.decimal)[2]
-        shown = "0." + "0" * len(decimals) if decimals.endswith("0") else "General"
+        is_padded = decimals.endswith("0") and decimals.isdigit()
+        shown = "0." + "0" * len(decimals) if is_padded else "General"
         return float(value.replace(",", ".")), shown
     return column.cells.get(value, (value, "General"))
 
 
-def _cell(value: Any, number_format: str, formats: sheet_parts.Formats) -> str:
+def _cell(value: Any, number_format: str, styles: Styles) -> str:
     """A cell's XML, from after its address."""
     if value is None:
         return "/>"
@@ -140,8 +157,9 @@ def _cell(value: Any, number_format: str, formats: sheet_parts.Formats) -> str:
         value = days
     if not _is_sheet_number(value):
         return _text(str(value))
-    style = "" if number_format == "General" else f' s="{formats.style(number_format)}"'
-    return f"{style}><v>{value}</v></c>"
+    if number_format.lower() == "general":
+        return f"><v>{value}</v></c>"
+    return f' s="{styles.setdefault(number_format, _BOLD + 1 + len(styles))}"><v>{value}</v></c>'
 
 
 def _days(value: date | time | timedelta) -> float | None:

@@ -21,11 +21,11 @@ class SheetColumn:
 class Source:
     label: str
     """What messages call it."""
-    view: str
-    """The cells below the header, in order. Columns are taken by position."""
+    cells: str | pa.Table
+    """Those below the header, in order: a view, or in memory. Columns are taken by position."""
     headers: tuple[str, ...]
     place: Callable[[int, int], str] = lambda row, column: f"row {row + 1}"
-    """Where a user finds a cell, given its row and column in the view, from 0."""
+    """Where a user finds a cell, given its row and column among the cells, from 0."""
     notes: tuple[str, ...] = ()
     faults: Mapping[int, str] = field(default_factory=dict)
     """Why a column cannot be used. It matters only if the column is needed."""
@@ -37,8 +37,10 @@ class Source:
     """Of a workbook."""
     needs_bom: bool = False
     """Its user's spreadsheet would misread UTF-8 that has no byte-order mark."""
-    arrays: pa.Table | None = None
-    """The cells of `view`, if they are in memory."""
+
+    @property
+    def arrays(self) -> pa.Table | None:
+        return None if isinstance(self.cells, str) else self.cells
 
     @property
     def is_grid(self) -> bool:

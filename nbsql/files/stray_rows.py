@@ -7,6 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.engine.arrays import strings
 from nbsql.errors import FileError
 from nbsql.files.grid import Grid
 from nbsql.files.header import PREAMBLE_ROWS, Head, filled
@@ -17,7 +18,7 @@ from nbsql.files.totals import find_totals
 
 
 def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions) -> Source:
-    """Give the source of a grid its view. Stray rows are refused, unless an option settles them."""
+    """Give the source the grid's cells. Stray rows are refused, unless an option settles them."""
     end = max(grid.height - (options.footer or 0), 0)
     left_out = set(range(end, grid.height))
     strays: dict[int, str] = {}
@@ -34,11 +35,9 @@ def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions)
         left_out |= set(strays)
         notes += (f"Left out {len(strays):,} row(s) of totals, notes or column names.",)
     used = [at for at, name in enumerate(head.names) if name.strip() or _has_cells(grid, at)]
-    view, arrays = grid.view(used, left_out)
     return replace(
         source,
-        view=view,
-        arrays=arrays,
+        cells=grid.cells(used, left_out),
         headers=tuple(head.names[at] for at in used),
         place=_renumbered(source.place, sorted(left_out), used),
         notes=notes,
@@ -94,22 +93,21 @@ def _is_remark(cell: str, column: Profile) -> bool:
     return is_phrase and column.holds == "categories"
 
 
-def _repeated_headers(grid: Grid, head: Head) -> list[int]:
+def _repeated_headers(grid: Grid, head: Head) -> set[int]:
     names = {at: name.strip() for at, name in enumerate(head.names) if name.strip()}
     # Not a column of ticks that spell their heading.
     telling = [at for at, name in names.items() if name not in head.profiles[at].values]
     if len(names) < 2 or not telling:
-        return []
-    compared = [*telling, *(at for at in names if at not in telling)][:2]
-    rows: list[int] = []
-    for start, piece in grid.pieces(compared):
-        alike = None
-        for at in compared:
-            cells = piece[f"c{at}"].cast(pa.string())
-            if not pc.any(pc.match_substring(cells, names[at])).as_py():
-                break
-            same = pc.match_substring_regex(cells, rf"^\x{{FEFF}}?\s*\Q{names[at]}\E\s*$")
-            alike = same if alike is None else pc.and_(alike, same)
-        else:
-            rows += [start + row for row in pc.indices_nonzero(alike).to_pylist()]
+        return set()
+    first, second = [*telling, *(at for at in names if at not in telling)][:2]
+    rows = _rows_holding(grid, first, names[first])
+    return rows and rows & _rows_holding(grid, second, names[second])
+
+
+def _rows_holding(grid: Grid, column: int, name: str) -> set[int]:
+    """A file that was joined to another may have brought its byte-order mark."""
+    rows: set[int] = set()
+    for start, piece in grid.pieces([column]):
+        same = pc.equal(pc.utf8_trim(piece[0].cast(pa.string()), "\ufeff \t"), strings([name])[0])
+        rows.update(start + row for row in pc.indices_nonzero(same).to_pylist())
     return rows

@@ -60,7 +60,8 @@ def open_table(
 ) -> Iterator[Table]:
     """Open a path, `-`, DataFrame, Arrow table, relation or `DatabaseTable`.
 
-    `roles` says what the user called a column: a kind of feature, ignored, target or weight.
+    `roles` says what the user called a column: categorical, numeric, text, date, ignored, target
+    or weight.
     Given `features` or `readings`, only the columns named there or in `roles` are interpreted;
     the others pass through as they are. A named column that is absent is left out. `inputs` has
     the training ranges, by which a number on the wrong scale is refused. A column in `known` is
@@ -105,11 +106,11 @@ def _columns(
     inputs: Iterable[Input],
 ) -> list[SourceColumn]:
     headers = distinct_headers(source.headers)
-    if source.arrays is None:
-        raw = scratch.view(f"FROM {source.view} AS cells({', '.join(map(identifier, headers))})")
+    if isinstance(source.cells, str):
+        raw = scratch.view(f"FROM {source.cells} AS cells({', '.join(map(identifier, headers))})")
     else:
-        source = replace(source, arrays=pa.table(encoded(source.arrays.columns), headers))
-        raw = scratch.register(source.arrays)
+        source = replace(source, cells=pa.table(encoded(source.cells.columns), headers))
+        raw = scratch.register(source.cells)
     types = scratch.con.sql(f"FROM {raw}").types
     role_of = {name_key(name): role for name, role in roles.items()}
     reading_of = {name_key(name): reading for name, reading in readings.items()}

@@ -83,7 +83,7 @@ def test_a_file_trains_in_sql_as_it_does_in_python(con):
     Path("loans.csv").write_text(LOANS)
     assert len(read("loans.csv", con=con, name="loans")) == len(read("loans.csv")) == 4
     nbsql.train("loans.csv", "Repaid").save("m", con=con)
-    learnt = "FROM {} WHERE section NOT IN ('reading', 'format') ORDER BY ALL".format
+    learnt = "FROM {} ORDER BY ALL".format
     from_file = con.sql(learnt("m")).fetchall()
     assert con.sql(learnt("nb_train('loans', 'Repaid')")).fetchall() == from_file
 

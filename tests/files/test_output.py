@@ -175,3 +175,10 @@ def test_a_sheet_holds_times_and_awkward_text(plain, tmp_path):
         "x\r\x01_x0041_",
         "",
     ]
+
+
+def test_each_number_format_keeps_to_its_cells(predicted):
+    sheet = openpyxl.load_workbook(predicted("a,b\n1.50,2.0\n3.000,4.5\n", ".xlsx")).active
+    shown = [[cell.number_format for cell in row] for row in sheet["A2:B3"]]
+    assert shown == [["0.00", "0.0"], ["0.000", "General"]]
+    assert (sheet["A1"].font.b, sheet["A2"].font.b, sheet.freeze_panes) == (True, False, "A2")
