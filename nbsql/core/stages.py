@@ -44,7 +44,9 @@ class Stages:
         self._identifiers: list[str] = []
         self.given = self.store(f"FROM {call('_nb_sound_options', options)}")
         roles = call("_nb_given_roles", source, self.given)
-        self.columns = self.store(f"SELECT *, _nb_need(name, role) AS need FROM {roles}")
+        self.columns = self.store(
+            f"WITH _nb_roled AS (FROM {roles}) FROM _nb_with_needs('_nb_roled')"
+        )
         self.described = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
         if any(column["fault"] or not column["position"] for column in self.described):
             self.fetch(f"FROM {call('_nb_open_columns', self.columns)}")

@@ -49,10 +49,22 @@ CREATE OR REPLACE TEMP MACRO _nb_labels_count_up(labels) AS list_has_all(
 -- feature or ignored column, from tables of _nb_given_roles and _nb_profile. `identifiers` lists columns that
 -- are known to be such. `by_moments` says that its statistics come from its moments, not its values.
 CREATE OR REPLACE TEMP MACRO _nb_roles(columns, profile, identifiers) AS TABLE
-SELECT d.position, d.name, d.type, d.role, d.decision[1] AS kind, d.decision[2] AS note,
-  _nb_kind(kind)['read_as'] AS read_as, _nb_kind(kind)['statistic'] AS statistic,
-  d.typed AND (statistic = 'moments' OR d.decision[2] = 'only 0 and 1') AS by_moments, d.low, d.high, d.fractions
-FROM (
+WITH
+_nb_facts AS (
+  SELECT c.position, c.name, c.type, c.role, p.* EXCLUDE (name), _nb_named_code(c.name) AS code,
+    _nb_named_key(c.name) AND NOT (p.numbers = p.rows AND p.fractions) IS true AS key,
+    -- Where no column has a heading, only the first can be row labels.
+    _nb_unnamed(c.name) AND (c.position = 1 OR NOT bool_and(_nb_unnamed(c.name)) OVER ()) AS unnamed,
+    -- Text is taken for numbers if blanks are why it is text, or if its fractions hardly repeat.
+    _nb_is_number(c.type) OR (c.type = 'VARCHAR' AND p.numbers = p.rows
+      AND (p.blanks OR (p.fractions AND p.rows >= 20 AND p.variety > p.rows / 2))) AS number,
+    count(*) FILTER (c.role <> 'ignored') OVER () AS features, every.rows AS all_rows
+  FROM query_table(columns) c
+  LEFT JOIN query_table(profile) p ON p.name = c.name
+  LEFT JOIN query_table(profile) every ON every.name = '_nb_rows'
+  WHERE c.role NOT IN ('target', 'weight')
+),
+_nb_decided AS (
   SELECT c.*, CASE
     WHEN c.role = 'ignored' THEN ['ignored', 'left out by the options']
     WHEN c.role <> 'open' THEN [c.role, 'named in the options']
@@ -82,16 +94,8 @@ FROM (
     WHEN c.number THEN ['categorical', 'numbers named like a code']
     ELSE ['categorical', 'labels']
   END AS decision
-  FROM (
-    SELECT c.position, c.name, c.type, c.role, p.* EXCLUDE (name), _nb_named_code(c.name) AS code,
-      _nb_named_key(c.name) AND NOT (p.numbers = p.rows AND p.fractions) IS true AS key,
-      -- Where no column has a heading, only the first can be row labels.
-      _nb_unnamed(c.name) AND (c.position = 1 OR NOT bool_and(_nb_unnamed(c.name)) OVER ()) AS unnamed,
-      -- Text is taken for numbers if blanks are why it is text, or if its fractions hardly repeat.
-      _nb_is_number(c.type) OR (c.type = 'VARCHAR' AND p.numbers = p.rows
-        AND (p.blanks OR (p.fractions AND p.rows >= 20 AND p.variety > p.rows / 2))) AS number,
-      count(*) FILTER (c.role <> 'ignored') OVER () AS features, every.rows AS all_rows
-    FROM query_table(columns) c
-    LEFT JOIN query_table(profile) p ON p.name = c.name
-    LEFT JOIN query_table(profile) every ON every.name = '_nb_rows'
-    WHERE c.role NOT IN ('target', 'weight')) c) d;
+  FROM _nb_facts c
+)
+SELECT d.position, d.name, d.type, d.role, d.decision[1] AS kind, d.decision[2] AS note, d.entry.read_as, d.entry.statistic,
+  d.typed AND (d.entry.statistic = 'moments' OR d.decision[2] = 'only 0 and 1') AS by_moments, d.low, d.high, d.fractions
+FROM (SELECT d.*, _nb_kind(d.decision[1]) AS entry FROM _nb_decided d) d;

@@ -61,6 +61,12 @@ CREATE OR REPLACE TEMP MACRO _nb_need(name, role) AS CASE
     ELSE 'counts' END)[1]
 END;
 
+-- A table of _nb_given_roles with each column's `need`. Where no column has a heading, only the first can be
+-- row labels, so the numbers of the others need not be counted.
+CREATE OR REPLACE TEMP MACRO _nb_with_needs(columns) AS TABLE
+SELECT c.*, if(c.role = 'open' AND c.position > 1 AND bool_and(_nb_unnamed(c.name)) OVER (), 'either', _nb_need(c.name, c.role)) AS need
+FROM query_table(columns) c;
+
 -- A cell as text if its type holds labels, and as a DOUBLE if it holds numbers; otherwise NULL.
 CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
 CREATE OR REPLACE TEMP MACRO _nb_if_number(cell DOUBLE) AS cell::DOUBLE, (cell) AS NULL::DOUBLE;

@@ -1,5 +1,7 @@
 import pytest
 
+import nbsql
+
 # name, the column over i in range(40), its role
 COLUMNS = [
     ("customer_id", "5000 + i * 7", "ignored"),
@@ -108,6 +110,7 @@ def test_with_no_headings_only_the_first_column_is_row_labels(db):
     db.table("t", "SELECT 3 * i AS column0, 7 * i AS column1, i % 2 AS column2 FROM range(30) r(i)")
     db.train("'t', 'column2'")
     assert kinds(db) == [("column0", "ignored"), ("column1", "numeric")]
+    assert nbsql.train("t", "column2", con=db.con).features.kind.tolist() == ["ignored", "numeric"]
 
 
 def test_amounts_that_are_text_count_as_their_numbers(db):
