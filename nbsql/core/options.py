@@ -72,7 +72,7 @@ class TrainOptions:
         if "weight" in options:
             options["weight"] = _column(options["weight"], "weight")
         if "pairs" in options:
-            options["pairs"] = tuple(map(_name_list, options["pairs"]))
+            options["pairs"] = _pairs(options["pairs"])
         if "edges" in options:
             options["edges"] = _edges(options["edges"])
         return cls(_column(target, "target"), **options)
@@ -172,6 +172,13 @@ def _column(name: object, option: str) -> str:
             f" in nbsql.train(table.assign({option}=values), {option}='{option}', ...)."
         )
     return str(name)
+
+
+def _pairs(given: Any) -> tuple[tuple[str, ...], ...]:
+    pairs = tuple(map(_name_list, given if _is_collection(given) else [given]))
+    if any(len(pair) != 2 for pair in pairs):
+        raise NbsqlError("pairs must be pairs of columns, as in pairs=[('outlook', 'windy')].")
+    return pairs
 
 
 def _edges(given: Any) -> dict[str, list[float]]:

@@ -25,6 +25,15 @@ _GRID_CELL = (
     f"floor(500 * (sum(n) {_RISING} - n / 2) / sum(n) {_WHOLE})"
     f" + 500L * (row_number() {_RISING} - 1) DIV count(*) {_WHOLE}"
 )
+# What a profile has of numbers: how groups are merged, and each group's aggregate.
+_OF_NUMBERS = {
+    "numbers": ("sum", "count(x)"),
+    "total": ("sum", "sum(x)"),
+    "squares": ("sum", "sum(x * x)"),
+    "low": ("min", "min(x)"),
+    "high": ("max", "max(x)"),
+    "fractions": ("bool_or", "bool_or(x <> rint(x))"),
+}
 
 
 @dataclass(frozen=True)
@@ -119,12 +128,7 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
     values = _counted(
         cells.withColumn("gap", expr(f"x IS NULL AND {_SQL.is_missing('value')}")),
         "name value gap",
-        numbers="count(x)",
-        low="min(x)",
-        high="max(x)",
-        fractions="bool_or(x <> rint(x))",
-        total="sum(x)",
-        squares="sum(x * x)",
+        **{name: aggregate for name, (_, aggregate) in _OF_NUMBERS.items()},
     )
     lot = "row_number() OVER (PARTITION BY name ORDER BY md5(left(value, 200)))"
     singles = values.where("rows = 1 AND NOT gap AND value IS NOT NULL").withColumn(
@@ -138,10 +142,7 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
         variety="count(value) FILTER (WHERE NOT gap)",
         blanks="bool_or(gap)",
         bad="min(value) FILTER (WHERE numbers = 0 AND NOT gap)",
-        **{name: f"sum({name})" for name in ("numbers", "total", "squares")},
-        low="min(low)",
-        high="max(high)",
-        fractions="bool_or(fractions)",
+        **{name: f"{merge}({name})" for name, (merge, _) in _OF_NUMBERS.items()},
     )
     sample = _grouped(singles.where("lot <= 200"), "name", singles="collect_list(left(value, 200))")
     return whole.join(sample, "name", "left").toArrow()

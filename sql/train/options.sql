@@ -2,7 +2,7 @@
 
 -- An option's list of names. One name may stand for a list of it.
 CREATE OR REPLACE TEMP MACRO _nb_names(option) AS
-  if(json_type(option) = 'VARCHAR', [option ->> '$'], option::VARCHAR[]);
+  if(json_type(option) NOT IN ('ARRAY', 'NULL'), [option ->> '$'], option::VARCHAR[]);
 
 -- A `name, role` entry for each column that the options name. The role 'open' leaves it to the values.
 CREATE OR REPLACE TEMP MACRO _nb_namings(options) AS flatten(list_transform(
@@ -59,7 +59,8 @@ CREATE OR REPLACE TEMP MACRO _nb_chosen_settings(options) AS {
 
 -- What is wrong with the options, columns aside, or NULL. `settings` are their _nb_chosen_settings.
 CREATE OR REPLACE TEMP MACRO _nb_options_fault(options, settings) AS CASE
-  WHEN (options ->> 'target') IS NULL THEN 'Name the column of classes, as in nb_train(''days'', ''play'').'
+  WHEN (options ->> 'target') IS NULL OR 'ARRAY' IN (json_type(options, 'target'), json_type(options, 'weight'))
+    THEN 'The target and the weight are each the name of one column, as in nb_train(''days'', ''play'', weight := ''n'').'
   WHEN NOT coalesce(settings['alpha'] BETWEEN 0 AND 1e100, false) THEN _nb_alpha_fault(options ->> 'alpha')
   WHEN settings['case_sensitive'] IS NULL THEN 'case_sensitive must be true or false.'
   WHEN settings['text_model'] NOT IN ('multinomial', 'bernoulli', 'presence', 'damped') THEN format(

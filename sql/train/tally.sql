@@ -8,7 +8,7 @@
 -- A column by its name in any case, and the NULL column `_nb_none`, which keeps the choice from
 -- being empty when the name is wrong.
 CREATE OR REPLACE TEMP MACRO _nb_is_column(candidate, name) AS
-  candidate = '_nb_none' OR coalesce(lower(candidate) = lower(name), false);
+  candidate = '_nb_none' OR coalesce(lower(candidate) = lower(name::VARCHAR), false);
 
 -- A cell in its own type, compared byte by byte. COLLATE would refuse any type but text.
 CREATE OR REPLACE TEMP MACRO _nb_uncollated(cell) AS cast_to_type(cell, replace_type(

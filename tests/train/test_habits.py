@@ -43,6 +43,11 @@ def test_values_that_cannot_be_put_beside_the_rows_are_explained():
         nbsql.train("rows.csv", "y", weight=[1, 2])
 
 
+def test_one_pair_needs_its_list():
+    with pytest.raises(nbsql.NbsqlError, match=r"pairs=\[\("):
+        nbsql.train(ROWS, "y", pairs=("k", "x"))
+
+
 def test_sql_takes_one_name_for_a_list_and_a_query_for_a_table(db):
     db.train("'SELECT outlook, windy, play FROM weather', 'play', exclude := 'windy'")
     kinds = db.rows("SELECT feature, kind FROM nb_features('m')")

@@ -78,6 +78,8 @@ def test_a_float_on_an_edge_goes_up(db, source):
         ("pairs := [['k', 'y']]", "'y' cannot be target and a feature"),
         ("pairs := [['k', 'K']]", "repeats"),
         ("categorical := ['x', 'z'], pairs := [['x', 'z']]", "limit is 10,000"),
+        ("weight := ['x']", "the name of one column"),
+        ("exclude := 3", "no column '3'"),
         ("dates := ['k']", "'k' holds no dates"),
         ("numeric := ['day']", "'day' is a DATE"),
         ("edges := MAP {'x': [1, 'inf'::DOUBLE]}", "finite"),
