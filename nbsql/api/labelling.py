@@ -26,6 +26,8 @@ def _with_column(data: Any, values: Any, usual_name: str) -> tuple[object, objec
         return data, values
     import pandas as pd
 
+    if getattr(values, "shape", None) == (len(rows), 1):
+        values = pd.DataFrame(values).iloc[:, 0].rename(getattr(values, "columns", [None])[0])
     if len(values) != len(rows) or getattr(values, "ndim", 1) != 1:
         raise NbsqlError(
             f"There are {len(rows):,} rows, so give one {usual_name} for each, or a column's name."

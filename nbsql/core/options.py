@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from nbsql.core.stored import StoredModel
 
 Names = tuple[str, ...] | None
+_OF_ADJUST = ("priors", "costs", "threshold", "positive", "min_confidence", "powers")
 
 
 def _for(kind: str, help: str) -> dict[str, str]:
@@ -62,6 +63,10 @@ class TrainOptions:
     def of(cls, target: object, given: Mapping[str, Any]) -> Self:
         """From keyword arguments. A list of names may be one name, or any collection."""
         known = [each.name for each in fields(cls)][1:-1]
+        if late := [name for name in given if name in _OF_ADJUST]:
+            raise NbsqlError(
+                f"{late[0]} is a setting of a trained model: train(...).adjust({late[0]}=...)."
+            )
         if unknown := sorted(set(given) - set(known)):
             near = get_close_matches(unknown[0], known, 1)
             hint = f"Did you mean {near[0]}?" if near else f"The options are {listed(known)}."

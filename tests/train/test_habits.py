@@ -17,6 +17,8 @@ X = ROWS[["k", "x"]]
         (X, ROWS.y),
         (X, list(ROWS.y)),
         (ROWS, ROWS.y),
+        (ROWS, ROWS[["y"]]),
+        (X, ROWS[["y"]].to_numpy()),
         (pa.table(X.to_dict("list")), np.array(ROWS.y)),
     ],
 )
@@ -41,6 +43,11 @@ def test_values_that_cannot_be_put_beside_the_rows_are_explained():
         nbsql.train(X, ["a", "b"])
     with pytest.raises(nbsql.NbsqlError, match="weight is the name of a column"):
         nbsql.train("rows.csv", "y", weight=[1, 2])
+
+
+def test_a_setting_of_a_trained_model_points_to_adjust():
+    with pytest.raises(nbsql.NbsqlError, match=r"adjust\(priors="):
+        nbsql.train(ROWS, "y", priors="equal")
 
 
 def test_one_pair_needs_its_list():
