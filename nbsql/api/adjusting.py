@@ -16,18 +16,18 @@ Costs = Mapping[tuple[Any, Any], float] | Iterable[Mapping[str, object]]
 
 def adjust(stored: StoredModel, *, costs: Costs | None, **settings: Any) -> StoredModel:
     """The model with these settings. None keeps one."""
-    arguments = {name: _argument(value) for name, value in settings.items()}
+    arguments = {name: as_setting(value) for name, value in settings.items()}
     with workspace() as con, stored.view(con) as model:
         entries = None if costs is None else _entries(costs)
         adjusted = call("nb_adjust", model, costs=entries, **arguments)
         return StoredModel.from_query(con, f"FROM {adjusted}")
 
 
-def _argument(value: Any) -> object:
+def as_setting(value: Any) -> object:
     """A dict or a Series goes as text, since its keys may be of any type."""
     if hasattr(value, "items"):
         return {_label(name): str(number) for name, number in value.items()}
-    return value.item() if hasattr(value, "item") else value
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _label(value: object) -> str:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import duckdb
 import pyarrow as pa
@@ -12,14 +11,13 @@ from nbsql.core.derived import Boundary
 from nbsql.core.terms import Curve, Words
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
+from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError, listed
+from nbsql.evaluation import Evaluation
 from nbsql.files import WORKBOOK, ReadOptions, guarded
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.workbook import Contents, Handout, ValueRate, limits, write_workbook
-
-if TYPE_CHECKING:
-    from nbsql.evaluation import Evaluation
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -30,7 +28,7 @@ def to_excel(
     *,
     evidence: object = None,
     data: object = None,
-    evaluation: "Evaluation | None" = None,
+    evaluation: Evaluation | None = None,
     source: str | None = None,
     handout: Handout | None = None,
     partial: bool = False,
@@ -43,6 +41,7 @@ def to_excel(
     on a Data sheet that the counts follow. `source` names what the model was trained on.
     """
     model.tables.require_two_classes()
+    _check_evaluation(evaluation, model.tables.settings.target)
     limits.check_size(model.tables)
     with guarded(path, WORKBOOK, evidence, data) as draft:
         rows = None if evidence is None else read_inputs(model, Data(evidence, con, read), partial)
@@ -60,6 +59,16 @@ def to_excel(
                 handout=handout,
             )
         write_workbook(model.tables, draft, contents)
+
+
+def _check_evaluation(evaluation: object, target: str) -> None:
+    """Summary presents it as this model's."""
+    judged = evaluation.target if isinstance(evaluation, Evaluation) else ""
+    if evaluation is not None and name_key(judged) != name_key(target):
+        raise NbsqlError(
+            f"evaluation must judge predictions of '{target}', as model.evaluate(rows) and"
+            " model.cross_validate(rows) do."
+        )
 
 
 def _boundaries(work: Connection, view: str, model: LoadedModel) -> list[Boundary]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import duckdb
 
+from nbsql.api.adjusting import as_setting
 from nbsql.api.model import Model
 from nbsql.core.readings import Reading
 from nbsql.core.stored import StoredModel
@@ -19,7 +20,7 @@ _READINGS = {"value": Reading("text", missing=())}
 
 def given(
     data: object,
-    priors: Mapping[Any, float] | str | None = None,
+    priors: Mapping[Any, float | str] | str | None = None,
     target: str = "class",
     *,
     con: duckdb.DuckDBPyConnection | None = None,
@@ -27,10 +28,10 @@ def given(
 ) -> Model:
     """`nb_given`: a model from a table of given probabilities, means and spreads.
 
-    The columns are `feature`, `class`, and either `value` and `probability`, or `mean` with
-    `variance` or `stddev`. A figure may be written `2/9`. With no priors, they are equal.
+    The columns are `feature`, `class` (or the target's name), and either `value` and `probability`,
+    or `mean` with `variance` or `stddev`. A figure or a prior may be written `2/9`. With no priors,
+    they are equal.
     """
-    named = {str(k): str(p) for k, p in priors.items()} if isinstance(priors, Mapping) else priors
     with Data(data, con, read).open(_ROLES, readings=_READINGS) as (work, table):
-        made = call("nb_given", table.name, priors=named, target=target)
+        made = call("nb_given", table.name, priors=as_setting(priors), target=target)
         return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)

@@ -111,7 +111,7 @@ _nb_outcomes AS (
   FROM _nb_sightings('_nb_model', '_nb_term_list', '_nb_value_list', '_nb_column_list', '_nb_counts') s
   GROUP BY s.name, s.cell
 )
-SELECT c.name AS feature, size.n,
+SELECT _nb_plain(c.name) AS feature, size.n,
   if(c.place IS NULL, size.n, coalesce(sum(o.rows) FILTER (o.status = 'missing'), 0))::BIGINT AS missing,
   coalesce(sum(o.rows) FILTER (o.status = 'unseen'), 0)::BIGINT AS unseen,
   coalesce(sum(o.rows) FILTER (o.status = 'outside'), 0)::BIGINT AS outside

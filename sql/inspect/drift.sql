@@ -156,7 +156,8 @@ _nb_stability AS (
     bool_or(p.significant AND p.pooled_psi > 0.2) AS drifted
   FROM _nb_compare_shares('_nb_place_list') p GROUP BY p.feature
 )
-SELECT t.feature, CASE _nb_kind(t.kind)['statistic'] WHEN 'moments' THEN NULL WHEN 'words' THEN p.words_psi ELSE p.psi END AS psi,
+SELECT _nb_plain(t.feature) AS feature,
+  CASE _nb_kind(t.kind)['statistic'] WHEN 'moments' THEN NULL WHEN 'words' THEN p.words_psi ELSE p.psi END AS psi,
   m.shift, coalesce(p.drifted OR (m.significant AND abs(m.shift) > 0.5), false) AS drifted
 FROM _nb_watched t
 LEFT JOIN _nb_stability p ON p.feature = t.feature

@@ -1,9 +1,13 @@
 -- New settings for a trained model.
 
--- `name, n`: the entries of a MAP of numbers. Any other value, such as 'equal', has none.
+-- `name, n`: the entries of a MAP of figures. Any other value, such as 'equal', has none.
 CREATE OR REPLACE TEMP MACRO _nb_named_numbers(given) AS TABLE
-SELECT _nb_exact(e.entry.key) AS name, try_cast(e.entry.value AS DOUBLE) AS n
+SELECT _nb_exact(e.entry.key) AS name, coalesce(try_cast(e.entry.value AS DOUBLE), _nb_figure(e.entry.value)) AS n
 FROM unnest(map_entries(try_cast(given AS MAP(VARCHAR, VARCHAR)))) e(entry);
+
+-- Whether a setting is given, and is no number from 0 to `most`.
+CREATE OR REPLACE TEMP MACRO _nb_not_within(setting, most) AS
+  setting IS NOT NULL AND NOT coalesce(try_cast(setting AS DOUBLE) BETWEEN 0 AND most, false);
 
 -- One row, `fault`: what is wrong with `priors`, whose entries are the table of `class_index, n`, or NULL.
 CREATE OR REPLACE TEMP MACRO _nb_priors_fault(priors, entries, classes) AS TABLE
@@ -65,8 +69,8 @@ _nb_new_powers AS (
 ),
 _nb_new_settings AS (
   FROM (VALUES
-    ('alpha', try_cast(alpha AS DOUBLE)::VARCHAR), ('min_confidence', min_confidence::DOUBLE::VARCHAR),
-    ('min_count', min_count::DOUBLE::VARCHAR), ('threshold', try_cast(threshold AS DOUBLE)::VARCHAR),
+    ('alpha', try_cast(alpha AS DOUBLE)::VARCHAR), ('min_confidence', try_cast(min_confidence AS DOUBLE)::VARCHAR),
+    ('min_count', try_cast(min_count AS DOUBLE)::VARCHAR), ('threshold', try_cast(threshold AS DOUBLE)::VARCHAR),
     -- A threshold settles its class, so that more rows cannot make the other one the rarer.
     ('positive', coalesce((SELECT c.label FROM _nb_named_classes c WHERE c.name = _nb_text(positive)),
       (SELECT c.label FROM _nb_class_list c WHERE c.positive AND threshold IS NOT NULL)))) s(value, detail)
@@ -75,19 +79,19 @@ _nb_new_settings AS (
 _nb_faults AS (
   SELECT unnest([
     if(alpha IS NULL, NULL, _nb_alpha_fault(alpha)),
-    if(NOT min_count BETWEEN 0 AND 1e100, 'min_count must be a number, 0 or more.', NULL),
-    CASE WHEN NOT min_confidence BETWEEN 0 AND 1 THEN 'min_confidence must be from 0 to 1.'
-      WHEN min_confidence > 0 AND min_confidence <= 1 / count(*) AND count(*) > 1 THEN format(
+    if(_nb_not_within(min_count, 1e100), 'min_count must be a number, 0 or more.', NULL),
+    CASE WHEN _nb_not_within(min_confidence, 1) THEN 'min_confidence must be from 0 to 1, as in 0.8 for 80%.'
+      WHEN nullif(try_cast(min_confidence AS DOUBLE), 0) <= 1 / count(*) AND count(*) > 1 THEN format(
         'A min_confidence of {0:g} can never apply: the likeliest of {1} classes always has at least {2:.3g}. '
         || 'To predict one of two classes from a posterior of {0:g} up, use threshold.',
-        min_confidence::DOUBLE, count(*), 1 / count(*)) END,
+        try_cast(min_confidence AS DOUBLE), count(*), 1 / count(*)) END,
     CASE WHEN (positive IS NOT NULL OR threshold IS NOT NULL) AND count(*) <> 2 THEN format(
         'positive and threshold are for two classes, and this model has {}. Use costs instead.', count(*))
-      WHEN threshold IS NOT NULL AND NOT coalesce(try_cast(threshold AS DOUBLE) BETWEEN 0 AND 1, false)
-        THEN 'threshold must be from 0 to 1, as in 0.3 for 30%.'
+      WHEN _nb_not_within(threshold, 1) THEN 'threshold must be from 0 to 1, as in 0.3 for 30%.'
       WHEN threshold IS NOT NULL AND EXISTS (FROM _nb_cost_entries)
         THEN 'Give costs or a threshold, not both: each decides which class is predicted.' END,
-    if(sum(c.n) = 0, _nb_needs_counts(CASE WHEN try_cast(alpha AS DOUBLE) > 0 THEN 'alpha' WHEN min_count > 1 THEN 'min_count'
+    if(sum(c.n) = 0, _nb_needs_counts(CASE WHEN try_cast(alpha AS DOUBLE) > 0 THEN 'alpha'
+      WHEN try_cast(min_count AS DOUBLE) > 1 THEN 'min_count'
       WHEN priors::VARCHAR = '{}' THEN 'Taking the priors from the rows' END), NULL),
     'There is no class ' || (SELECT _nb_listed(list(w.name ORDER BY w.name ASC)) FROM _nb_named_classes w WHERE w.label IS NULL)
       || '. The classes are ' || _nb_listed(list(c.label ORDER BY c.class_index ASC)) || '.']) AS fault

@@ -1,27 +1,30 @@
 -- Classes and priors. Here and in the other derived tables, an inner macro's `model` names the
 -- result of _nb_open.
 
+-- The ways to write true, or false, the plainest first.
+CREATE OR REPLACE TEMP MACRO _nb_truths(truth) AS if(truth, ['true', 'yes', 't', 'y', '1'], ['false', 'no', 'f', 'n', '0']);
+
 -- `feature, key, index`: a table of those, plus the other ways to write true and false. Where the
 -- values are only true and false, yes/no, t/f, y/n and 1/0 match them. Elsewhere, true and false
 -- match the first of those that is a value.
 CREATE OR REPLACE TEMP MACRO _nb_with_aliases(keys) AS TABLE
 WITH
-_nb_truths AS (
+_nb_truth_words AS (
   SELECT t.truth, unnest(t.words) AS word, generate_subscripts(t.words, 1) AS preference
-  FROM (VALUES ('true', ['true', 'yes', 't', 'y', '1']), ('false', ['false', 'no', 'f', 'n', '0'])) t(truth, words)
+  FROM (VALUES ('true', _nb_truths(true)), ('false', _nb_truths(false))) t(truth, words)
 ),
 _nb_truth_keys AS (
   SELECT k.feature, t.truth, arg_min(k.index, (t.preference, k.index)) AS index, any_value(k.boolean) AS boolean
   FROM (
     SELECT k.*, bool_and(lower(k.key) IN ('true', 'false')) OVER (PARTITION BY k.feature) AS boolean
     FROM query_table(keys) k) k
-  JOIN _nb_truths t ON t.word = lower(k.key)
+  JOIN _nb_truth_words t ON t.word = lower(k.key)
   GROUP BY k.feature, t.truth
 )
 SELECT k.feature, k.key, k.index FROM query_table(keys) k
 UNION ALL
 SELECT DISTINCT k.feature, t.word, k.index
-FROM _nb_truth_keys k JOIN _nb_truths t ON t.truth = k.truth AND (k.boolean OR t.word = t.truth)
+FROM _nb_truth_keys k JOIN _nb_truth_words t ON t.truth = k.truth AND (k.boolean OR t.word = t.truth)
 ANTI JOIN query_table(keys) own ON own.feature = k.feature AND own.key = t.word;
 
 -- `class_index, key, class, label, spellings, n, given, prior, offset, positive`, in display order

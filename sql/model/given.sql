@@ -17,10 +17,13 @@ CREATE OR REPLACE TEMP MACRO _nb_given_form() AS 'a feature, a class, and either
 
 -- `line, feature, class, label, value, key, probability, mean, variance, fault` for each row of a
 -- problem, with `class_place` and `value_place` in an ENUM. A probability with no value is that of `true`.
-CREATE OR REPLACE TEMP MACRO _nb_given_lines(source) AS TABLE
+-- The column of classes may be named after the target.
+CREATE OR REPLACE TEMP MACRO _nb_given_lines(source, target) AS TABLE
 WITH
 _nb_cells AS (
-  SELECT row_number() OVER () AS line, r.feature, r.class, r.value,
+  SELECT row_number() OVER () AS line, r.feature, r.value,
+    coalesce(*COLUMNS(lambda _nb_name: _nb_name = 'class' OR (lower(_nb_name) = lower(target::VARCHAR)
+      AND _nb_name NOT IN ('feature', 'value', 'probability', 'mean', 'variance', 'stddev')))) AS class,
     list_transform([r.probability::VARCHAR, r.mean::VARCHAR, r.variance::VARCHAR, r.stddev::VARCHAR],
       lambda _nb_cell: nullif(trim(_nb_cell), '')) AS written
   FROM (
@@ -60,7 +63,8 @@ CREATE OR REPLACE TEMP MACRO _nb_other_values(lines) AS TABLE
 SELECT l.feature, l.class, l.label, t.other AS key, 1 - l.probability AS probability,
   if(l.value = l.key, t.other, upper(t.other[1]) || t.other[2:]) AS value
 FROM query_table(lines) l
-JOIN (VALUES ('true', 'false'), ('false', 'true'), ('yes', 'no'), ('no', 'yes')) t(key, other) ON t.key = l.key
+JOIN (SELECT unnest(_nb_truths(true) || _nb_truths(false)) AS key, unnest(_nb_truths(false) || _nb_truths(true)) AS other) t
+  ON t.key = l.key
 WHERE NOT EXISTS (
   FROM query_table(lines) o WHERE o.feature = l.feature AND o.key <> t.key AND (o.key <> t.other OR o.label = l.label));
 
@@ -69,7 +73,7 @@ WHERE NOT EXISTS (
 CREATE OR REPLACE TEMP MACRO nb_given(source, priors := NULL, target := 'class') AS TABLE
 WITH
 _nb_problem AS (FROM query(_nb_from(source))),
-_nb_lines AS (FROM _nb_given_lines('_nb_problem')),
+_nb_lines AS (FROM _nb_given_lines('_nb_problem', target)),
 _nb_figures AS (FROM _nb_lines UNION ALL BY NAME FROM _nb_other_values('_nb_lines')),
 _nb_class_list AS (
   SELECT any_value(l.class) AS class, l.label, _nb_key(l.label, false) AS key, min(l.class_place) AS position,

@@ -3,7 +3,7 @@
 -- The query that reads a source, for query(): a table or file by its name, or a query as it is. Left
 -- to itself, DuckDB would take the folder in 'n=1/model.parquet' for the column n. With a glob, that is meant.
 CREATE OR REPLACE TEMP MACRO _nb_from(name) AS format(CASE
-  WHEN regexp_matches(name, '(?is)^[\s(]*((select|with)\s.*\bfrom\s|from\s+\D)') THEN '{1}'
+  WHEN regexp_matches(name, '(?is)^[\s(]*((select|with)\s.*\b(from|as)\s|from\s+\D)') THEN '{1}'
   WHEN regexp_full_match(name, '(?i)[^*]*=[^*]*\.parquet') THEN 'FROM read_parquet({0}, hive_partitioning = false)'
   WHEN regexp_full_match(name, '(?i)[^*]*=[^*]*\.[ct]sv(\.gz)?') THEN 'FROM read_csv({0}, hive_partitioning = false)'
   ELSE 'FROM query_table({0})' END, _nb_literal(name), name);

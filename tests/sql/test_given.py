@@ -1,6 +1,7 @@
 """A textbook's problem, entered as its figures."""
 
 import math
+from fractions import Fraction
 
 import pandas as pd
 import pytest
@@ -114,3 +115,17 @@ def test_categories_keep_their_order_and_their_spelling():
     problem = {"feature": "region", "class": classes, "value": values, "probability": 0.5}
     tables = nbsql.given(pd.DataFrame(problem)).tables
     assert (tables.classes.labels, tables.terms[0].values) == (("yes", "no"), ("NA", "EU"))
+
+
+@pytest.mark.parametrize(("given", "other"), [("T", "F"), ("n", "y"), ("1", "0")])
+def test_every_way_to_write_a_truth_has_its_other_value(shared_db, given, other):
+    shared_db.values("problem", COLUMNS, f"('f', 'a', '{given}', 0.9), ('f', 'b', '{given}', 0.6)")
+    shared_db.table("m", "FROM nb_given('problem')")
+    assert shared_db.one(f"nb_probability('m', {{f: '{other}'}}, 'a')") == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_priors_may_be_fractions_and_the_classes_named_after_the_target(form):
+    figures = {"feature": ["f", "f"], "Play": ["yes", "no"], "probability": [0.2, 0.3]}
+    model = nbsql.given(figures, form({"yes": "9/14", "no": Fraction(5, 14)}), target="play")
+    assert model.priors.prior.tolist() == pytest.approx([5 / 14, 9 / 14])
