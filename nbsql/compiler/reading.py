@@ -42,7 +42,8 @@ class CellReader:
         if reading.missing:
             tests.append(f"{self._text} IN ({', '.join(map(sql.string, reading.missing))})")
         if reading.missing_numbers:
-            tests.append(f"{self._is_typed} AND {self._is_marked(sql.parsed(self._cell))}")
+            x = f"CASE WHEN {self._is_typed} THEN CAST({self._text} AS {sql.DOUBLE}) END"
+            tests.append(self._is_marked(x))
         return f"({' OR '.join(tests)})"
 
     def _is_marked(self, x: str) -> str:
