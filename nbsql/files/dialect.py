@@ -32,6 +32,8 @@ class Punctuation:
 
 def sniff(label: str, path: Path, wanted: Collection[str]) -> Punctuation:
     lines = [line for line in islice(lines_of(label, path), HEAD_ROWS) if line.strip()]
+    if "\0" in "".join(lines[:1]):
+        raise FileError(f"{label} is not a table in text. Save it as CSV, or pass --encoding.")
     delimiter = _delimiter(lines, wanted)
     if delimiter == "\t" and _has_stray_quotes(label, path, lines):
         return Punctuation(delimiter, quotes=False)
@@ -44,10 +46,13 @@ def sniff(label: str, path: Path, wanted: Collection[str]) -> Punctuation:
 
 
 def _delimiter(lines: list[str], wanted: Collection[str]) -> str:
-    """The one that shows most of the wanted names, and then the one that splits most rows alike."""
+    """The one that shows most of the wanted names, and then the one that splits most rows alike.
+
+    Spaces win a tie only where they line numbers up.
+    """
     if not lines:
         return ","
-    sample = "".join(lines)
+    is_aligned = all(re.search(r"\d\.?  +[-.\d]", line) for line in lines[-2:])
 
     def promise(delimiter: str) -> tuple[int, int, bool]:
         spaces = delimiter == " "
@@ -66,7 +71,6 @@ def _delimiter(lines: list[str], wanted: Collection[str]) -> str:
         # Spaces are in any text, so they must split every row alike, and not into mere words.
         is_table = names or lines[0].startswith('"') or any(map(is_figure, rows[-1]))
         even = len(set(map(len, rows[1:]))) == 1 and len(rows[-1]) - len(rows[0]) in (0, 1)
-        is_aligned = "  " in sample and not any(mark in "".join(rows[-1][:-1]) for mark in ",;|")
         return (names, alike, is_aligned) if is_table and even and rows[0][1:] else (0, 0, False)
 
     scores = {delimiter: promise(delimiter) for delimiter in ";\t,| "}

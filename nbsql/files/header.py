@@ -153,7 +153,7 @@ def _is_heading(row: Sequence[str], columns: Sequence[Profile]) -> bool:
         is_all_odd = all(cell in odd or cell in each.markers for cell, each in cells)
         if len(odd) > 1 or is_all_odd:
             return True
-    return any(map(_SUBHEADING.fullmatch, odd))
+    return "Response" in odd or len(list(filter(_SUBHEADING.fullmatch, odd))) > 1
 
 
 def _check_names(

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql.engine.arrays import flags, to_arrow, to_numpy, whole
+from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
 from nbsql.files.grid import Grid
 from nbsql.files.profiles import Profile, is_figure
 
@@ -25,7 +25,8 @@ _SUMS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt[a-z]*|итого|合�
 _MEANS = "average|avg|mean|median|moyenne|durchschnitt|mittelwert|promedio|平均"
 _KEYWORD = f"({_PLAIN}|{_SUMS}|{_MEANS})"
 # A keyword with a few words before it or after it, as in `New York total` or `Sum of sales`.
-_LABEL = rf"(?i)^\s*(?:(?:\S+ ){{1,4}}\(?{_KEYWORD}[:.)]?|{_KEYWORD}[:.]?(?: \S+){{0,4}})\s*$"
+_PHRASE = rf"(?:\S+ ){{1,4}}\(?{_KEYWORD}[:.)]?|{_KEYWORD}[:.]?(?: \S+){{0,4}}"
+_LABEL = rf"(?i)^[\s*=]*(?:{_PHRASE})[\s*=]*$"
 _SEARCHED_COLUMNS = 3
 _JUDGED_ROWS = 20
 _JUDGED_FIGURES = 6
@@ -51,9 +52,27 @@ def find_totals(grid: Grid, columns: Sequence[Profile], end: int) -> list[int]:
     """The rows, before row `end`, that sum up others."""
     judge = _Judge(grid, columns, end)
     groups = list(judge.sorts.items())
-    if "" in grid.texts([end - 1])[end - 1]:
+    if _towers(grid.texts([end - 1])[end - 1], columns):
         groups.append((_UNLABELLED, [end - 1]))  # Its label may be in any language.
     return sorted({row for sort, rows in groups if judge.are_totals(sort, rows) for row in rows})
+
+
+def _towers(cells: Sequence[str], columns: Sequence[Profile]) -> bool:
+    """Whether a row has figures as large as any of the first rows': two, or one beside a gap."""
+    figures = _figures(cells, columns)
+    shown = (
+        abs(_numbers(strings([cells[at], *columns[at].values]), columns[at])) for at in figures
+    )
+    return len(figures) + ("" in cells) > 1 and not any((each > each[0]).any() for each in shown)
+
+
+def _figures(cells: Sequence[str], columns: Sequence[Profile]) -> list[int]:
+    """The first columns of figures in which a row has one that is not 0."""
+    return [
+        at
+        for at, cell in enumerate(cells)
+        if columns[at].holds == "figures" and is_figure(cell) and re.search("[1-9]", cell)
+    ][:_JUDGED_FIGURES]
 
 
 class _Judge:
@@ -66,7 +85,13 @@ class _Judge:
         self.labelled = np.zeros(end, bool)
         for sort, rows in self.sorts.items():
             self.labelled[rows] = bool(sort.keyword)
-        self.numbers = cache(lambda column: _numbers(grid, column, columns[column])[:end])
+        self.numbers = cache(self._column_numbers)
+
+    def _column_numbers(self, at: int) -> Numbers:
+        pieces = self.grid.pieces([at])
+        return np.concatenate([_numbers(each[0], self.columns[at]) for _, each in pieces])[
+            : self.end
+        ]
 
     def are_totals(self, sort: _Sort, rows: list[int]) -> bool:
         """Whether most of the first of these rows are."""
@@ -105,11 +130,7 @@ class _Judge:
         self, sort: _Sort, cells: list[str], previous: int, row: int, following: int
     ) -> bool:
         """Whether its figures sum up the rows since the last such row, all above, or the next."""
-        figures = [
-            at
-            for at, cell in enumerate(cells)
-            if self.columns[at].holds == "figures" and is_figure(cell) and re.search("[1-9]", cell)
-        ][:_JUDGED_FIGURES]
+        figures = _figures(cells, self.columns)
         # A sum can stand beside a rate.
         allowed = len(figures) // 2 if sort.keyword and not _is(_MEANS, sort) else 0
         spans = slice(previous + 1, row), slice(0, row), slice(row + 1, following)
@@ -161,25 +182,20 @@ def _labels(cells: pa.ChunkedArray, column: Profile) -> dict[tuple[str, bool], N
     for place, label in enumerate(labels.to_pylist()):
         if found := re.search(f"(?i){_PLAIN}", label) or re.match(_LABEL, label):
             keyword = found[found.lastindex or 0].lower()
-            places[keyword, label.strip(" :.").lower() == keyword].append(place)
+            places[keyword, label.strip(" :.*=").lower() == keyword].append(place)
     chosen = {key: labels.take(to_arrow(np.array(each))) for key, each in places.items()}
     return {key: flags(whole(pc.is_in(cells, each))) for key, each in chosen.items()}
 
 
-def _numbers(grid: Grid, column: int, profile: Profile) -> Numbers:
+def _numbers(cells: pa.Array | pa.ChunkedArray, profile: Profile) -> Numbers:
     """A column's figures, without their signs of currency or thousands. NaN where there is none."""
-    commas = any(re.search(r",(?:\d\d?|\d{4,})\D*$", cell) for cell in profile.values)
-    parts = []
-    for _, piece in grid.pieces([column]):
-        cells = piece[0]
-        if not pa.types.is_floating(cells.type):
-            cells = pc.replace_substring_regex(
-                cells.cast(pa.string()), r"[^-\d,]" if commas else r"[^-\d.]", ""
-            )
-            found = pc.extract_regex(pc.replace_substring(cells, ",", "."), r"(?P<n>-?\d*\.?\d+)")
-            cells = pc.struct_field(found, "n").cast(pa.float64())
-        parts.append(to_numpy(whole(cells)))
-    return np.concatenate(parts)
+    if not pa.types.is_floating(cells.type):
+        commas = any(re.search(r",(?:\d\d?|\d{4,})\D*$", cell) for cell in profile.values)
+        ornaments = r"[^-\d,]" if commas else r"[^-\d.]"
+        bare = pc.replace_substring_regex(cells.cast(pa.string()), ornaments, "")
+        found = pc.extract_regex(pc.replace_substring(bare, ",", "."), r"(?P<n>-?\d*\.?\d+)")
+        cells = pc.struct_field(found, "n").cast(pa.float64())
+    return to_numpy(whole(cells))
 
 
 def _sums_up(figure: float, terms: Numbers, sort: _Sort) -> bool:

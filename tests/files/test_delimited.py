@@ -114,6 +114,7 @@ def test_other_encodings_are_named(read):
         ("\n,,\n", "is empty"),
         (b"\xd0\xcf\x11\xe0 old", "damaged"),
         (b"\x1f\x8b packed", "Cannot read"),
+        (b"$FL2 made up\0\0\0\0 by a statistics program", "Save it as"),
         (bytes(range(256)) * 4, "--encoding"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
@@ -201,3 +202,7 @@ def test_a_document_of_a_million_words(read, quote, space, after):
 def test_any_run_of_spaces_and_tabs_may_set_columns_apart(read, rows):
     columns = list(read(rows, header_row=0).values())
     assert columns == [[18.5, 9.25], [8, 6], [1, 2], ["a b", "c"]]
+
+
+def test_spaces_inside_the_cells_of_a_tsv_split_nothing(read):
+    assert read("first name\ty\nAnn  Lee\t1\nBo  Wu\t0\n")["first name"] == ["Ann  Lee", "Bo  Wu"]

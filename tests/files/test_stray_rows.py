@@ -14,6 +14,8 @@ TOTALS = {
     "averages": f"{NORTH}Average,21.25,0.5\n{SOUTH}Average,26.5,0.25\n",
     "rounded average": f"{NORTH}{SOUTH}Total,191,3\nMean,23.9,0.38\n",
     "no label": f"{NORTH},85,\n{SOUTH},106,\n",
+    "in any words": f"{NORTH}{SOUTH}All,191,3\n",
+    "starred": f"{NORTH}** TOTAL **,85,2\n{SOUTH}",
     "dressed": f'{NORTH}Summe:,"$85.00",2\n{SOUTH}',
     "notes": f"{NORTH}{SOUTH}Source: the ledger,,\n* made up,,\n",
     "header again": f"{NORTH}{HEADER}{SOUTH}",
@@ -170,6 +172,7 @@ def test_numbers_that_rise_beside_a_class_are_data(read):
     [
         (",Rome,vet,maybe", "31,Oslo,cook,yes\n45,Bern,smith,no\n"),
         ("none,none,none,rare", "p,r,t,yes\nq,s,u,no\n"),
+        ("Why?,none,none,rare", "p,r,t,yes\nq,s,u,no\n"),
         ("-,-,-,-", "+,-,+,+\n-,+,-,-\n"),
     ],
 )
