@@ -15,7 +15,7 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.rows import first_rows, print_result
 from nbsql.errors import NbsqlError, plain_errors
 from nbsql.files.copying import bounded_memory
-from nbsql.files.output import print_file
+from nbsql.files.output.writing import print_file
 from nbsql.files.scratch import Scratch
 
 Kind = duckdb.StatementType

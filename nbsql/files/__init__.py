@@ -1,8 +1,7 @@
 """Tables in and out: files as people save them, DataFrames and database tables.
 
-`formats` and `frames` read a `Source`. In a `grid` that people laid out, `header` and `stray_rows`
-find the data. `survey` counts the `shapes` of cell in its text columns; `meaning`, `amounts` and
-`dates` decide what those are, and write the SQL that types them. Every write passes the `guard`.
+`formats` (with `text` and `sheets`) and `frames` read a `Source`, whose data `layout` finds.
+`cells` decides what its columns mean, which makes it a `Table`. All `output` passes the `guard`.
 """
 
 from nbsql.core.readings import Reading
@@ -10,7 +9,7 @@ from nbsql.files.formats import SUFFIXES
 from nbsql.files.frames import DatabaseTable
 from nbsql.files.guard import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
 from nbsql.files.options import ReadOptions
-from nbsql.files.output import write_table
+from nbsql.files.output.writing import write_table
 from nbsql.files.table import Table, open_table
 
 __all__ = [

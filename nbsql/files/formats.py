@@ -15,12 +15,12 @@ import duckdb
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.decoding import as_utf8, find_encoding, undecodable
-from nbsql.files.delimited import read_delimited
 from nbsql.files.options import ReadOptions
 from nbsql.files.replacing import user_path
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
+from nbsql.files.text.decoding import as_utf8, find_encoding, undecodable
+from nbsql.files.text.delimited import read_delimited
 
 SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".data", ".arff", ".parquet", ".jsonl", ".ndjson", ".json"),
@@ -90,7 +90,7 @@ def _read(
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from nbsql.files.spreadsheet import read_spreadsheet
+        from nbsql.files.sheets.spreadsheet import read_spreadsheet
 
         return read_spreadsheet(scratch, label, path, options, wanted)
     if start.startswith(b"PAR1\x15") or (start and path.suffix.lower() == ".parquet"):
@@ -107,7 +107,7 @@ def _read(
     if _JSON.match(opening):
         source = _read_json(scratch, label, text)
     elif _ARFF.match(opening):
-        from nbsql.files.arff import read_arff
+        from nbsql.files.text.arff import read_arff
 
         source = read_arff(scratch, label, text)
     else:

@@ -15,11 +15,11 @@ from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
-from nbsql.files.column import SourceColumn, distinct_headers
-from nbsql.files.dictionaries import coded_view, encoded
+from nbsql.files.cells.column import SourceColumn, distinct_headers
+from nbsql.files.cells.dictionaries import coded_view, encoded
+from nbsql.files.cells.interpreting import interpret
 from nbsql.files.formats import read_file
 from nbsql.files.frames import read_frame
-from nbsql.files.interpreting import interpret
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source

@@ -10,7 +10,7 @@ from nbsql.core.inputs import input_sql, read_sql
 from nbsql.core.readings import Reading
 from nbsql.engine.quoting import call
 from nbsql.files import ReadOptions, open_table
-from nbsql.files.survey import GAPS, SPACES
+from nbsql.files.cells.survey import GAPS, SPACES
 
 READ_AS = {"number": "number", "date": "date"}
 COLUMNS = [

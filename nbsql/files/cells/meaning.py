@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
-from nbsql.files import cleaning
-from nbsql.files.column import SourceColumn
+from nbsql.files.cells import cleaning
+from nbsql.files.cells.column import SourceColumn
+from nbsql.files.cells.survey import GAPS, MANY_WORDS, SPACES, Markers, Survey
 from nbsql.files.scratch import Scratch
-from nbsql.files.survey import GAPS, MANY_WORDS, SPACES, Markers, Survey
 
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
 DASHES = {"-", "–", "—"}

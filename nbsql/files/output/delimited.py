@@ -8,7 +8,7 @@ import duckdb
 
 from nbsql.engine.quoting import literal
 from nbsql.files.copying import copy_in_order
-from nbsql.files.likeness import OutputColumn, decimal_mark, output_columns
+from nbsql.files.output.likeness import OutputColumn, decimal_mark, output_columns
 from nbsql.files.table import Table
 
 # What a spreadsheet would calculate, unless it is a signed number or signs alone.

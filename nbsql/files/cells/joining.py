@@ -7,11 +7,11 @@ import pyarrow as pa
 from nbsql.core.readings import USUAL_MISSING, Reading
 from nbsql.engine.arrays import strings
 from nbsql.errors import FileError
-from nbsql.files.cleaning import BLANK
-from nbsql.files.column import SourceColumn
-from nbsql.files.meaning import DASHES, are_codes
+from nbsql.files.cells.cleaning import BLANK
+from nbsql.files.cells.column import SourceColumn
+from nbsql.files.cells.meaning import DASHES, are_codes
+from nbsql.files.cells.survey import Survey
 from nbsql.files.options import ReadOptions
-from nbsql.files.survey import Survey
 
 
 def reopened(column: SourceColumn, options: ReadOptions) -> SourceColumn:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.delimited import grid_of
-from nbsql.files.dialect import lines_of
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
+from nbsql.files.text.delimited import grid_of
+from nbsql.files.text.dialect import lines_of
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nbsql.core.readings import is_measure
 from nbsql.engine import private
 from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
-from nbsql.files.shapes import BLANK, MISSING, WRITTEN, Form, Places, Shape, sort_cells
+from nbsql.files.cells.shapes import BLANK, MISSING, WRITTEN, Form, Places, Shape, sort_cells
 
 Markers = tuple[str, ...]
 

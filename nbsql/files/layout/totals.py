@@ -17,8 +17,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
-from nbsql.files.grid import Grid
-from nbsql.files.profiles import Profile, is_figure
+from nbsql.files.layout.grid import Grid
+from nbsql.files.layout.profiles import Profile, is_figure
 
 _PLAIN = "(?:grand|sub)[- ]?totals?|sous-total|total général|zwischensumme|gesamtergebnis|小计|小計"
 _SUMS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt[a-z]*|итого|合计|合計|总计|総計"

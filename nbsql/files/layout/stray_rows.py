@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from nbsql.engine.arrays import strings
 from nbsql.errors import FileError
-from nbsql.files.grid import Grid
-from nbsql.files.header import PREAMBLE_ROWS, Head, filled
+from nbsql.files.layout.grid import Grid
+from nbsql.files.layout.header import PREAMBLE_ROWS, Head, filled
+from nbsql.files.layout.profiles import Profile
+from nbsql.files.layout.totals import find_totals
 from nbsql.files.options import ReadOptions
-from nbsql.files.profiles import Profile
 from nbsql.files.source import Source
-from nbsql.files.totals import find_totals
 
 
 def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions) -> Source:

@@ -11,8 +11,8 @@ from nbsql.core.readings import USUAL_MISSING
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
+from nbsql.files.layout.profiles import Profile, Rows, is_figure, profiles
 from nbsql.files.options import ReadOptions
-from nbsql.files.profiles import Profile, Rows, is_figure, profiles
 
 # How far down a header is looked for, and how many filled rows may stand above it.
 HEAD_ROWS = 200

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from python_calamine import CellError
 
 from nbsql.engine.arrays import strings, to_arrow
-from nbsql.files.sheet_markup import ZERO_PADDED
+from nbsql.files.sheets.markup import ZERO_PADDED
 from nbsql.files.source import SheetColumn
 
 _EXACT = 1e15

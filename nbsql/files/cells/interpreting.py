@@ -6,16 +6,16 @@ from dataclasses import replace
 import pyarrow as pa
 
 from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
-from nbsql.files import cleaning
-from nbsql.files.amounts import check_units, format_unit, number_meaning, shared_mark
-from nbsql.files.column import SourceColumn
-from nbsql.files.dates import date_meaning
-from nbsql.files.dictionaries import encoded_batches
-from nbsql.files.joining import joint_reading, known_cells, reopened
-from nbsql.files.meaning import Meaning, is_tick, label_meaning, text_kind
+from nbsql.files.cells import cleaning
+from nbsql.files.cells.amounts import check_units, format_unit, number_meaning, shared_mark
+from nbsql.files.cells.column import SourceColumn
+from nbsql.files.cells.dates import date_meaning
+from nbsql.files.cells.dictionaries import encoded_batches
+from nbsql.files.cells.joining import joint_reading, known_cells, reopened
+from nbsql.files.cells.meaning import Meaning, is_tick, label_meaning, text_kind
+from nbsql.files.cells.survey import Markers, Survey, survey
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
-from nbsql.files.survey import Markers, Survey, survey
 
 
 def interpret(

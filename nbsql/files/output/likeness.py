@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import duckdb
 
 from nbsql.engine.quoting import identifier
-from nbsql.files.dictionaries import encoded_batches
-from nbsql.files.survey import survey
+from nbsql.files.cells.dictionaries import encoded_batches
+from nbsql.files.cells.survey import survey
 from nbsql.files.table import Table
 
 

@@ -10,7 +10,7 @@ from nbsql.core.readings import NUMBER_ROLES, Reading
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
 from nbsql.errors import FileError
-from nbsql.files.cleaning import is_among
+from nbsql.files.cells.cleaning import is_among
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
 

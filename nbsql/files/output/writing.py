@@ -9,9 +9,9 @@ import duckdb
 
 from nbsql.errors import plain_errors
 from nbsql.files.copying import copy_in_order
-from nbsql.files.delimited_output import write_delimited
 from nbsql.files.guard import PREDICTIONS, guarded
-from nbsql.files.likeness import number_types, output_columns
+from nbsql.files.output.delimited import write_delimited
+from nbsql.files.output.likeness import number_types, output_columns
 from nbsql.files.scratch import Scratch
 from nbsql.files.table import Table
 
@@ -38,7 +38,7 @@ def write_table(
         inputs = [con.sql(f"FROM {like.raw}")] if like and not like.source.is_grid else []
         with guarded(path, PREDICTIONS, *inputs) as draft:
             if suffix == ".xlsx":
-                from nbsql.files.sheet_output import write_sheet
+                from nbsql.files.output.sheet import write_sheet
 
                 write_sheet(scratch, rows, draft, like)
             elif suffix == ".parquet":

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from nbsql.core.readings import Reading, is_measure
 from nbsql.engine.quoting import literal
-from nbsql.files import cleaning
-from nbsql.files.column import SourceColumn
-from nbsql.files.meaning import Meaning
+from nbsql.files.cells import cleaning
+from nbsql.files.cells.column import SourceColumn
+from nbsql.files.cells.meaning import Meaning
+from nbsql.files.cells.survey import Survey
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
-from nbsql.files.survey import Survey
 
 
 def shared_mark(source: Source, surveys: Iterable[Survey]) -> str | None:

@@ -11,8 +11,8 @@ from typing import Any
 
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.header import HEAD_ROWS, PREAMBLE_ROWS, named
-from nbsql.files.profiles import is_figure
+from nbsql.files.layout.header import HEAD_ROWS, PREAMBLE_ROWS, named
+from nbsql.files.layout.profiles import is_figure
 
 # The delimiter of a file with one column, whose commas are part of its cells.
 NO_DELIMITER = "\x1f"

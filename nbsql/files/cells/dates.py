@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from nbsql.core.readings import Reading
 from nbsql.engine.quoting import literal
-from nbsql.files import cleaning
-from nbsql.files.column import SourceColumn
-from nbsql.files.meaning import Meaning
+from nbsql.files.cells import cleaning
+from nbsql.files.cells.column import SourceColumn
+from nbsql.files.cells.meaning import Meaning
+from nbsql.files.cells.survey import Survey
 from nbsql.files.scratch import Scratch
-from nbsql.files.survey import Survey
 
 _UNSURE = "can be read with the day or the month first"
 _WAY_OUT = "Write dates as 2024-01-31."

@@ -19,13 +19,13 @@ import pyarrow.csv
 
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.dialect import NO_DELIMITER, Punctuation, lines_of, numbered_rows, sniff
-from nbsql.files.grid import Grid
-from nbsql.files.header import HEAD_ROWS, Head, filled, read_head
+from nbsql.files.layout.grid import Grid
+from nbsql.files.layout.header import HEAD_ROWS, Head, filled, read_head
+from nbsql.files.layout.stray_rows import without_strays
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
-from nbsql.files.stray_rows import without_strays
+from nbsql.files.text.dialect import NO_DELIMITER, Punctuation, lines_of, numbered_rows, sniff
 
 _BLOCK = 1 << 22
 

@@ -22,9 +22,9 @@ import xlsxwriter
 from nbsql.core.readings import USUAL_MISSING
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.likeness import OutputColumn, decimal_mark, number_types, output_columns
+from nbsql.files.output.likeness import OutputColumn, decimal_mark, number_types, output_columns
 from nbsql.files.scratch import Scratch
-from nbsql.files.sheet_markup import column_letters
+from nbsql.files.sheets.markup import column_letters
 from nbsql.files.source import SheetColumn
 from nbsql.files.table import Table
 

@@ -1,0 +1,1 @@
+"""Write rows as CSV, Parquet or xlsx, in the likeness of their input."""

@@ -1,0 +1,1 @@
+"""Tables on a sheet of an xlsx, xls or ods workbook."""
