@@ -111,8 +111,7 @@ class CellReader:
         whens = "".join(f"WHEN {test}{BREAK}THEN {value}{BREAK}" for test, value in cases)
         fault = self._refusal("needs a date type, or text such as 2024-01-31, but holds ")
         unread = f"{sql.matches(text, '[0-9]')} AND NOT {self.is_gap}"
-        refused = f"CASE WHEN {fault} IS NULL THEN {sql.timestamp('NULL')} END"
-        return f"CASE {whens}WHEN {unread}{BREAK}THEN {refused} END"
+        return f"CASE {whens}WHEN {unread}{BREAK}THEN {sql.timestamp(sql.text(fault))} END"
 
     def place(self, keys: Keys, settings: Settings) -> str:
         """The place of the cell's value, counting from 1; one past the last if it is skipped."""

@@ -1,6 +1,6 @@
 -- What each value says about each class, in plain rates.
 
--- `feature, index, value, class_index, log_likelihood`: the normal curves at a low, a middling and a
+-- `feature, index, value, class_index, log_likelihood`: the curves at a low, a middling and a
 -- high number. Those are the overall mean and a standard deviation to either side, within the range.
 CREATE OR REPLACE TEMP MACRO _nb_curve_samples(curves, classes, terms) AS TABLE
 WITH
@@ -12,13 +12,13 @@ _nb_overall AS (
   GROUP BY g.feature
 ),
 _nb_points AS (
-  SELECT o.feature, min(s.step) AS index, round(least(greatest(o.mean + s.step * o.stddev, t.low), t.high),
+  SELECT o.feature, t.kind, min(s.step) AS index, round(least(greatest(o.mean + s.step * o.stddev, t.low), t.high),
     least(1 - floor(log10(o.stddev)), if(t.whole, 0, NULL))::INTEGER) + 0 AS x
   FROM _nb_overall o JOIN query_table(terms) t ON t.feature = o.feature, range(-1, 2) s(step)
-  WHERE t.kind = 'numeric' GROUP BY o.feature, x
+  WHERE o.stddev > 0 GROUP BY o.feature, t.kind, x
 )
 SELECT p.feature, p.index, format('about {:.15g}', p.x) AS value, g.class_index,
-  -(ln(g.variance) + pow(p.x - g.mean, 2) / g.variance) / 2 AS log_likelihood
+  _nb_log_height(p.kind, p.x, g.mean, g.variance) AS log_likelihood
 FROM _nb_points p JOIN query_table(curves) g ON g.feature = p.feature;
 
 -- `feature, value, class, n, rate, lift, log_odds`: of the training rows with this value, `n` had the

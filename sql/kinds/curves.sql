@@ -39,6 +39,11 @@ UNION ALL
 SELECT m.feature, m.class_index, 0, m.mean, m.mean, m.squares, NULL
 FROM _nb_by_class(model, classes, ['given']) m WHERE m.value IS NULL;
 
+-- The log of a curve's height at x, less any part that is the same in every class.
+CREATE OR REPLACE TEMP MACRO _nb_log_height(kind, x, mean, variance) AS CASE kind
+  WHEN 'numeric' THEN -(ln(variance) + pow(x - mean, 2) / variance) / 2
+END;
+
 -- `feature, class, n, mean, variance, stddev, note`, as used in scoring.
 CREATE OR REPLACE TEMP MACRO nb_gaussians(model) AS TABLE
 WITH

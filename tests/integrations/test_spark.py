@@ -217,3 +217,20 @@ def test_predict_overwrites_no_column(spark):
 def test_no_other_method_collects_the_rows_unasked(spark):
     with pytest.raises(nbsql.NbsqlError, match="Only train and predict run in Spark"):
         LECTURES["weather"].train().evaluate(spark.range(3))
+
+
+def test_an_absent_tick_column_is_skipped(spark, written_model):
+    [row] = written_model.predict(spark.sql("SELECT 1 AS grade"), partial=True).collect()
+    assert row.p_a == pytest.approx(written_model.predict({"grade": 1}, partial=True).p_a[0])
+
+
+def test_predict_warns_as_it_does_on_a_dataframe(spark):
+    model = LECTURES["numeric-weather"].train()
+    days = pd.DataFrame({"outlook": ["fog", "fog", "hail", "sunny"], "humidity": [70, 900, 80, 75]})
+    said = []
+    for rows in (days, spark.createDataFrame(pa.Table.from_pandas(days))):
+        with pytest.warns(nbsql.UnseenValueWarning) as caught:
+            model.predict(rows, partial=True)
+        said.append([str(w.message) for w in caught if w.category is nbsql.UnseenValueWarning])
+    assert len(said[0]) == 2
+    assert said[1] == said[0]
