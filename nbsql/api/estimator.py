@@ -44,6 +44,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     exclude: Columns = None
     categorical: Columns = None
     numeric: Columns = None
+    poisson: Columns = None
     binned: Columns = None
     text: Columns = None
     dates: Columns = None

@@ -40,6 +40,7 @@ class TrainOptions:
     numeric: Names = field(
         default=None, metadata=_for("numeric", "Fit normal curves to these columns.")
     )
+    poisson: Names = field(default=None, metadata=_for("poisson", "Fit rates to these counts."))
     text: Names = field(default=None, metadata=_for("text", "Count these columns' words."))
     binned: Names = field(
         default=None, metadata=_for("binned", "Cut these columns' numbers into bins.")

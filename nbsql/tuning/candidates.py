@@ -49,6 +49,9 @@ class Candidates:
             case "text":
                 evidence = self._words[name].evidence(max(alpha, _LEAST_ALPHA))
                 return Candidate(name, feature.kind, (feature.column,), evidence)
+            case "poisson":
+                evidence = curves.poisson(self.sample, self._cells(name), max(alpha, _LEAST_ALPHA))
+                return Candidate(name, feature.kind, (name,), evidence)
             case "numeric" if name in self.scope.named:
                 return self.curve(name)
             case "numeric" | "binned" | "categorical" | "date":

@@ -1,4 +1,4 @@
-"""What normal curves say of each tested row, with the row taken out of its own class's moments."""
+"""What curves say of each tested row, with the row taken out of its own class's moments."""
 
 import numpy as np
 
@@ -48,3 +48,20 @@ def is_bell_shaped(sample: Sample, x: Floats) -> bool:
     # The furthest of n normal values lies about sqrt(2 ln n) standard deviations out.
     furthest = (np.sqrt(2 * np.log(len(x))) + 1) ** 2 * variance[classes]
     return bool((squares < furthest)[n[classes] > 1].all())
+
+
+def poisson(sample: Sample, x: Floats, alpha: float) -> Evidence:
+    """A class with no counts has the overall mean, as in `_nb_poisson_curves`."""
+    known = ~np.isnan(x)
+    x = np.where(known, x, 0)
+    n, total = sample.sums(known.astype(float)), sample.sums(x)
+    overall = max(total.sum(), 1e-300) / max(n.sum(), 1e-300)
+
+    def logs(x: Floats, n: Floats, total: Floats) -> Floats:
+        rate = np.where(n > 1e-9, (total.clip(0) + alpha) / n.clip(1e-9), overall)
+        return np.asarray(x * np.log(rate) - rate)
+
+    c, x = sample.tests.classes, x[: sample.tested]
+    w = (sample.weights * known)[: sample.tested]
+    own = logs(x, n[c] - w, total[c] - w * x)
+    return sample.evidence(logs(x, n[:, None], total[:, None]), own, known[: sample.tested])

@@ -36,12 +36,15 @@ CREATE OR REPLACE TEMP MACRO _nb_curves(model, classes, terms) AS TABLE
 WITH _nb_class_moments AS (FROM _nb_moments(model, classes, terms))
 FROM _nb_normal_curves('_nb_class_moments', classes)
 UNION ALL
+FROM _nb_poisson_curves(model, '_nb_class_moments', classes)
+UNION ALL
 SELECT m.feature, m.class_index, 0, m.mean, m.mean, m.squares, NULL
 FROM _nb_by_class(model, classes, ['given']) m WHERE m.value IS NULL;
 
 -- The log of a curve's height at x, less any part that is the same in every class.
 CREATE OR REPLACE TEMP MACRO _nb_log_height(kind, x, mean, variance) AS CASE kind
   WHEN 'numeric' THEN -(ln(variance) + pow(x - mean, 2) / variance) / 2
+  WHEN 'poisson' THEN CASE WHEN x = 0 THEN -mean WHEN mean > 0 THEN x * ln(mean) - mean ELSE '-inf'::DOUBLE END
 END;
 
 -- `feature, class, n, mean, variance, stddev, note`, as used in scoring.

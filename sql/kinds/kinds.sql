@@ -5,6 +5,7 @@
 CREATE OR REPLACE TEMP MACRO _nb_kind_list() AS [
   {name: 'categorical', option: 'categorical', read_as: 'label', statistic: 'counts'},
   {name: 'numeric', option: 'numeric', read_as: 'number', statistic: 'moments'},
+  {name: 'poisson', option: 'poisson', read_as: 'number', statistic: 'moments'},
   {name: 'binned', option: 'binned', read_as: 'number', statistic: 'bins'},
   {name: 'text', option: 'text', read_as: 'text', statistic: 'words'},
   {name: 'date', option: 'dates', read_as: 'date', statistic: 'counts'},

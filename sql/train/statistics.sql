@@ -76,6 +76,9 @@ CREATE OR REPLACE TEMP MACRO _nb_kind_fault(k) AS CASE
   WHEN NOT (_nb_is_number(k.type) OR _nb_is_label(k.type) OR k.type = '"NULL"') THEN format(
     'Column ''{}'' is a {}, so it cannot be {}.', k.name, k.type, k.kind)
   WHEN greatest(-k.low, k.high) >= 1e100 THEN _nb_not_a_number(if(k.high >= 1e100, k.high, k.low), k.name)
+  WHEN k.kind = 'poisson' AND (k.low < 0 OR k.fractions) THEN format(
+    'Column ''{}'' is a count, but holds {}. Correct it, or train with the column as numeric.',
+    k.name, if(k.low < 0, format('{:g}', k.low), 'a fraction'))
 END;
 
 -- The query for the rows that only some models have, as far as `parts` lists them. The rest is left

@@ -31,7 +31,7 @@ FROM _nb_model_of('_nb_tallied', '_nb_columns', '_nb_kinds', '_nb_given', _nb_po
 -- A model: raw counts and moments per class, each column's role, and the settings.
 CREATE OR REPLACE TEMP MACRO nb_train(
   source, target,
-  features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL,
+  features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL, poisson := NULL,
   binned := NULL, edges := NULL, dates := NULL, pairs := NULL, weight := NULL, alpha := 1,
   case_sensitive := false, text_model := 'multinomial', ngrams := 1, vocabulary := NULL, min_count := 1
 ) AS TABLE
@@ -39,4 +39,4 @@ FROM _nb_train(source, target, weight, to_json({
   'target': target, 'features': features, 'exclude': "exclude", 'categorical': categorical, 'numeric': "numeric",
   'text': "text", 'binned': binned, 'edges': edges, 'dates': dates, 'pairs': pairs, 'weight': weight, 'alpha': alpha,
   'case_sensitive': case_sensitive, 'text_model': text_model, 'ngrams': ngrams, 'vocabulary': vocabulary,
-  'min_count': min_count}));
+  'min_count': min_count, 'poisson': poisson}));

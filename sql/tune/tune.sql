@@ -3,7 +3,7 @@
 -- A tuned model: nb_train's tables, each with a learnt power. An option left NULL is tuning's to choose.
 CREATE OR REPLACE TEMP MACRO nb_tune(
   source, target,
-  features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL,
+  features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL, poisson := NULL,
   binned := NULL, edges := NULL, dates := NULL, pairs := NULL, weight := NULL, alpha := NULL,
   case_sensitive := false, text_model := NULL, ngrams := NULL, vocabulary := NULL, min_count := 1
 ) AS TABLE
@@ -19,7 +19,7 @@ _nb_tuned AS MATERIALIZED (
       'target': target, 'features': features, 'exclude': "exclude", 'categorical': categorical, 'numeric': "numeric",
       'text': "text", 'binned': binned, 'edges': edges, 'dates': dates, 'pairs': pairs, 'weight': weight, 'alpha': alpha,
       'case_sensitive': case_sensitive, 'text_model': text_model, 'ngrams': ngrams, 'vocabulary': vocabulary,
-      'min_count': min_count})::VARCHAR}) AS rows
+      'min_count': min_count, 'poisson': poisson})::VARCHAR}) AS rows
   FROM _nb_given_rows _nb_row
 )
 SELECT m.* REPLACE (cast_to_type(m.class,
