@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -23,6 +24,12 @@ def test_no_two_classes_share_a_name():
 def test_no_two_macros_share_a_name():
     text = "".join(path.read_text("utf-8") for path in (ROOT / "sql").rglob("*.sql"))
     assert twice(re.findall(r"TEMP MACRO (\w+)\(.*?\) AS( TABLE)?", text, re.DOTALL)) == []
+
+
+def test_the_wheel_has_every_package():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    folders = (path.parent.relative_to(ROOT) for path in (ROOT / "nbsql").rglob("__init__.py"))
+    assert {".".join(folder.parts) for folder in folders} <= set(settings["packages"])
 
 
 def test_few_modules_lie_loose():
