@@ -19,7 +19,7 @@ from nbsql.files.options import ReadOptions
 from nbsql.files.replacing import user_path
 from nbsql.files.scratch import Scratch, scan
 from nbsql.files.source import Source
-from nbsql.files.text.decoding import as_utf8, find_encoding, undecodable
+from nbsql.files.text.decoding import as_utf8, find_encoding
 from nbsql.files.text.delimited import read_delimited
 
 SUFFIXES = (
@@ -49,7 +49,10 @@ def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Collect
             f"Cannot read {label}: {getattr(error, 'strerror', None) or error}."
         ) from error
     except UnicodeError as error:
-        raise undecodable(label, error) from error
+        raise FileError(
+            f"{label} is not text in {getattr(error, 'encoding', 'that encoding')} throughout. "
+            "Save it as UTF-8 CSV or as xlsx, or name its encoding with --encoding."
+        ) from error
     except duckdb.InvalidInputException as error:
         cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
         raise FileError(f"Cannot read {label}: {cause}") from error

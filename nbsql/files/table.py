@@ -61,11 +61,10 @@ def open_table(
     """Open a path, `-`, DataFrame, Arrow table, relation or `DatabaseTable`.
 
     `roles` says what the user called a column: categorical, numeric, text, date, ignored, target
-    or weight.
-    Given `features` or `readings`, only the columns named there or in `roles` are interpreted;
-    the others pass through as they are. A named column that is absent is left out. `inputs` has
-    the training ranges, by which a number on the wrong scale is refused. A column in `known` is
-    read as it would be together with those values, or refused if that changes what they meant.
+    or weight. Given `features` or `readings`, only the columns named there or in `roles` are
+    interpreted; the others pass through as they are. A named column that is absent is left out.
+    `inputs` has the training ranges, by which a number on the wrong scale is refused. A column in
+    `known` is read as it would be together with those values, or refused if that changes them.
     """
     named = {
         name_key(name): name for name in (*(features or ()), *(roles or ()), *(readings or ()))

@@ -86,6 +86,9 @@ def test_a_file_trains_in_sql_as_it_does_in_python(con):
     learnt = "FROM {} ORDER BY ALL".format
     from_file = con.sql(learnt("m")).fetchall()
     assert con.sql(learnt("nb_train('loans', 'Repaid')")).fetchall() == from_file
+    con.execute("CREATE TABLE in_sql AS FROM nb_train('loans', 'Repaid')")
+    raw = {"Income": "58.000 €", "Member": "", "Code": "1K"}
+    assert nbsql.load("in_sql", con=con).predict(raw).equals(nbsql.load("m", con=con).predict(raw))
 
 
 @pytest.mark.parametrize(

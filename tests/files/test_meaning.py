@@ -305,3 +305,8 @@ def test_a_time_of_day_is_kept(column, cell):
 @pytest.mark.parametrize("cells", [("5a", "6a"), ("2wd", "4wd"), ("20s", "30s"), ("3g", "4g")])
 def test_a_few_recurring_numbers_with_letters_attached_are_names(column, cells):
     assert column(*cells * 2) == [*cells * 2]
+
+
+def test_a_few_numbers_and_their_subdivisions_are_labels(column):
+    cells = ["1", "2", "4"] * 3 + ["3a"]
+    assert column(*cells) == cells

@@ -1,7 +1,6 @@
 """Settle a number column's decimal mark and unit, or say why it cannot be done."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -42,7 +41,7 @@ def number_meaning(
         if mark is None:
             raise column.refusal(
                 scratch,
-                [each for group in cells.groups if group.form.doubt for each in group.examples],
+                cells.where(lambda form: form.doubt).examples,
                 "can be read with a decimal point or a decimal comma. "
                 "Pass --decimal . or --decimal , to say which.",
             )
@@ -60,7 +59,9 @@ def number_meaning(
     note = None
     if proved == "," and not given and column.source.delimiter != ";":
         note = f"Read the commas in {column.name!r} as decimal commas."
-    return Meaning(replace(reading, decimal=mark, unit=_commonest_unit(column, cells)), sql, note)
+    return Meaning(
+        replace(reading, decimal=mark, unit=cells.unit or format_unit(column)), sql, note
+    )
 
 
 def _assumed_mark(column: SourceColumn, doubts: set[str]) -> str | None:
@@ -73,14 +74,6 @@ def _assumed_mark(column: SourceColumn, doubts: set[str]) -> str | None:
     return (
         "." if doubts == {"."} and (source.delimiter in (",", "") or not source.is_grid) else None
     )
-
-
-def _commonest_unit(column: SourceColumn, cells: Survey) -> str | None:
-    units: Counter[str] = Counter()
-    for group in cells.groups:
-        if group.form.unit:
-            units[group.form.unit] += group.n
-    return max(sorted(units), key=units.__getitem__, default=format_unit(column))
 
 
 def format_unit(column: SourceColumn) -> str | None:

@@ -20,7 +20,7 @@ def date_meaning(
     """The column's own dates settle the order, or else those of training did."""
     forms, text, markers = cells.present.forms, column.text, cells.of("missing").examples
     kind = "TIMESTAMP" if any(form.timed for form in forms) else "DATE"
-    if all(form.shape == "date" and form.plain for form in forms):
+    if cells.are_plain("date"):
         sql = cleaning.without(f"try_cast(_nb_trimmed({text}) AS {kind})", text, markers)
         return Meaning(reading, sql)
 
@@ -32,7 +32,7 @@ def date_meaning(
     day_first = column.trained.day_first if column.trained else None
     if proved:
         day_first = proved.pop() if len(proved) == 1 else None
-    unsure = [each for at in cells.groups if at.form.first == "either" for each in at.examples]
+    unsure = cells.where(lambda form: form.first == "either").examples
     if day_first is not None or not unsure:
         sql = read(True, False) if day_first is None else read(day_first)
         return Meaning(replace(reading, day_first=day_first), sql)

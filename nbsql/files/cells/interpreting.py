@@ -108,8 +108,7 @@ def _text_meaning(
     if reading.kind == "date":
         return date_meaning(scratch, column, cells, reading)
     if reading.kind == "number":
-        is_plain = all(form.shape == "number" and form.plain for form in cells.present.forms)
-        if is_plain or column.must_be_number or not column.trained:
+        if cells.are_plain("number") or column.must_be_number or not column.trained:
             return number_meaning(scratch, column, cells, reading, options.decimal, shared)
         reading = replace(column.trained, missing=reading.missing)
     usual = options.missing is None and not column.trained and not column.is_declared_category

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from nbsql.core.readings import USUAL_MISSING, Reading, ReadingKind
@@ -15,6 +14,7 @@ _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
 DASHES = {"-", "–", "—"}
 _NO_NUMBER = "is not a number. Correct it, or name it with --missing."
 _NO_DATE = "is not a date. Write it as 2024-01-31, or name it with --missing."
+_SUBDIVISION = re.compile(r"\d\d?[a-dA-D]")
 _MOSTLY = 0.8
 _FEW_WORDS = 3
 _FEW_NUMBERS = 10
@@ -82,7 +82,7 @@ def is_tick(cells: Survey) -> bool:
 def _are_numbered_labels(cells: Survey) -> bool:
     """Whether classes or categories lose no spelling by being numbers."""
     forms = cells.present.forms
-    if not all(form.shape == "number" and form.plain and not form.doubt for form in forms):
+    if not cells.are_plain("number") or any(form.doubt for form in forms):
         return False
     # Many fractions are amounts: as numbers, they can be refused as a target.
     return all(form.whole_under for form in forms) or cells.present.distinct > _FEW_NUMBERS
@@ -91,10 +91,7 @@ def _are_numbered_labels(cells: Survey) -> bool:
 def _are_measures(cells: Survey) -> bool:
     """Whether all carry one unit; or so many different ones do that the others are slips."""
     measures = cells.of("measure")
-    units: Counter[str] = Counter()
-    for group in measures.groups:
-        units[group.form.unit] += group.n
-    share = max(units.values(), default=0) / cells.present.n
+    share = measures.in_unit(measures.unit).n / cells.present.n
     if measures.distinct > _FEW_NUMBERS:
         return share >= _MOSTLY
     # A few that recur, and are written as one word, are names: 5a and 6a, 2wd and 4wd.
@@ -115,8 +112,8 @@ def _are_stray_words(cells: Survey) -> bool:
     if few and words.n == cells.of("band").n:
         return False  # A scale such as 0, 1, 2, 3+.
     whole = all(form.whole_under for form in numbers.forms)
-    if few and whole and words.n == cells.of("band", "code").n:
-        return False  # Decks 1 to 4, A and B.
+    if few and whole and all(map(_SUBDIVISION.fullmatch, words.without("band", "code").spellings)):
+        return False  # Decks 1 to 4, A and B, or stages 1, 2, 3a and 3b.
     varied = not few or 2 * numbers.distinct > numbers.n > words.n
     return numbers.n >= _MOSTLY * cells.present.n or (varied and words.distinct <= _FEW_WORDS)
 

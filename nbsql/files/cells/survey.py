@@ -1,6 +1,6 @@
 """Count the forms of cell in each text column, over all its rows, looking at each value once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -38,11 +38,27 @@ class Alike:
 class Survey:
     groups: tuple[Alike, ...]
 
+    def where(self, holds: Callable[[Form], object]) -> "Survey":
+        return Survey(tuple(group for group in self.groups if holds(group.form)))
+
     def of(self, *shapes: Shape) -> "Survey":
-        return Survey(tuple(group for group in self.groups if group.form.shape in shapes))
+        return self.where(lambda form: form.shape in shapes)
 
     def without(self, *shapes: Shape) -> "Survey":
-        return Survey(tuple(group for group in self.groups if group.form.shape not in shapes))
+        return self.where(lambda form: form.shape not in shapes)
+
+    def are_plain(self, shape: Shape) -> bool:
+        """Whether a cast reads every cell that is present, as a number or as a date."""
+        return all(form.shape == shape and form.plain for form in self.present.forms)
+
+    @property
+    def unit(self) -> str | None:
+        """The commonest, if any cell has one."""
+        units = sorted({form.unit for form in self.forms} - {""})
+        return max(units, key=lambda unit: self.in_unit(unit).n, default=None)
+
+    def in_unit(self, unit: str | None) -> "Survey":
+        return self.where(lambda form: form.unit == unit)
 
     @property
     def gaps(self) -> "Survey":

@@ -135,7 +135,7 @@ def _lacks_first_name(top: Sequence[str], below: Rows) -> bool:
 
 def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
     """How many rows of units, questions or codes stand between the names and the data."""
-    doubtful = below[: min(_EXTRA_HEADERS, len(below) - 2) if width > 1 and below[2:] else 0]
+    doubtful = below[:-2][:_EXTRA_HEADERS] if width > 1 else []
     columns = profiles(below[min(len(doubtful), len(below) // 2) :], width, markers)
     return len(list(takewhile(lambda row: _is_heading(row, columns), doubtful)))
 

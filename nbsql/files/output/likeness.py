@@ -66,9 +66,8 @@ def number_types(
     batches = encoded_batches(raw) if arrays is None else [arrays.columns]
     types = {}
     for name, cells in zip(raw.columns, survey(batches, [markers] * len(raw.columns)), strict=True):
-        forms = cells.present.forms
-        marks = {(form.mark, form.doubt) for form in forms}
-        is_plain = all(form.shape == "number" and form.plain for form in forms) and marks <= allowed
-        if forms and is_plain and (markers or not cells.gaps.examples):
+        marks = {(form.mark, form.doubt) for form in cells.present.forms}
+        has_written_gaps = cells.gaps.examples and not markers
+        if marks and marks <= allowed and cells.are_plain("number") and not has_written_gaps:
             types[name] = "BIGINT" if marks == {("", "")} else "DOUBLE"
     return types

@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-from nbsql.errors import FileError
 from nbsql.files.scratch import Scratch
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -36,10 +35,3 @@ def as_utf8(scratch: Scratch, path: Path, encoding: str) -> Path:
     ):
         shutil.copyfileobj(text, out)
     return copy
-
-
-def undecodable(label: str, error: UnicodeError) -> FileError:
-    return FileError(
-        f"{label} is not text in {getattr(error, 'encoding', 'that encoding')} throughout. "
-        "Save it as UTF-8 CSV or as xlsx, or name its encoding with --encoding."
-    )

@@ -8,7 +8,7 @@ import csv
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -20,7 +20,7 @@ import pyarrow.csv
 from nbsql.errors import FileError
 from nbsql.files import limits
 from nbsql.files.layout.grid import Grid
-from nbsql.files.layout.header import HEAD_ROWS, Head, filled, read_head
+from nbsql.files.layout.header import HEAD_ROWS, filled, read_head
 from nbsql.files.layout.stray_rows import without_strays
 from nbsql.files.options import ReadOptions
 from nbsql.files.scratch import Scratch
@@ -28,22 +28,6 @@ from nbsql.files.source import Source
 from nbsql.files.text.dialect import NO_DELIMITER, Punctuation, lines_of, numbered_rows, sniff
 
 _BLOCK = 1 << 22
-
-
-@dataclass(frozen=True)
-class _Layout:
-    label: str
-    path: Path
-    marks: Punctuation
-    head: Head
-
-    def body(self) -> Iterator[tuple[int, list[str]]]:
-        """The rows that hold data. In a single column, `""` is a row with an empty cell."""
-        for line, row in islice(
-            numbered_rows(self.label, self.path, self.marks), self.head.rows, None
-        ):
-            if filled(row) or (row and len(self.head.names) == 1):
-                yield line, row
 
 
 def read_delimited(
@@ -54,17 +38,25 @@ def read_delimited(
     head = read_head(label, [row for _, row in first], wanted, options)
     width = len(head.names)
     limits.check_width(label, width)
-    layout, grid = _Layout(label, path, marks, head), None
+
+    def body() -> Iterator[tuple[int, list[str]]]:
+        """The rows that hold data. In a single column, `""` is a row with an empty cell."""
+        rows = islice(numbered_rows(label, path, marks), head.rows, None)
+        return ((line, row) for line, row in rows if filled(row) or (row and width == 1))
+
+    grid = None
     if len(first) > head.rows and not marks.backslashes and not marks.padded:
         above = "".join(islice(lines_of(label, path), first[head.rows][0] - 1))
         with suppress(pa.ArrowInvalid):
             grid = _regular_grid(scratch, path, len(above.encode()), marks, width)
-    grid = grid or grid_of(scratch, _even_rows(layout, options.footer or 0), width)
+    grid = grid or grid_of(
+        scratch, _even_rows(label, body(), head.names, options.footer or 0), width
+    )
     source = Source(
         label,
         "",
         (),
-        place=lambda row, column: f"line {next(islice(layout.body(), row, None))[0]}",
+        place=lambda row, column: f"line {next(islice(body(), row, None))[0]}",
         delimiter="" if marks.delimiter == NO_DELIMITER or width == 1 else marks.delimiter,
     )
     return without_strays(source, grid, head, options)
@@ -134,13 +126,14 @@ def _filled(rows: pa.Table) -> pa.Table:
     return rows.filter(pc.invert(empty))
 
 
-def _even_rows(layout: _Layout, footer: int) -> Iterator[list[str]]:
+def _even_rows(
+    label: str, rows: Iterable[tuple[int, list[str]]], names: Sequence[str], footer: int
+) -> Iterator[list[str]]:
     """The rows, each as wide as the header. A ragged one is refused, except in the footer."""
-    names = layout.head.names
     width = len(names)
     named = max(index for index, name in enumerate(names) if name.strip()) + 1
     ragged: deque[tuple[int, int, int]] = deque()
-    for index, (line, row) in enumerate(layout.body()):
+    for index, (line, row) in enumerate(rows):
         if len(row) != width:
             if len(row) < named or filled(row[width:]):
                 ragged.append((index, line, len(row)))
@@ -148,7 +141,7 @@ def _even_rows(layout: _Layout, footer: int) -> Iterator[list[str]]:
         if ragged and ragged[0][0] <= index - footer:
             _, line, cells = ragged[0]
             raise FileError(
-                f"{layout.label}, line {line}: {cells} cell(s) under {named} column name(s). "
+                f"{label}, line {line}: {cells} cell(s) under {named} column name(s). "
                 "Correct the line, and quote any cell that holds the delimiter. For notes below "
                 "the table pass --footer; if the names are in another row, --header-row."
             )
