@@ -1,5 +1,6 @@
 """Judging a model from Python: on held-out rows, or by cross-validation."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from nbsql.api.labelling import with_columns
+from nbsql.api.model import Model
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
 from nbsql.database.sources import Data
@@ -51,6 +53,7 @@ def cross_validate(
     group_by: str | None = None,
     order_by: str | None = None,
     tune: bool = False,
+    adjust: Callable[[Model], Model] = lambda model: model,
     progress: Progress | None = None,
     con: duckdb.DuckDBPyConnection | None = None,
     read: ReadOptions | None = None,
@@ -60,11 +63,14 @@ def cross_validate(
 
     Rows with one value of `group_by` stay in one fold. With `order_by`, each fold is tested on rows
     later than its training rows. With `tune`, each fold's model is tuned on its own training rows.
+    `adjust` gives the model other settings, as in `lambda model: model.adjust(threshold=0.3)`.
     """
     data, target, options = with_columns(data, target, options)
     dealing, chosen = Folds(folds, seed, group_by, order_by), TrainOptions.of(target, options)
     with Data(data, con, read).open(chosen.roles, chosen.used) as (work, table):
-        validation = Validation.of_options(work, table.name, chosen, dealing, tune, table.coded)
+        validation = Validation.of_options(
+            work, table.name, chosen, dealing, tune, table.coded, lambda rows: adjust(Model(rows))
+        )
     found = validation.report(progress or silent)
     return replace(found, notes=table.notes + found.notes)
 

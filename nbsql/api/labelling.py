@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sized
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from nbsql.database.sources import as_frame
@@ -21,7 +20,21 @@ def with_columns(
     return data, target, {**options, "weight": weight}
 
 
-def _with_column(data: Any, values: Any, usual_name: str) -> tuple[object, object]:
+def with_classes(data: object, classes: object, target: str) -> object:
+    """The rows with any `classes` as their column `target`."""
+    if classes is None:
+        return data
+    rows, name = _with_column(data, classes, "class")
+    if rows is data:
+        raise NbsqlError(
+            f"Give the rows alone, with their classes in the column '{target}'. Only beside rows"
+            " in memory may the classes come as a second argument, one for each row."
+        )
+    others = [each for each in rows if each != name and name_key(str(each)) == name_key(target)]
+    return rows.drop(columns=others).rename(columns={name: target})
+
+
+def _with_column(data: Any, values: Any, usual_name: str) -> tuple[Any, object]:
     if isinstance(values, str) or not isinstance(values, Sized) or (rows := _frame(data)) is None:
         return data, values
     import pandas as pd
@@ -46,8 +59,6 @@ def _with_column(data: Any, values: Any, usual_name: str) -> tuple[object, objec
 
 def _frame(data: Any) -> Any:
     """Rows that are in memory as a pandas DataFrame, or else None."""
-    if isinstance(data, np.ndarray):
-        data = {f"x{at}": cells for at, cells in enumerate(data.reshape(len(data), -1).T)}
     rows = as_frame(data)
     if is_instance(rows, "pandas", "DataFrame"):
         return rows

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from nbsql.api import checking, explaining, predicting, updating
 from nbsql.api.adjusting import Costs, adjust
+from nbsql.api.labelling import with_classes
 from nbsql.core.stored import StoredModel
 from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
 from nbsql.engine.quoting import call
-from nbsql.errors import listed
+from nbsql.errors import NbsqlError, listed
 from nbsql.files import ReadOptions
 from nbsql.scoring.loaded import LoadedModel
 
@@ -46,7 +47,8 @@ class Model(LoadedModel):
     """A Naive Bayes model. It never changes: `adjust`, `merge` and `update` return a new one.
 
     Methods that take `data` accept what `nbsql.train` does, or a dict for one row. `partial`
-    treats an absent column as missing, and `read` settles an ambiguous file.
+    treats an absent column as missing, and `read` settles an ambiguous file. `classes` are
+    those of rows in memory that lack the target column.
     """
 
     def __init__(self, stored: StoredModel, notes: tuple[str, ...] = ()) -> None:
@@ -145,14 +147,24 @@ class Model(LoadedModel):
 
     def merge(self, other: "Model") -> "Model":
         """`nb_merge`: the model of both training sets together."""
+        if not isinstance(other, Model):
+            raise NbsqlError(
+                "merge takes a Model, such as nbsql.load gives. To add rows, use update."
+            )
         with workspace() as con, self.stored.view(con) as a, other.stored.view(con) as b:
             return Model(StoredModel.from_query(con, f"FROM {call('nb_merge', a, b)}"), other.notes)
 
     def update(
-        self, data: object, *, con: Connection | None = None, read: ReadOptions | None = None
+        self,
+        data: object,
+        classes: object = None,
+        *,
+        con: Connection | None = None,
+        read: ReadOptions | None = None,
     ) -> "Model":
         """The model of its own rows and these, with the same roles, settings and bin edges."""
-        return Model(*updating.update(self, Data(data, con, read)))
+        rows = with_classes(data, classes, self.tables.settings.target)
+        return Model(*updating.update(self, Data(rows, con, read)))
 
     def predict(
         self,
@@ -207,11 +219,14 @@ class Model(LoadedModel):
         """`nb_drift`: how far each feature has moved since training."""
         return checking.drift(self, *_opened(data, how))
 
-    def evaluate(self, data: object, **how: Unpack[Opening]) -> "Evaluation":
+    def evaluate(
+        self, data: object, classes: object = None, **how: Unpack[Opening]
+    ) -> "Evaluation":
         """`nb_evaluate` and its siblings: how well this model does on rows with a known class."""
         from nbsql.api.evaluating import evaluate
 
-        return evaluate(self, *_opened(data, how))
+        rows = with_classes(data, classes, self.tables.settings.target)
+        return evaluate(self, *_opened(rows, how))
 
     def cross_validate(
         self,

@@ -60,9 +60,6 @@ class ReadingFlags:
         return ReadOptions(**given)
 
 
-Reading = ReadingFlags  # TRANSITIONAL
-
-
 @dataclass(frozen=True)
 class Adjustments:
     """The settings of nb_adjust, which need no new training."""
@@ -129,10 +126,6 @@ class Adjustments:
     def smoothing(self) -> dict[str, Any]:
         """The settings that nb_train takes too, so that tuning leaves a given one alone."""
         return {"alpha": self.alpha, "min_count": self.min_count}
-
-    @property
-    def decides(self) -> bool:
-        return bool(self._decisions())
 
     def apply(self, model: "Model") -> "Model":
         if all(value is None for value in vars(self).values()):

@@ -141,7 +141,10 @@ def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckD
 
 
 def as_frame(rows: Any) -> Any:
-    """A pandas Series, dict or list as a DataFrame. Anything else is returned as it is."""
+    """A Series, array, dict or list as a DataFrame. Anything else is returned as it is."""
+    if is_instance(rows, "numpy", "ndarray") and rows.ndim in (1, 2):
+        columns = rows.T if rows.ndim == 2 else [rows]
+        rows = {f"x{at}": cells for at, cells in enumerate(columns)}
     is_series = is_instance(rows, "pandas", "Series")
     if not (is_series or isinstance(rows, dict | list)):
         return rows

@@ -91,6 +91,8 @@ class Findings(Metrics):
     """About 200 at most, falling. Empty where `positive` is None."""
     rates: tuple[Rate, ...]
     """Up to ten bands of the posterior of `positive`, or else of each row's likeliest class."""
+    by_costs: bool = False
+    """Whether a threshold or costs chose the predictions, rather than the largest posterior."""
     give_aways: tuple[str, ...] = ()
     """The columns that decide the class by themselves."""
     folds: int | None = None

@@ -40,6 +40,7 @@ def measure(outcomes: pa.Table, tables: DerivedTables) -> Evaluation:
             positive=None if positive is None else labels[positive],
             thresholds=() if positive is None else _thresholds(con, tables),
             rates=tuple(Rate(*row) for row in con.sql("FROM rates ORDER BY low").fetchall()),
+            by_costs=tables.classes.costs is not None,
             give_aways=leaking_columns(tables),
         )
 

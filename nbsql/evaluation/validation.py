@@ -40,7 +40,7 @@ class Validation:
     """Folds of rows, and how to make each fold's model."""
 
     whole: LoadedModel
-    """The model of all the rows. It lends its classes and, unless `tune`, its choices."""
+    """The model of all the rows. It lends its classes, settings and, unless `tune`, its choices."""
     rows: LabelledRows
     folds: Folds
     options: TrainOptions
@@ -55,9 +55,10 @@ class Validation:
         folds: Folds,
         tune: bool,
         coded: str | None = None,
+        adjust: Callable[[StoredModel], LoadedModel] = LoadedModel,
     ) -> Self:
         """For training on the view `source`. Unless `tune`, all the rows settle the roles."""
-        whole = LoadedModel(options.train(con, source, coded))
+        whole = adjust(options.train(con, source, coded))
         if not tune:
             options = replace(TrainOptions.like(whole.stored, whole.tables), edges=options.edges)
         rows = LabelledRows.read(con, source, whole, folds, every_column=tune)
@@ -120,7 +121,11 @@ class Validation:
             model = self.options.train(con, "given")
             if self.tune:
                 model, _ = tuned(con, "given", self.options, model, silent)
-        emptied = self._emptied(model if self.tune else self.whole.stored)
+        emptied = self._emptied(self.whole.stored)
+        if self.tune:
+            with private.session(self._emptied(model)) as con:
+                con.register("told", emptied)
+                emptied = con.sql("FROM _nb_overruled('given', 'told')").to_arrow_table()
         return _fold_model(emptied, model.rows, model.rows)
 
     def _emptied(self, model: StoredModel) -> pa.Table:

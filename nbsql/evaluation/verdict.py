@@ -13,6 +13,8 @@ _NEAR = 0.05
 
 def verdict(found: Findings) -> Iterator[str]:
     yield _against_the_baseline(found)
+    if found.by_costs and not beats_the_baseline(found):
+        yield "It is set to avoid the worse kind of mistake, so accuracy is not its aim."
     yield from _about_the_positive(found)
     if found.calibration_error is not None:
         yield _about_the_posteriors(found, found.calibration_error)

@@ -9,6 +9,16 @@ UNION ALL BY NAME
 SELECT 'class' AS section, unnest(c.spellings)::VARCHAR AS class, 0 AS n, c.class_index AS position
 FROM query_table(classes) c;
 
+-- A fold's tuned choices, under the priors, costs, threshold and powers that were set by hand in `told`.
+CREATE OR REPLACE TEMP MACRO _nb_overruled(emptied, told) AS TABLE
+WITH _nb_by_hand AS (
+  FROM query_table(told) t
+  WHERE t.section IN ('prior', 'cost', 'power') OR (t.section = 'setting' AND t.value IN ('positive', 'threshold', 'min_confidence'))
+)
+FROM query_table(emptied) m
+ANTI JOIN _nb_by_hand t ON t.section = m.section AND coalesce(t.feature, t.value) = coalesce(m.feature, m.value)
+UNION ALL BY NAME FROM _nb_by_hand;
+
 -- A model's choices, with the statistics of `batch` in place of its own.
 CREATE OR REPLACE TEMP MACRO _nb_recount(model, batch) AS TABLE
 WITH

@@ -22,6 +22,6 @@ _nb_tuned AS MATERIALIZED (
       'min_count': min_count, 'poisson': poisson})::VARCHAR}) AS rows
   FROM _nb_given_rows _nb_row
 )
-SELECT m.* REPLACE (cast_to_type(m.class,
-  (SELECT r._nb_class FROM _nb_training_rows('_nb_given_rows', target, NULL) r LIMIT 0)) AS class)
+SELECT m.* REPLACE (_nb_plain(cast_to_type(m.class,
+  (SELECT r._nb_class FROM _nb_training_rows('_nb_given_rows', target, NULL) r LIMIT 0))) AS class)
 FROM (SELECT unnest(t.rows, recursive := true) FROM _nb_tuned t) m;

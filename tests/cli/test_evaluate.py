@@ -113,7 +113,6 @@ def test_many_classes_get_the_commonest_mistakes(run):
         ("play.parquet weather.csv -t play", "DATA alone"),
         ("play.parquet weather.csv --tune", "For --tune"),
         ("play.parquet weather.csv --folds 1", "folds"),
-        ("weather.csv -t play --tune --costs No:Yes=2", "other rows"),
         ("- -t play --excel a.xlsx", "not a pipe"),
     ],
 )

@@ -77,6 +77,23 @@ def test_each_fold_is_tuned_on_its_own_training_rows(con, made_up):
     )
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{"threshold": 0.2, "powers": {"size": 2}}, {"priors": "equal", "costs": {("k1", "k0"): 3}}],
+)
+def test_settings_apply_to_each_tuned_fold(con, made_up, settings):
+    rows, options = made_up(200).query("y != 'k2'"), {"features": [], "numeric": ["size", "amount"]}
+
+    def adjust(model):
+        return model.adjust(positive="k1", **settings)
+
+    found = nbsql.cross_validate(rows, "y", folds=2, tune=True, adjust=adjust, **options)
+    folds = deal(con, rows, nbsql.train(rows, "y", **options), 2)
+    assert_equals_retraining(
+        found, rows, folds, lambda part: adjust(nbsql.train(part, "y", tune=True, **options))
+    )
+
+
 def test_a_tuned_model_keeps_its_choices_and_is_recounted(con, made_up):
     early, rows = (made_up(300, seed=seed).drop(columns=["note", "w"]) for seed in (0, 1))
     for part in (early, rows):

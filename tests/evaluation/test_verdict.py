@@ -45,3 +45,9 @@ def test_a_sound_model_is_described_by_its_figures(model):
 )
 def test_a_weakness_is_named(model, sizes, said):
     assert said in " ".join(model.evaluate(rows(*sizes)).verdict)
+
+
+def test_a_threshold_explains_an_accuracy_below_the_baseline():
+    rows = {"x": ["p", "p", "p", "q", "q"], "y": ["yes", "no", "no", "no", "no"]}
+    keen = nbsql.train(rows, "y").adjust(threshold=0.01)
+    assert "accuracy is not its aim" in keen.evaluate(rows).verdict[1]

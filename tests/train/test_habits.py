@@ -30,6 +30,15 @@ def test_the_classes_may_come_beside_the_rows(rows, classes):
 def test_the_columns_of_an_array_are_numbered():
     model = nbsql.train(np.array([[5, 2], [7, 3], [2, 9], [3, 8]]), [0, 0, 1, 1])
     assert model.predict({"x0": 6, "x1": 2}).predicted.tolist() == [0]
+    assert model.predict(np.array([[6, 2], [2, 8]])).predicted.tolist() == [0, 1]
+
+
+def test_classes_may_come_beside_the_rows_of_an_update_or_an_evaluation():
+    model, features = nbsql.train(ROWS, "y"), ROWS.drop(columns="y")
+    assert model.update(features, ROWS.y.to_numpy()).priors.n.tolist() == [4, 4]
+    assert model.evaluate(ROWS.assign(y="?"), ROWS.y.rename("truth")) == model.evaluate(ROWS)
+    with pytest.raises(nbsql.NbsqlError, match="classes in the column 'y'"):
+        model.evaluate("rows.csv", [0, 1])
 
 
 def test_weights_beside_the_rows_replace_no_feature():

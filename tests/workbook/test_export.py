@@ -50,6 +50,12 @@ def test_evidence_past_a_limit_is_refused_and_not_cut(tmp_path, texts, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_the_evaluation_of_another_target_is_refused(export):
+    rows = {"x": ["p", "p", "q", "q"], "y": ["a", "b", "a", "a"]}
+    with pytest.raises(nbsql.NbsqlError, match="must judge predictions of 'y'"):
+        export(nbsql.train(rows, "y"), evaluation=nbsql.train(rows, "x").evaluate(rows))
+
+
 def test_a_model_past_a_limit_is_refused(export, monkeypatch):
     monkeypatch.setattr(limits, "FEATURES", 3)
     with pytest.raises(nbsql.NbsqlError, match="up to 3 features, and this model has 4"):

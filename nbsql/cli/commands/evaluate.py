@@ -53,7 +53,7 @@ def evaluate(
     from nbsql.cli.views import layout
     from nbsql.cli.views.scores import print_evaluation, print_json, print_next_steps
 
-    _check_form(names, target, training, adjustments)
+    _check_form(names, target, training)
     outputs.check_workbook(excel, *names, db)
     data, read, model = names[-1], reading.options(), None
     parts = _FOLDS if folds is None else folds
@@ -62,15 +62,16 @@ def evaluate(
         options = training.keywords() | adjustments.smoothing
         if target is None:
             model = adjustments.apply(nbsql.load(names[0], con=con))
-        elif excel or adjustments.decides:
+        elif excel:
             _refuse_a_pipe(data)
             trained = nbsql.train(data, target, progress=report, con=con, read=read, **options)
             model = adjustments.apply(trained)
-        if target is not None and not adjustments.decides:
+        if target is not None:
+            options |= dealing | {"adjust": adjustments.apply, "progress": report}
             evaluation = nbsql.cross_validate(
-                data, target, parts, seed, progress=report, con=con, read=read, **dealing, **options
+                data, target, parts, seed, con=con, read=read, **options
             )
-        elif model and target is None and (folds, group_by, order_by) == (None, None, None):
+        elif model and (folds, group_by, order_by) == (None, None, None):
             evaluation = model.evaluate(data, partial=partial, con=con, read=read)
         elif model:
             evaluation = model.cross_validate(data, parts, seed, con=con, read=read, **dealing)
@@ -105,21 +106,14 @@ def _typed(options: Mapping[str, Any]) -> list[str]:
     return words
 
 
-def _check_form(
-    names: list[str], target: str | None, training: Training, adjustments: Adjustments
-) -> None:
+def _check_form(names: list[str], target: str | None, training: Training) -> None:
     if len(names) != (2 if target is None else 1):
         raise NbsqlError("Give MODEL and DATA, or else DATA alone with --target COLUMN.")
     if target is None and (given := training.keywords()):
         options = ", ".join(f"--{name.replace('_', '-')}" for name in given)
         raise NbsqlError(f"MODEL is trained already. For {options}, give DATA and --target.")
-    if adjustments.decides and (training.tune or training.edges):
-        raise NbsqlError(
-            "Priors, costs and the like cannot be cross-validated with --tune or --edges."
-            " Train a model with them, and evaluate it on other rows."
-        )
 
 
 def _refuse_a_pipe(data: str) -> None:
     if data == "-" or Path(data).is_fifo():
-        raise NbsqlError("With these options DATA is read twice. Give a file, not a pipe.")
+        raise NbsqlError("With --excel DATA is read twice. Give a file, not a pipe.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from nbsql.cli import terminal
-from nbsql.cli.options import Adjustments, DataName, Db, Limit, ModelName, Partial, Reading
+from nbsql.cli.options import Adjustments, DataName, Db, Limit, ModelName, Partial, ReadingFlags
 
 
 def predict(
@@ -29,7 +29,7 @@ def predict(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    reading: Reading,
+    reading: ReadingFlags,
 ) -> None:
     """Add the predicted class and the posteriors to each row.
 

@@ -57,7 +57,9 @@ def train(
             with outputs.saving(model, output, con):
                 if excel is not None:
                     report(0, 0, "Cross-validating")
-                    judged = _judged(model, data, options, adjustments.decides, con=con, read=read)
+                    judged = _judged(
+                        model, data, adjust=adjustments.apply, con=con, read=read, **options
+                    )
                     report(0, 0, "Writing the workbook")
                     source = None if data == "-" else Path(data).name
                     model.to_excel(excel, evaluation=judged, source=source)
@@ -87,9 +89,7 @@ def _advice(tables: "DerivedTables", suspects: tuple[str, ...]) -> Iterator[str]
         yield "With one class the model cannot predict, until nbsql update adds another."
 
 
-def _judged(
-    model: "Model", data: str, options: dict[str, Any], decides: bool, **how: Any
-) -> "Evaluation | None":
+def _judged(model: "Model", data: str, **options: Any) -> "Evaluation | None":
     """The workbook's evaluation, where the rows can be read again and are enough to tell."""
     from nbsql.api.evaluating import cross_validate
 
@@ -99,7 +99,5 @@ def _judged(
         return None
     # A few rows of large weight make too few folds.
     with suppress(NbsqlError):
-        if decides:
-            return model.cross_validate(data, _FOLDS, **how)
-        return cross_validate(data, model.tables.settings.target, _FOLDS, **how, **options)
+        return cross_validate(data, model.tables.settings.target, _FOLDS, **options)
     return None

@@ -58,9 +58,6 @@ class TextColumn:
         return min(max(longest, _WRAP_AT), _LONGEST_WORD, self.width)
 
 
-Column = TextColumn  # TRANSITIONAL
-
-
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError
