@@ -21,7 +21,15 @@ _nb_tuned AS MATERIALIZED (
       'case_sensitive': case_sensitive, 'text_model': text_model, 'ngrams': ngrams, 'vocabulary': vocabulary,
       'min_count': min_count, 'poisson': poisson})::VARCHAR}) AS rows
   FROM _nb_given_rows _nb_row
-)
-SELECT m.* REPLACE (_nb_plain(cast_to_type(m.class,
-  (SELECT r._nb_class FROM _nb_training_rows('_nb_given_rows', target, NULL) r LIMIT 0))) AS class)
-FROM (SELECT unnest(t.rows, recursive := true) FROM _nb_tuned t) m;
+),
+_nb_learnt AS (SELECT unnest(t.rows, recursive := true) FROM _nb_tuned t),
+_nb_body AS (
+  SELECT m.* REPLACE (cast_to_type(m.class,
+    (SELECT r._nb_class FROM _nb_training_rows('_nb_given_rows', target, NULL) r LIMIT 0)) AS class)
+  FROM _nb_learnt m WHERE m.section <> 'format'
+  UNION ALL BY NAME
+  FROM _nb_noted_readings(source) r
+  ANTI JOIN _nb_learnt f ON f.section = 'feature' AND f.value = 'ignored' AND f.feature = _nb_exact(r.feature)
+),
+_nb_faults AS (SELECT NULL::VARCHAR AS fault)
+FROM _nb_seal('_nb_body', '_nb_faults');

@@ -78,3 +78,12 @@ def test_the_sample_keeps_a_rare_class_and_the_shares_of_equal_rows(con, monkeyp
     drawn = drawing.draw(con, "given", options, scope).to_pandas().groupby("_nb_class").x
     assert drawn.size().to_dict() == {"common": pytest.approx(49_992, abs=2), "rare": 30}
     assert drawn.mean().tolist() == pytest.approx([0.3, 0.3], abs=1e-4)
+
+
+def test_nb_tune_keeps_the_readings_of_a_file(db, tmp_path):
+    lines = [f"{i % 9 + 6 * (i % 2)},5%;{'ab'[i % 2]}" for i in range(60)]
+    (path := tmp_path / "rates.csv").write_text("\n".join(["rate;y", *lines]))
+    nbsql.read(path, con=db.con, name="rates")
+    db.table("m", "FROM nb_tune('rates', 'y')")
+    assert db.one("nb_predict('m', {rate: '14,5%'})") == "b"
+    assert nbsql.load("m", con=db.con).stored.readings == nbsql.train(path, "y").stored.readings
