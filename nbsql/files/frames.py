@@ -11,6 +11,7 @@ import pyarrow as pa
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier, table_name
 from nbsql.errors import NbsqlError
+from nbsql.files.catalogue import has_table
 from nbsql.files.formats import from_query
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
@@ -55,11 +56,8 @@ def is_instance(data: object, module: str, kind: str) -> bool:
 
 
 def _read_database_table(scratch: Scratch, name: str) -> Source:
-    label = f"Table {name!r}"
-    try:
-        return from_query(scratch, label, f"FROM {identifier(name)}")
-    except duckdb.CatalogException:
-        return from_query(scratch, label, f"FROM {table_name(name)}")
+    quoted = identifier(name) if has_table(scratch.con, name) else table_name(name)
+    return from_query(scratch, f"Table {name!r}", f"FROM {quoted}")
 
 
 def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Source:

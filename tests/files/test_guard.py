@@ -210,3 +210,14 @@ def test_predictions_with_a_column_of_the_users_are_theirs(own):
 def test_a_name_that_is_too_long_is_refused():
     with pytest.raises(FileError, match="Cannot write"):
         check_target("x" * 5000 + ".csv", PREDICTIONS)
+
+
+@pytest.mark.parametrize("name", ["new", "s.new", "memory.new", "memory.s.new"])
+def test_a_new_table_leaves_the_callers_transaction_alive(model, name):
+    con = nbsql.connect()
+    con.execute("BEGIN; CREATE SCHEMA s; CREATE TABLE s.t AS FROM ROWS; CREATE TABLE mine (a INT)")
+    for rows in "s.t", duckdb.connect().from_df(ROWS):
+        nbsql.train(rows, "y", con=con).save(name, con=con)
+    con.commit()
+    assert con.sql("FROM mine").fetchall() == []
+    assert nbsql.load(name, con=con).priors.equals(model.priors)
