@@ -11,7 +11,6 @@ import pyarrow as pa
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier, table_name
 from nbsql.errors import NbsqlError
-from nbsql.files.catalogue import has_table
 from nbsql.files.formats import from_query
 from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
@@ -56,8 +55,12 @@ def is_instance(data: object, module: str, kind: str) -> bool:
 
 
 def _read_database_table(scratch: Scratch, name: str) -> Source:
-    quoted = identifier(name) if has_table(scratch.con, name) else table_name(name)
-    return from_query(scratch, f"Table {name!r}", f"FROM {quoted}")
+    query = f"FROM {identifier(name)}"
+    try:
+        scratch.con.sql(query)  # Only bound: a statement that failed would abort a transaction.
+    except duckdb.CatalogException:
+        query = f"FROM {table_name(name)}"
+    return from_query(scratch, f"Table {name!r}", query)
 
 
 def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Source:

@@ -19,7 +19,6 @@ import duckdb
 from nbsql.core.stored import is_model
 from nbsql.engine.quoting import identifier, literal, name_parts, table_name
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files.catalogue import has_table
 from nbsql.files.lineage import is_read_by, names_behind
 from nbsql.files.replacing import FilePath, replacing, user_path
 
@@ -143,9 +142,10 @@ def check_table(
     # In full, since a TEMP table or a file of the same name would answer for it.
     above = {1: [database, schema], 2: [] if in_database else [database]}.get(len(parts), [])
     target = ".".join([*map(identifier, above), table_name(name)])
-    if not has_table(con, parts[-1], *[*above, *parts[:-1]][:2]):
+    try:
+        columns = [column for column, *_ in con.sql(f"DESCRIBE {target}").fetchall()]
+    except duckdb.CatalogException:
         return target
-    columns = [column for column, *_ in con.sql(f"DESCRIBE {target}").fetchall()]
     if any(parts[-1].lower() in map(str.lower, names_behind(given)) for given in inputs):
         raise NbsqlError(f"Table '{name}' is also an input. Choose another name for the output.")
     if not product.has_columns(columns):
