@@ -140,6 +140,11 @@ def _read_json(scratch: Scratch, label: str, path: Path) -> Source:
     detect = read(sample_size=-1, map_inference_threshold=-1, field_appearance_threshold=0)
     found = scratch.con.sql(f"DESCRIBE FROM {detect}").fetchall()
     limits.check_width(label, len(found))
+    if all(kind.startswith("STRUCT") for _, kind, *_ in found):
+        raise FileError(
+            f"{label} has only nested objects, where a row of cells should be. Save one object a"
+            " row, as pandas does with to_json(orient='records')."
+        )
     columns = {name: kind if _is_json_type(kind) else "VARCHAR" for name, kind, *_ in found}
     return from_query(scratch, label, f"FROM {scratch.spool(f'FROM {read(columns)}')}")
 

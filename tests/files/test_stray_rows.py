@@ -13,6 +13,7 @@ TOTALS = {
     "above their rows": f"Total N,85,2\n{NORTH}Total S,106,1\n{SOUTH}",
     "averages": f"{NORTH}Average,21.25,0.5\n{SOUTH}Average,26.5,0.25\n",
     "rounded average": f"{NORTH}{SOUTH}Total,191,3\nMean,23.9,0.38\n",
+    "extremes": f"{NORTH}{SOUTH}Min,10,0\nMax,35,1\n",
     "no label": f"{NORTH},85,\n{SOUTH},106,\n",
     "in any words": f"{NORTH}{SOUTH}All,191,3\n",
     "starred": f"{NORTH}** TOTAL **,85,2\n{SOUTH}",
@@ -209,3 +210,13 @@ def test_a_title_above_rows_with_no_header_is_skipped(read):
         38,
     ]
     assert "row 2" in read.table.notes[0]
+
+
+def test_max_is_a_name_too(read):
+    assert read(f"{HEADER}{NORTH}Max,31,1\n{SOUTH}")["region"][4] == "Max"
+
+
+def test_rows_of_types_and_flags_below_the_names_are_skipped(read):
+    head = "amount,size,sold\ncontinuous,continuous,discrete\n,,class\n"
+    table = read(head + "1,2,a\n3,4,b\n" * 3)
+    assert table["sold"] == ["a", "b"] * 3

@@ -35,6 +35,11 @@ def test_parquet_numbers_pass_through(read, tmp_path):
     assert read.table.cleaned["a"] == '"a"'
 
 
+def test_json_by_columns_is_refused_with_the_way_out(read, saved):
+    with pytest.raises(FileError, match="orient='records'"):
+        read(saved('{"a": {"0": 1, "1": 2}, "y": {"0": "u", "1": "v"}}', "data.json"))
+
+
 def test_json_lines(read, saved):
     lines = '{"a": 1, "b": "007", "c": [1]}\n' * 30_000 + '{"a": "2K", "b": "1", "d": true}\n'
     last = {name: values[-1] for name, values in read(saved(lines, "data.jsonl")).items()}

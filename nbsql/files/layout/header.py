@@ -137,11 +137,15 @@ def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
     """How many rows of units, questions or codes stand between the names and the data."""
     doubtful = below[:-2][:_EXTRA_HEADERS] if width > 1 else []
     columns = profiles(below[min(len(doubtful), len(below) // 2) :], width, markers)
-    return len(list(takewhile(lambda row: _is_heading(row, columns), doubtful)))
+    headings = (_is_heading(row, columns, at > 0) for at, row in enumerate(doubtful))
+    return sum(takewhile(bool, headings))
 
 
-def _is_heading(row: Sequence[str], columns: Sequence[Profile]) -> bool:
-    """Whether no cell belongs in its column, and some cannot be data. A rare category can."""
+def _is_heading(row: Sequence[str], columns: Sequence[Profile], follows_one: bool) -> bool:
+    """Whether no cell belongs in its column, and some cannot be data.
+
+    A rare category can, unless the row follows another heading and has hardly any cells.
+    """
     cells = [(cell, each) for cell, each in zip(map(str.strip, row), columns, strict=False) if cell]
     if not "".join(row).strip(" -–"):
         return not any(cell in each.cells for cell, each in cells)
@@ -149,6 +153,8 @@ def _is_heading(row: Sequence[str], columns: Sequence[Profile]) -> bool:
     if any(each.fit(cell) > 0 for cell, each in judged):
         return False
     odd = [cell for cell, each in judged if each.fit(cell)]
+    if follows_one and odd and 2 * len(cells) <= len(columns):
+        return True
     if any(each.fit(cell) for cell, each in judged if each.holds == "figures"):
         is_all_odd = all(cell in odd or cell in each.markers for cell, each in cells)
         if len(odd) > 1 or is_all_odd:

@@ -1,4 +1,4 @@
-"""Find rows of totals and averages, wherever they stand.
+"""Find rows of totals, averages and extremes, wherever they stand.
 
 A label alone proves little: `Average` is a rating, and `Total` a kind of loss. So rows that are
 alike in label and gaps are judged together, by whether their numbers add up.
@@ -23,7 +23,8 @@ from nbsql.files.layout.profiles import Profile, is_figure
 _PLAIN = "(?:grand|sub)[- ]?totals?|sous-total|total général|zwischensumme|gesamtergebnis|小计|小計"
 _SUMS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt[a-z]*|итого|合计|合計|总计|総計"
 _MEANS = "average|avg|mean|median|moyenne|durchschnitt|mittelwert|promedio|平均"
-_KEYWORD = f"({_PLAIN}|{_SUMS}|{_MEANS})"
+_EXTREMES = "min(?:imum)?|max(?:imum)?"
+_KEYWORD = f"({_PLAIN}|{_SUMS}|{_MEANS}|{_EXTREMES})"
 # A keyword with a few words before it or after it, as in `New York total` or `Sum of sales`.
 _PHRASE = rf"(?:\S+ ){{1,4}}\(?{_KEYWORD}[:.)]?|{_KEYWORD}[:.]?(?: \S+){{0,4}}"
 _LABEL = rf"(?i)^[\s*=]*(?:{_PHRASE})[\s*=]*$"
@@ -132,7 +133,7 @@ class _Judge:
         """Whether its figures sum up the rows since the last such row, all above, or the next."""
         figures = _figures(cells, self.columns)
         # A sum can stand beside a rate.
-        allowed = len(figures) // 2 if sort.keyword and not _is(_MEANS, sort) else 0
+        allowed = len(figures) // 2 if _is(f"{_PLAIN}|{_SUMS}", sort) else 0
         spans = slice(previous + 1, row), slice(0, row), slice(row + 1, following)
         for span, bare in product(spans if figures else (), (True, False)):
             kept = ~self.labelled[span] if bare else slice(None)
@@ -202,6 +203,10 @@ def _sums_up(figure: float, terms: Numbers, sort: _Sort) -> bool:
     terms = terms[~np.isnan(terms)]
     # What is shown has been rounded, to this step.
     step = 10.0 ** -len(f"{figure:.8f}".rstrip("0").partition(".")[2])
+    if _is(_EXTREMES, sort):
+        # Max is a name too, and may have the largest number by chance.
+        extreme = np.min if sort.keyword.startswith("min") else np.max
+        return sort.alone and len(terms) >= 3 and bool(figure == extreme(terms))
     if _is(_MEANS, sort):
         if len(terms) < 3:
             return False
