@@ -115,8 +115,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """The rows as a new DataFrame, with the names that the columns had in `fit`."""
-        if isinstance(X, pd.DataFrame):
-            rows = X
+        if isinstance(X, pd.DataFrame | pd.Series):
+            rows = pd.DataFrame(X)
         elif hasattr(X, "__arrow_c_stream__"):
             rows = pa.table(X).to_pandas()
         else:

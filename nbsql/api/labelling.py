@@ -59,7 +59,8 @@ def _with_column(data: Any, values: Any, usual_name: str) -> tuple[Any, object]:
 
 def _frame(data: Any) -> Any:
     """Rows that are in memory as a pandas DataFrame, or else None."""
-    rows = as_frame(data)
+    # Beside its classes, a Series is one column rather than one row.
+    rows = data.to_frame() if is_instance(data, "pandas", "Series") else as_frame(data)
     if is_instance(rows, "pandas", "DataFrame"):
         return rows
     is_arrow = isinstance(rows, pa.Table) or is_instance(rows, "polars", "DataFrame")

@@ -2,6 +2,9 @@
 
 import math
 
+OPEN_ENDS = {" = < ": " < ", " = ≥ ": " ≥ "}
+"""How `feature = value` is shortened for the first and the last bin."""
+
 
 def count(n: float) -> str:
     return f"{n:,.12g}"

@@ -81,7 +81,7 @@ def _choose(tables: DerivedTables, features: Sequence[str]) -> list[Term]:
     for term in tables.terms:
         for name in {term.name, *(term.columns if len(term.columns) == 1 else ())}:
             named.setdefault(name_key(name), []).append(term)
-    if unknown := [name for name in features if name_key(name) not in named]:
+    if unknown := [name for name in features if name_key(str(name)) not in named]:
         names = listed([term.name for term in tables.terms])
         raise NbsqlError(f"There is no feature {listed(unknown)}. Choose from {names}.")
     return [term for name in features for term in named[name_key(name)]] or active

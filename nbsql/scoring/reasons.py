@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.core.bayes import Indexes
+from nbsql.core.figures import OPEN_ENDS
 from nbsql.core.terms import Floats
 from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy
 from nbsql.errors import NbsqlError
@@ -44,6 +45,8 @@ class Reasons:
     def as_phrases(self, k: int) -> list[pa.Array]:
         """Each row's first reason, its second and so on, as in `outlook = Sunny`."""
         phrases = pc.binary_join_element_wise(self.features, self.values, strings([" = "])[0])
+        for long, short in OPEN_ENDS.items():
+            phrases = pc.replace_substring(phrases, long, short)
         starts, which = self.counts.cumsum() - self.counts, np.append(self.which, 0)
         return [
             phrases.take(to_arrow(which.take(starts + rank, mode="clip"), self.counts <= rank))

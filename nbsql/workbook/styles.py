@@ -35,7 +35,6 @@ HEADING = replace(TITLE, font_size=12, valign="bottom")
 NOTE = Style(align="left", valign="top", font_color=GREY, text_wrap=True, bottom=0)
 SENTENCE = replace(NOTE, font_color="#000000")
 # Red is for what stops an answer. What only qualifies one is a notice.
-WARNING = replace(NOTE, font_color=RED, bold=True)
 NOTICE = replace(NOTE, font_color=NAVY, italic=True)
 FLAG = Style(italic=True, font_size=9, font_color=NAVY, text_wrap=True, bottom=0)
 REMARK = replace(FLAG, align="left", bottom=1, text_wrap=False, shrink=True)

@@ -16,6 +16,10 @@ CREATE OR REPLACE TEMP MACRO _nb_space() AS '[ \t\n\r\x{A0}\x{3000}]';
 -- A cell as text that is compared byte by byte, whatever its column's or the connection's collation.
 CREATE OR REPLACE TEMP MACRO _nb_exact(cell) AS (cell::VARCHAR COLLATE "C");
 
+-- What a column's name is matched by: case, spacing and Unicode form make no difference.
+CREATE OR REPLACE TEMP MACRO _nb_name_key(name) AS
+  lower(nfc_normalize(trim(regexp_replace(_nb_exact(name), '[\s\pZ]+', ' ', 'g'))));
+
 -- A cell as text. DECIMAL 1.50 reads like DOUBLE 1.5; the text '1.50' stays as it is.
 CREATE OR REPLACE TEMP MACRO _nb_text(cell) AS _nb_exact(if(typeof(cell) LIKE 'DECIMAL%',
   regexp_replace(cell::VARCHAR, '(\.\d*[1-9])0+$', '\1'), cell::VARCHAR));

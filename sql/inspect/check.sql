@@ -22,10 +22,6 @@ FROM _nb_wanted w WHERE (
     || '. Rename it, or use the option partial to treat it as missing.'), true)
   FROM _nb_wanted w WHERE w.place IS NULL AND NOT partial);
 
--- What a column's name is matched by: case, spacing and Unicode form make no difference.
-CREATE OR REPLACE TEMP MACRO _nb_name_key(name) AS
-  lower(nfc_normalize(trim(regexp_replace(_nb_exact(name), '[\s\pZ]+', ' ', 'g'))));
-
 -- `cells`: each row of the source as a list of texts.
 CREATE OR REPLACE TEMP MACRO _nb_text_rows(source) AS TABLE
 SELECT list_value(*COLUMNS(*)) AS cells FROM (SELECT _nb_text(COLUMNS(*)) FROM query_table(source));

@@ -65,7 +65,10 @@ _nb_new_costs AS (
 ),
 _nb_used AS (FROM _nb_model m WHERE m.section = 'feature' AND m.value <> 'ignored'),
 _nb_new_powers AS (
-  SELECT p.name, f.feature, p.n FROM _nb_named_numbers(powers) p LEFT JOIN _nb_used f ON lower(f.feature) = lower(p.name)
+  -- A pair's name may be typed with an x.
+  SELECT p.name, f.feature, p.n FROM _nb_named_numbers(powers) p
+  LEFT JOIN _nb_used f ON _nb_name_key(p.name) IN (
+    _nb_name_key(f.feature), _nb_name_key(if(f.value = 'pair', replace(f.feature, ' × ', ' x '), NULL)))
 ),
 _nb_new_settings AS (
   FROM (VALUES

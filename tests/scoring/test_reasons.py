@@ -105,3 +105,9 @@ def test_each_row_is_scored_once_whatever_is_asked_of_its_answers(play, monkeypa
 )
 def test_mistakes_are_named(play, query, message):
     assert message in play.refusal(query)
+
+
+def test_the_outer_bins_read_as_comparisons():
+    model = nbsql.train({"age": [20, 25, 60, 65], "y": [*"aabb"]}, "y", edges={"age": [40]})
+    scored = model.predict({"age": [22, 70]}, reasons=1)
+    assert scored.reason_1.tolist() == ["age < 40", "age ≥ 40"]

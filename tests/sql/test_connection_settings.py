@@ -68,7 +68,9 @@ def test_a_folder_named_like_a_partition_changes_nothing(stock, tmp_path):
     assert derived(con, path) == expected
 
 
-@pytest.mark.parametrize("query", ["FROM m", "FROM nb_check('m', 't')", "FROM nb_drift('m', 't')", *QUERIES])
+@pytest.mark.parametrize(
+    "query", ["FROM m", "FROM nb_check('m', 't')", "FROM nb_drift('m', 't')", *QUERIES]
+)
 def test_results_bring_no_collation_to_clash_with_a_callers(stock, query):
     con, _ = stock
     con.execute(f"CREATE OR REPLACE TABLE kept AS {query.format('m')}").complete()

@@ -33,6 +33,16 @@ def test_the_columns_of_an_array_are_numbered():
     assert model.predict(np.array([[6, 2], [2, 8]])).predicted.tolist() == [0, 1]
 
 
+def test_a_series_beside_its_classes_is_a_column():
+    assert nbsql.train(ROWS.x, ROWS.y).predict({"x": 6}).predicted.tolist() == ["a"]
+    assert nbsql.NaiveBayesClassifier().fit(ROWS.x, ROWS.y).score(ROWS.x, ROWS.y) == 1
+
+
+def test_a_pair_may_be_named_with_an_x():
+    model = nbsql.train(ROWS, "y", binned="x", pairs=[("k", "x")])
+    assert model.adjust(powers={"K x X": 2}).features.power.tolist() == [1, 1, 2]
+
+
 def test_classes_may_come_beside_the_rows_of_an_update_or_an_evaluation():
     model, features = nbsql.train(ROWS, "y"), ROWS.drop(columns="y")
     assert model.update(features, ROWS.y.to_numpy()).priors.n.tolist() == [4, 4]

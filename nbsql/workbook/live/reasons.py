@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nbsql.core.figures import OPEN_ENDS
 from nbsql.workbook.evidence import spelling
 from nbsql.workbook.formulas import choose, constant, joined, significant
 from nbsql.workbook.grid import Formula
@@ -41,6 +42,9 @@ class Pulls:
         """The name and value of the term at a place counted from 1, if it pulls the right way."""
         name = self.answer.row.parameters.features[place.whole - 1]
         said = joined("{} = {}", Formula(f"INDEX(features,{place.text})", name), self._value(place))
+        for long, short in OPEN_ENDS.items():
+            shortened = str(said.result).replace(long, short)
+            said = Formula(f'SUBSTITUTE({said.text},"{long}","{short}")', shortened)
         pull = self.at(place)
         return choose(f"{pull.text}>0", pull.number > 0, said, constant(""))
 
