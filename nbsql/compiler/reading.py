@@ -43,7 +43,7 @@ class CellReader:
             tests.append(f"{self._text} IN ({', '.join(map(sql.string, reading.missing))})")
         if reading.missing_numbers:
             x = f"CASE WHEN {self._is_typed} THEN CAST({self._text} AS {sql.DOUBLE}) END"
-            tests.append(self._is_marked(x))
+            tests.append(f"coalesce({self._is_marked(x)}, false)")
         return f"({' OR '.join(tests)})"
 
     def _is_marked(self, x: str) -> str:

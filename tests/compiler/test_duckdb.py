@@ -32,7 +32,8 @@ def assert_compiled_agrees(db, source):
 def test_the_lecture_examples(shared_db, name):
     lecture = LECTURES[name]
     lecture.train().save("m", con=shared_db.con)
-    assert_compiled_agrees(shared_db, lecture.file.removesuffix(".csv"))
+    shared_db.con.register("evidence", pa.Table.from_pylist([s.evidence for s in lecture.steps]))
+    assert_compiled_agrees(shared_db, "evidence" if lecture.given else lecture.file[:-4])
 
 
 LABELS = [

@@ -19,6 +19,7 @@ if not os.environ.get("NBSQL_INTEGRATIONS"):
         "test_pages.py",
         "test_plot.py",
         "test_spark.py",
+        "test_spark_tuning.py",
     ]
 
 

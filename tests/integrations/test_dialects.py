@@ -106,7 +106,8 @@ def two_classes(values):
 
 @pytest.mark.parametrize("lecture", LECTURES.values(), ids=LECTURES)
 def test_lecture_examples(agree, lecture):
-    rows = pd.DataFrame([*lecture.rows().to_dict("records"), *(s.evidence for s in lecture.steps)])
+    own = [] if lecture.given else lecture.rows().to_dict("records")
+    rows = pd.DataFrame([*own, *(s.evidence for s in lecture.steps)])
     rows = pa.Table.from_pandas(rows, preserve_index=False)
     for step in {step.alpha: step for step in lecture.steps}.values():
         agree(lecture.train(step), rows)

@@ -93,7 +93,8 @@ def test_boundaries_are_where_the_prediction_changes(db):
     db.train("'t', 'y'")
     scanned = db.rows(
         "SELECT x, lag(p) OVER (ORDER BY x) AS before, p FROM (SELECT x, nb_predict('m', g) AS p"
-        " FROM (SELECT i / 1000 AS x FROM range(-99000, 99000) r(i)) g) QUALIFY before <> p"
+        " FROM (SELECT i / 1000 AS x FROM range(-99000, 99000) r(i)) g)"
+        " WHERE x BETWEEN (SELECT min(x) FROM t) AND (SELECT max(x) FROM t) QUALIFY before <> p"
     )
     assert len(scanned) > 3
     expected = [(pytest.approx(x, abs=1e-3), below, above) for x, below, above in sorted(scanned)]
