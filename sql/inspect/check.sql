@@ -65,7 +65,7 @@ _nb_read AS (
   FROM _nb_given g
 ),
 _nb_keyed AS (
-  SELECT r.*, t.feature, _nb_exact(CASE
+  SELECT r.*, t.feature, t.kind, _nb_exact(CASE
     WHEN r.read_as = 'label' THEN _nb_key(r.label, s.case_sensitive)
     WHEN r.dated['fault'] IS NULL THEN _nb_date_part(r.dated['moment'], t.part)::VARCHAR END) AS key
   FROM _nb_read r JOIN query_table(terms) t ON t.source = r.name AND t.feature IN r.features, _nb_settings(model) s
@@ -81,6 +81,7 @@ SELECT k.name, k.feature, k.cell, k.labelled, k.rows, k.n, k.squares, k.quantity
   WHEN k.gap OR k.key IN ('', '?') THEN 'missing'
   WHEN k.read_as = 'date' AND k.key IS NULL AND k.dated['fault'] IS NULL THEN 'missing'
   WHEN t.cell IS NOT NULL THEN 'used'
+  WHEN k.kind = 'poisson' AND (x < 0 OR x <> floor(x)) THEN 'unseen'
   WHEN k.read_as = 'number' AND abs(x) < 1e100 AND _nb_unit_fault(x, k.quantity['unit'], k.input) IS NULL
     THEN if(_nb_is_outside(x, k.input), 'outside', 'used')
   ELSE 'unseen' END AS status

@@ -63,3 +63,8 @@ def test_a_date_is_one_column_whatever_its_parts(shared_db):
     nbsql.train(days, "y", dates=["day"]).save("by_day", con=shared_db.con)
     shared_db.values("new", "day", "('2025-01-15'), ('2025-06-15'), (''), ('1/2/2025')")
     assert shared_db.rows("FROM nb_check('by_day', 'new')") == [("day", 4, 1, 2, 0)]
+
+
+def test_a_count_that_scoring_refuses_is_unseen():
+    model = nbsql.train({"calls": [0, 1, 4, 6], "y": [*"aabb"]}, "y", poisson=["calls"])
+    assert model.check({"calls": [2, -1, 1.5]}).unseen.tolist() == [2]
