@@ -18,7 +18,6 @@ import pyarrow as pa
 
 from nbsql.engine import macros
 from nbsql.engine.arrays import whole
-from nbsql.engine.quoting import literal
 from nbsql.errors import plain_errors
 
 Connection = duckdb.DuckDBPyConnection
@@ -96,11 +95,6 @@ def evaluate(expression: str, cells: pa.Array) -> pa.Array:
     """A SQL expression over `cell`, for each of the cells."""
     with session(pa.table({"cell": cells})) as con:
         return whole(con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0])
-
-
-def keys(cells: pa.Array, case_sensitive: bool) -> list[str]:
-    """The text that each cell is matched by: '' for a blank, '?' for any other gap."""
-    return list(evaluate(f"_nb_key(cell, {literal(case_sensitive)})", cells).to_pylist())
 
 
 def tokens(texts: pa.Array, ngrams: int = 1) -> list[list[str] | None]:

@@ -94,11 +94,11 @@ FROM _nb_count_table('_nb_labels')
 UNION ALL BY NAME
 FROM _nb_moment_table('_nb_numbers');
 
--- A tally in all its columns. A missing class is NULL, and `gap` marks a missing value.
+-- A tally in all its columns. A missing class is NULL, and `gap` marks a missing value. The word "nan" is none.
 CREATE OR REPLACE TEMP MACRO _nb_tidy_tally(tally) AS TABLE
 SELECT _nb_exact(t.name) AS name, _nb_exact(t.value) AS value, _nb_exact(t.second) AS second,
   CASE WHEN NOT _nb_is_missing(t.class) THEN t.class END AS class, t.n, t.rows, t.moments,
-  t.moments IS NULL AND _nb_is_missing(t.value) AS gap
+  t.moments IS NULL AND t.second IS NULL AND _nb_is_missing(t.value) AS gap
 FROM (
   SELECT NULL::VARCHAR AS value, NULL::VARCHAR AS second, NULL::DOUBLE AS n, NULL::STRUCT(
     mean DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE, fractions BOOLEAN) AS moments

@@ -119,6 +119,11 @@ def test_titanic(same_model, public_data):
     same_model(pyarrow.csv.read_csv(public_data / "titanic.csv"), "Survived", binned=["Fare"])
 
 
+def test_nan_is_a_word_in_a_text(same_model):
+    rows = pa.table({"x": ["my nan", "your nan"], "y": ["a", "b"]})
+    assert "nan" in set(same_model(rows, "y", text=["x"]).words.word)
+
+
 def test_sms_spam(same_model, public_data):
     same_model(pyarrow.csv.read_csv(public_data / "sms_spam.csv"), "label")
 
