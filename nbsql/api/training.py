@@ -7,6 +7,7 @@ import duckdb
 
 from nbsql.api.labelling import with_columns
 from nbsql.api.model import Model
+from nbsql.api.reading import noted_readings
 from nbsql.api.updating import with_readings
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
@@ -41,10 +42,11 @@ def train(
         if tune:
             return Model(*tune_in_spark(data, chosen, progress or silent))
         return Model(train_in_spark(data, chosen))
-    with Data(data, con, read).open(chosen.roles, chosen.used) as (work, table):
+    given = Data(data, con, read)
+    with given.open(chosen.roles, chosen.used) as (work, table):
         count = partial(TrainOptions.train, con=work, source=table.name, coded=table.coded)
         stored, notes = count(chosen), table.notes
         if tune:
             stored, learnt = tuned(work, table.name, chosen, stored, progress or silent, count)
             notes += learnt
-    return Model(with_readings(stored, table.readings), notes=notes)
+    return Model(with_readings(stored, {**table.readings, **noted_readings(given)}), notes=notes)

@@ -100,12 +100,14 @@ CREATE OR REPLACE TEMP MACRO _nb_read_label(cell, input) AS list_transform(
 
 -- `moment, fault`: a cell's TIMESTAMP, or NULL, and why it cannot be taken, or NULL. Its day and month
 -- may stand against the order of training; or it may be like 1/2/2024, where training showed no order.
+-- Or it may be a date in a form that would pass for a gap: a sheet's 45000, 20240131, or a struct.
 CREATE OR REPLACE TEMP MACRO _nb_dated(cell, input) AS list_transform(
   [list_transform([true, false], lambda _nb_day_first: _nb_timestamp(_nb_trimmed(_nb_exact(cell)), _nb_day_first))],
   lambda _nb_both: {
     moment: CASE input['day_first'] WHEN true THEN _nb_both[1] WHEN false THEN _nb_both[2]
       ELSE coalesce(_nb_both[1], _nb_both[2]) END,
     fault: CASE
+      WHEN regexp_full_match(_nb_exact(cell), '\d{5,}(\.\d*)?|\{.*\}') THEN 'is not written as a date'
       WHEN input['day_first'] IS NULL THEN if(_nb_both[1] <> _nb_both[2], 'can be read with the day or the month first', NULL)
       WHEN _nb_both[if(input['day_first'], 1, 2)] IS NULL AND coalesce(_nb_both[1], _nb_both[2]) IS NOT NULL
         THEN 'has its day and month in another order than training had'

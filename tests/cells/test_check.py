@@ -1,5 +1,6 @@
 """nb_check, which counts the cells that a model cannot use."""
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -68,3 +69,15 @@ def test_a_date_is_one_column_whatever_its_parts(shared_db):
 def test_a_count_that_scoring_refuses_is_unseen():
     model = nbsql.train({"calls": [0, 1, 4, 6], "y": [*"aabb"]}, "y", poisson=["calls"])
     assert model.check({"calls": [2, -1, 1.5]}).unseen.tolist() == [2]
+
+
+@pytest.mark.parametrize("cell", [45000, "20240304"])
+def test_a_date_written_as_a_number_is_no_gap(con, cell):
+    rows = {"day": ["2024-03-04", "2024-04-09"], "y": ["a", "b"]}
+    (model := nbsql.train(rows, "y", dates="day")).save("m", con=con)
+    with pytest.raises(nbsql.NbsqlError, match="is not written as a date"):
+        model.predict({"day": cell})
+    row = f"SELECT {cell!r} AS day"
+    with pytest.raises(duckdb.Error, match="is not written as a date"):
+        con.execute("FROM nb_score('m', ?)", [row]).fetchall()
+    assert con.execute("SELECT unseen FROM nb_check('m', ?)", [row]).fetchall() == [(1,)]

@@ -91,6 +91,14 @@ def test_a_file_trains_in_sql_as_it_does_in_python(con):
     assert nbsql.load("in_sql", con=con).predict(raw).equals(nbsql.load("m", con=con).predict(raw))
 
 
+def test_python_keeps_the_readings_of_a_table_that_was_read(con):
+    Path("loans.csv").write_text(LOANS)
+    expected = nbsql.train("loans.csv", "Repaid").stored.readings
+    assert nbsql.train(read("loans.csv"), "Repaid").stored.readings == expected
+    read("loans.csv", con=con, name="loans")
+    assert nbsql.train("loans", "Repaid", con=con).stored.readings == expected
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -1,5 +1,6 @@
 """Settle whether a date column has its days or its months first."""
 
+import re
 from dataclasses import replace
 
 from nbsql.core.readings import Reading
@@ -12,12 +13,16 @@ from nbsql.files.scratch import Scratch
 
 _UNSURE = "can be read with the day or the month first"
 _WAY_OUT = "Write dates as 2024-01-31."
+# A sheet's serial number, or 20240131, as in `_nb_dated`.
+_BARE_NUMBER = re.compile(r"\d{5,}(\.\d*)?")
 
 
 def date_meaning(
     scratch: Scratch, column: SourceColumn, cells: Survey, reading: Reading
 ) -> Meaning:
     """The column's own dates settle the order, or else those of training did."""
+    if column.role and (bare := list(filter(_BARE_NUMBER.fullmatch, cells.numbers.examples))):
+        raise column.refusal(scratch, bare, f"is not written as a date. {_WAY_OUT}")
     forms, text, markers = cells.present.forms, column.text, cells.of("missing").examples
     kind = "TIMESTAMP" if any(form.timed for form in forms) else "DATE"
     if cells.are_plain("date"):
