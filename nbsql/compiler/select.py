@@ -28,7 +28,7 @@ def calculation(tables: DerivedTables, sql: Dialect) -> tuple[list[Stage], dict[
         score: _sum([sql.double(start), *logs])
         for score, start, *logs in zip(scores, log(classes.start), *factors, strict=True)
     }
-    merits, merit_stages = _merits(classes, posteriors, sql)
+    merits, merit_stages = _merits(classes, scores, posteriors, sql)
     stages = [
         *writer.stages,
         Stage("_nb_logs", "Per class, the log of its prior times its factors", numerators),
@@ -71,10 +71,13 @@ def _sum(terms: list[str]) -> str:
     return _sum([f"({_sum(terms[start : start + _TERMS_PER_BRACKET])})" for start in starts])
 
 
-def _merits(classes: Classes, posteriors: list[str], sql: Dialect) -> tuple[list[str], list[Stage]]:
+def _merits(
+    classes: Classes, scores: list[str], posteriors: list[str], sql: Dialect
+) -> tuple[list[str], list[Stage]]:
     """The columns of which the largest wins, and the stage that makes them if costs apply."""
     if classes.costs is None:
-        return posteriors, []
+        # The logs rank as the posteriors do, so a query for the class alone need not leave them.
+        return [f"{score} - _nb_largest" for score in scores], []
     # Equal costs would give 1 - p, so only the costs that differ from those need writing.
     extra = classes.costs - (1 - np.eye(len(posteriors)))
     scale = sql.double(classes.costs.max() or 1)
