@@ -10,7 +10,7 @@ TEXT_BYTES = 50_000_000_000
 PACKING = 200
 """How many times its size a file may unpack to, once that is more than `SMALL_BYTES`."""
 SMALL_BYTES = 50_000_000
-IN_MEMORY_BYTES = 200_000_000
+IN_MEMORY_BYTES = 400_000_000
 """A larger text file is not refused, but parsed into a temporary file."""
 
 # Excel's own.

@@ -310,3 +310,10 @@ def test_a_few_recurring_numbers_with_letters_attached_are_names(column, cells):
 def test_a_few_numbers_and_their_subdivisions_are_labels(column):
     cells = ["1", "2", "4"] * 3 + ["3a"]
     assert column(*cells) == cells
+
+
+def test_every_cell_has_a_say_among_many_distinct_fractions(read):
+    column = "x\n" + "".join(f"{row}.51\n" for row in range(25_000))
+    assert read(column + "-99.9\n", missing=("-99.9",))["x"][-2:] == [24_999.51, None]
+    with pytest.raises(FileError, match=r"'soon'.* 25,000 of its 25,001"):
+        read(column + "soon\n")

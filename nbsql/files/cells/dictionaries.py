@@ -1,7 +1,8 @@
 """Text columns as dictionaries, so that the survey and training each look at a value once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -16,13 +17,22 @@ _MANY_ROWS = 20_000
 _MOST_MEMBERS = 1000
 _CELLS_A_BATCH = 2_000_000
 
+Result = TypeVar("Result")
+
 
 def encoded(columns: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.Array | pa.ChunkedArray]:
     """The columns, with a dictionary for each text whose values repeat."""
+    return each_column(_encoded, columns)
+
+
+def each_column(
+    work: Callable[..., Result], columns: Sequence[pa.Array], *more: Sequence[object]
+) -> list[Result]:
+    """`map` over the columns, in threads if they are long."""
     if not columns or len(columns[0]) < _MANY_ROWS:
-        return list(map(_encoded, columns))
+        return list(map(work, columns, *more))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(_encoded, columns))
+        return list(pool.map(work, columns, *more))
 
 
 def encoded_batches(texts: duckdb.DuckDBPyRelation) -> Iterator[list[pa.Array]]:

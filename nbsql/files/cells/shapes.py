@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nbsql.engine import private
-from nbsql.engine.arrays import flags, to_arrow
+from nbsql.engine.arrays import Flags, flags, to_arrow, whole
 
 Shape = Literal[
     "blank",
@@ -127,6 +127,11 @@ def _others() -> list[_Rule]:
         _Rule("(?i:true|false)", Form("boolean")),
         _Rule("[A-Z][A-Z0-9]{0,4}|[a-z]", Form("code")),
     ]
+
+
+def are_fractions(cells: pa.Array) -> Flags:
+    """Which cells fit the first rule: a number that can only have a decimal point."""
+    return flags(whole(pc.match_substring_regex(cells, f"^(?:{_PLAIN[0].pattern})$")))
 
 
 def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form, Places]:

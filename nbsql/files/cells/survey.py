@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 from nbsql.core.readings import is_measure
 from nbsql.engine import private
 from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
-from nbsql.files.cells.shapes import BLANK, MISSING, WRITTEN, Form, Places, Shape, sort_cells
+from nbsql.files.cells.dictionaries import each_column
+from nbsql.files.cells.shapes import (
+    BLANK,
+    MISSING,
+    WRITTEN,
+    Form,
+    Places,
+    Shape,
+    are_fractions,
+    sort_cells,
+)
 
 Markers = tuple[str, ...]
 
@@ -120,10 +130,12 @@ def _groups(columns: Sequence[pa.Array], markers: Sequence[Markers]) -> Iterator
     """Columns are sorted many at once, since each pattern takes a while to compile."""
     waiting: list[tuple[pa.Array, NDArray[np.int64]]] = []
     size = 0
-    for position, column in enumerate(columns):
+    for position, (column, counted) in enumerate(
+        zip(columns, each_column(_counted, columns, markers), strict=True)
+    ):
         if column.null_count:
             yield position, Alike(BLANK, column.null_count, ())
-        waiting.append(_counted(column))
+        waiting.append(counted)
         size += len(waiting[-1][0])
         if size > _CELLS_AT_ONCE or position == len(columns) - 1:
             cells, counts = zip(*waiting, strict=True)
@@ -133,16 +145,28 @@ def _groups(columns: Sequence[pa.Array], markers: Sequence[Markers]) -> Iterator
             waiting, size = [], 0
 
 
-def _counted(column: pa.Array) -> tuple[pa.Array, NDArray[np.int64]]:
+def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.int64]]:
     """A column's values and their rows. One that has no dictionary is mostly distinct."""
     if not pa.types.is_dictionary(column.type):
-        cells = whole(column.drop_null().cast(pa.large_string()))
-        return cells, np.ones(len(cells), np.int64)
+        return _folded(column.drop_null(), markers)
     column = whole(column)
     values = column.dictionary.cast(pa.large_string())
     counts = np.bincount(to_numpy(column.indices.drop_null()), minlength=len(values))
     used = (counts > 0) & flags(values.is_valid())
     return values.filter(to_arrow(used)), counts[used]
+
+
+def _folded(cells: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.int64]]:
+    """Cells that hardly repeat. Ordinary fractions are all alike, so a few stand for the rest."""
+    alike = are_fractions(cells) & flags(whole(pc.invert(pc.is_in(cells, strings(markers)))))
+    places = np.flatnonzero(alike)
+    alike[places[:MANY_WORDS]] = False
+    kept = np.flatnonzero(~alike)
+    counts = np.ones(len(kept), np.int64)
+    if len(kept) < len(cells):
+        counts[np.searchsorted(kept, places[0])] += len(cells) - len(kept)
+        cells = cells.filter(to_arrow(~alike))
+    return whole(cells.cast(pa.large_string())), counts
 
 
 def _stacked(

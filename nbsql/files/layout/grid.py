@@ -22,8 +22,13 @@ class Grid:
         self._table = rows if isinstance(rows, pa.Table) else None
         if self._table is None:
             self._path = scratch.path()
+            # A column that soon outgrows a small dictionary is not worth hashing.
             with pq.ParquetWriter(
-                self._path, schema, compression="lz4", write_statistics=False
+                self._path,
+                schema,
+                compression="lz4",
+                write_statistics=False,
+                dictionary_pagesize_limit=2**14,
             ) as writer:
                 for piece in rows:
                     writer.write_table(piece)

@@ -27,7 +27,7 @@ from nbsql.files.scratch import Scratch
 from nbsql.files.source import Source
 from nbsql.files.text.dialect import NO_DELIMITER, Punctuation, lines_of, numbered_rows, sniff
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 24
 
 
 def read_delimited(
