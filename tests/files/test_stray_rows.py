@@ -220,3 +220,42 @@ def test_rows_of_types_and_flags_below_the_names_are_skipped(read):
     head = "amount,size,sold\ncontinuous,continuous,discrete\n,,class\n"
     table = read(head + "1,2,a\n3,4,b\n" * 3)
     assert table["sold"] == ["a", "b"] * 3
+
+
+PLANS = "plan,region,left\n" + "gold,north,yes\nbasic,south,no\ngold,south,no\n" * 4
+
+
+@pytest.mark.parametrize("sheet", [False, True])
+@pytest.mark.parametrize(
+    "below",
+    [
+        "\nregion,count,share\nnorth,4,third\nsouth,8,rest\n",
+        ",,\nCode,Meaning,\ngold,pays more,\nbasic,pays less,\n",
+        '\n\nLegend,,\nCode,Meaning,\ngold,5" more,\n',
+    ],
+)
+def test_a_second_table_is_refused_or_skipped(read, either_way, below, sheet):
+    rows = as_sheet(PLANS + below) if sheet else PLANS + below
+    with pytest.raises(FileError, match=r"a second table.*--footer 3"):
+        read(rows)
+    assert read(rows, footer=3) == read(rows, stray_rows="skip") == read(PLANS)
+
+
+@pytest.mark.parametrize("more", ["trial,east,no\ngold,east,yes\n", "trial,east,lost\n" * 2])
+def test_rows_with_new_values_may_follow_an_empty_row(read, either_way, more):
+    assert len(read(f"{PLANS}\n{more}")["left"]) == 14
+
+
+@pytest.mark.parametrize("sheet", [False, True])
+def test_a_surveys_options_may_be_numbers(read, sheet):
+    rows = "Rate us,,,Back?\n1,2,3,Response\n" + "1,,,no\n,2,,no\n,,3,yes\n" * 3
+    found = read(as_sheet(rows) if sheet else rows, roles={"Back?": "target"})
+    assert found["Back?"] == ["no", "no", "yes"] * 3
+    assert found["3"] == ["(blank)", "(blank)", "3"] * 3
+
+
+def test_a_short_first_text_is_not_taken_for_a_name(read):
+    texts = "".join(f"ham\tsee you at {n} then\nspam\twin {n} prizes now\n" for n in range(5))
+    with pytest.raises(FileError, match="looks like data"):
+        read("ham\tOk then\n" + texts, roles={"ham": "target"})
+    assert list(read("spam\tmessage\n" + texts, roles={"spam": "target"})) == ["spam", "message"]

@@ -68,7 +68,7 @@ def _surveys(
     for chosen in (texts, typed):
         markers = [_markers(column, options) for column in chosen]
         for column, cells in zip(chosen, survey(_batches(scratch, chosen), markers), strict=True):
-            if column.is_text or column.trained or is_tick(cells):
+            if column.is_text or column.trained or is_tick(column, cells):
                 found[column.position] = cells
     return found
 

@@ -43,7 +43,7 @@ def text_kind(scratch: Scratch, column: SourceColumn, cells: Survey) -> ReadingK
         return "date"
     if column.role == "text" or column.is_declared_category or not present.n:
         return "text"
-    if is_tick(cells):
+    if is_tick(column, cells):
         return "tick"
     if present.n == cells.of("boolean").n:
         return "boolean"
@@ -71,12 +71,13 @@ def _refuse_any(scratch: Scratch, column: SourceColumn, odd: Survey, problem: st
         raise column.refusal(scratch, odd.examples, problem)
 
 
-def is_tick(cells: Survey) -> bool:
-    """Whether there are blanks and one thing besides: a mark, an option's text, or 1."""
+def is_tick(column: SourceColumn, cells: Survey) -> bool:
+    """Whether there are blanks and one thing besides: a mark, an option's text, 1 or the name."""
     spellings = {spelling.lower() for spelling in cells.present.spellings}
     if not cells.of("blank").n or len(spellings) != 1:
         return False
-    return not cells.of("number", "digits", "date").n or spellings <= {"1", "1.0"}
+    numbers = {"1", "1.0", column.name.rpartition(": ")[2]}
+    return not cells.of("number", "digits", "date").n or spellings <= numbers
 
 
 def _are_numbered_labels(cells: Survey) -> bool:

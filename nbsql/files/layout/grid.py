@@ -11,14 +11,23 @@ import pyarrow.parquet as pq
 from nbsql.engine.arrays import to_arrow
 from nbsql.files.scratch import Scratch, scan
 
+# A file with more empty rows than this has them for spacing.
+MOST_BREAKS = 100
+
 
 class Grid:
     """Its columns are named c0, c1 and so on, and its rows count from 0."""
 
     def __init__(
-        self, scratch: Scratch, schema: pa.Schema, rows: pa.Table | Iterable[pa.Table]
+        self,
+        scratch: Scratch,
+        schema: pa.Schema,
+        rows: pa.Table | Iterable[pa.Table],
+        breaks: Sequence[int],
     ) -> None:
         self._scratch = scratch
+        self.breaks = breaks
+        """The first few rows that stood right below an empty one."""
         self._table = rows if isinstance(rows, pa.Table) else None
         if self._table is None:
             self._path = scratch.path()

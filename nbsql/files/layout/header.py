@@ -57,7 +57,7 @@ def read_head(label: str, rows: Rows, wanted: Collection[str], options: ReadOpti
     if _lacks_first_name(top, below):
         top.insert(0, "")
         notes.append("The header is one cell short, so the first column was taken for row names.")
-    extra = 0 if options.stray_rows == "keep" else _extra_headers(below, len(top), markers)
+    extra = 0 if options.stray_rows == "keep" else _extra_headers(top, below, markers)
     columns = profiles(below[extra:], len(top), markers)
     if options.header_row is None:
         _check_names(label, rows, header, top, columns, wanted)
@@ -133,12 +133,21 @@ def _lacks_first_name(top: Sequence[str], below: Rows) -> bool:
     return len(names) == len(below) > 1 and any(row[-1] for row in whole)
 
 
-def _extra_headers(below: Rows, width: int, markers: Collection[str]) -> int:
+def _extra_headers(top: Sequence[str], below: Rows, markers: Collection[str]) -> int:
     """How many rows of units, questions or codes stand between the names and the data."""
-    doubtful = below[:-2][:_EXTRA_HEADERS] if width > 1 else []
-    columns = profiles(below[min(len(doubtful), len(below) // 2) :], width, markers)
+    doubtful = list(below[:-2][:_EXTRA_HEADERS]) if len(top) > 1 else []
+    columns = profiles(below[min(len(doubtful), len(below) // 2) :], len(top), markers)
+    if doubtful and (options := _numbered_options(top, doubtful[0])):
+        doubtful[0] = ["" if at in options else cell for at, cell in enumerate(doubtful[0])]
     headings = (_is_heading(row, columns, at > 0) for at, row in enumerate(doubtful))
     return sum(takewhile(bool, headings))
+
+
+def _numbered_options(top: Sequence[str], row: Sequence[str]) -> set[int]:
+    """The columns of any question that spans several, if this row numbers them as a scale."""
+    starts = [at for at, name in enumerate(top) if name.strip()]
+    spans = (range(start, end) for start, end in pairwise([*starts, len(top)]))
+    return {at for span in spans if _is_series(row[span.start : span.stop]) for at in span}
 
 
 def _is_heading(row: Sequence[str], columns: Sequence[Profile], follows_one: bool) -> bool:
@@ -201,7 +210,12 @@ def _looks_like_data(
         return False
     if _is_series(figures) and not any(cell in each.values for cell, each in words):
         return False
-    return sum(each.fit(cell) for cell, each in cells) > (0 if figures else 1)
+    fits = [each.fit(cell) for cell, each in cells]
+    if any(each.holds == "categories" and each.fit(cell) > 0 for cell, each in words):
+        # Beside one of its own column's categories, anything but a bare word is a short text.
+        texts = (cell for cell, each in words if each.holds == "sentences" and each.fit(cell) < 0)
+        fits += [2 for cell in texts if not cell.isidentifier()]
+    return sum(fits) > (0 if figures else 1)
 
 
 def _is_series(figures: Sequence[str]) -> bool:

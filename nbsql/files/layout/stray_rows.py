@@ -1,4 +1,4 @@
-"""Rows among the data that are not data: totals, a repeated header, and notes below the table."""
+"""Rows among the data that are not data: totals, a repeated header, and what follows the table."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.engine.arrays import strings
+from nbsql.engine.names import name_key
 from nbsql.errors import FileError
 from nbsql.files.layout.grid import Grid
 from nbsql.files.layout.header import PREAMBLE_ROWS, Head, filled
-from nbsql.files.layout.profiles import Profile
+from nbsql.files.layout.profiles import Profile, Rows, is_figure
 from nbsql.files.layout.totals import find_totals
 from nbsql.files.options import ReadOptions
 from nbsql.files.source import Source
@@ -26,6 +27,7 @@ def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions)
         strays |= dict.fromkeys(_notes_below(grid, head.profiles, end), "a note below the table")
         strays |= dict.fromkeys(find_totals(grid, head.profiles, end), "a totals row")
         strays |= dict.fromkeys(_repeated_headers(grid, head), "a second row of column names")
+        strays |= dict.fromkeys(_second_table(grid, head, end), "a second table")
         for row in left_out | ({end - 1} if options.footer == 0 else set()):
             strays.pop(row, None)
     notes = source.notes + head.notes
@@ -33,7 +35,7 @@ def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions)
         if options.stray_rows is None:
             raise _refusal(source, grid, strays, end)
         left_out |= set(strays)
-        notes += (f"Left out {len(strays):,} row(s) of totals, notes or column names.",)
+        notes += (f"Left out {len(strays):,} row(s) of totals, notes, names or other tables.",)
     used = [at for at, name in enumerate(head.names) if name.strip() or _has_cells(grid, at)]
     return replace(
         source,
@@ -91,6 +93,31 @@ def _is_remark(cell: str, column: Profile) -> bool:
     if column.holds == "figures":
         return is_phrase and any(map(str.isalpha, cell))
     return is_phrase and column.holds == "categories"
+
+
+def _second_table(grid: Grid, head: Head, end: int) -> range:
+    """The rows from an empty one on, if they start with other column names, after any title."""
+    for start in (row for row in grid.breaks if 0 < row < end):
+        rows = list(grid.texts(range(start, min(start + PREAMBLE_ROWS, end))).values())
+        names, *below = rows[1:] if filled(rows[0]) == 1 and len(rows) > 1 else rows
+        if below and _are_other_names(names, below, head):
+            return range(start, end)
+    return range(0)
+
+
+def _are_other_names(row: Sequence[str], below: Rows, head: Head) -> bool:
+    """Whether all its cells are words that stand nowhere else in their columns, as data would."""
+    cells = [(at, cell, head.profiles[at]) for at, cell in enumerate(row) if cell]
+    if all(name_key(cell) == name_key(head.names[at]) for at, cell, _ in cells):
+        return False
+    # In a short table the first rows include this one, so its values have been seen once.
+    return sum(each.holds in ("figures", "categories") for _, _, each in cells) > 1 and not any(
+        is_figure(cell)
+        or cell in each.markers
+        or each.values[cell] > 1
+        or any(other[at] == cell for other in below)
+        for at, cell, each in cells
+    )
 
 
 def _repeated_headers(grid: Grid, head: Head) -> set[int]:

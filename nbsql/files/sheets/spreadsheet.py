@@ -14,7 +14,7 @@ import python_calamine as calamine
 
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.layout.grid import Grid
+from nbsql.files.layout.grid import MOST_BREAKS, Grid
 from nbsql.files.layout.header import HEAD_ROWS, filled, likeliest_header, named, read_head
 from nbsql.files.layout.stray_rows import without_strays
 from nbsql.files.options import ReadOptions
@@ -177,7 +177,8 @@ def _table(
     )
     table = pa.table({f"c{at}": array for at, array in enumerate(arrays)})
     source = replace(source, place=lambda row, at: f"cell {column_letters(at)}{body[row] + 1}")
-    grid = Grid(scratch, table.schema, table)
+    breaks = [row for row in range(1, len(body)) if body[row] > body[row - 1] + 1]
+    grid = Grid(scratch, table.schema, table, breaks[:MOST_BREAKS])
     source = without_strays(
         source, grid, head, replace(options, footer=None) if options.footer else options
     )

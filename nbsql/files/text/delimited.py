@@ -17,9 +17,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from nbsql.engine.arrays import flags, whole
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.layout.grid import Grid
+from nbsql.files.layout.grid import MOST_BREAKS, Grid
 from nbsql.files.layout.header import HEAD_ROWS, filled, read_head
 from nbsql.files.layout.stray_rows import without_strays
 from nbsql.files.options import ReadOptions
@@ -39,10 +40,13 @@ def read_delimited(
     width = len(head.names)
     limits.check_width(label, width)
 
-    def body() -> Iterator[tuple[int, list[str]]]:
-        """The rows that hold data. In a single column, `""` is a row with an empty cell."""
-        rows = islice(numbered_rows(label, path, marks), head.rows, None)
-        return ((line, row) for line, row in rows if filled(row) or (row and width == 1))
+    def below() -> Iterator[tuple[int, list[str]]]:
+        return islice(numbered_rows(label, path, marks), head.rows, None)
+
+    def place(row: int, column: int) -> str:
+        # In a single column, `""` is a row with an empty cell.
+        lines = (line for line, cells in below() if filled(cells) or (cells and width == 1))
+        return f"line {next(islice(lines, row, None))}"
 
     grid = None
     if len(first) > head.rows and not marks.backslashes and not marks.padded:
@@ -50,13 +54,13 @@ def read_delimited(
         with suppress(pa.ArrowInvalid):
             grid = _regular_grid(scratch, path, len(above.encode()), marks, width)
     grid = grid or grid_of(
-        scratch, _even_rows(label, body(), head.names, options.footer or 0), width
+        scratch, _even_rows(label, below(), head.names, options.footer or 0), width
     )
     source = Source(
         label,
         "",
         (),
-        place=lambda row, column: f"line {next(islice(body(), row, None))[0]}",
+        place=place,
         delimiter="" if marks.delimiter == NO_DELIMITER or width == 1 else marks.delimiter,
     )
     return without_strays(source, grid, head, options)
@@ -66,8 +70,8 @@ def grid_of(scratch: Scratch, rows: Iterable[Sequence[str]], width: int) -> Grid
     """The grid of rows that all have this width."""
     path = scratch.path()
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write("\n")  # Arrow refuses an empty file.
         csv.writer(file).writerows(rows)
+        file.write("\n")  # Arrow refuses an empty file.
     return _parse(scratch, path, 0, Punctuation(), width, limits.ROW_BYTES)
 
 
@@ -104,36 +108,57 @@ def _parse(
             delimiter=marks.delimiter,
             quote_char='"' if marks.quotes else False,
             newlines_in_values=marks.quotes,
+            ignore_empty_lines=width == 1,
         ),
         pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
     )
+    breaks: list[int] = []
     with pa.OSFile(str(path)) as file:
         file.seek(start)
         if file.size() <= limits.IN_MEMORY_BYTES:
-            return Grid(scratch, schema, _filled(pyarrow.csv.read_csv(file, *options)))
-        batches = pyarrow.csv.open_csv(file, *options)
-        return Grid(scratch, schema, (_filled(pa.Table.from_batches([each])) for each in batches))
+            [table] = _filled([pyarrow.csv.read_csv(file, *options)], breaks)
+            return Grid(scratch, schema, table, breaks)
+        pieces = (pa.Table.from_batches([each]) for each in pyarrow.csv.open_csv(file, *options))
+        return Grid(scratch, schema, _filled(pieces, breaks), breaks)
 
 
-def _filled(rows: pa.Table) -> pa.Table:
-    """Without the rows that are only delimiters and spaces."""
+def _filled(pieces: Iterable[pa.Table], breaks: list[int]) -> Iterator[pa.Table]:
+    """Without the rows that are only delimiters and spaces. Notes in `breaks` where they were."""
+    done = 0
+    for rows in pieces:
+        if (empty := _empty(rows)) is not None:
+            places = np.flatnonzero(flags(whole(empty)))
+            found = np.unique(done + places - np.arange(len(places)))
+            breaks += found[: MOST_BREAKS - len(breaks)].tolist()
+            rows = rows.filter(pc.invert(empty))
+        done += len(rows)
+        yield rows
+
+
+def _empty(rows: pa.Table) -> pa.ChunkedArray | None:
+    """Which rows are empty, or None if none is."""
     empty = None
     for cells in rows.columns:
         blank = pc.or_kleene(cells.is_null(), pc.utf8_is_space(cells))
         empty = blank if empty is None else pc.and_(empty, blank)
         if rows.num_columns == 1 or not pc.any(empty).as_py():
-            return rows
-    return rows.filter(pc.invert(empty))
+            return None
+    return empty
 
 
 def _even_rows(
     label: str, rows: Iterable[tuple[int, list[str]]], names: Sequence[str], footer: int
 ) -> Iterator[list[str]]:
-    """The rows, each as wide as the header. A ragged one is refused, except in the footer."""
+    """The rows, empty or as wide as the header. A ragged one is refused, but in the footer."""
     width = len(names)
     named = max(index for index, name in enumerate(names) if name.strip()) + 1
     ragged: deque[tuple[int, int, int]] = deque()
-    for index, (line, row) in enumerate(rows):
+    index = -1
+    for line, row in rows:
+        if not filled(row):
+            yield row[:1] if width == 1 else []
+            continue
+        index += 1
         if len(row) != width:
             if len(row) < named or filled(row[width:]):
                 ragged.append((index, line, len(row)))
