@@ -7,7 +7,6 @@ import duckdb
 
 from nbsql.api.labelling import with_columns
 from nbsql.api.model import Model
-from nbsql.api.reading import noted_readings
 from nbsql.api.updating import with_readings
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
@@ -49,4 +48,4 @@ def train(
         if tune:
             stored, learnt = tuned(work, table.name, chosen, stored, progress or silent, count)
             notes += learnt
-    return Model(with_readings(stored, {**table.readings, **noted_readings(given)}), notes=notes)
+    return Model(with_readings(stored, {**table.readings, **given.noted_readings()}), notes=notes)

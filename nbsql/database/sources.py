@@ -2,19 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import duckdb
 
 from nbsql.core.derived import DerivedTables, Input
 from nbsql.core.indexes import Keys
+from nbsql.core.inputs import input_sql
 from nbsql.core.terms import Lookup
 from nbsql.database.connection import workspace
+from nbsql.engine import private
 from nbsql.engine.names import name_key
+from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError
 from nbsql.files import SUFFIXES, DatabaseTable, Reading, ReadOptions, Table, open_table
 from nbsql.files.frames import is_instance
@@ -25,6 +29,9 @@ Known = Mapping[str, tuple[str, ...]]
 _QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
 _ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
 _KIND_ROLES = {kind.name: _ROLES[kind.read_as] for kind in KINDS if kind.read_as}
+
+READ_TABLES: WeakKeyDictionary[duckdb.DuckDBPyRelation, "Data"] = WeakKeyDictionary()
+"""The table behind each relation that `nbsql.read` returned."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +49,33 @@ class Data:
         if isinstance(self.rows, str) and _QUERY.match(self.rows) and not _is_file(self.rows):
             object.__setattr__(self, "rows", _relation(self.rows, self.con))
 
+    def noted_readings(self) -> dict[str, Reading]:
+        """How the file was read, if these rows are a table or relation that `nbsql.read` made."""
+        rows = self.rows
+        given = READ_TABLES.get(rows, self) if isinstance(rows, duckdb.DuckDBPyRelation) else self
+        if given.con is None or not names_table(given.rows, given.con):
+            return {}
+        with workspace(given.con) as con:
+            noted = con.sql(f"SELECT feature, detail FROM {call('_nb_noted_readings', given.rows)}")
+            return {name: Reading.from_json(each) for name, each in noted.fetchall()}
+
+    def _check_units(self, inputs: Sequence[Input]) -> None:
+        noted = self.noted_readings() if inputs else {}
+        units = {name_key(name): reading.unit for name, reading in noted.items()}
+        for column in inputs:
+            if column.read_as == "number" and (unit := units.get(name_key(column.name))):
+                with private.cursor() as con:
+                    con.sql(
+                        f"SELECT _nb_check_unit({literal(unit)}, {input_sql(column)})"
+                    ).fetchall()
+
     @contextmanager
     def open(
         self,
         roles: Mapping[str, str],
         features: tuple[str, ...] | None = None,
         readings: Mapping[str, Reading] | None = None,
-        inputs: Iterable[Input] = (),
+        inputs: Sequence[Input] = (),
         known: Known | None = None,
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """A connection with the nbsql functions, and the rows as views on it."""
@@ -57,6 +84,7 @@ class Data:
                 "Only train and predict run in Spark. To bring all these rows to the driver"
                 " instead, pass frame.toArrow()."
             )
+        self._check_units(inputs)
         named = names_table(self.rows, self.con)
         rows = DatabaseTable(str(self.rows)) if named else as_frame(self.rows)
         read = self.read or ReadOptions()

@@ -123,11 +123,21 @@ CREATE OR REPLACE TEMP MACRO _nb_read_date(cell, input) AS CASE
     lambda _nb_read: coalesce(_nb_refuse(cell, input, _nb_read['fault']), _nb_read['moment']))[1]
 END;
 
+-- One row: a table's `name`, even if the caller left out its quotes. Inside query(), a bare name is a string.
+CREATE OR REPLACE TEMP MACRO _nb_as_named(name) AS TABLE FROM query('SELECT ' || _nb_literal(name) || ' AS name');
+
 -- A model's `reading` rows for a TEMP table that `nbsql.read` made, which keeps them in its comment.
 -- Any other source has none.
 CREATE OR REPLACE TEMP MACRO _nb_noted_readings(source) AS TABLE
 SELECT 'reading' AS section,
   unnest((t.comment::JSON -> 'nbsql_readings')::STRUCT(feature VARCHAR, detail VARCHAR)[], recursive := true)
-FROM duckdb_tables() t
+FROM _nb_as_named(source) given, duckdb_tables() t
 WHERE t.database_name = 'temp' AND starts_with(t.comment, '{"nbsql_readings":')
-  AND lower(t.table_name) = lower(trim(regexp_replace(source, '(?i)^temp\.(main\.)?', ''), '"'));
+  AND lower(t.table_name) = lower(trim(regexp_replace(given.name, '(?i)^temp\.(main\.)?', ''), '"'));
+
+-- Stops the query if a column that `nbsql.read` found in this unit is not in that of training.
+CREATE OR REPLACE TEMP MACRO _nb_check_unit(unit, input) AS CASE
+  WHEN unit <> coalesce(input['unit'], if(_nb_is_measure(unit) OR (unit = '%' AND input['high'] > 1), '', unit))
+  THEN error(format('Column ''{}'' is in {}, but training had {}. Convert it.',
+    input['name'], unit, coalesce(input['unit'], 'plain numbers')))
+END;

@@ -95,7 +95,7 @@ LEFT JOIN _nb_known_texts t ON t.name = k.name AND t.cell = k.cell;
 CREATE OR REPLACE TEMP MACRO nb_check(model, source, partial := false) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
-_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
+_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_stored', source)),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),

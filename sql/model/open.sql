@@ -57,7 +57,7 @@ CREATE OR REPLACE TEMP MACRO _nb_checked(model, name) AS TABLE
 WITH
 _nb_typed AS (FROM _nb_unchecked(model)),
 _nb_header AS (
-  SELECT name AS called, count(*) AS found,
+  SELECT count(*) AS found,
     max(m.n) FILTER (m.section = 'format' AND m.value = 'nbsql') AS format,
     max(m.position) FILTER (m.section = 'format') AS expected,
     count(DISTINCT m.value) FILTER (m.section = 'setting' AND m.value NOT IN ('positive', 'threshold')) AS settings,
@@ -75,18 +75,18 @@ _nb_header AS (
 _nb_verdict AS (
   SELECT CASE
     WHEN h.format IS NULL THEN error(format(
-      '''{}'' is not an nbsql model. A model is the stored result of nb_train.', h.called))
+      '''{}'' is not an nbsql model. A model is the stored result of nb_train.', given.name))
     WHEN h.format > _nb_format() THEN error(format(
       'Model ''{}'' has format {:g}, newer than format {}, which this nbsql reads. Upgrade nbsql.',
-      h.called, h.format, _nb_format()))
+      given.name, h.format, _nb_format()))
     WHEN h.found IS DISTINCT FROM h.expected THEN error(format(
       'Model ''{}'' is damaged: it has {} rows, not the {} it was made with. Train it again; '
-      || 'to combine models, use nb_merge.', h.called, h.found, coalesce(h.expected, 0)))
+      || 'to combine models, use nb_merge.', given.name, h.found, coalesce(h.expected, 0)))
     WHEN h.unsound IS NOT NULL OR h.settings <> 8 OR h.classes = 0 OR h.format < 1
       THEN error(format('Model ''{}'' is damaged: its {} rows hold impossible values. Train it again.',
-        h.called, coalesce(h.unsound, 'header')))
+        given.name, coalesce(h.unsound, 'header')))
     ELSE true END AS sound
-  FROM _nb_header h
+  FROM _nb_as_named(name) given, _nb_header h
 )
 -- Reading the rows through the verdict makes it run, whatever the caller filters on.
 SELECT m.* FROM (SELECT 1 FROM _nb_verdict v WHERE v.sound) CROSS JOIN _nb_typed m;
@@ -106,3 +106,12 @@ WITH _nb_raw AS (FROM _nb_checked(model, name)) FROM _nb_scaled('_nb_raw');
 -- Whether a section's `n` is a sum of the rows' weights.
 CREATE OR REPLACE TEMP MACRO _nb_is_statistic(section) AS
   section IN ('class', 'count', 'bin', 'joint', 'moments', 'documents', 'word');
+
+-- True, unless `source` is a table of `nbsql.read` in other units than the model's, which is an error.
+CREATE OR REPLACE TEMP MACRO _nb_units_agree(model, source) AS (
+  SELECT count(_nb_check_unit(s.detail::JSON ->> 'unit', _nb_input(m.feature, m.reading, high := m.high))) = 0
+  FROM _nb_noted_readings(source) s JOIN (
+    SELECT m.feature, max(m.detail) FILTER (m.section = 'reading') AS reading,
+      max(m.n) FILTER (m.section = 'range' AND m.value = 'high') AS high
+    FROM _nb_unchecked(model) m WHERE m.section IN ('reading', 'range') GROUP BY m.feature) m
+    ON m.high IS NOT NULL AND _nb_name_key(m.feature) = _nb_name_key(s.feature));

@@ -24,7 +24,7 @@ CREATE OR REPLACE TEMP MACRO _nb_as_class(label, typed) AS
 CREATE OR REPLACE TEMP MACRO nb_evaluate(model, source, partial := false) AS TABLE
 WITH
 _nb_given_model AS (FROM query(_nb_from(model))),
-_nb_given_rows AS (FROM query(_nb_from(source))),
+_nb_given_rows AS (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_given_model', source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
@@ -38,7 +38,7 @@ FROM _nb_metrics('_nb_answers', '_nb_per_class', '_nb_curve', '_nb_bands');
 CREATE OR REPLACE TEMP MACRO nb_confusion(model, source, partial := false) AS TABLE
 WITH
 _nb_given_model AS (FROM query(_nb_from(model))),
-_nb_given_rows AS (FROM query(_nb_from(source))),
+_nb_given_rows AS (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_given_model', source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial))
@@ -52,7 +52,7 @@ ORDER BY x.actual_index ASC NULLS LAST, encode(x.actual) ASC NULLS LAST, x.predi
 CREATE OR REPLACE TEMP MACRO nb_class_scores(model, source, partial := false) AS TABLE
 WITH
 _nb_given_model AS (FROM query(_nb_from(model))),
-_nb_given_rows AS (FROM query(_nb_from(source))),
+_nb_given_rows AS (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_given_model', source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
@@ -66,7 +66,7 @@ ORDER BY s.class_index ASC NULLS LAST, encode(s.class) ASC NULLS LAST;
 CREATE OR REPLACE TEMP MACRO nb_thresholds(model, source, partial := false) AS TABLE
 WITH
 _nb_given_model AS (FROM query(_nb_from(model))),
-_nb_given_rows AS (FROM query(_nb_from(source))),
+_nb_given_rows AS (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_given_model', source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
@@ -79,7 +79,7 @@ FROM _nb_thresholds('_nb_curve', '_nb_prices');
 CREATE OR REPLACE TEMP MACRO nb_calibration(model, source, partial := false) AS TABLE
 WITH
 _nb_given_model AS (FROM query(_nb_from(model))),
-_nb_given_rows AS (FROM query(_nb_from(source))),
+_nb_given_rows AS (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_given_model', source)),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_answers AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial))
 FROM _nb_rates('_nb_answers');

@@ -6,7 +6,7 @@
 CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
   WITH _nb_stored AS (FROM query(_nb_from(model)))
   SELECT _nb_load({
-    rows: list(_nb_row), type: typeof(any_value(_nb_row.class)), name: model,
+    rows: list(_nb_row), type: typeof(any_value(_nb_row.class)), name: (FROM _nb_as_named(model)),
     digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row, _nb_fingerprint(_nb_exact(
       [_nb_row.feature, _nb_row.value, _nb_exact(_nb_row.class), _nb_row.detail])))))),
     connection: _nb_connection(), query: current_query()})
@@ -44,14 +44,16 @@ CREATE OR REPLACE TEMP MACRO nb_reasons(model, "row", k := 3, class := NULL, par
 
 -- The source's rows with `predicted`, `confidence`, `posteriors` and, if asked for, `reasons`.
 CREATE OR REPLACE TEMP MACRO nb_score(model, source, reasons := 0, partial := false) AS TABLE
-WITH _nb_answered AS (
+WITH
+_nb_given_model AS (FROM query(_nb_from(model))),
+_nb_answered AS (
   SELECT * EXCLUDE (_nb_answer),
     cast_to_type(_nb_answer.predicted, _nb_class_type(model)) AS predicted, _nb_answer.confidence,
     _nb_posterior_map(model, _nb_answer.posteriors) AS posteriors,
     _nb_answer.reasons AS _nb_why
   FROM (
     SELECT *, _nb_answers(_nb_handle(model), _nb_row, partial::BOOLEAN, reasons) AS _nb_answer
-    FROM query(_nb_from(source)) _nb_row))
+    FROM query(_nb_from(source)) _nb_row WHERE _nb_units_agree('_nb_given_model', source)))
 FROM query('SELECT * ' || if(reasons <> 0, 'RENAME (_nb_why AS reasons)', 'EXCLUDE (_nb_why)') || ' FROM _nb_answered');
 
 -- nb_score, for those who write nb_predict after FROM.

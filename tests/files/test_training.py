@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -43,3 +44,27 @@ def test_a_category_of_integers_predicts_integers():
     frame = pd.DataFrame({"a": list("xxyy"), "y": pd.Categorical([1, 1, 0, 0])})
     predicted = nbsql.train(frame, target="y").predict(frame)["predicted"]
     assert predicted.tolist() == [1, 1, 0, 0]
+
+
+def amounts(pattern):
+    return "x,y\n" + "".join(f"{pattern.format(n)},{n % 2}\n" for n in range(3, 12))
+
+
+@pytest.mark.parametrize(("trained", "new"), [("${}", "€{}"), ("{}", "{}%"), ("{}", "{} mm")])
+def test_a_read_table_in_another_unit_is_refused(con, saved, tmp_path, trained, new):
+    model = nbsql.train(saved(amounts(trained)), "y")
+    model.save(stored := tmp_path / "model.parquet")
+    rows = nbsql.read(saved(amounts(new)), con=con, name="new")
+    for method in (model.predict, model.update, model.evaluate, model.check):
+        with pytest.raises(nbsql.NbsqlError, match=r"'x' is in .*, but training had"):
+            method(rows)
+    for function in ("nb_score", "nb_evaluate", "nb_thresholds", "nb_check", "nb_drift"):
+        with pytest.raises(duckdb.Error, match=r"'x' is in .*, but training had"):
+            con.sql(f"FROM {function}('{stored}', 'new')").fetchall()
+
+
+@pytest.mark.parametrize(("trained", "new"), [("${}", "USD {}"), ("${}", "{}"), ("{}", "€{}")])
+def test_a_read_table_in_the_unit_of_training_or_none_is_scored(con, saved, trained, new):
+    model = nbsql.train(saved(amounts(trained)), "y")
+    rows = nbsql.read(saved(amounts(new)), con=con)
+    assert posteriors(model, rows) == pytest.approx(posteriors(model, saved(amounts("{}"))))

@@ -111,3 +111,12 @@ def test_the_outer_bins_read_as_comparisons():
     model = nbsql.train({"age": [20, 25, 60, 65], "y": [*"aabb"]}, "y", edges={"age": [40]})
     scored = model.predict({"age": [22, 70]}, reasons=1)
     assert scored.reason_1.tolist() == ["age < 40", "age ≥ 40"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["nb_train({1}, 'play')", "nb_score({0}, {1})", "nb_evaluate({0}, {1})", "nb_counts({0})"],
+)
+def test_a_tables_name_needs_no_quotes(play, call):
+    quoted = play.rows(f"FROM {call}".format("'m'", "'weather'"))
+    assert play.rows(f"FROM {call}".format("m", "weather")) == quoted
