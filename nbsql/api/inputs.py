@@ -8,9 +8,8 @@ import pyarrow as pa
 
 from nbsql.api.frames import columns_at, headers, in_memory
 from nbsql.core.derived import DerivedTables
-from nbsql.database.prediction import evidence_of, in_order
+from nbsql.database.prediction import read_evidence
 from nbsql.database.sources import Data
-from nbsql.engine.quoting import identifier
 from nbsql.scoring import Scorer, cells, find_columns
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.scoring.observing import Observed
@@ -34,11 +33,7 @@ def _is_typed(columns: Mapping[str, pa.Array], tables: DerivedTables) -> bool:
 
 def _cleaned(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
     with given.open_for(model.tables, model.stored.readings) as (con, table):
-        found = evidence_of(model.tables, table, partial)
-        columns = ", ".join(f"{cell} AS {identifier(name)}" for name, cell in found.items())
-        query = f"SELECT {columns or 0} FROM {table.raw}"
-        rows = con.sql(query) if given.con is None else in_order(con, query)
-        return rows.to_arrow_table().select(list(found))
+        return read_evidence(con, model.tables, table, partial)
 
 
 def _evidence(model: LoadedModel, given: Data, partial: bool) -> tuple[Scorer, pa.Table]:

@@ -1,7 +1,7 @@
-"""Scoring an open table inside its query, so that its rows stream and keep their answers."""
+"""Scoring an open table: at once if it is in memory, and otherwise as its rows stream by."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import duckdb
@@ -10,52 +10,97 @@ import pyarrow as pa
 from nbsql.core.derived import DerivedTables
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine.arrays import whole
+from nbsql.engine.private import Connection, LazyCursor
 from nbsql.engine.quoting import identifier, literal
 from nbsql.files import Table
+from nbsql.files.scratch import Scratch
 from nbsql.scoring import Scorer, find_columns
 from nbsql.scoring.answers import added_columns, answer, refuse_clashes
+from nbsql.scoring.observing import Observed
 from nbsql.scoring.surprises import Surprises
 
-
-def evidence_of(tables: DerivedTables, table: Table, partial: bool) -> dict[str, str]:
-    """Each of the model's columns that the table has, and the SQL over `raw` that reads it."""
-    cells = list(table.cleaned.values())
-    found = find_columns(tables, list(table.cleaned), partial)
-    return {column: cells[place] for column, place in found.items()}
+# Cells of answers that may be held at once, with a reason counted as this many.
+_MOST_HELD, _REASON = 30_000_000, 6
+# DuckDB's threads share an Arrow table by its batches.
+_ROWS_A_BATCH = 2**16
 
 
-def in_order(con: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
+def in_order(con: Connection, query: str) -> duckdb.DuckDBPyRelation:
     """The query's rows and a last column that numbers them, which keeps them in their order."""
     return con.sql(f"SELECT *, row_number() OVER () AS nbsql_row FROM ({query})")
 
 
+def read_evidence(con: Connection, tables: DerivedTables, table: Table, partial: bool) -> pa.Table:
+    """The model's columns, as read. An absent one is left out."""
+    names = list(table.cleaned)
+    found = find_columns(tables, names, partial)
+    cells = ", ".join(
+        f"{identifier(names[at])} AS {identifier(name)}" for name, at in found.items()
+    )
+    query = f"SELECT {cells or 0} FROM {table.coded}"
+    rows = con.sql(query) if isinstance(con, LazyCursor) else in_order(con, query)
+    return rows.to_arrow_table().select(list(found))
+
+
 @contextmanager
 def scoring_query(
-    con: duckdb.DuckDBPyConnection, scorer: Scorer, table: Table, partial: bool, reasons: int
+    con: Connection, scorer: Scorer, table: Table, partial: bool, reasons: int
 ) -> Iterator[str]:
     """A query for the table's own columns and the added ones. Warns once it has been run."""
-    tables, surprises = scorer.tables, Surprises(scorer.observe)
+    tables, surprises, arrays = scorer.tables, Surprises(scorer.observe), table.source.arrays
     added = added_columns(tables, reasons)
     refuse_clashes(added, table.source.headers)
-    evidence = evidence_of(tables, table, partial)
+
+    def answers(seen: Observed) -> list[pa.Array]:
+        surprises.add(seen)
+        return answer(scorer, seen, reasons)
+
+    with Scratch(con) as scratch:
+        if arrays is None or len(arrays) * (len(added) + _REASON * reasons) > _MOST_HELD:
+            yield _streamed(scratch, scorer, table, partial, reasons, answers)
+        else:
+            batches = scorer.in_batches(
+                answers, read_evidence(con, tables, table, partial), partial
+            )
+            columns = [*arrays.columns, *map(pa.concat_arrays, zip(*batches, strict=True))]
+            rows = pa.table(columns, [*arrays.column_names, *added])
+            view = scratch.register(
+                pa.Table.from_batches(rows.to_batches(_ROWS_A_BATCH), rows.schema)
+            )
+            yield f"SELECT * REPLACE (predicted::{tables.classes.type} AS predicted) FROM {view}"
+    surprises.warn()
+
+
+def _streamed(
+    scratch: Scratch,
+    scorer: Scorer,
+    table: Table,
+    partial: bool,
+    reasons: int,
+    answers: Callable[[Observed], list[pa.Array]],
+) -> str:
+    """The query that scores the rows as they pass, by a UDF that lasts as long as `scratch`."""
+    tables, cells = scorer.tables, list(table.cleaned.values())
+    added, found = (
+        added_columns(tables, reasons),
+        find_columns(tables, list(table.cleaned), partial),
+    )
 
     def score(rows: pa.ChunkedArray) -> pa.Array:
-        seen = scorer.observe(whole(rows), partial)
-        surprises.add(seen)
-        return pa.StructArray.from_arrays(answer(scorer, seen, reasons), added)
+        return pa.StructArray.from_arrays(answers(scorer.observe(whole(rows), partial)), added)
+
+    def remove() -> None:
+        # In a failed transaction this fails too, and the rollback drops the function.
+        with suppress(duckdb.Error):
+            scratch.con.remove_function(udf.name)
 
     kinds = [tables.classes.type, *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
     fields = ", ".join(f"{identifier(name)} {k}" for name, k in zip(added, kinds, strict=True))
     udf = Udf(f"nbsql_{uuid.uuid4().hex}", score, None, f"STRUCT({fields})", once=True)
-    row = ", ".join(f"{literal(name)}: {cell}" for name, cell in evidence.items()) or "_nb_none: 0"
-    udf.create(con)
-    try:
-        yield (
-            "SELECT * EXCLUDE (_nb_scored), _nb_scored.*"
-            f" FROM (SELECT *, {udf.name}({{{row}}}) AS _nb_scored FROM {table.raw})"
-        )
-    finally:
-        # In a failed transaction this fails too, and the rollback drops the function.
-        with suppress(duckdb.Error):
-            con.remove_function(udf.name)
-    surprises.warn()
+    udf.create(scratch.con)
+    scratch.callback(remove)
+    row = ", ".join(f"{literal(name)}: {cells[at]}" for name, at in found.items()) or "_nb_none: 0"
+    return (
+        "SELECT * EXCLUDE (_nb_scored), _nb_scored.*"
+        f" FROM (SELECT *, {udf.name}({{{row}}}) AS _nb_scored FROM {table.raw})"
+    )
