@@ -8,27 +8,27 @@ import pyarrow as pa
 
 from nbsql.core.derived import DerivedTables
 from nbsql.engine import private
-from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.arrays import strings, to_arrow, to_numpy, whole
+from nbsql.engine.stack import Stack
 from nbsql.errors import NbsqlError
 from nbsql.evaluation.findings import ClassScore, Metrics, Rate, Threshold
 from nbsql.evaluation.leaks import leaking_columns
 from nbsql.evaluation.outcomes import cut_costs
 from nbsql.evaluation.report import Evaluation
 
-_STAGES = """
-CREATE TEMP VIEW outcomes AS FROM given WHERE n > 0;
-CREATE TEMP TABLE confusion AS FROM _nb_confusion('outcomes', 'classes');
-CREATE TEMP TABLE scores AS FROM _nb_class_scores('confusion', 'classes');
-CREATE TEMP TABLE cuts AS FROM _nb_cuts('outcomes', 'classes');
-CREATE TEMP TABLE rates AS FROM _nb_rates('outcomes');
-"""
+_STAGES = {
+    "confusion": "FROM _nb_confusion('given', 'classes')",
+    "scores": "FROM _nb_class_scores('confusion', 'classes')",
+    "cuts": "FROM _nb_cuts('given', 'classes')",
+    "rates": "FROM _nb_rates('given')",
+}
 
 
 def measure(outcomes: pa.Table, tables: DerivedTables) -> Evaluation:
     """The report on the outcomes of the model `tables`."""
     labels, positive = tables.classes.labels, tables.classes.positive
-    with private.session(outcomes) as con:
-        metrics = _metrics(con, tables)
+    with private.cursor() as con:
+        [metrics] = _metrics(con, [outcomes], tables)
         listed = "SELECT * EXCLUDE (class_index), class_index IS NOT NULL FROM scores"
         scores = con.sql(f"{listed} ORDER BY class_index, class").fetchall()
         classes = tuple(ClassScore(*row) for row in scores)
@@ -45,21 +45,26 @@ def measure(outcomes: pa.Table, tables: DerivedTables) -> Evaluation:
         )
 
 
-def metrics_of(outcomes: pa.Table, tables: DerivedTables) -> Metrics:
-    """The figures alone."""
-    with private.session(outcomes) as con:
-        return _metrics(con, tables)
+def metrics_of(outcomes: Sequence[pa.Table], tables: DerivedTables) -> list[Metrics]:
+    """The figures alone, for each table of outcomes."""
+    with private.cursor() as con:
+        return _metrics(con, outcomes, tables)
 
 
-def _metrics(con: duckdb.DuckDBPyConnection, tables: DerivedTables) -> Metrics:
+def _metrics(
+    con: duckdb.DuckDBPyConnection, outcomes: Sequence[pa.Table], tables: DerivedTables
+) -> list[Metrics]:
     labels = tables.classes.labels
     classes = {"class_index": to_arrow(np.arange(len(labels))), "class": strings(labels)}
     con.register("classes", pa.table(classes))
-    con.execute(_STAGES).fetchall()
-    [row] = con.execute("FROM _nb_metrics('outcomes', 'scores', 'cuts', 'rates')").fetchall()
-    if row[0] is None:
+    stack = Stack(con, [each.filter(to_arrow(to_numpy(whole(each["n"])) > 0)) for each in outcomes])
+    for name, query in _STAGES.items():
+        stack.store(name, query)
+    figures = "FROM _nb_metrics('given', 'scores', 'cuts', 'rates')"
+    rows = [stack.rows(figures, layer)[0] for layer in range(stack.size)]
+    if any(row[0] is None for row in rows):
         raise no_rows(tables)
-    return Metrics(*row)
+    return [Metrics(*row) for row in rows]
 
 
 def no_rows(tables: DerivedTables) -> NbsqlError:

@@ -1,6 +1,6 @@
 """Cross-validation: every row is judged by a model that learnt nothing from its fold."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
@@ -13,17 +13,18 @@ from nbsql.core.derived import DerivedTables
 from nbsql.core.figures import counted
 from nbsql.core.options import TrainOptions
 from nbsql.core.progress import Progress, silent
-from nbsql.core.stored import StoredModel
+from nbsql.core.stored import StoredModel, readings_of
 from nbsql.engine import private
 from nbsql.engine.arrays import to_arrow
 from nbsql.engine.names import name_key
+from nbsql.engine.stack import Stack
 from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.labelled import LabelledRows
 from nbsql.evaluation.measuring import measure
 from nbsql.evaluation.outcomes import outcomes
 from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.tallies import Tallier
-from nbsql.kinds.derive import derive
+from nbsql.kinds.derive import derive_layer
 from nbsql.scoring import Scorer
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.tuning import tuned
@@ -33,6 +34,8 @@ Result = TypeVar("Result")
 
 # Each thread holds a model of its own.
 _MOST_THREADS = 4
+# The rows of statistics from which several folds are derived at once.
+_ROWS_TOGETHER = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ class Validation:
         whole = adjust(options.train(con, source, coded))
         if not tune:
             options = replace(TrainOptions.like(whole.stored, whole.tables), edges=options.edges)
-        rows = LabelledRows.read(con, source, whole, folds, every_column=tune)
+        rows = LabelledRows.read(con, coded or source, whole, folds, every_column=tune)
         return cls(whole, rows, folds, options, tune)
 
     @classmethod
@@ -78,9 +81,15 @@ class Validation:
 
     def outcomes(self, progress: Progress = silent) -> list[pa.Table]:
         """The outcomes of each fold's rows."""
-        model_for = self._model_maker()
-        folds = range(1, self.folds.count + 1)
-        return _each(lambda fold: self._judge(fold, model_for(fold)), folds, progress, "Testing")
+        models_for, together = self._model_maker()
+
+        def judged(first: int) -> list[pa.Table]:
+            folds = range(first, min(first + together, self.folds.count + 1))
+            models = dict(zip(folds, models_for(folds), strict=True))
+            return _each(lambda fold: self._judge(fold, models[fold]), folds)
+
+        firsts = range(1, self.folds.count + 1, together)
+        return [each for group in _each(judged, firsts, progress, "Testing") for each in group]
 
     def report(self, progress: Progress = silent) -> Evaluation:
         """One report on the rows of all the folds."""
@@ -101,19 +110,25 @@ class Validation:
                 f" trained on, which leaves the earliest {first} untested."
             )
 
-    def _model_maker(self) -> Callable[[int], DerivedTables]:
-        """Statistics add up, so each block is counted once, unless a fold must learn more."""
+    def _model_maker(self) -> tuple[Callable[[range], Iterable[DerivedTables]], int]:
+        """What makes some folds' models, and how many to ask it for at once.
+
+        Statistics add up, so each block is counted once, unless a fold must learn more.
+        """
         fixed = set(map(name_key, self.options.edges or ()))
         if self.tune or not fixed.issuperset(map(name_key, self.options.binned or ())):
-            return self._retrained
+            return lambda folds: map(self._retrained, folds), 1
         emptied, tally = self._emptied(self.whole.stored), Tallier(self.whole.scorer)
         blocks = np.unique(self.rows.blocks)
         tallies = _each(lambda block: tally(*self.rows.where(self.rows.blocks == block)), blocks)
         parts = pa.concat_tables(tallies).combine_chunks()
         block_of = np.repeat(blocks, [len(each) for each in tallies])
-        return lambda fold: _fold_model(
-            emptied, emptied, parts.filter(to_arrow(self.folds.trains_on(fold, block_of)))
-        )
+
+        def models_for(folds: range) -> list[DerivedTables]:
+            chosen = (to_arrow(self.folds.trains_on(fold, block_of)) for fold in folds)
+            return _fold_models(emptied, emptied, list(map(parts.filter, chosen)))
+
+        return models_for, max(1, _ROWS_TOGETHER // len(parts))
 
     def _retrained(self, fold: int) -> DerivedTables:
         cells, *_ = self.rows.where(self.folds.trains_on(fold, self.rows.blocks))
@@ -126,7 +141,7 @@ class Validation:
             with private.session(self._emptied(model)) as con:
                 con.register("told", emptied)
                 emptied = con.sql("FROM _nb_overruled('given', 'told')").to_arrow_table()
-        return _fold_model(emptied, model.rows, model.rows)
+        return _fold_models(emptied, model.rows, [model.rows])[0]
 
     def _emptied(self, model: StoredModel) -> pa.Table:
         with private.session(model.rows) as con:
@@ -143,12 +158,16 @@ class Validation:
         )
 
 
-def _fold_model(emptied: pa.Table, edged: pa.Table, parts: pa.Table) -> DerivedTables:
-    with private.session(parts) as con:
+def _fold_models(
+    emptied: pa.Table, edged: pa.Table, statistics: Sequence[pa.Table]
+) -> list[DerivedTables]:
+    with private.cursor() as con:
         con.register("emptied", emptied)
         con.register("edged", edged)
-        rows = con.sql("FROM _nb_fold_model('emptied', 'edged', 'given')").to_arrow_table()
-    return derive(rows, "VARCHAR")
+        stack, readings = Stack(con, statistics), readings_of(emptied)
+        stack.store("summed", "FROM _nb_fold_model('emptied', 'edged', 'given')")
+        stack.store("opened", "FROM _nb_scaled('summed')")
+        return [derive_layer(stack, layer, "VARCHAR", readings) for layer in range(stack.size)]
 
 
 def _each(
@@ -157,7 +176,7 @@ def _each(
     progress: Progress = silent,
     what: str = "",
 ) -> list[Result]:
-    """Most of a fold's time is DuckDB's planning, which takes one thread and frees the others."""
+    """DuckDB plans on one thread, and it and NumPy free the others meanwhile."""
     asked, done = list(numbers), []
     with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
         for result in threads.map(work, asked):

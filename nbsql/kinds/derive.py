@@ -6,39 +6,48 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.core.derived import Classes, DerivedTables, Input, Role, Settings
+from nbsql.core.readings import Reading
 from nbsql.core.stored import readings_of
 from nbsql.core.terms import Floats, Term
 from nbsql.engine import private
 from nbsql.engine.quoting import call, literal
+from nbsql.engine.stack import Stack
 from nbsql.kinds import KINDS
 from nbsql.kinds.opened import OpenedModel
 
 _HEADER = """
-FROM _nb_settings('opened'), (
-  SELECT list(value) FILTER (section = 'vocabulary') AS vocabulary,
-    coalesce(sum(n) FILTER (section = 'class' AND class IS NULL), 0) AS skipped,
-    list(DISTINCT section) AS sections
-  FROM opened)
+SELECT _nb_header FROM (
+  FROM _nb_settings('opened'), (
+    SELECT list(value) FILTER (section = 'vocabulary') AS vocabulary,
+      coalesce(sum(n) FILTER (section = 'class' AND class IS NULL), 0) AS skipped,
+      list(DISTINCT section) AS sections
+    FROM opened)) _nb_header
 """
-_CLASSES = """
-SELECT label, n, prior, "offset", positive FROM query_table('classes') ORDER BY class_index
-"""
+_CLASSES = """SELECT class_index, label, n, prior, "offset", positive FROM query_table('classes')"""
 
 
 def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedTables:
     """Work out a model's tables. Rows that come with a `name` are checked first, by that name."""
-    with private.session(rows) as con:
+    with private.cursor() as con:
+        stack = Stack(con, [rows])
         opened = call("_nb_scaled", "given") if name is None else call("_nb_open", "given", name)
-        con.execute(f"CREATE TEMP TABLE opened AS FROM {opened}").complete()
-        [header] = con.sql(_HEADER).to_arrow_table().to_pylist()
-        model = OpenedModel(con, _settings(header))
-        classes, roles = _classes(model, class_type, header), _roles(model)
-        used = [model.entries[role.feature] for role in roles if role.kind != "ignored"]
-        terms: dict[str, Term] = {}
-        for kind in KINDS:
-            if entries := [entry for entry in used if entry.kind == kind.name]:
-                terms |= {term.name: term for term in kind.terms(model, entries)}
-    readings, read_as = readings_of(rows), {kind.name: kind.read_as for kind in KINDS}
+        stack.store("opened", f"FROM {opened}")
+        return derive_layer(stack, 0, class_type, readings_of(rows))
+
+
+def derive_layer(
+    stack: Stack, layer: int, class_type: str, readings: dict[str, Reading]
+) -> DerivedTables:
+    """The tables of one of the models in the stacked table `opened`."""
+    [(header,)] = stack.rows(_HEADER, layer)
+    model = OpenedModel(stack, layer, _settings(header))
+    classes, roles = _classes(model, class_type, header), _roles(model)
+    used = [model.entries[role.feature] for role in roles if role.kind != "ignored"]
+    terms: dict[str, Term] = {}
+    for kind in KINDS:
+        if entries := [entry for entry in used if entry.kind == kind.name]:
+            terms |= {term.name: term for term in kind.terms(model, entries)}
+    read_as = {kind.name: kind.read_as for kind in KINDS}
     inputs = {
         e.source: Input(e.source, form, readings.get(e.source), e.low, e.high, e.whole)
         for e in used
@@ -69,7 +78,7 @@ def _roles(model: OpenedModel) -> tuple[Role, ...]:
 
 
 def _classes(model: OpenedModel, class_type: str, header: dict[str, Any]) -> Classes:
-    labels, n, priors, offsets, positives = zip(*model.rows(_CLASSES), strict=True)
+    _, labels, n, priors, offsets, positives = zip(*sorted(model.rows(_CLASSES)), strict=True)
     matches = dict(model.rows("FROM _nb_class_matches('classes')"))
     positive = positives.index(True) if any(positives) else None
     sections, threshold = header["sections"], header["threshold"]

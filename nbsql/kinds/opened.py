@@ -6,14 +6,13 @@ if the model has a feature that needs it.
 
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Any
 
-import duckdb
 import numpy as np
 
 from nbsql.core.derived import Settings
 from nbsql.core.indexes import Keys
 from nbsql.core.terms import Floats
+from nbsql.engine.stack import Row, Stack
 
 # Each is made as a temporary table when a query first names it in quotes.
 _STAGES = {
@@ -45,20 +44,20 @@ class Entry:
 
 
 class OpenedModel:
-    """Reads the table `opened` of a cursor."""
+    """Reads one layer of the stacked table `opened`."""
 
-    def __init__(self, con: duckdb.DuckDBPyConnection, settings: Settings) -> None:
+    def __init__(self, stack: Stack, layer: int, settings: Settings) -> None:
         self.settings = settings
-        self._con, self._unmade = con, dict(_STAGES)
+        self._stack, self._layer = stack, layer
         columns = ", ".join(field.name for field in fields(Entry))
-        listed = self.rows(f"SELECT {columns} FROM query_table('terms') ORDER BY position")
-        self.entries = {row[0]: Entry(*row) for row in listed}
+        listed = self.rows(f"SELECT position, {columns} FROM query_table('terms')")
+        self.entries = {row[1]: Entry(*row[1:]) for row in sorted(listed)}
         # Not cached_property, whose one lock in Python 3.11 would make threads take turns.
         self.places, self.keys = cache(self._places), cache(self._keys)
         self.counts = cache(self._counts)
 
-    def rows(self, query: str) -> list[tuple[Any, ...]]:
-        return self._run(query).fetchall()
+    def rows(self, query: str) -> list[Row]:
+        return self._ready_for(query).rows(query, self._layer)
 
     def grids(self, source: str, *columns: str) -> dict[str, Floats]:
         """From a table with a row per feature, place and class: an array for each feature.
@@ -66,10 +65,11 @@ class OpenedModel:
         Its axes are the `columns`, the places and the classes. NULL is NaN.
         """
         figures = ", ".join(f"coalesce(c.{name}::DOUBLE, 'nan') AS {name}" for name in columns)
-        cells = self._run(
+        query = (
             f"SELECT t.position, index, class_index, {figures}"
             f" FROM {source} c JOIN query_table('terms') t USING (feature)"
-        ).fetchnumpy()
+        )
+        cells = self._ready_for(query).arrays(query, self._layer)
         width = int(cells["class_index"].max()) + 1
         starts = np.bincount(cells["position"], minlength=len(self.entries)).cumsum()
         order = starts[cells["position"] - 1] + cells["index"] * width + cells["class_index"]
@@ -106,8 +106,8 @@ class OpenedModel:
             source = "_nb_smoothed('likelihoods', 'terms')"
         return self.grids(source, "n", "total", "smoothed", "probability")
 
-    def _run(self, query: str) -> duckdb.DuckDBPyConnection:
-        for name in _STAGES:
-            if f"'{name}'" in query and (source := self._unmade.pop(name, None)):
-                self._run(f"CREATE TEMP TABLE {name} AS FROM {source}").complete()
-        return self._con.execute(query)
+    def _ready_for(self, query: str) -> Stack:
+        for name, source in _STAGES.items():
+            if f"'{name}'" in query and name not in self._stack.names:
+                self._ready_for(source).store(name, f"FROM {source}")
+        return self._stack

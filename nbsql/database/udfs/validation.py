@@ -36,7 +36,7 @@ def cross_validate(request: pa.ChunkedArray) -> pa.Array:
     rows = pa.Table.from_struct_array(whole(request).field("rows").flatten())
     with private.session(rows) as con:
         validation = Validation.of_options(con, "given", options, folds, tune)
-    figures = [metrics_of(each, validation.whole.tables) for each in validation.outcomes()]
+    figures = metrics_of(validation.outcomes(), validation.whole.tables)
     return pa.array([[{"fold": fold} | vars(each) for fold, each in enumerate(figures, 1)]])
 
 
