@@ -15,13 +15,12 @@ CREATE OR REPLACE TEMP MACRO _nb_known_columns(source) AS coalesce(list_transfor
 -- _nb_moment_table, with the columns side by side.
 CREATE OR REPLACE TEMP MACRO _nb_counted_moments(x) AS {rows: count(x), moments: _nb_moments_of(x)};
 CREATE OR REPLACE TEMP MACRO _nb_moments_abreast(numbers) AS TABLE
-SELECT _nb_name AS name, _nb_class AS class, _nb_group['rows'] * _nb_weight AS n, _nb_group['rows'] AS rows,
+SELECT _nb_name AS name, _nb_class AS class, _nb_group['rows'] AS n, _nb_group['rows'] AS rows,
   _nb_group['moments'] AS moments
 FROM (
-  SELECT _nb_class, _nb_weight, {rows: count(*), moments: {mean: 0e0}} AS _nb_rows,
-    _nb_counted_moments(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)))
-  FROM query_table(numbers) GROUP BY _nb_class, _nb_weight
-) UNPIVOT (_nb_group FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))));
+  SELECT _nb_class, _nb_counted_moments(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)))
+  FROM query_table(numbers) GROUP BY _nb_class
+) UNPIVOT (_nb_group FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class))));
 
 -- What a hiding CTE has that the query for the table behind it would miss: other columns than the
 -- `known`, and labels in the `uncounted`. Beside the table itself these are all NULL, and no row is read.
@@ -46,10 +45,11 @@ CREATE OR REPLACE TEMP MACRO _nb_takes(need, type) AS {
 -- The query for the tally of `_nb_read`, column by column. `columns` lists their `name, type, need, takes`,
 -- and `options` is JSON.
 CREATE OR REPLACE TEMP MACRO _nb_each_column_sql(columns, options) AS format($sql$
-  WITH _nb_numbers AS (SELECT _nb_class, _nb_weight, {} FROM _nb_read)
-  FROM _nb_moments_abreast('_nb_numbers') {} {}$sql$,
-  coalesce(nullif(array_to_string([format('nullif(_nb_if_number({0}), ''NaN'') AS {0}', _nb_identifier(_nb_each['name']))
-    FOR _nb_each IN columns IF _nb_each['takes']['moments']], ', '), ''), 'NULL::DOUBLE'),
+  WITH _nb_numbers AS (SELECT _nb_class, _nb_weight, 0e0 AS _nb_rows {} FROM _nb_read)
+  FROM {} {} {}$sql$,
+  array_to_string([format(', nullif(_nb_if_number({0}), ''NaN'') AS {0}', _nb_identifier(_nb_each['name']))
+    FOR _nb_each IN columns IF _nb_each['takes']['moments']], ''),
+  _nb_moments_call(options, '_nb_moments_abreast(''_nb_numbers'')'),
   array_to_string([format($sql$
     UNION ALL BY NAME
     SELECT {} AS name, {} AS value, _nb_class AS class, {} AS n, count(*) AS rows
@@ -66,12 +66,12 @@ CREATE OR REPLACE TEMP MACRO _nb_stacked_sql(columns, options) AS format($sql$
   WITH
   _nb_labels AS (SELECT _nb_class, _nb_weight, NULL::VARCHAR AS _nb_none {} FROM _nb_read),
   _nb_numbers AS (SELECT _nb_class, _nb_weight, 0e0 AS _nb_rows {} FROM _nb_read)
-  FROM _nb_count_table('_nb_labels') UNION ALL BY NAME FROM _nb_moment_table('_nb_numbers') {}$sql$,
+  FROM _nb_count_table('_nb_labels') UNION ALL BY NAME FROM {} {}$sql$,
   array_to_string([format(if(_nb_each['type'] LIKE 'DECIMAL%', ', _nb_text({0}) AS {0}', ', {0}::VARCHAR COLLATE "C" AS {0}'),
     _nb_identifier(_nb_each['name'])) FOR _nb_each IN columns IF _nb_each['takes']['counts'] OR _nb_each['need'] = 'coarse'], ''),
   array_to_string([format(', {0}::DOUBLE AS {0}', _nb_identifier(_nb_each['name']))
     FOR _nb_each IN columns IF _nb_each['takes']['moments']], ''),
-  _nb_coarse_call([], options));
+  _nb_moments_call(options, '_nb_moment_table(''_nb_numbers'')'), _nb_coarse_call([], options));
 
 -- The part of those queries for these `names` and for the pairs, if there are any.
 CREATE OR REPLACE TEMP MACRO _nb_coarse_call(names, options) AS if(len(names) > 0 OR json_array_length(options, 'pairs') > 0,
@@ -90,9 +90,10 @@ CREATE OR REPLACE TEMP MACRO _nb_tally_sql(rows, known, named, others, options) 
     _nb_list_literal([_nb_each['name'] FOR _nb_each IN known IF _nb_each['need'] = 'either' AND NOT _nb_each['takes']['counts']]))
   ELSE format($sql$
     WITH _nb_read AS MATERIALIZED (FROM {})
-    FROM _nb_tally_columns('_nb_read', {{names: {}, needs: {}, others: '{}'}}) {}$sql$,
+    FROM _nb_tally_columns('_nb_read', {{names: {}, needs: {}, others: '{}'}}, {}) {}$sql$,
     rows, _nb_list_literal([lower(_nb_each['name']) FOR _nb_each IN named]),
-    _nb_list_literal([_nb_each['need'] FOR _nb_each IN named]), others, _nb_coarse_call([], options))
+    _nb_list_literal([_nb_each['need'] FOR _nb_each IN named]), others,
+    _nb_literal(_nb_moments_call(options, '_nb_moment_table(''_nb_numbers'')')), _nb_coarse_call([], options))
 END;
 
 -- `name, type, need, takes` for each of the `known` columns, and with no type for each of the `namings`.

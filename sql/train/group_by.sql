@@ -7,13 +7,12 @@ SELECT _nb_name AS name, _nb_value AS value, _nb_class AS class, sum(_nb_weight)
 FROM query_table(labels) UNPIVOT (_nb_value FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
 GROUP BY _nb_name, _nb_value, _nb_class;
 
--- The lecture's mean and variance of each column in each class. var_pop takes no weight, so each
--- weight is a group of its own, and _nb_pool puts them together.
+-- The lecture's mean and variance of each column in each class. weights.sql has it for weighted rows.
 CREATE OR REPLACE TEMP MACRO _nb_moment_table(numbers) AS TABLE
-SELECT _nb_name AS name, _nb_class AS class, count(*) * _nb_weight AS n, count(*) AS rows, _nb_moments_of(_nb_x) AS moments
+SELECT _nb_name AS name, _nb_class AS class, count(*) AS n, count(*) AS rows, _nb_moments_of(_nb_x) AS moments
 FROM query_table(numbers) UNPIVOT (_nb_x FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
 WHERE NOT isnan(_nb_x)
-GROUP BY _nb_name, _nb_class, _nb_weight;
+GROUP BY _nb_name, _nb_class;
 
 -- The mean, variance and range of a group of numbers. Squares past 1e100 would overflow; the range
 -- shows such a number up, and training is refused.

@@ -1,10 +1,10 @@
 -- From the tally to a model's rows, by the statistic of each column's kind. Spellings stay apart
 -- here, so that models add up exactly.
 
--- `feature, read_as, statistic, type, value, second, class, n, rows, moments, x`: the part of a tally that features
--- learn from, given their _nb_roles. A counted number `x` is a group with no spread.
+-- `feature, read_as, statistic, type, value, second, class, n, rows, moments, weighted, x`: the part of a tally that
+-- features learn from, given their _nb_roles. A counted number `x` is a group with no spread.
 CREATE OR REPLACE TEMP MACRO _nb_evidence_tally(tally, kinds) AS TABLE
-SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.second, t.class, t.n, t.rows, t.moments,
+SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.second, t.class, t.n, t.rows, t.moments, t.weighted,
   CASE WHEN k.read_as = 'number' THEN coalesce(_nb_parse_number(t.value),
     CASE WHEN t.value IS NOT NULL THEN _nb_not_a_number(t.value, k.name) END) END AS x
 FROM query_table(tally) t JOIN query_table(kinds) k ON k.name = t.name
@@ -16,9 +16,9 @@ CREATE OR REPLACE TEMP MACRO _nb_count_rows(evidence) AS TABLE
 WITH _nb_labelled AS NOT MATERIALIZED (FROM query_table(evidence) e WHERE e.statistic = 'counts' AND e.read_as = 'label')
 SELECT 'count' AS section, e.feature, e.value, e.class, e.n FROM _nb_labelled e WHERE e.value IS NOT NULL
 UNION ALL
-SELECT 'count', e.feature, e.value, e.class, sum(e.rows * e.weight)
+SELECT 'count', e.feature, e.value, e.class, sum(coalesce(e.weighed, e.rows))
 FROM (
-  SELECT e.feature, e.class, e.n / e.rows AS weight, unnest(['0', '1']) AS value,
+  SELECT e.feature, e.class, unnest(['0', '1']) AS value, unnest([e.n - e.weighted.total, e.weighted.total]) AS weighed,
     round(e.rows * unnest([1 - e.moments.mean, e.moments.mean])) AS rows
   FROM _nb_labelled e WHERE e.value IS NULL) e
 WHERE e.rows > 0
@@ -27,8 +27,9 @@ GROUP BY e.feature, e.value, e.class;
 -- A model's `moments` and `range` rows.
 CREATE OR REPLACE TEMP MACRO _nb_number_rows(evidence) AS TABLE
 WITH _nb_groups AS (
-  SELECT e.feature, e.class, e.n, coalesce(e.x, if(e.moments.low = e.moments.high, e.moments.low, e.moments.mean)) AS mean,
-    if(e.moments.low < e.moments.high, e.moments.variance * e.n, 0) AS squares
+  SELECT e.feature, e.class, e.n,
+    coalesce(e.x, if(e.moments.low = e.moments.high, e.moments.low, e.weighted.total / e.n), e.moments.mean) AS mean,
+    if(e.moments.low < e.moments.high, coalesce(e.weighted.squares, e.moments.variance * e.n), 0) AS squares
   FROM query_table(evidence) e WHERE e.statistic = 'moments'
 )
 SELECT 'moments' AS section, p.* FROM _nb_pool('_nb_groups') p

@@ -1,6 +1,7 @@
 -- The one pass over the training rows. Its result, the tally, has all that any role needs:
 --   name, value, class, n, rows           a counted value
 --   name, class, n, rows, moments         a group of numbers; under the name `_nb_rows`, of rows
+--   the same and `weighted`               a group of numbers whose rows have weights
 --   name, value, second, class, n, rows   two values together, under the name `_nb_pair 1` and so on
 -- Whoever has split a text already can give its words as values, with 'word' for `second`, and its
 -- documents as the value '.'.
@@ -76,8 +77,8 @@ CREATE OR REPLACE TEMP MACRO _nb_if_number(cell DOUBLE) AS cell::DOUBLE, (cell) 
 CREATE OR REPLACE TEMP MACRO _nb_has_need(name, wanted, plan) AS if(starts_with(name, '_nb_'), name = '_nb_none',
   list_contains(wanted, coalesce(plan['needs'][list_position(plan['names'], lower(name))], _nb_need(name, plan['others']))));
 
--- The tally of a table, whatever its columns.
-CREATE OR REPLACE TEMP MACRO _nb_tally_columns(rows, plan) AS TABLE
+-- The tally of a table, whatever its columns, given a _nb_moments_call.
+CREATE OR REPLACE TEMP MACRO _nb_tally_columns(rows, plan, moments_call) AS TABLE
 WITH
 _nb_labels AS (
   SELECT _nb_class, _nb_weight,
@@ -92,16 +93,17 @@ _nb_numbers AS (
 )
 FROM _nb_count_table('_nb_labels')
 UNION ALL BY NAME
-FROM _nb_moment_table('_nb_numbers');
+FROM query('FROM ' || moments_call);
 
 -- A tally in all its columns. A missing class is NULL, and `gap` marks a missing value. The word "nan" is none.
 CREATE OR REPLACE TEMP MACRO _nb_tidy_tally(tally) AS TABLE
 SELECT _nb_exact(t.name) AS name, _nb_exact(t.value) AS value, _nb_exact(t.second) AS second,
-  CASE WHEN NOT _nb_is_missing(t.class) THEN t.class END AS class, t.n, t.rows, t.moments,
+  CASE WHEN NOT _nb_is_missing(t.class) THEN t.class END AS class, t.n, t.rows, t.moments, t.weighted,
   t.moments IS NULL AND t.second IS NULL AND _nb_is_missing(t.value) AS gap
 FROM (
   SELECT NULL::VARCHAR AS value, NULL::VARCHAR AS second, NULL::DOUBLE AS n, NULL::STRUCT(
-    mean DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE, fractions BOOLEAN) AS moments
+    mean DOUBLE, variance DOUBLE, low DOUBLE, high DOUBLE, fractions BOOLEAN) AS moments,
+    NULL::STRUCT(total DOUBLE, squares DOUBLE) AS weighted
   WHERE false
   UNION ALL BY NAME
   FROM query_table(tally)) t
