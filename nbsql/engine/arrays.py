@@ -50,5 +50,16 @@ def strings(texts: Iterable[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
 
 
+def utf8(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+    """The strings' bytes end to end, and where each starts and the last ends. NULL is empty."""
+    if texts.null_count:
+        texts = texts.fill_null(strings([""]).cast(texts.type)[0])
+    _, bounds, data = texts.buffers()
+    width = np.int64 if texts.type == pa.large_string() else np.int32
+    offsets = np.frombuffer(bounds, width)[texts.offset : texts.offset + len(texts) + 1]
+    own = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return own, np.subtract(offsets, offsets[0], dtype=np.intp)
+
+
 def _bits(values: Flags) -> pa.Buffer:
     return pa.py_buffer(np.packbits(values, bitorder="little"))

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nbsql.core.bayes import Indexes
-from nbsql.engine.arrays import strings
+from nbsql.engine.arrays import utf8
 
 Prints = NDArray[np.uint64]
 
@@ -13,17 +13,6 @@ ABSENT = -1
 
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-
-
-def utf8(texts: pa.Array) -> tuple[NDArray[np.uint8], Indexes]:
-    """The strings' bytes end to end, and where each starts and the last ends. NULL is empty."""
-    if texts.null_count:
-        texts = texts.fill_null(strings([""]).cast(texts.type)[0])
-    _, bounds, data = texts.buffers()
-    width = np.int64 if texts.type == pa.large_string() else np.int32
-    offsets = np.frombuffer(bounds, width)[texts.offset : texts.offset + len(texts) + 1]
-    own = np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return own, np.subtract(offsets, offsets[0], dtype=np.intp)
 
 
 def mixed(numbers: Prints) -> Prints:

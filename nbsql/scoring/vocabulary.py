@@ -13,9 +13,9 @@ from nbsql.core.bayes import Indexes
 from nbsql.core.readings import Reading
 from nbsql.core.terms import Words
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, strings, to_arrow
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow, utf8
 from nbsql.scoring import cells
-from nbsql.scoring.fingerprints import ABSENT, PrintIndex, Prints, fingerprints, mixed, utf8
+from nbsql.scoring.fingerprints import ABSENT, PrintIndex, Prints, fingerprints, mixed
 
 
 @cache

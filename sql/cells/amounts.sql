@@ -61,21 +61,14 @@ END;
 -- Whether a unit is a word, such as mm.
 CREATE OR REPLACE TEMP MACRO _nb_is_measure(unit) AS NOT regexp_full_match(unit, '%?|' || _nb_currency());
 
--- `position, mark, doubt, unit, whole_under, n, examples`: the amounts of a table of `position,
--- cell, n`, grouped by the decimal mark that they prove, the mark that could be either (as in
--- 1,200), their unit, and the marks under which they are whole.
-CREATE OR REPLACE TEMP MACRO _nb_amount_groups(cells, examples) AS TABLE
-WITH _nb_valued AS (
-  SELECT c.*, _nb_amount(c.text, '.') AS by_point, _nb_amount(c.text, ',') AS by_comma
-  FROM (SELECT c.*, _nb_trimmed(c.cell) AS text FROM query_table(cells) c) c
-)
-SELECT v.position, CASE WHEN v.by_comma IS NULL THEN '.' WHEN v.by_point IS NULL THEN ',' ELSE '' END AS mark,
-  if(v.by_point <> v.by_comma, regexp_extract(v.text, '[.,]'), '') AS doubt, _nb_unit(v.text) AS unit,
-  if(_nb_is_whole(coalesce(v.by_point, v.by_comma)), '.', '')
-    || if(_nb_is_whole(coalesce(v.by_comma, v.by_point)), ',', '') AS whole_under,
-  sum(v.n) AS n, min(DISTINCT v.cell, examples) AS examples
-FROM _nb_valued v
-GROUP BY ALL;
+-- `mark, doubt, unit, whole_under`: the decimal mark that an amount proves, the mark that could be
+-- either (as in 1,200), its unit, and the marks under which it is whole.
+CREATE OR REPLACE TEMP MACRO _nb_amount_form(text) AS list_transform(
+  [{point: _nb_amount(text, '.'), comma: _nb_amount(text, ',')}], lambda _nb_by: {
+    mark: CASE WHEN _nb_by['comma'] IS NULL THEN '.' WHEN _nb_by['point'] IS NULL THEN ',' ELSE '' END,
+    doubt: if(_nb_by['point'] <> _nb_by['comma'], regexp_extract(text, '[.,]'), ''), unit: _nb_unit(text),
+    whole_under: if(_nb_is_whole(coalesce(_nb_by['point'], _nb_by['comma'])), '.', '')
+      || if(_nb_is_whole(coalesce(_nb_by['comma'], _nb_by['point'])), ',', '')})[1];
 
 -- Whether a DOUBLE is a whole number, and small enough to be an exact one.
 CREATE OR REPLACE TEMP MACRO _nb_is_whole(x) AS x = trunc(x) AND abs(x) < 1e15;

@@ -1,8 +1,9 @@
 """Sort cells by what they look like."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from nbsql.core.readings import is_measure
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, to_arrow, whole
+from nbsql.engine.arrays import Flags, flags, to_arrow, to_numpy, utf8, whole
 
 Shape = Literal[
     "blank",
@@ -50,8 +52,12 @@ class Form:
 
 
 BLANK, MISSING, WORD = Form("blank"), Form("missing"), Form("word")
-WRITTEN = Form("number")
+_WRITTEN = Form("number")
 """An amount that is not plain. SQL tells its marks and its unit."""
+
+# Past this many cells, a pass over them takes longer than trying every rule on a few.
+_MANY_CELLS, _FEW_CELLS = 20_000, 200
+_ONES = bytes.maketrans(b"23456789", b"11111111")
 
 _WHOLE = r"-?(?:0|[1-9]\d{0,14})"
 _ISO_DAY = r"[12]\d{3}-\d\d-\d\d"
@@ -122,7 +128,7 @@ def _others() -> list[_Rule]:
         _Rule(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+", Form("band")),
         _Rule(r"\d+ ?(?i:st|nd|rd|th|[ap]m)", WORD),
         _Rule(moment, dates),
-        _Rule(written, WRITTEN),
+        _Rule(written, _WRITTEN),
         _Rule(r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*", Form("serial")),
         _Rule("(?i:true|false)", Form("boolean")),
         _Rule("[A-Z][A-Z0-9]{0,4}|[a-z]", Form("code")),
@@ -131,7 +137,7 @@ def _others() -> list[_Rule]:
 
 def are_fractions(cells: pa.Array) -> Flags:
     """Which cells fit the first rule: a number that can only have a decimal point."""
-    return flags(whole(pc.match_substring_regex(cells, f"^(?:{_PLAIN[0].pattern})$")))
+    return _fit(cells, _PLAIN[0], "")
 
 
 def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form, Places]:
@@ -142,6 +148,9 @@ def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form,
     # A cast allows ASCII's spaces around a cell, but no others.
     if len(rest := _sort(cells, places, _PLAIN, r"[ \t\r\n]*", found)):
         found[WORD].append(_sort(trimmed, rest, _others(), "", found))
+    if written := found.pop(_WRITTEN, None):
+        for form, own in _amounts(trimmed, np.concatenate(written)):
+            found.setdefault(form, []).append(own)
     return {form: np.sort(np.concatenate(parts), kind="stable") for form, parts in found.items()}
 
 
@@ -154,15 +163,51 @@ def _sort(
 ) -> Places:
     """Add the places to `found`, and return those that no rule fits."""
     left = cells
+    if len(places) > _MANY_CELLS:
+        few = cells.take(to_arrow(places[:: len(places) // _FEW_CELLS]))
+        rules = list(_bundled(rules, few, padding))
     for rule in rules:
         if not len(places):
             break
         if len(left) > len(places):
             left = cells.take(to_arrow(places))
-        fits = flags(pc.match_substring_regex(left, f"^{padding}(?:{rule.pattern}){padding}$"))
+        fits = _fit(left, rule, padding)
         if not isinstance(rule.then, Form):
             _sort(cells, places[fits], rule.then, padding, found)
         elif fits.any():
             found.setdefault(rule.then, []).append(places[fits])
         places = places[~fits]
     return places
+
+
+def _fit(cells: pa.Array, rule: _Rule, padding: str) -> Flags:
+    return flags(whole(pc.match_substring_regex(cells, f"^{padding}(?:{rule.pattern}){padding}$")))
+
+
+def _bundled(rules: Sequence[_Rule], few: pa.Array, padding: str) -> Iterator[_Rule]:
+    """The same rules, with each run that fits none of these cells behind one pattern."""
+    for fits, run in groupby(rules, lambda rule: _fit(few, rule, padding).any()):
+        own = list(run)
+        if fits or len(own) == 1:
+            yield from own
+        else:
+            yield _Rule("|".join(f"(?:{rule.pattern})" for rule in own), own)
+
+
+def _amounts(cells: pa.Array, places: Places) -> Iterator[tuple[Form, Places]]:
+    """These places by form. But in an exponent, 2 to 9 say no more than 1 does, so SQL sees few."""
+    texts = cells.take(to_arrow(places)).cast(pa.large_string())
+    data, offsets = utf8(texts)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data.tobytes().translate(_ONES))]
+    ones = pa.Array.from_buffers(texts.type, len(texts), buffers)
+    outlines = pc.if_else(
+        pc.match_substring_regex(texts, r"[eE][-+]?\d"), texts, ones
+    ).dictionary_encode()
+    forms = [
+        Form("measure" if is_measure(each["unit"]) else "number", **each)
+        for each in private.evaluate("_nb_amount_form(cell)", outlines.dictionary).to_pylist()
+    ]
+    numbers = {form: number for number, form in enumerate(dict.fromkeys(forms))}
+    which = np.array([numbers[form] for form in forms]).take(to_numpy(outlines.indices))
+    order = which.argsort(kind="stable")
+    yield from zip(numbers, np.split(places[order], np.bincount(which).cumsum()[:-1]), strict=True)

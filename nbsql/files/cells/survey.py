@@ -9,14 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql.core.readings import is_measure
-from nbsql.engine import private
 from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
 from nbsql.files.cells.dictionaries import each_column
 from nbsql.files.cells.shapes import (
     BLANK,
     MISSING,
-    WRITTEN,
     Form,
     Places,
     Shape,
@@ -183,8 +180,6 @@ def _stacked(
         missing |= applies & flags(pc.is_in(trimmed, strings((*GAPS, *listed)))) & ~blank
     forms = sort_cells(cells, trimmed, np.flatnonzero(~(blank | missing)))
     forms |= {BLANK: np.flatnonzero(blank), MISSING: np.flatnonzero(missing)}
-    if (written := forms.pop(WRITTEN, None)) is not None:
-        yield from _amounts(cells.take(to_arrow(written)), counts[written], owners[written])
     for form, places in forms.items():
         starts = np.flatnonzero(np.diff(owners[places], prepend=-1))
         for start, end in pairwise([*starts, len(places)]):
@@ -198,16 +193,3 @@ def _examples(cells: pa.Array, places: Places, most: int | None) -> tuple[str, .
     if most and len(examples) < most and len(places) > 2 * most:
         examples = pc.unique(cells.take(to_arrow(places)))
     return tuple(examples[:most].to_pylist())
-
-
-def _amounts(
-    cells: pa.Array, counts: NDArray[np.int64], owners: NDArray[np.int64]
-) -> Iterator[tuple[int, Alike]]:
-    given = pa.table({"position": to_arrow(owners), "cell": cells, "n": to_arrow(counts)})
-    with private.session(given) as con:
-        groups = con.sql(f"FROM _nb_amount_groups('given', {_EXAMPLES})").fetchall()
-    for position, mark, doubt, unit, whole_under, n, examples in groups:
-        form = Form(
-            "measure" if is_measure(unit) else "number", False, mark, doubt, unit, whole_under
-        )
-        yield position, Alike(form, n, tuple(examples))
