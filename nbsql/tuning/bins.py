@@ -20,7 +20,10 @@ def quantile_edges(x: Floats, bins: int) -> tuple[float, ...]:
 def _round_between(below: float, above: float) -> float:
     """A number of few digits that parts two values, and stays clear of the lower one."""
     gap = above - below
-    rounded = (float(f"{below + 0.6 * gap:.{digits}g}") for digits in range(1, 17))
+    middle = below + 0.6 * gap
+    rounded = [float(f"{middle:.{digits}g}") for digits in range(1, 17)]
+    if abs(middle) < 1:
+        rounded.insert(0, float(round(middle)))
     return next((edge for edge in rounded if below + gap / 4 < edge <= above), above)
 
 

@@ -126,4 +126,5 @@ def test_a_heavily_tied_value_has_a_bin_of_its_own():
 
 def test_edges_are_round_numbers_that_a_float_column_stays_clear_of():
     assert quantile_edges(np.array([1.0, 2, 3, 110]), 8) == (2, 3, 70)
+    assert quantile_edges(np.array([-1.0, 0, 1]), 8) == (0, 1)
     assert quantile_edges(np.array([0.7, 0.9], np.float32).astype(float), 8) == (0.8,)

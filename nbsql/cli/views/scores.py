@@ -98,7 +98,7 @@ def _print_calibration(evaluation: Evaluation) -> None:
 
 def _print_cuts(evaluation: Evaluation) -> None:
     if evaluation.roc_auc is not None and (cuts := evaluation.round_cuts):
-        layout.heading(f"If {evaluation.positive} were answered from each probability up")
+        layout.heading(f"Flagging a row as {evaluation.positive} from each threshold up")
         layout.table(
             [
                 TextColumn("threshold", [f"{cut.threshold:.0%}" for cut in cuts]),
