@@ -5,7 +5,7 @@
 -- by their weight to two digits, and two covariances add what the `rest` of each weight makes.
 CREATE OR REPLACE TEMP MACRO _nb_weighted_moment_table(numbers) AS TABLE
 SELECT g.name, g.class, g.n, g.rows, g.moments, {total: g.total, squares: greatest(0,
-  g.rows * (g.rounded * g.moments.variance + g.stretch - g.moments.mean * g.lean) - pow(g.rows * g.lean, 2) / nullif(g.n, 0))} AS weighted
+  g.rows * (g.rounded * g.moments.variance + g.stretch - g.moments.mean * g.lean) - g.rows * g.lean * (g.rows * g.lean / nullif(g.n, 0)))} AS weighted
 FROM (
   SELECT _nb_name AS name, _nb_class AS class, _nb_rounded AS rounded, fsum(_nb_weight) AS n, count(*) AS rows,
     _nb_moments_of(_nb_x) AS moments, fsum(_nb_weight * _nb_x) AS total,
