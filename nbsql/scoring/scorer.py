@@ -30,9 +30,9 @@ Shape: TypeAlias = Lookups | Curves | Text
 and can `spell` a value from its code: a place, a number or a word's index."""
 Result = TypeVar("Result")
 
-# A batch has about this many cells or bytes of text, within these numbers of rows.
-_BATCH = 2**20
-_FEWEST_ROWS, _MOST_ROWS = 2**9, 2**14
+# A batch has about this many cells or bytes of text, and posteriors, within these numbers of rows.
+_BATCH, _POSTERIORS = 2**20, 2**18
+_FEWEST_ROWS, _MOST_ROWS = 2**9, 2**15
 # The contributions that are worked out at once, so that they fit a CPU's cache.
 _WORKING = 2**17
 # Between NumPy's calls each thread needs the GIL, so more would only wait.
@@ -88,7 +88,7 @@ class Scorer:
         self, work: Callable[[Observed], Result], rows: Rows, partial: bool = False
     ) -> list[Result]:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
-        size = _BATCH // max(len(self.tables.terms), len(self.labels))
+        size = min(_BATCH // (len(self.tables.terms) + 1), _POSTERIORS // len(self.labels))
         size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
         if self._has_text and len(rows) > _FEWEST_ROWS:
             size = min(size, max(1, _BATCH * len(rows) // (rows.nbytes + 1)))
