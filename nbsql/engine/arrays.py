@@ -4,6 +4,7 @@ Arrow's own `array` and `to_numpy` import pandas, which takes longer than most c
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,12 @@ def to_arrow(values: NDArray[Any], nulls: Flags | None = None) -> pa.Array:
 
 def strings(texts: Iterable[str]) -> pa.Array:
     """Texts, as large strings."""
-    encoded = [text.encode() for text in texts]
-    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+    listed = list(texts)
+    data = "".join(listed).encode()
+    sizes = map(len, listed) if data.isascii() else (len(text.encode()) for text in listed)
+    ends = np.fromiter(chain([0], sizes), np.int64).cumsum()
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(listed), buffers)
 
 
 def utf8(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
