@@ -22,7 +22,7 @@ class Grid:
         self,
         scratch: Scratch,
         schema: pa.Schema,
-        rows: pa.Table | Iterable[pa.Table],
+        rows: pa.Table | Iterable[pa.RecordBatch],
         breaks: Sequence[int],
     ) -> None:
         self._scratch = scratch
@@ -40,7 +40,7 @@ class Grid:
                 dictionary_pagesize_limit=2**14,
             ) as writer:
                 for piece in rows:
-                    writer.write_table(piece)
+                    writer.write_batch(piece)
             self._file = scratch.enter_context(pq.ParquetFile(self._path))
             groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
             sizes = [group.num_rows for group in groups]

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from nbsql.engine.arrays import flags, whole
+from nbsql.engine.arrays import flags
 from nbsql.errors import FileError
 from nbsql.files import limits
 from nbsql.files.layout.grid import MOST_BREAKS, Grid
@@ -116,18 +116,20 @@ def _parse(
     with pa.OSFile(str(path)) as file:
         file.seek(start)
         if file.size() <= limits.IN_MEMORY_BYTES:
-            [table] = _filled([pyarrow.csv.read_csv(file, *options)], breaks)
-            return Grid(scratch, schema, table, breaks)
-        pieces = (pa.Table.from_batches([each]) for each in pyarrow.csv.open_csv(file, *options))
-        return Grid(scratch, schema, _filled(pieces, breaks), breaks)
+            batches = _filled(pyarrow.csv.read_csv(file, *options).to_batches(), breaks)
+            return Grid(scratch, schema, pa.Table.from_batches(batches, schema), breaks)
+        return Grid(scratch, schema, _filled(pyarrow.csv.open_csv(file, *options), breaks), breaks)
 
 
-def _filled(pieces: Iterable[pa.Table], breaks: list[int]) -> Iterator[pa.Table]:
-    """Without the rows that are only delimiters and spaces. Notes in `breaks` where they were."""
+def _filled(batches: Iterable[pa.RecordBatch], breaks: list[int]) -> Iterator[pa.RecordBatch]:
+    """Without the rows that are only delimiters and spaces. Notes in `breaks` where they were.
+
+    Only a batch that has such a row is copied, so an empty last line costs little.
+    """
     done = 0
-    for rows in pieces:
+    for rows in batches:
         if (empty := _empty(rows)) is not None:
-            places = np.flatnonzero(flags(whole(empty)))
+            places = np.flatnonzero(flags(empty))
             found = np.unique(done + places - np.arange(len(places)))
             breaks += found[: MOST_BREAKS - len(breaks)].tolist()
             rows = rows.filter(pc.invert(empty))
@@ -135,7 +137,7 @@ def _filled(pieces: Iterable[pa.Table], breaks: list[int]) -> Iterator[pa.Table]
         yield rows
 
 
-def _empty(rows: pa.Table) -> pa.ChunkedArray | None:
+def _empty(rows: pa.RecordBatch) -> pa.Array | None:
     """Which rows are empty, or None if none is."""
     empty = None
     for cells in rows.columns:
