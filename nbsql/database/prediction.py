@@ -1,7 +1,7 @@
 """Scoring an open table: at once if it is in memory, and otherwise as its rows stream by."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import duckdb
@@ -32,14 +32,17 @@ def in_order(con: Connection, query: str) -> duckdb.DuckDBPyRelation:
 
 def read_evidence(con: Connection, tables: DerivedTables, table: Table, partial: bool) -> pa.Table:
     """The model's columns, as read. An absent one is left out."""
-    names = list(table.cleaned)
-    found = find_columns(tables, names, partial)
-    cells = ", ".join(
-        f"{identifier(names[at])} AS {identifier(name)}" for name, at in found.items()
-    )
+    found = _evidence_names(tables, table, partial)
+    cells = ", ".join(f"{identifier(own)} AS {identifier(name)}" for name, own in found.items())
     query = f"SELECT {cells or 0} FROM {table.coded}"
     rows = con.sql(query) if isinstance(con, LazyCursor) else in_order(con, query)
     return rows.to_arrow_table().select(list(found))
+
+
+def _evidence_names(tables: DerivedTables, table: Table, partial: bool) -> dict[str, str]:
+    """Each of the model's columns that the table has, and the table's name for it."""
+    names = list(table.cleaned)
+    return {name: names[place] for name, place in find_columns(tables, names, partial).items()}
 
 
 @contextmanager
@@ -48,7 +51,9 @@ def scoring_query(
 ) -> Iterator[str]:
     """A query for the table's own columns and the added ones. Warns once it has been run."""
     tables, surprises, arrays = scorer.tables, Surprises(scorer.observe), table.source.arrays
-    added = added_columns(tables, reasons)
+    names = added_columns(tables, reasons)
+    kinds = [tables.classes.type, *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
+    added = dict(zip(names, kinds, strict=True))
     refuse_clashes(added, table.source.headers)
 
     def answers(seen: Observed) -> list[pa.Array]:
@@ -57,50 +62,49 @@ def scoring_query(
 
     with Scratch(con) as scratch:
         if arrays is None or len(arrays) * (len(added) + _REASON * reasons) > _MOST_HELD:
-            yield _streamed(scratch, scorer, table, partial, reasons, answers)
+            found = _evidence_names(tables, table, partial)
+            yield _streamed(
+                scratch, table, found, added, lambda rows: answers(scorer.observe(rows, partial))
+            )
         else:
-            batches = scorer.in_batches(
-                answers, read_evidence(con, tables, table, partial), partial
-            )
-            columns = [*arrays.columns, *map(pa.concat_arrays, zip(*batches, strict=True))]
-            rows = pa.table(columns, [*arrays.column_names, *added])
-            view = scratch.register(
-                pa.Table.from_batches(rows.to_batches(_ROWS_A_BATCH), rows.schema)
-            )
-            yield f"SELECT * REPLACE (predicted::{tables.classes.type} AS predicted) FROM {view}"
+            evidence = read_evidence(con, tables, table, partial)
+            yield _held(scratch, arrays, added, scorer.in_batches(answers, evidence, partial))
     surprises.warn()
+
+
+def _held(
+    scratch: Scratch, arrays: pa.Table, added: Mapping[str, str], batches: list[list[pa.Array]]
+) -> str:
+    """The query for rows in memory beside their answers. `added` has those columns' types."""
+    columns = [*arrays.columns, *map(pa.concat_arrays, zip(*batches, strict=True))]
+    rows = pa.table(columns, [*arrays.column_names, *added])
+    view = scratch.register(pa.Table.from_batches(rows.to_batches(_ROWS_A_BATCH), rows.schema))
+    return f"SELECT * REPLACE (predicted::{added['predicted']} AS predicted) FROM {view}"
 
 
 def _streamed(
     scratch: Scratch,
-    scorer: Scorer,
     table: Table,
-    partial: bool,
-    reasons: int,
-    answers: Callable[[Observed], list[pa.Array]],
+    found: Mapping[str, str],
+    added: Mapping[str, str],
+    answers: Callable[[pa.StructArray], list[pa.Array]],
 ) -> str:
     """The query that scores the rows as they pass, by a UDF that lasts as long as `scratch`."""
-    tables, cells = scorer.tables, list(table.cleaned.values())
-    added, found = (
-        added_columns(tables, reasons),
-        find_columns(tables, list(table.cleaned), partial),
-    )
 
     def score(rows: pa.ChunkedArray) -> pa.Array:
-        return pa.StructArray.from_arrays(answers(scorer.observe(whole(rows), partial)), added)
+        return pa.StructArray.from_arrays(answers(whole(rows)), list(added))
 
     def remove() -> None:
         # In a failed transaction this fails too, and the rollback drops the function.
         with suppress(duckdb.Error):
             scratch.con.remove_function(udf.name)
 
-    kinds = [tables.classes.type, *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
-    fields = ", ".join(f"{identifier(name)} {k}" for name, k in zip(added, kinds, strict=True))
+    fields = ", ".join(f"{identifier(name)} {kind}" for name, kind in added.items())
     udf = Udf(f"nbsql_{uuid.uuid4().hex}", score, None, f"STRUCT({fields})", once=True)
     udf.create(scratch.con)
     scratch.callback(remove)
-    row = ", ".join(f"{literal(name)}: {cells[at]}" for name, at in found.items()) or "_nb_none: 0"
+    row = ", ".join(f"{literal(name)}: {table.cleaned[own]}" for name, own in found.items())
     return (
         "SELECT * EXCLUDE (_nb_scored), _nb_scored.*"
-        f" FROM (SELECT *, {udf.name}({{{row}}}) AS _nb_scored FROM {table.raw})"
+        f" FROM (SELECT *, {udf.name}({{{row or '_nb_none: 0'}}}) AS _nb_scored FROM {table.raw})"
     )

@@ -10,6 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import duckdb
+import pyarrow as pa
 
 from nbsql.core.derived import DerivedTables, Input
 from nbsql.core.indexes import Keys
@@ -62,12 +63,13 @@ class Data:
     def _check_units(self, inputs: Sequence[Input]) -> None:
         noted = self.noted_readings() if inputs else {}
         units = {name_key(name): reading.unit for name, reading in noted.items()}
-        for column in inputs:
-            if column.read_as == "number" and (unit := units.get(name_key(column.name))):
-                with private.cursor() as con:
-                    con.sql(
-                        f"SELECT _nb_check_unit({literal(unit)}, {input_sql(column)})"
-                    ).fetchall()
+        checks = [
+            f"_nb_check_unit({literal(unit)}, {input_sql(column)})"
+            for column in inputs
+            if column.read_as == "number" and (unit := units.get(name_key(column.name)))
+        ]
+        if checks:
+            private.evaluate(f"[{', '.join(checks)}]", pa.nulls(1))
 
     @contextmanager
     def open(

@@ -195,7 +195,7 @@ def _bundled(rules: Sequence[_Rule], few: pa.Array, padding: str) -> Iterator[_R
 
 
 def _amounts(cells: pa.Array, places: Places) -> Iterator[tuple[Form, Places]]:
-    """These places by form. But in an exponent, 2 to 9 say no more than 1 does, so SQL sees few."""
+    """These places by form. Outside an exponent 2 to 9 say no more than 1, so SQL sees few."""
     texts = cells.take(to_arrow(places)).cast(pa.large_string())
     data, offsets = utf8(texts)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data.tobytes().translate(_ONES))]

@@ -210,12 +210,14 @@ def _looks_like_data(
         return False
     if _is_series(figures) and not any(cell in each.values for cell, each in words):
         return False
-    fits = [each.fit(cell) for cell, each in cells]
-    if any(each.holds == "categories" and each.fit(cell) > 0 for cell, each in words):
+    has_category = any(each.holds == "categories" and each.fit(cell) > 0 for cell, each in words)
+
+    def fit(cell: str, column: Profile) -> int:
         # Beside one of its own column's categories, anything but a bare word is a short text.
-        texts = (cell for cell, each in words if each.holds == "sentences" and each.fit(cell) < 0)
-        fits += [2 for cell in texts if not cell.isidentifier()]
-    return sum(fits) > (0 if figures else 1)
+        is_text = column.holds == "sentences" and not (cell.isidentifier() or is_figure(cell))
+        return abs(column.fit(cell)) if has_category and is_text else column.fit(cell)
+
+    return sum(fit(cell, each) for cell, each in cells) > (0 if figures else 1)
 
 
 def _is_series(figures: Sequence[str]) -> bool:
