@@ -241,6 +241,41 @@ def test_a_second_table_is_refused_or_skipped(read, either_way, below, sheet):
     assert read(rows, footer=3) == read(rows, stray_rows="skip") == read(PLANS)
 
 
+@pytest.mark.parametrize("sheet", [False, True])
+@pytest.mark.parametrize("times", [1, 30])
+@pytest.mark.parametrize(
+    "below",
+    [
+        "Code,Meaning,\ngold,pays more,\nbasic,pays less,\n",
+        "Office,Manager,Staff\n" + "".join(f"O{n},M{n},{n}\n" for n in range(25)),
+    ],
+    ids=["legend", "list"],
+)
+def test_a_second_table_needs_no_empty_row_above_it(read, either_way, below, times, sheet):
+    table = PLANS + "gold,,yes\nbasic,south,no\n" * 20 * times
+    rows, footer = as_sheet(table + below) if sheet else table + below, below.count("\n")
+    with pytest.raises(FileError, match=rf"a second table.*--footer {footer}"):
+        read(rows)
+    assert read(rows, footer=footer) == read(rows, stray_rows="skip") == read(table)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "trial,east,lost\n",
+        "trial,east,no\nfree,west,yes\n",
+        "trial,east,lost\ngold,north,yes\nfree,west,moved\n",
+    ],
+)
+def test_the_last_rows_may_bring_new_values(read, either_way, more):
+    assert len(read(PLANS + more)["left"]) == 12 + more.count("\n")
+
+
+def test_a_sorted_table_may_end_in_rare_values(read):
+    rows = "plan,region\n" + "basic,north\nbasic,south\n" * 4 + "gold,north\ngold,south\n" * 4
+    assert len(read(f"{rows}silver,east\ntrial,north\n")["plan"]) == 18
+
+
 @pytest.mark.parametrize("more", ["trial,east,no\ngold,east,yes\n", "trial,east,lost\n" * 2])
 def test_rows_with_new_values_may_follow_an_empty_row(read, either_way, more):
     assert len(read(f"{PLANS}\n{more}")["left"]) == 14

@@ -31,6 +31,10 @@ class Profile:
     markers: Collection[str]
     usually_filled: bool
 
+    def is_usual(self, cell: str) -> bool:
+        """Once is not enough: in a short table, the first rows include the one being judged."""
+        return self.values[cell] > 1
+
     def fit(self, cell: str) -> int:
         """1 if the cell is like the column's own, -1 if it is unlike them, and 0 if neither."""
         cell = cell.strip()

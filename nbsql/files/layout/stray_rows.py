@@ -1,13 +1,15 @@
 """Rows among the data that are not data: totals, a repeated header, and what follows the table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.engine.arrays import strings
+from nbsql.engine.arrays import Flags, flags, strings, whole
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError
 from nbsql.files.layout.grid import Grid
@@ -16,6 +18,8 @@ from nbsql.files.layout.profiles import Profile, Rows, is_figure
 from nbsql.files.layout.totals import find_totals
 from nbsql.files.options import ReadOptions
 from nbsql.files.source import Source
+
+_SEARCHED_COLUMNS = 3
 
 
 def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions) -> Source:
@@ -81,8 +85,7 @@ def _notes_below(grid: Grid, columns: Sequence[Profile], end: int) -> range:
     start = end
     while (row := last.get(start - 1)) and 0 < 2 * filled(row) <= len(row):
         cells = [(cell, each) for cell, each in zip(row, columns, strict=True) if cell]
-        # In a short table the first rows include this one, so its values have been seen once.
-        if not _is_remark(*cells[0]) or any(each.values[cell] > 1 for cell, each in cells):
+        if not _is_remark(*cells[0]) or any(each.is_usual(cell) for cell, each in cells):
             break
         start -= 1
     return range(start, end)
@@ -96,8 +99,9 @@ def _is_remark(cell: str, column: Profile) -> bool:
 
 
 def _second_table(grid: Grid, head: Head, end: int) -> range:
-    """The rows from an empty one on, if they start with other column names, after any title."""
-    for start in (row for row in grid.breaks if 0 < row < end):
+    """The rows from a break on, if they start with other column names, after any title."""
+    breaks = {*grid.breaks, *_changes_of_subject(grid, head.profiles, end)}
+    for start in sorted(row for row in breaks if 0 < row < end):
         rows = list(grid.texts(range(start, min(start + PREAMBLE_ROWS, end))).values())
         names, *below = rows[1:] if filled(rows[0]) == 1 and len(rows) > 1 else rows
         if below and _are_other_names(names, below, head):
@@ -105,36 +109,53 @@ def _second_table(grid: Grid, head: Head, end: int) -> range:
     return range(0)
 
 
+def _changes_of_subject(grid: Grid, columns: Sequence[Profile], end: int) -> Iterator[int]:
+    """Where a column that has only ever mixed its usual categories holds them no more."""
+    last = zip(grid.texts([end - 1])[end - 1], columns, strict=True)
+    ending_oddly = [
+        (at, each)
+        for at, (cell, each) in enumerate(last)
+        if each.holds == "categories" and each.fit(cell) and not each.is_usual(cell)
+    ]
+    for at, column in ending_oddly[:_SEARCHED_COLUMNS]:
+        usual = _holding(grid, at, list(filter(column.is_usual, column.values)))[:end]
+        start = int(np.argmin(usual | _holding(grid, at, ["", *column.markers])[:end]))
+        above = grid.texts(range(max(start - PREAMBLE_ROWS, 0), start)).values()
+        runs = [cell for cell, _ in groupby(row[at] for row in above)]
+        # A column that the table is sorted by changes for good too, but never goes back.
+        if len(runs) > len(set(runs)) and not usual[start:].any():
+            yield start
+
+
 def _are_other_names(row: Sequence[str], below: Rows, head: Head) -> bool:
     """Whether all its cells are words that stand nowhere else in their columns, as data would."""
     cells = [(at, cell, head.profiles[at]) for at, cell in enumerate(row) if cell]
     if all(name_key(cell) == name_key(head.names[at]) for at, cell, _ in cells):
         return False
-    # In a short table the first rows include this one, so its values have been seen once.
     return sum(each.holds in ("figures", "categories") for _, _, each in cells) > 1 and not any(
         is_figure(cell)
         or cell in each.markers
-        or each.values[cell] > 1
+        or each.is_usual(cell)
         or any(other[at] == cell for other in below)
         for at, cell, each in cells
     )
 
 
-def _repeated_headers(grid: Grid, head: Head) -> set[int]:
+def _repeated_headers(grid: Grid, head: Head) -> list[int]:
     names = {at: name.strip() for at, name in enumerate(head.names) if name.strip()}
     # Not a column of ticks that spell their heading.
     telling = [at for at, name in names.items() if name not in head.profiles[at].values]
     if len(names) < 2 or not telling:
-        return set()
+        return []
     first, second = [*telling, *(at for at in names if at not in telling)][:2]
-    rows = _rows_holding(grid, first, names[first])
-    return rows and rows & _rows_holding(grid, second, names[second])
+    if (rows := _holding(grid, first, [names[first]])).any():
+        rows = rows & _holding(grid, second, [names[second]])
+    return np.flatnonzero(rows).tolist()
 
 
-def _rows_holding(grid: Grid, column: int, name: str) -> set[int]:
-    """A file that was joined to another may have brought its byte-order mark."""
-    rows: set[int] = set()
-    for start, piece in grid.pieces([column]):
-        same = pc.equal(pc.utf8_trim(piece[0].cast(pa.string()), "\ufeff \t"), strings([name])[0])
-        rows.update(start + row for row in pc.indices_nonzero(same).to_pylist())
-    return rows
+def _holding(grid: Grid, column: int, texts: Sequence[str]) -> Flags:
+    """Which rows hold one of these. A file joined to another may bring its byte-order mark."""
+    [blank], wanted = strings([""]).cast(pa.string()), strings(texts)
+    pieces = (piece[0].cast(pa.string()).fill_null(blank) for _, piece in grid.pieces([column]))
+    found = (pc.is_in(pc.utf8_trim(cells, "\ufeff \t"), wanted) for cells in pieces)
+    return np.concatenate([flags(whole(each)) for each in found])
