@@ -46,6 +46,15 @@ def test_a_category_of_integers_predicts_integers():
     assert predicted.tolist() == [1, 1, 0, 0]
 
 
+def test_a_prediction_equals_its_padded_class_however_the_file_is_read(con, saved):
+    path = saved("city, churn\n" + "York, yes\nLeeds, no\n" * 3)
+    nbsql.train(path, "churn").save(stored := path.with_suffix(".parquet"))
+    nbsql.read(path, con=con, name="padded")
+    for source in ("padded", f"'{path}'"):
+        right = f"SELECT count_if(nb_predict('{stored}', t) = churn) FROM {source} t"
+        assert con.sql(right).fetchall() == [(6,)]
+
+
 def amounts(pattern):
     return "x,y\n" + "".join(f"{pattern.format(n)},{n % 2}\n" for n in range(3, 12))
 
