@@ -1,5 +1,7 @@
 """Where tuning cuts a number, and how neighbouring bins share their rows."""
 
+from itertools import chain
+
 import numpy as np
 
 from nbsql.core.terms import Floats
@@ -21,9 +23,8 @@ def _round_between(below: float, above: float) -> float:
     """A number of few digits that parts two values, and stays clear of the lower one."""
     gap = above - below
     middle = below + 0.6 * gap
-    rounded = [float(f"{middle:.{digits}g}") for digits in range(1, 17)]
-    if abs(middle) < 1:
-        rounded.insert(0, float(round(middle)))
+    whole = [float(round(middle))] if abs(middle) < 1 else []
+    rounded = chain(whole, (float(f"{middle:.{digits}g}") for digits in range(1, 17)))
     return next((edge for edge in rounded if below + gap / 4 < edge <= above), above)
 
 
