@@ -53,10 +53,14 @@ def strings(texts: Iterable[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(listed), buffers)
 
 
+def or_empty(texts: pa.Array) -> pa.Array:
+    """The strings, with '' for NULL."""
+    return texts.fill_null(strings([""]).cast(texts.type)[0]) if texts.null_count else texts
+
+
 def utf8(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
     """The strings' bytes end to end, and where each starts and the last ends. NULL is empty."""
-    if texts.null_count:
-        texts = texts.fill_null(strings([""]).cast(texts.type)[0])
+    texts = or_empty(texts)
     _, bounds, data = texts.buffers()
     width = np.int64 if texts.type == pa.large_string() else np.int32
     offsets = np.frombuffer(bounds, width)[texts.offset : texts.offset + len(texts) + 1]

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.engine.arrays import Flags, flags, strings, whole
+from nbsql.engine.arrays import Flags, flags, or_empty, strings, whole
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError
 from nbsql.files.layout.grid import Grid
@@ -155,7 +155,6 @@ def _repeated_headers(grid: Grid, head: Head) -> list[int]:
 
 def _holding(grid: Grid, column: int, texts: Sequence[str]) -> Flags:
     """Which rows hold one of these. A file joined to another may bring its byte-order mark."""
-    [blank], wanted = strings([""]).cast(pa.string()), strings(texts)
-    pieces = (piece[0].cast(pa.string()).fill_null(blank) for _, piece in grid.pieces([column]))
-    found = (pc.is_in(pc.utf8_trim(cells, "\ufeff \t"), wanted) for cells in pieces)
+    pieces = (or_empty(piece[0].cast(pa.string())) for _, piece in grid.pieces([column]))
+    found = (pc.is_in(pc.utf8_trim(cells, "\ufeff \t"), strings(texts)) for cells in pieces)
     return np.concatenate([flags(whole(each)) for each in found])
