@@ -17,7 +17,7 @@ from sklearn.model_selection import cross_val_predict
 import nbsql
 
 Timed = Callable[[], object]
-Side = Callable[[Path], Timed]
+Axis = Callable[[Path], Timed]
 
 
 def frame_train(data):
@@ -90,8 +90,8 @@ def command(data, verb, suffix, ours):
 @dataclass(frozen=True)
 class Job:
     title: str
-    ours: Side
-    peers: Side
+    ours: Axis
+    peers: Axis
     suffix: str | None = None
     """Of the file that a command reads."""
 

@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import peer
-from jobs import FOLDS, FRAMES, ONE_ROW, SQL, TUNED, Job, Side, commands
+from jobs import FOLDS, FRAMES, ONE_ROW, SQL, TUNED, Axis, Job, commands
 from measure import Cost, apart, measure, print_header, print_row
 from shapes import Messages, Shape, Table
 
@@ -55,7 +55,7 @@ def written(shape: Shape, jobs: Sequence[Job] = ()) -> Iterator[Path]:
         yield data
 
 
-def cost(side: Side, data: Path) -> Cost:
+def cost(side: Axis, data: Path) -> Cost:
     return measure(side(data))
 
 

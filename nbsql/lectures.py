@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import nbsql
+from nbsql.engine.resources import LECTURE_DATA
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ class Lecture:
     title: str
     summary: str
     file: str
-    """The CSV file in `nbsql.lecture_data` that holds the training rows, or the given figures."""
+    """The CSV file in `workbooks/data` that holds the training rows, or the given figures."""
     target: str
     order: Mapping[str, tuple[str, ...]]
     """The slides' order of the classes and values, by column."""
@@ -56,7 +56,7 @@ class Lecture:
         import pandas as pd
 
         types = {column: pd.CategoricalDtype(values) for column, values in self.order.items()}
-        with (resources.files("nbsql.lecture_data") / self.file).open("rb") as file:
+        with (LECTURE_DATA / self.file).open("rb") as file:
             return pd.read_csv(file, dtype=types)
 
     def train(self, step: LectureStep | None = None) -> "nbsql.Model":

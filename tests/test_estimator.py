@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nbsql
 from nbsql import NaiveBayesClassifier
-from nbsql.core.options import TrainOptions
+from nbsql.training.options import TrainOptions
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import nbsql
-from nbsql.kinds import KINDS
+from nbsql.model.kinds import KINDS
 
 SHARES = ["p_a", "p_b", "p_c"]
 pytestmark = pytest.mark.filterwarnings("ignore::nbsql.UnseenValueWarning")

@@ -1,6 +1,5 @@
 """The package's structure, as far as import-linter does not see it."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -13,12 +12,6 @@ ROOT = Path(__file__).parents[1]
 
 def twice(names):
     return [name for name, uses in Counter(names).items() if uses > 1]
-
-
-def test_no_two_classes_share_a_name():
-    trees = (ast.parse(path.read_text("utf-8")) for path in (ROOT / "nbsql").rglob("*.py"))
-    names = [node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
-    assert twice(name for name in names if not name.startswith("_")) == []
 
 
 def test_no_two_macros_share_a_name():

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import Struct, call
 from nbsql.errors import NbsqlError
+from nbsql.model.stored import StoredModel
 
 Costs = Mapping[tuple[Any, Any], float] | Iterable[Mapping[str, object]]
 """By `(actual, predicted)`, or as entries with the keys actual, predicted and cost."""

@@ -24,9 +24,9 @@ class Inspection:
 def inspect(model: LoadedModel, given: Data, partial: bool, *functions: str) -> Inspection:
     """Run these SQL functions on the rows, which are opened once, since a pipe allows no more."""
     labelled = "nb_drift" in functions
-    with given.open_for(model.tables, model.stored.readings, labelled) as (con, table):
+    with given.open_for(model.tables, model.stored.formats, labelled) as (con, table):
         # The cells have been read already, and must not be read a second time.
-        with model.stored.read_by({}).view(con) as view:
+        with model.stored.with_formats({}).view(con) as view:
             queries = (call(function, view, table.name, partial=partial) for function in functions)
             found = tuple(con.sql(f"FROM {query}").to_arrow_table() for query in queries)
         return Inspection(found, table.notes)

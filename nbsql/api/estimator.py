@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from nbsql.api.inputs import scored
 from nbsql.api.training import train
-from nbsql.core import bayes
-from nbsql.core.terms import Floats
 from nbsql.database.sources import Data
 from nbsql.engine.arrays import strings
 from nbsql.engine.names import name_key
 from nbsql.errors import listed
+from nbsql.model import bayes
+from nbsql.model.terms import Floats
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -110,7 +110,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _posteriors(self, X: Any) -> Floats:
         validation.check_is_fitted(self, "model_")
         rows = Data(self._frame(X, reset=False))
-        logs = scored(self.model_, rows, False, lambda scorer, seen: scorer.weigh(seen))
+        logs = scored(
+            self.model_, rows, False, lambda scorer, seen: scorer.joint_log_likelihood(seen)
+        )
         return bayes.normalise(np.concatenate(logs))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

@@ -9,8 +9,6 @@ import pyarrow as pa
 
 from nbsql.api.labelling import with_columns
 from nbsql.api.model import Model
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import Progress, silent
 from nbsql.database.sources import Data
 from nbsql.errors import NbsqlError
 from nbsql.evaluation.folds import Folds
@@ -20,7 +18,9 @@ from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.validation import Validation
 from nbsql.files import ReadOptions
 from nbsql.scoring.loaded import LoadedModel
-from nbsql.scoring.surprises import Surprises
+from nbsql.scoring.unseen import UnseenValues
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress, silent
 
 _CELLS_A_BATCH = 2**20
 _TUNED_BEFORE = (
@@ -32,13 +32,13 @@ _TUNED_BEFORE = (
 def evaluate(model: LoadedModel, data: Data, partial: bool = False) -> Evaluation:
     """Judge a model on rows whose class is known."""
     tables, scorer = model.tables, model.scorer
-    surprises, judged = Surprises(scorer.observe), []
+    unseen_values, judged = UnseenValues(scorer.encode), []
     size = _CELLS_A_BATCH // max(len(tables.terms), len(tables.classes.labels), 16)
-    with data.open_for(model.tables, model.stored.readings, labelled=True) as (con, table):
+    with data.open_for(model.tables, model.stored.formats, labelled=True) as (con, table):
         for batch in con.sql(f"FROM {table.name}").to_arrow_reader(size):
-            surprises.add(seen := scorer.observe(batch, partial))
+            unseen_values.add(seen := scorer.encode(batch, partial))
             judged.append(judge(scorer, batch, seen))
-    surprises.warn()
+    unseen_values.warn()
     if not judged:
         raise no_rows(tables)
     return replace(measure(pa.concat_tables(judged), tables), notes=table.notes)
@@ -90,7 +90,7 @@ def cross_validate_like(
             "A given model cannot be cross-validated: its probabilities were given, not counted."
             " Evaluate it on rows with a class instead."
         )
-    with data.open_for(model.tables, model.stored.readings, labelled=True) as (work, table):
+    with data.open_for(model.tables, model.stored.formats, labelled=True) as (work, table):
         validation = Validation.of_model(work, table.name, model, dealing)
     found = validation.report()
     caution = () if model.tables.classes.offsets is None else (_TUNED_BEFORE,)

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.api.inputs import scored
-from nbsql.core import bayes
-from nbsql.core.bayes import Indexes
-from nbsql.core.terms import Floats
 from nbsql.database.sources import Data, as_frame
 from nbsql.files.frames import is_instance
+from nbsql.model import bayes
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats
 from nbsql.scoring import Scorer
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.explaining import explanations
 from nbsql.scoring.loaded import LoadedModel
-from nbsql.scoring.observing import Observed
 from nbsql.scoring.reasons import check_count, find_reasons
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ def reasons(
     check_count(k)
     asked = None if label is None else _class_index(model, label)
 
-    def lists(scorer: Scorer, seen: Observed) -> pa.Array:
-        joint = scorer.weigh(seen)
+    def lists(scorer: Scorer, seen: Encoded) -> pa.Array:
+        joint = scorer.joint_log_likelihood(seen)
         chosen = scorer.decide(bayes.normalise(joint)) if asked is None else asked.repeat(seen.size)
         return find_reasons(scorer, seen, joint, chosen, k).as_lists()
 
@@ -48,8 +48,8 @@ def log_odds(model: LoadedModel, given: Data, partial: bool, label: object) -> "
 
     asked = _class_index(model, label)
 
-    def odds(scorer: Scorer, seen: Observed) -> Floats:
-        return bayes.log_odds(scorer.weigh(seen), asked.repeat(seen.size))
+    def odds(scorer: Scorer, seen: Encoded) -> Floats:
+        return bayes.log_odds(scorer.joint_log_likelihood(seen), asked.repeat(seen.size))
 
     index = _index(given.rows)
     return pd.Series(np.concatenate(scored(model, given, partial, odds)), index, name="log_odds")
@@ -67,7 +67,7 @@ def _index(rows: Any) -> Any:
 
 
 def _lines(
-    model: LoadedModel, given: Data, partial: bool, lists: Callable[[Scorer, Observed], pa.Array]
+    model: LoadedModel, given: Data, partial: bool, lists: Callable[[Scorer, Encoded], pa.Array]
 ) -> "pd.DataFrame":
     batches = scored(model, given, partial, lists)
     lengths = np.concatenate([np.diff(batch.offsets) for batch in batches])

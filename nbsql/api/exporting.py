@@ -7,8 +7,6 @@ import duckdb
 import pyarrow as pa
 
 from nbsql.api.inputs import read_inputs
-from nbsql.core.derived import Boundary
-from nbsql.core.terms import Curve, Words
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
 from nbsql.engine.names import name_key
@@ -16,6 +14,8 @@ from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.evaluation import Evaluation
 from nbsql.files import WORKBOOK, ReadOptions, guarded
+from nbsql.model.derived import Boundary
+from nbsql.model.terms import Curve, Words
 from nbsql.scoring.loaded import LoadedModel
 from nbsql.workbook import Contents, Handout, ValueRate, limits, write_workbook
 
@@ -98,7 +98,7 @@ def _training_rows(model: LoadedModel, given: Data) -> pa.Table:
     tables, settings = model.tables, model.tables.settings
     if tables.given:
         raise NbsqlError("A given model was made from no rows, so it can have no Data sheet.")
-    with given.open_for(tables, model.stored.readings, labelled=True) as (work, table):
+    with given.open_for(tables, model.stored.formats, labelled=True) as (work, table):
         rows = work.sql(f"FROM {table.name} LIMIT {limits.DATA_ROWS + 1}").to_arrow_table()
     limits.check_data(rows.num_rows)
     needed = [*(each.name for each in tables.inputs), settings.target, settings.weight]

@@ -7,15 +7,15 @@ import duckdb
 
 from nbsql.api.adjusting import as_setting
 from nbsql.api.model import Model
-from nbsql.core.readings import Reading
-from nbsql.core.stored import StoredModel
 from nbsql.database.sources import Data
 from nbsql.engine.quoting import call
 from nbsql.files import ReadOptions
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.stored import StoredModel
 
 # Values are taken as they are spelt, and the figures are left for nb_given to read.
 _ROLES = {"class": "target", "value": "categorical"}
-_READINGS = {"value": Reading("text", missing=())}
+_READINGS = {"value": ColumnFormat("text", missing=())}
 
 
 def given(
@@ -32,6 +32,6 @@ def given(
     or `mean` with `variance` or `stddev`. A figure or a prior may be written `2/9`. With no priors,
     they are equal.
     """
-    with Data(data, con, read).open(_ROLES, readings=_READINGS) as (work, table):
+    with Data(data, con, read).open(_ROLES, formats=_READINGS) as (work, table):
         made = call("nb_given", table.name, priors=as_setting(priors), target=target)
         return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)

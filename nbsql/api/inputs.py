@@ -7,13 +7,13 @@ from typing import TypeVar
 import pyarrow as pa
 
 from nbsql.api.frames import columns_at, headers, in_memory
-from nbsql.core.derived import DerivedTables
 from nbsql.database.prediction import read_evidence
 from nbsql.database.sources import Data
+from nbsql.model.derived import DerivedTables
 from nbsql.scoring import Scorer, cells, find_columns
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.loaded import LoadedModel
-from nbsql.scoring.observing import Observed
-from nbsql.scoring.surprises import Surprises
+from nbsql.scoring.unseen import UnseenValues
 
 Result = TypeVar("Result")
 
@@ -32,7 +32,7 @@ def _is_typed(columns: Mapping[str, pa.Array], tables: DerivedTables) -> bool:
 
 
 def _cleaned(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
-    with given.open_for(model.tables, model.stored.readings) as (con, table):
+    with given.open_for(model.tables, model.stored.formats) as (con, table):
         return read_evidence(con, model.tables, table, partial)
 
 
@@ -48,21 +48,21 @@ def _evidence(model: LoadedModel, given: Data, partial: bool) -> tuple[Scorer, p
 
 
 def _in_batches(
-    scorer: Scorer, rows: pa.Table, partial: bool, work: Callable[[Scorer, Observed], Result]
+    scorer: Scorer, rows: pa.Table, partial: bool, work: Callable[[Scorer, Encoded], Result]
 ) -> list[Result]:
-    surprises = Surprises(scorer.observe)
+    unseen_values = UnseenValues(scorer.encode)
 
-    def noting(seen: Observed) -> Result:
-        surprises.add(seen)
+    def noting(seen: Encoded) -> Result:
+        unseen_values.add(seen)
         return work(scorer, seen)
 
     results = scorer.in_batches(noting, rows, partial)
-    surprises.warn()
+    unseen_values.warn()
     return results
 
 
 def scored(
-    model: LoadedModel, given: Data, partial: bool, work: Callable[[Scorer, Observed], Result]
+    model: LoadedModel, given: Data, partial: bool, work: Callable[[Scorer, Encoded], Result]
 ) -> list[Result]:
     """The work's result for each batch of the rows, in order. Warns of what training never saw."""
     return _in_batches(*_evidence(model, given, partial), partial, work)

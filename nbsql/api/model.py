@@ -10,13 +10,13 @@ import pyarrow as pa
 from nbsql.api import checking, explaining, predicting, updating
 from nbsql.api.adjusting import Costs, adjust
 from nbsql.api.labelling import with_classes
-from nbsql.core.stored import StoredModel
 from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
 from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
 from nbsql.files import ReadOptions
+from nbsql.model.stored import StoredModel
 from nbsql.scoring.loaded import LoadedModel
 
 if TYPE_CHECKING:

@@ -39,7 +39,7 @@ def predict(model: LoadedModel, given: Data, partial: bool, reasons: int = 0) ->
                 written = file.read()
         return frames.to_pandas(written.column_names, written.columns)
     with (
-        given.open_for(model.tables, model.stored.readings) as (con, table),
+        given.open_for(model.tables, model.stored.formats) as (con, table),
         scoring_query(con, model.scorer, table, partial, reasons) as query,
     ):
         return frames.fetched(in_order(con, query)).iloc[:, :-1]
@@ -53,7 +53,7 @@ def predict_to(
     if not is_table:
         check_target(target, PREDICTIONS, given.rows)
     with (
-        given.open_for(model.tables, model.stored.readings) as (con, table),
+        given.open_for(model.tables, model.stored.formats) as (con, table),
         scoring_query(con, model.scorer, table, partial, reasons) as query,
     ):
         if is_table:

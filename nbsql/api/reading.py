@@ -38,7 +38,7 @@ def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]
     with given.open(dict.fromkeys(names, "categorical")) as (con, table):
         con.execute(f"CREATE TEMP TABLE {identifier(name)} AS FROM {table.name}").complete()
         # For nb_train, which copies them into its model.
-        rows = [{"feature": key, "detail": each.to_json()} for key, each in table.readings.items()]
+        rows = [{"feature": key, "detail": each.to_json()} for key, each in table.formats.items()]
         comment = literal(json.dumps({"nbsql_readings": rows}))
         con.execute(f"COMMENT ON TABLE temp.main.{identifier(name)} IS {comment}").complete()
         return table.notes

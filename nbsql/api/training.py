@@ -7,12 +7,12 @@ import duckdb
 
 from nbsql.api.labelling import with_columns
 from nbsql.api.model import Model
-from nbsql.api.updating import with_readings
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import Progress, silent
+from nbsql.api.updating import with_formats
 from nbsql.database.sources import Data
 from nbsql.files import ReadOptions
 from nbsql.spark.prediction import is_spark
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress, silent
 from nbsql.tuning import tuned
 
 
@@ -48,4 +48,4 @@ def train(
         if tune:
             stored, learnt = tuned(work, table.name, chosen, stored, progress or silent, count)
             notes += learnt
-    return Model(with_readings(stored, {**table.readings, **given.noted_readings()}), notes=notes)
+    return Model(with_formats(stored, {**table.formats, **given.noted_formats()}), notes=notes)

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import duckdb
 
-from nbsql.core.options import KIND_OPTIONS, TrainOptions
-from nbsql.core.readings import Reading
-from nbsql.core.stages import staged
-from nbsql.core.stored import StoredModel
-from nbsql.database.sources import Data, known_values, trained_readings
+from nbsql.database.sources import Data, known_values, trained_formats
 from nbsql.engine import private
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, identifier
 from nbsql.errors import NbsqlError
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.stored import StoredModel
 from nbsql.scoring.loaded import LoadedModel
+from nbsql.training.options import KIND_OPTIONS, TrainOptions
+from nbsql.training.stages import staged
 
 
 def update(model: LoadedModel, data: Data) -> tuple[StoredModel, tuple[str, ...]]:
@@ -29,13 +29,13 @@ def update(model: LoadedModel, data: Data) -> tuple[StoredModel, tuple[str, ...]
     blank = [r.feature for r in tables.roles if r.feature in judged and r.note == "no values"]
     unsettled = (*blank, *(name for name in judged if judged[name] == "ignored"))
     options = _without(TrainOptions.like(stored, tables), blank)
-    readings = trained_readings(options.roles, stored.readings)
-    opened = data.open(options.roles, unsettled, readings, tables.inputs, known_values(tables))
+    formats = trained_formats(options.roles, stored.formats)
+    opened = data.open(options.roles, unsettled, formats, tables.inputs, known_values(tables))
     with opened as (work, table):
         present = set(map(name_key, work.sql(f"FROM {identifier(table.name)}").columns))
         options = replace(options, features=tuple(n for n in unsettled if name_key(n) in present))
         for name in blank:
-            if name in table.readings and table.readings[name].kind == "tick":
+            if name in table.formats and table.formats[name].kind == "tick":
                 raise _refusal(name, "blank", "a tick column, where a blank is a value")
         with stored.view(work) as view:
             batch = _count(work, view, options, table.name, table.coded)
@@ -43,14 +43,16 @@ def update(model: LoadedModel, data: Data) -> tuple[StoredModel, tuple[str, ...]
             with batch.with_class_type(work, stored.class_type).view(work) as more:
                 total = f"FROM {call('_nb_update_opening', view, more, blank)}"
                 added = StoredModel.from_query(work, total).with_class_type(work, stored.class_type)
-    return with_readings(added, {**stored.readings, **table.readings}), table.notes
+    return with_formats(added, {**stored.formats, **table.formats}), table.notes
 
 
-def with_readings(stored: StoredModel, readings: Mapping[str, Reading]) -> StoredModel:
+def with_formats(stored: StoredModel, formats: Mapping[str, ColumnFormat]) -> StoredModel:
     """The model with these readings, but for those of the columns that it ignores."""
     features = stored.section("feature").to_pylist()
     ignored = {row["feature"] for row in features if row["value"] == "ignored"}
-    return stored.read_by({name: each for name, each in readings.items() if name not in ignored})
+    return stored.with_formats(
+        {name: each for name, each in formats.items() if name not in ignored}
+    )
 
 
 def _without(options: TrainOptions, columns: Collection[str]) -> TrainOptions:

@@ -13,10 +13,10 @@ from nbsql.cli.progress import working
 from nbsql.cli.stopping import Stopped, stoppable
 from nbsql.cli.views import layout
 from nbsql.cli.views.rows import first_rows, print_result
+from nbsql.engine.copying import bounded_memory
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import NbsqlError, plain_errors
-from nbsql.files.copying import bounded_memory
 from nbsql.files.output.writing import print_file
-from nbsql.files.scratch import Scratch
 
 Kind = duckdb.StatementType
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from nbsql.cli import parsing
-from nbsql.core.options import KIND_OPTIONS
 from nbsql.errors import NbsqlError
+from nbsql.training.options import KIND_OPTIONS
 
 Names = list[str] | None
 _LISTS = ("features", "exclude", "vocabulary", *KIND_OPTIONS)

@@ -8,8 +8,8 @@ from importlib import import_module
 
 from nbsql.compiler.dialect import Dialect
 from nbsql.compiler.select import write_select
-from nbsql.core.derived import DerivedTables
 from nbsql.errors import NbsqlError, listed
+from nbsql.model.derived import DerivedTables
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "Postgres", "spark": "Spark"}
 

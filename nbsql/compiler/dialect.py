@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from nbsql.core.indexes import Keys, Part
-from nbsql.core.terms import Floats, Words
 from nbsql.engine import quoting
+from nbsql.model.terms import Floats, Keys, Part, Words
 
 # A line break inside one expression of a select list.
 BREAK = "\n      "

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage, TypeFamily, chain, select_list
 from nbsql.compiler.packing import pack_numbers, split_texts
-from nbsql.core.derived import LARGEST_NUMBER
-from nbsql.core.indexes import Keys
-from nbsql.core.terms import Floats, Words
 from nbsql.engine.private import constant
 from nbsql.engine.quoting import literal
+from nbsql.model.derived import LARGEST_NUMBER
+from nbsql.model.terms import Floats, Keys, Words
 
 # DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
 _LONGEST_SEARCHED = 64

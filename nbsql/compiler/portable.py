@@ -11,10 +11,10 @@ import numpy as np
 
 from nbsql.compiler import characters
 from nbsql.compiler.dialect import BREAK, Dialect, TypeFamily
-from nbsql.core.derived import LARGEST_NUMBER
-from nbsql.core.indexes import Keys
 from nbsql.engine.private import constant
 from nbsql.errors import NbsqlError
+from nbsql.model.derived import LARGEST_NUMBER
+from nbsql.model.terms import Keys
 
 _NUMBER = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
 _BINARY: Mapping[TypeFamily, type[np.floating[Any]]] = {"float": np.float32, "double": np.float64}

@@ -7,7 +7,7 @@ from typing import ClassVar
 from nbsql.compiler.characters import Ranges
 from nbsql.compiler.dialect import BREAK, Stage, TypeFamily, select_list
 from nbsql.compiler.portable import Portable
-from nbsql.core.terms import Floats, Words
+from nbsql.model.terms import Floats, Words
 
 LONGEST_NAME = 63
 MOST_COLUMNS = 1600

@@ -7,11 +7,11 @@ scored differently than by the UDFs.
 import re
 
 from nbsql.compiler.dialect import BREAK, Dialect
-from nbsql.core.derived import Input, Settings
-from nbsql.core.indexes import Keys
-from nbsql.core.readings import Reading
+from nbsql.model.derived import Input, Settings
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import Keys
 
-_AS_TYPED = Reading("text", missing=())
+_AS_TYPED = ColumnFormat("text", missing=())
 _CODES = {"$": "USD", "€": "EUR", "£": "GBP"}
 _SPACE = "[ \u00a0\u202f\u2009]"
 _CLOCK = "[0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?"
@@ -23,7 +23,7 @@ class CellReader:
 
     def __init__(self, given: Input, sql: Dialect) -> None:
         self._given, self._sql = given, sql
-        self._reading = given.reading or _AS_TYPED
+        self._reading = given.column_format or _AS_TYPED
         self._cell = sql.identifier(given.name)
         self._text = sql.trimmed(self._cell)
         self._is_typed = sql.has_type(self._cell, "number")
@@ -37,11 +37,11 @@ class CellReader:
     @property
     def is_gap(self) -> str:
         """Whether the cell is NULL, blank or a marker of missing."""
-        sql, reading = self._sql, self._reading
+        sql, column_format = self._sql, self._reading
         tests = [sql.is_missing(self._cell)]
-        if reading.missing:
-            tests.append(f"{self._text} IN ({', '.join(map(sql.string, reading.missing))})")
-        if reading.missing_numbers:
+        if column_format.missing:
+            tests.append(f"{self._text} IN ({', '.join(map(sql.string, column_format.missing))})")
+        if column_format.missing_numbers:
             x = f"CASE WHEN {self._is_typed} THEN CAST({self._text} AS {sql.DOUBLE}) END"
             tests.append(f"coalesce({self._is_marked(x)}, false)")
         return f"({' OR '.join(tests)})"
@@ -51,11 +51,11 @@ class CellReader:
 
     def number(self, for_bins: bool) -> str:
         """A double, or NULL if it is missing. For bins a FLOAT is the decimal that prints it."""
-        sql, reading = self._sql, self._reading
+        sql, column_format = self._sql, self._reading
         tries = [sql.parsed(self._cell, as_printed=for_bins)]
-        if reading.decimal == ",":
+        if column_format.decimal == ",":
             tries = [f"CASE WHEN {self._is_typed} THEN {tries[0]} END"]
-        if reading.decimal or reading.unit:
+        if column_format.decimal or column_format.unit:
             tries.append(self._amount())
         fault = self._refusal("is numeric, but holds ")
         tries.append(f"CASE WHEN NOT {self.is_gap}{BREAK}THEN {fault} END")
@@ -115,19 +115,19 @@ class CellReader:
 
     def place(self, keys: Keys, settings: Settings) -> str:
         """The place of the cell's value, counting from 1; one past the last if it is skipped."""
-        sql, reading, size = self._sql, self._reading, len(keys.values)
+        sql, column_format, size = self._sql, self._reading, len(keys.values)
         spelt, by_key = sql.value_places(keys, settings.case_sensitive)
         tries = [spelt] if spelt else []
         # Most gaps match no key, and are skipped like any other stranger.
-        if keys.counts_gaps or {gap.lower() for gap in ("nan", "-nan", *reading.missing)} & {
+        if keys.counts_gaps or {gap.lower() for gap in ("nan", "-nan", *column_format.missing)} & {
             key.lower() for key in keys.matches
         }:
             ticked = f" AND {self._text} <> ''" * ("" in keys.matches)
             tries.append(
                 f"CASE WHEN {self.is_gap}{ticked} THEN {size + (not keys.counts_gaps)} END"
             )
-        if reading.kind == "number":
-            fraction = "" if reading.decimal == "," else "([.]([0-9]*[1-9]|0+))?"
+        if column_format.kind == "number":
+            fraction = "" if column_format.decimal == "," else "([.]([0-9]*[1-9]|0+))?"
             odd = f"{self._is('([^A-Za-z]*|USD.*|EUR.*|GBP.*|CHF.*)[0-9].*')} AND NOT {self.is_gap}"
             plain = self._is(f"-?(0|[1-9][0-9]*){fraction}")
             fault = self._refusal("held numbers in training. Cast it to a number, as it holds ")
@@ -135,7 +135,7 @@ class CellReader:
                 f"CASE WHEN NOT {self._is_typed} AND NOT {plain}{BREAK}AND {odd} THEN {fault} END"
             )
         tries.append(by_key)
-        if reading.kind == "boolean" and settings.case_sensitive:
+        if column_format.kind == "boolean" and settings.case_sensitive:
             truths = keys.matches.keys() & {"true", "false"}
             tries += (
                 f"CASE WHEN lower({self._text}) = '{truth}' THEN {keys.matches[truth] + 1} END"

@@ -6,8 +6,8 @@ import numpy as np
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage
 from nbsql.compiler.terms import TermWriter, working_name
-from nbsql.core.bayes import log
-from nbsql.core.derived import TIE, Classes, DerivedTables
+from nbsql.model.bayes import log
+from nbsql.model.derived import TIE, Classes, DerivedTables
 
 # Engines limit how deep an expression may nest, and a + b + c nests once per term.
 _TERMS_PER_BRACKET = 32

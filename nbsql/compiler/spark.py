@@ -8,8 +8,7 @@ from typing import ClassVar
 from nbsql.compiler.characters import Ranges
 from nbsql.compiler.dialect import BREAK, Stage, TypeFamily, chain, select_list
 from nbsql.compiler.portable import Portable
-from nbsql.core.indexes import Part
-from nbsql.core.terms import Floats, Words
+from nbsql.model.terms import Floats, Part, Words
 
 # Spark searches a map in order, and Java a character class, so long ones are cut into buckets.
 _BUCKET = 24

@@ -9,10 +9,21 @@ import numpy as np
 
 from nbsql.compiler.dialect import BREAK, Dialect, Stage
 from nbsql.compiler.reading import CellReader
-from nbsql.core.bayes import log
-from nbsql.core.derived import DerivedTables
-from nbsql.core.indexes import DatePart, Edges, Index, Keys, Pair
-from nbsql.core.terms import Curve, Floats, Lookup, Term, Words, WordWeights
+from nbsql.model.bayes import log
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import (
+    Curve,
+    DatePart,
+    Edges,
+    Floats,
+    Index,
+    Keys,
+    Lookup,
+    Pair,
+    Term,
+    Words,
+    WordWeights,
+)
 
 _STAGES = {
     "cell": (

@@ -7,17 +7,17 @@ from contextlib import contextmanager, suppress
 import duckdb
 import pyarrow as pa
 
-from nbsql.core.derived import DerivedTables
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine.arrays import whole
 from nbsql.engine.private import Connection, LazyCursor
 from nbsql.engine.quoting import identifier, literal
+from nbsql.engine.scratch import Scratch
 from nbsql.files import Table
-from nbsql.files.scratch import Scratch
+from nbsql.model.derived import DerivedTables
 from nbsql.scoring import Scorer, find_columns
 from nbsql.scoring.answers import added_columns, answer, refuse_clashes
-from nbsql.scoring.observing import Observed
-from nbsql.scoring.surprises import Surprises
+from nbsql.scoring.encoding import Encoded
+from nbsql.scoring.unseen import UnseenValues
 
 # Cells of answers that may be held at once, with a reason counted as this many.
 _MOST_HELD, _REASON = 30_000_000, 6
@@ -50,26 +50,26 @@ def scoring_query(
     con: Connection, scorer: Scorer, table: Table, partial: bool, reasons: int
 ) -> Iterator[str]:
     """A query for the table's own columns and the added ones. Warns once it has been run."""
-    tables, surprises, arrays = scorer.tables, Surprises(scorer.observe), table.source.arrays
+    tables, unseen_values, arrays = scorer.tables, UnseenValues(scorer.encode), table.source.arrays
     names = added_columns(tables, reasons)
     kinds = [tables.classes.type, *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
     added = dict(zip(names, kinds, strict=True))
     refuse_clashes(added, table.source.headers)
 
-    def answers(seen: Observed) -> list[pa.Array]:
-        surprises.add(seen)
+    def answers(seen: Encoded) -> list[pa.Array]:
+        unseen_values.add(seen)
         return answer(scorer, seen, reasons)
 
     with Scratch(con) as scratch:
         if arrays is None or len(arrays) * (len(added) + _REASON * reasons) > _MOST_HELD:
             found = _evidence_names(tables, table, partial)
             yield _streamed(
-                scratch, table, found, added, lambda rows: answers(scorer.observe(rows, partial))
+                scratch, table, found, added, lambda rows: answers(scorer.encode(rows, partial))
             )
         else:
             evidence = read_evidence(con, tables, table, partial)
             yield _held(scratch, arrays, added, scorer.in_batches(answers, evidence, partial))
-    surprises.warn()
+    unseen_values.warn()
 
 
 def _held(

@@ -6,13 +6,13 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
 from nbsql.database.sources import names_table
 from nbsql.engine.quoting import call
 from nbsql.errors import FileError
 from nbsql.files import MODEL, check_table, guarded
 from nbsql.files.replacing import user_path
+from nbsql.model.stored import StoredModel
 
 
 def save(

@@ -12,18 +12,17 @@ from weakref import WeakKeyDictionary
 import duckdb
 import pyarrow as pa
 
-from nbsql.core.derived import DerivedTables, Input
-from nbsql.core.indexes import Keys
-from nbsql.core.inputs import input_sql
-from nbsql.core.terms import Lookup
+from nbsql.cells.expressions import input_sql
 from nbsql.database.connection import workspace
 from nbsql.engine import private
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError
-from nbsql.files import SUFFIXES, DatabaseTable, Reading, ReadOptions, Table, open_table
+from nbsql.files import SUFFIXES, ColumnFormat, DatabaseTable, ReadOptions, Table, open_table
 from nbsql.files.frames import is_instance
-from nbsql.kinds import KINDS
+from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.kinds import KINDS
+from nbsql.model.terms import Keys, Lookup
 
 Known = Mapping[str, tuple[str, ...]]
 
@@ -50,19 +49,19 @@ class Data:
         if isinstance(self.rows, str) and _QUERY.match(self.rows) and not _is_file(self.rows):
             object.__setattr__(self, "rows", _relation(self.rows, self.con))
 
-    def noted_readings(self) -> dict[str, Reading]:
+    def noted_formats(self) -> dict[str, ColumnFormat]:
         """How the file was read, if these rows are a table or relation that `nbsql.read` made."""
         rows = self.rows
         given = READ_TABLES.get(rows, self) if isinstance(rows, duckdb.DuckDBPyRelation) else self
         if given.con is None or not names_table(given.rows, given.con):
             return {}
         with workspace(given.con) as con:
-            noted = con.sql(f"SELECT feature, detail FROM {call('_nb_noted_readings', given.rows)}")
-            return {name: Reading.from_json(each) for name, each in noted.fetchall()}
+            noted = con.sql(f"SELECT feature, detail FROM {call('_nb_noted_formats', given.rows)}")
+            return {name: ColumnFormat.from_json(each) for name, each in noted.fetchall()}
 
     def _check_units(self, inputs: Sequence[Input]) -> None:
-        noted = self.noted_readings() if inputs else {}
-        units = {name_key(name): reading.unit for name, reading in noted.items()}
+        noted = self.noted_formats() if inputs else {}
+        units = {name_key(name): column_format.unit for name, column_format in noted.items()}
         checks = [
             f"_nb_check_unit({literal(unit)}, {input_sql(column)})"
             for column in inputs
@@ -76,7 +75,7 @@ class Data:
         self,
         roles: Mapping[str, str],
         features: tuple[str, ...] | None = None,
-        readings: Mapping[str, Reading] | None = None,
+        formats: Mapping[str, ColumnFormat] | None = None,
         inputs: Sequence[Input] = (),
         known: Known | None = None,
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
@@ -98,7 +97,7 @@ class Data:
                 read,
                 roles=_as_read(roles),
                 features=features,
-                readings=readings,
+                formats=formats,
                 inputs=inputs,
                 known=known,
             ) as table,
@@ -107,7 +106,7 @@ class Data:
 
     @contextmanager
     def open_for(
-        self, tables: DerivedTables, readings: Mapping[str, Reading], labelled: bool = False
+        self, tables: DerivedTables, formats: Mapping[str, ColumnFormat], labelled: bool = False
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """`open`, with the inputs (and, if `labelled`, target and weight) read as in training."""
         roles = {column.name: _ROLES[column.read_as] for column in tables.inputs}
@@ -115,17 +114,19 @@ class Data:
             roles[tables.settings.target] = "target"
         if labelled and tables.settings.weight is not None:
             roles[tables.settings.weight] = "weight"
-        trained = trained_readings(roles, readings)
+        trained = trained_formats(roles, formats)
         known = {tables.settings.target: tables.classes.labels} if labelled else None
-        with self.open(roles, readings=trained, inputs=tables.inputs, known=known) as opened:
+        with self.open(roles, formats=trained, inputs=tables.inputs, known=known) as opened:
             yield opened
 
 
-def trained_readings(roles: Mapping[str, str], stored: Mapping[str, Reading]) -> dict[str, Reading]:
+def trained_formats(
+    roles: Mapping[str, str], stored: Mapping[str, ColumnFormat]
+) -> dict[str, ColumnFormat]:
     """A reading for each column in `roles`: the stored one, or else that of a model made in SQL."""
-    known = {name_key(name): reading for name, reading in stored.items()}
+    known = {name_key(name): column_format for name, column_format in stored.items()}
     return {
-        name: known.get(name_key(name), Reading.for_kind(role))
+        name: known.get(name_key(name), ColumnFormat.for_kind(role))
         for name, role in _as_read(roles).items()
     }
 

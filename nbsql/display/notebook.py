@@ -6,10 +6,10 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import count
-from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.display.workings import workings
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import count
+from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
 
 MOST_CLASSES = 8
 MOST_FEATURES = 20

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, assert_never
 
 import numpy as np
 
-from nbsql.core.derived import Classes, DerivedTables
-from nbsql.core.terms import Curve, Lookup, Term, Words
 from nbsql.display.plot_figure import new_figure, plain
 from nbsql.display.plot_nomogram import Scale, draw_nomogram
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
+from nbsql.model.derived import Classes, DerivedTables
+from nbsql.model.terms import Curve, Lookup, Term, Words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from nbsql.core.bayes import log
-from nbsql.core.terms import Floats, Lookup, Words
 from nbsql.display.plot_figure import plain
+from nbsql.model.bayes import log
+from nbsql.model.terms import Floats, Lookup, Words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,9 +2,9 @@
 
 from typing import assert_never
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import fraction, measure
-from nbsql.core.terms import Curve, Lookup, Term, Words
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import fraction, measure
+from nbsql.model.terms import Curve, Lookup, Term, Words
 
 
 def workings(tables: DerivedTables, term: Term, place: int | None) -> list[str]:

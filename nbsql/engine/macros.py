@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
+
+from nbsql.engine.resources import SQL
 
 # These folders run in any DuckDB client.
 PLAIN = ("cells", "model", "kinds", "train", "inspect", "metrics")
@@ -42,7 +43,7 @@ def calls(sql: str) -> tuple[str, ...]:
 def catalogue() -> dict[str, Macro]:
     """Every macro, by name. A scalar and a table macro of one name are one entry."""
     macros: dict[str, Macro] = {}
-    for folder in sorted(files("nbsql.sql").iterdir(), key=str):
+    for folder in sorted(SQL.iterdir(), key=str):
         for file in sorted(folder.iterdir(), key=str) if folder.name in PLAIN + SCORING else ():
             for found in _STATEMENT.finditer(file.read_text(encoding="utf-8")):
                 namesake = f"{macros[found[1]].statement}\n\n" if found[1] in macros else ""
@@ -77,6 +78,6 @@ def statements(names: Iterable[str], *, stored: bool = False) -> str:
 @cache
 def script(folders: tuple[str, ...] = PLAIN, *, stored: bool = False) -> str:
     """A check of DuckDB's version, and the statements for every macro of these folders."""
-    check = files("nbsql.sql").joinpath("model", "version.sql").read_text(encoding="utf-8")
+    check = SQL.joinpath("model", "version.sql").read_text(encoding="utf-8")
     own = dict.fromkeys(name for name, macro in catalogue().items() if macro.folder in folders)
     return f"{check}\n" + statements((n for n in needed(tuple(own)) if n in own), stored=stored)

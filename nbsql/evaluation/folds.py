@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, to_numpy
 from nbsql.errors import NbsqlError
+from nbsql.model.bayes import Indexes
 from nbsql.scoring.cells import distinct_cells, is_string
-from nbsql.tuning.digests import Digests, digests, shuffled
+from nbsql.training.digests import Digests, digests, shuffled
 
 MOST_FOLDS = 1000
 

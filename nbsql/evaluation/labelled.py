@@ -7,17 +7,17 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.options import TrainOptions
-from nbsql.core.terms import Floats
 from nbsql.engine.arrays import Flags, to_arrow, whole
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
 from nbsql.errors import NbsqlError, listed
 from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.outcomes import weights_of
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats
 from nbsql.scoring.loaded import LoadedModel
-from nbsql.tuning.digests import digests
+from nbsql.training.digests import digests
+from nbsql.training.options import TrainOptions
 
 
 @dataclass(frozen=True, eq=False)

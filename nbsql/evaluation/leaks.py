@@ -5,8 +5,8 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.scoring.loaded import LoadedModel
 
 # The share of the class's entropy that such a feature accounts for.

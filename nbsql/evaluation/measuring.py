@@ -6,7 +6,6 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.derived import DerivedTables
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow, to_numpy, whole
 from nbsql.engine.stack import Stack
@@ -15,6 +14,7 @@ from nbsql.evaluation.findings import ClassScore, Metrics, Rate, Threshold
 from nbsql.evaluation.leaks import leaking_columns
 from nbsql.evaluation.outcomes import cut_costs
 from nbsql.evaluation.report import Evaluation
+from nbsql.model.derived import DerivedTables
 
 _STAGES = {
     "confusion": "FROM _nb_confusion('given', 'classes')",

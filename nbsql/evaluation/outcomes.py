@@ -3,18 +3,18 @@
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core import bayes
-from nbsql.core.bayes import Indexes
-from nbsql.core.derived import Classes, Input
-from nbsql.core.terms import Floats
 from nbsql.engine import private
 from nbsql.engine.arrays import to_arrow, whole
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError, listed
+from nbsql.model import bayes
+from nbsql.model.bayes import Indexes
+from nbsql.model.derived import Classes, Input
+from nbsql.model.terms import Floats
 from nbsql.scoring import Scorer
 from nbsql.scoring.cells import UNSEEN, read_numbers
-from nbsql.scoring.observing import Observed
+from nbsql.scoring.encoding import Encoded
 
 OUTCOME = (
     "STRUCT(actual BIGINT, predicted BIGINT, n DOUBLE, p_actual DOUBLE, squared_error DOUBLE,"
@@ -22,7 +22,7 @@ OUTCOME = (
 )
 
 
-def judge(scorer: Scorer, rows: pa.RecordBatch, seen: Observed) -> pa.Table:
+def judge(scorer: Scorer, rows: pa.RecordBatch, seen: Encoded) -> pa.Table:
     """The outcomes of observed rows, which hold the model's target and perhaps its weight."""
     settings = scorer.tables.settings
     labels = _column(rows, settings.target)
@@ -31,7 +31,10 @@ def judge(scorer: Scorer, rows: pa.RecordBatch, seen: Observed) -> pa.Table:
             f"The rows have no column '{settings.target}' to compare the predictions with."
             f" Their columns are {listed(rows.column_names)}."
         )
-    actual, posteriors = scorer.class_indexes(labels), bayes.normalise(scorer.weigh(seen))
+    actual, posteriors = (
+        scorer.class_indexes(labels),
+        bayes.normalise(scorer.joint_log_likelihood(seen)),
+    )
     predicted, weights = scorer.decide(posteriors), weights_of(scorer, rows)
     found = outcomes(scorer.tables.classes, actual, predicted, weights, posteriors)
     if not (strangers := actual == UNSEEN).any():
@@ -100,8 +103,8 @@ def weights_of(scorer: Scorer, rows: pa.RecordBatch | pa.Table) -> Floats:
     name = scorer.tables.settings.weight
     if name is None or (cells := _column(rows, name)) is None:
         return np.ones(len(rows))
-    reading = scorer.tables.readings.get(name) if scorer.raw else None
-    weights = read_numbers(cells, Input(name, "number", reading))
+    column_format = scorer.tables.formats.get(name) if scorer.raw else None
+    weights = read_numbers(cells, Input(name, "number", column_format))
     if (faulty := ~(weights >= 0)).any():
         # SQL words the refusal, as it does in training.
         private.evaluate(f"_nb_row_weight(cell, {literal(name)})", cells.filter(to_arrow(faulty)))

@@ -7,10 +7,21 @@ from typing import assert_never
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.indexes import DatePart, Edges, Index, Keys, Pair, Side
-from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.engine.arrays import to_arrow
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import (
+    Axis,
+    Curve,
+    DatePart,
+    Edges,
+    Floats,
+    Index,
+    Keys,
+    Lookup,
+    Pair,
+    Term,
+    Words,
+)
 from nbsql.scoring import Scorer
 from nbsql.scoring.vocabulary import Vocabulary
 
@@ -76,7 +87,7 @@ class Tallier:
             )
 
         yield np.array([np.bincount(classes, weights)], float)
-        seen = self._scorer.observe(cells, False)
+        seen = self._scorer.encode(cells, False)
         places = self._scorer.places_of(seen)
         for term in self._scorer.tables.terms:
             match term:
@@ -84,7 +95,7 @@ class Tallier:
                     placed = np.flatnonzero(places[term.name] >= 0)
                     yield counts(places[term.name][placed], placed)
                 case Curve():
-                    x = seen.numbers[self._scorer.observe.numbers[term.name]]
+                    x = seen.numbers[self._scorer.encode.numbers[term.name]]
                     known = ~np.isnan(x)
                     yield _moments(x[known], classes[known], weights[known], self._width)
                 case Words():
@@ -135,7 +146,7 @@ def _place_slots(name: str, index: Index) -> list[Slot]:
     return slots + [Slot(None)] * index.counts_gaps
 
 
-def _stored(side: Side) -> list[str | None]:
+def _stored(side: Axis) -> list[str | None]:
     """Each place of a pair's side, as a model's rows write it."""
     size = len(side.values) - side.counts_gaps
     own = side.values[:size] if isinstance(side, Keys) else map(str, range(size))

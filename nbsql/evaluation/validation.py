@@ -9,11 +9,6 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import counted
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import Progress, silent
-from nbsql.core.stored import StoredModel, readings_of
 from nbsql.engine import private
 from nbsql.engine.arrays import to_arrow
 from nbsql.engine.names import name_key
@@ -24,9 +19,14 @@ from nbsql.evaluation.measuring import measure
 from nbsql.evaluation.outcomes import outcomes
 from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.tallies import Tallier
-from nbsql.kinds.derive import derive_layer
+from nbsql.model.derive import derive_layer
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import counted
+from nbsql.model.stored import StoredModel, formats_of
 from nbsql.scoring import Scorer
 from nbsql.scoring.loaded import LoadedModel
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress, silent
 from nbsql.tuning import tuned
 
 Connection = duckdb.DuckDBPyConnection
@@ -164,10 +164,10 @@ def _fold_models(
     with private.cursor() as con:
         con.register("emptied", emptied)
         con.register("edged", edged)
-        stack, readings = Stack(con, statistics), readings_of(emptied)
+        stack, formats = Stack(con, statistics), formats_of(emptied)
         stack.store("summed", "FROM _nb_fold_model('emptied', 'edged', 'given')")
         stack.store("opened", "FROM _nb_scaled('summed')")
-        return [derive_layer(stack, layer, "VARCHAR", readings) for layer in range(stack.size)]
+        return [derive_layer(stack, layer, "VARCHAR", formats) for layer in range(stack.size)]
 
 
 def _each(

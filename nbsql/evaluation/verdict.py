@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from nbsql.core.derived import TIE
-from nbsql.core.figures import percent
 from nbsql.evaluation.findings import Findings, Rate
+from nbsql.model.derived import TIE
+from nbsql.model.figures import percent
 
 # A posterior this near the observed rate is good enough to act on.
 _NEAR = 0.05

@@ -4,22 +4,22 @@
 `cells` decides what its columns mean, which makes it a `Table`. All `output` passes the `guard`.
 """
 
-from nbsql.core.readings import Reading
+from nbsql.cells.options import ReadOptions
 from nbsql.files.formats import SUFFIXES
 from nbsql.files.frames import DatabaseTable
 from nbsql.files.guard import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
-from nbsql.files.options import ReadOptions
 from nbsql.files.output.writing import write_table
 from nbsql.files.table import Table, open_table
+from nbsql.model.formats import ColumnFormat
 
 __all__ = [
     "MODEL",
     "PREDICTIONS",
     "SUFFIXES",
     "WORKBOOK",
+    "ColumnFormat",
     "DatabaseTable",
     "ReadOptions",
-    "Reading",
     "Table",
     "check_table",
     "check_target",

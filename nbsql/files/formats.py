@@ -12,13 +12,13 @@ from pathlib import Path
 
 import duckdb
 
+from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import Source
 from nbsql.engine.names import name_key
+from nbsql.engine.scratch import Scratch, scan
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.options import ReadOptions
 from nbsql.files.replacing import user_path
-from nbsql.files.scratch import Scratch, scan
-from nbsql.files.source import Source
 from nbsql.files.text.decoding import as_utf8, find_encoding
 from nbsql.files.text.delimited import read_delimited
 

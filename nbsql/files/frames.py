@@ -8,12 +8,12 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from nbsql.cells.source import Source
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier, table_name
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import NbsqlError
 from nbsql.files.formats import from_query
-from nbsql.files.scratch import Scratch
-from nbsql.files.source import Source
 
 _ROWS_A_BATCH = 20_000
 _STAND_INS = {

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import duckdb
 
-from nbsql.core.stored import is_model
 from nbsql.engine.quoting import identifier, literal, name_parts, table_name
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files.lineage import is_read_by, names_behind
 from nbsql.files.replacing import FilePath, replacing, user_path
+from nbsql.model.stored import is_model
 
 _MARK = "docProps/nbsql.xml"
 _ADDED = re.compile(r"(?s)p_.*|reason_\d+|reasons|confidence|posteriors")

@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 import duckdb
 import pyarrow as pa
 
-from nbsql.core.derived import Input
-from nbsql.core.readings import Reading
+from nbsql.cells.column import SourceColumn, distinct_headers
+from nbsql.cells.dictionaries import coded_view, encoded
+from nbsql.cells.interpreting import interpret
+from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import Source
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
-from nbsql.files.cells.column import SourceColumn, distinct_headers
-from nbsql.files.cells.dictionaries import coded_view, encoded
-from nbsql.files.cells.interpreting import interpret
 from nbsql.files.formats import read_file
 from nbsql.files.frames import read_frame
-from nbsql.files.options import ReadOptions
-from nbsql.files.scratch import Scratch
-from nbsql.files.source import Source
+from nbsql.model.derived import Input
+from nbsql.model.formats import ColumnFormat
 
 _DEFAULTS = ReadOptions()
 
@@ -35,7 +35,7 @@ class Table:
     """A view of the input's own headers and values, in order."""
     cleaned: Mapping[str, str]
     """Each column of `name`, and the SQL over `raw` that makes it."""
-    readings: Mapping[str, Reading]
+    formats: Mapping[str, ColumnFormat]
     """How each column that was interpreted was read."""
     notes: tuple[str, ...]
     """What the user should hear."""
@@ -52,7 +52,7 @@ def open_table(
     data: object,
     options: ReadOptions = _DEFAULTS,
     *,
-    readings: Mapping[str, Reading] | None = None,
+    formats: Mapping[str, ColumnFormat] | None = None,
     roles: Mapping[str, str] | None = None,
     features: Collection[str] | None = None,
     inputs: Iterable[Input] = (),
@@ -66,9 +66,7 @@ def open_table(
     `inputs` has the training ranges, by which a number on the wrong scale is refused. A column in
     `known` is read as it would be together with those values, or refused if that changes them.
     """
-    named = {
-        name_key(name): name for name in (*(features or ()), *(roles or ()), *(readings or ()))
-    }
+    named = {name_key(name): name for name in (*(features or ()), *(roles or ()), *(formats or ()))}
     with Scratch(con) as scratch:
         with plain_errors():
             if isinstance(data, str | os.PathLike):
@@ -76,10 +74,10 @@ def open_table(
             else:
                 source = read_frame(scratch, data)
             _check_options(source, options)
-            columns = _columns(scratch, source, named, roles or {}, readings or {}, inputs)
+            columns = _columns(scratch, source, named, roles or {}, formats or {}, inputs)
             if known:
                 columns = [replace(each, known=known.get(each.name)) for each in columns]
-            everything = features is None and readings is None
+            everything = features is None and formats is None
             needed = [
                 column
                 for column in columns
@@ -101,7 +99,7 @@ def _columns(
     source: Source,
     named: Mapping[str, str],
     roles: Mapping[str, str],
-    readings: Mapping[str, Reading],
+    formats: Mapping[str, ColumnFormat],
     inputs: Iterable[Input],
 ) -> list[SourceColumn]:
     headers = distinct_headers(source.headers)
@@ -112,7 +110,7 @@ def _columns(
         raw = scratch.register(source.cells)
     types = scratch.con.sql(f"FROM {raw}").types
     role_of = {name_key(name): role for name, role in roles.items()}
-    reading_of = {name_key(name): reading for name, reading in readings.items()}
+    reading_of = {name_key(name): column_format for name, column_format in formats.items()}
     range_of = {name_key(each.name): (each.low, each.high) for each in inputs}
     columns = []
     for position, (header, kind) in enumerate(zip(headers, types, strict=True)):
@@ -147,12 +145,12 @@ def _table(
     source, raw = columns[0].source, columns[0].raw
     meanings, decimal = interpret(scratch, needed, options)
     cleaned = {column.name: column.cell for column in columns}
-    readings, notes = {}, list(source.notes)
+    formats, notes = {}, list(source.notes)
     if options.footer:
         notes.append(f"Left out the last {options.footer} row(s).")
     for column, meaning in zip(needed, meanings, strict=True):
         cleaned[column.name] = meaning.sql
-        readings[column.name] = meaning.reading
+        formats[column.name] = meaning.column_format
         if meaning.note and column.trained is None:
             notes.append(meaning.note)
     selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cleaned.items())
@@ -163,4 +161,4 @@ def _table(
         if meaning.gaps is not None
     }
     coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, gaps)
-    return Table(name, raw, cleaned, readings, tuple(notes), source, decimal, coded or name)
+    return Table(name, raw, cleaned, formats, tuple(notes), source, decimal, coded or name)

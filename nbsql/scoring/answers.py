@@ -5,19 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core import bayes
-from nbsql.core.derived import DerivedTables
 from nbsql.engine.arrays import to_arrow
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
-from nbsql.scoring.observing import Observed
+from nbsql.model import bayes
+from nbsql.model.derived import DerivedTables
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.reasons import check_count, find_reasons
 from nbsql.scoring.scorer import Scorer
 
 
-def answer(scorer: Scorer, seen: Observed, reasons: int) -> list[pa.Array]:
+def answer(scorer: Scorer, seen: Encoded, reasons: int) -> list[pa.Array]:
     """The `added_columns` of a batch."""
-    joint = scorer.weigh(seen)
+    joint = scorer.joint_log_likelihood(seen)
     posteriors = bayes.normalise(joint)
     chosen, impossible = scorer.decide(posteriors), np.isnan(posteriors[:, 0])
     columns = [scorer.typed_labels.take(to_arrow(chosen, chosen < 0))]

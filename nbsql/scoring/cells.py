@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.derived import LARGEST_NUMBER, Input
-from nbsql.core.inputs import read_sql
-from nbsql.core.readings import Reading
-from nbsql.core.terms import Floats
+from nbsql.cells.expressions import read_sql
 from nbsql.engine import private
 from nbsql.engine.arrays import flags, to_arrow, to_numpy
 from nbsql.engine.quoting import literal
+from nbsql.model.bayes import Indexes
+from nbsql.model.derived import LARGEST_NUMBER, Input
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import Floats
 
 MISSING = -1
 UNSEEN = -2
@@ -82,14 +82,14 @@ def _ask(expression: str, column: pa.Array) -> Floats:
 
 
 @functools.cache
-def _key_sql(case_sensitive: bool, reading: Reading | None) -> str:
-    cell = read_sql(Input("", "label", reading)) if reading else "cell"
+def _key_sql(case_sensitive: bool, column_format: ColumnFormat | None) -> str:
+    cell = read_sql(Input("", "label", column_format)) if column_format else "cell"
     return f"_nb_key({cell}, {literal(case_sensitive)})"
 
 
-def keys(distinct: pa.Array, case_sensitive: bool, reading: Reading | None) -> list[str]:
+def keys(distinct: pa.Array, case_sensitive: bool, column_format: ColumnFormat | None) -> list[str]:
     """The text that each cell is matched by: '' for a blank, '?' for any other gap."""
-    return _recall(_key_sql(case_sensitive, reading), distinct)
+    return _recall(_key_sql(case_sensitive, column_format), distinct)
 
 
 def doubles(column: pa.Array) -> Floats:
@@ -104,24 +104,26 @@ def doubles(column: pa.Array) -> Floats:
 
 def is_plain(source: Input) -> bool:
     """Whether the column's reading leaves every number as it is."""
-    return not source.reading or not (source.reading.missing_numbers or source.reading.unit == "%")
+    return not source.column_format or not (
+        source.column_format.missing_numbers or source.column_format.unit == "%"
+    )
 
 
 def read_numbers(column: pa.Array, source: Input) -> Floats:
     """A column as numbers, NaN where missing. SQL reads, or refuses, all but the evident ones."""
-    reading = source.reading or Reading.for_kind("numeric")
+    column_format = source.column_format or ColumnFormat.for_kind("numeric")
     if is_number(column.type):
         x = doubles(column)
         doubtful = np.abs(x) >= LARGEST_NUMBER
-    elif is_string(column.type) and reading.decimal != ",":
+    elif is_string(column.type) and column_format.decimal != ",":
         doubtful = ~flags(pc.match_substring_regex(column, _EVIDENT))
         x = np.full(len(column), np.nan)
         x[~doubtful] = doubles(column.filter(to_arrow(~doubtful)))
     else:
         return _ask(read_sql(source), column)
-    if reading.missing_numbers:
-        doubtful |= np.isin(x, reading.missing_numbers)
-    if reading.unit == "%" and source.low is not None and source.high is not None:
+    if column_format.missing_numbers:
+        doubtful |= np.isin(x, column_format.missing_numbers)
+    if column_format.unit == "%" and source.low is not None and source.high is not None:
         doubtful |= (x < source.low) | (x > source.high)
     if doubtful.any():
         x = x.copy()

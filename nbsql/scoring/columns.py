@@ -9,9 +9,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from nbsql.core.derived import DerivedTables
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
+from nbsql.model.derived import DerivedTables
 
 Item = TypeVar("Item")
 

@@ -6,17 +6,17 @@ from dataclasses import astuple
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import Indexes, log_factorial, log_quadratic, powered
-from nbsql.core.terms import Curve, Floats, Quadratic
 from nbsql.errors import NbsqlError
-from nbsql.scoring.observing import Observed, Observer
+from nbsql.model.bayes import Indexes, log_factorial, log_quadratic, powered
+from nbsql.model.terms import Curve, Floats, Quadratic
+from nbsql.scoring.encoding import Encoded, Encoder
 from nbsql.scoring.steps import Step, Steps, distinct_rows, spelt_numbers
 
 
 class Curves:
-    def __init__(self, terms: Sequence[Curve], observer: Observer) -> None:
+    def __init__(self, terms: Sequence[Curve], encoder: Encoder) -> None:
         self.terms = terms
-        self._columns = np.array([observer.numbers[term.name] for term in terms])
+        self._columns = np.array([encoder.numbers[term.name] for term in terms])
         self._of_counts = np.array([term.family.of_counts for term in terms])
         # A power multiplies every coefficient.
         raised = [
@@ -27,7 +27,7 @@ class Curves:
         # Each is terms by classes by one row, so that NumPy's inner loop is the long one.
         self._quadratics = np.array(raised).swapaxes(0, 1)[..., None]
 
-    def logs(self, seen: Observed, part: slice) -> Floats:
+    def logs(self, seen: Encoded, part: slice) -> Floats:
         x = seen.numbers[self._columns[part], None]
         logs = log_quadratic(x, Quadratic(*self._quadratics[:, part]))
         for at in self._of_counts[part].nonzero()[0].tolist():
@@ -37,13 +37,13 @@ class Curves:
             np.copyto(logs, 0, where=missing)
         return logs.swapaxes(1, 2)
 
-    def codes(self, seen: Observed) -> Floats:
+    def codes(self, seen: Encoded) -> Floats:
         return seen.numbers.take(self._columns, axis=0)
 
     def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
         return spelt_numbers(codes)
 
-    def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
+    def steps(self, seen: Encoded, at: int, logs: Floats) -> Steps:
         term, column = self.terms[at], self._columns[at]
         first, which = distinct_rows([seen.numbers[column]])
         x = seen.numbers[column, first]

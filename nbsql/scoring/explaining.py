@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from nbsql.scoring.observing import Observed
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.scorer import Scorer
 
 
-def explanations(scorer: Scorer, seen: Observed) -> pa.ListArray:
+def explanations(scorer: Scorer, seen: Encoded) -> pa.ListArray:
     """Per row, class by class, the prior and then each term's factors."""
     parts, width = scorer.steps_by_term(seen), len(scorer.labels)
     steps = [step for part in parts for step in part.distinct]

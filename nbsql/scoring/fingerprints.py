@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nbsql.core.bayes import Indexes
 from nbsql.engine.arrays import utf8
+from nbsql.model.bayes import Indexes
 
 Prints = NDArray[np.uint64]
 

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.stored import StoredModel
-from nbsql.kinds.derive import derive
+from nbsql.model.derive import derive
+from nbsql.model.derived import DerivedTables
+from nbsql.model.stored import StoredModel
 from nbsql.scoring.scorer import Scorer
 
 

@@ -6,19 +6,18 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import Indexes, log, powered
-from nbsql.core.indexes import Edges, Pair
-from nbsql.core.terms import Floats, Lookup
 from nbsql.engine.arrays import strings, to_arrow
+from nbsql.model.bayes import Indexes, log, powered
+from nbsql.model.terms import Edges, Floats, Lookup, Pair
 from nbsql.scoring import cells
 from nbsql.scoring.cells import MISSING, UNSEEN
-from nbsql.scoring.observing import Observed, Observer, sides_of
+from nbsql.scoring.encoding import Encoded, Encoder, sides_of
 from nbsql.scoring.steps import Step, Steps, distinct_rows, spelt
 
 
 class Lookups:
-    def __init__(self, terms: Sequence[Lookup], observer: Observer) -> None:
-        self.terms, self._observer = terms, observer
+    def __init__(self, terms: Sequence[Lookup], encoder: Encoder) -> None:
+        self.terms, self._encoder = terms, encoder
         # UNSEEN and MISSING count back from the start of a term's rows, and land on these zeros.
         skipped = np.zeros((2, terms[0].probability.shape[1]))
         self._logs = np.vstack(
@@ -30,12 +29,12 @@ class Lookups:
         )
         self._starts = np.cumsum([2, *(len(term.probability) + 2 for term in terms[:-1])])[:, None]
         sides = [sides_of(term.index) for term in terms]
-        self._first = np.array([observer.sides[each[0]] for each in sides])
-        self._second = np.array([observer.sides[each[-1]] for each in sides])
+        self._first = np.array([encoder.sides[each[0]] for each in sides])
+        self._second = np.array([encoder.sides[each[-1]] for each in sides])
         self._widths = np.array([[len(each[-1].values)] for each in sides], np.int32)
         self._is_pair = np.array([isinstance(term.index, Pair) for term in terms])
 
-    def places(self, seen: Observed, part: slice) -> Indexes:
+    def places(self, seen: Encoded, part: slice) -> Indexes:
         """Terms by rows: each row's place, or MISSING or UNSEEN."""
         places: Indexes = seen.places[self._first[part]]
         if len(pairs := self._is_pair[part].nonzero()[0]):
@@ -46,7 +45,7 @@ class Lookups:
             places[pairs] = np.where(least < 0, least, first) if (least < 0).any() else first
         return places
 
-    def logs(self, seen: Observed, part: slice) -> Floats:
+    def logs(self, seen: Encoded, part: slice) -> Floats:
         rows: Indexes = self.places(seen, part) + self._starts[part]
         return self._logs.take(rows, axis=0)
 
@@ -54,16 +53,16 @@ class Lookups:
     def _values(self) -> pa.Array:
         return strings(value for term in self.terms for value in ("", "", *term.values))
 
-    def codes(self, seen: Observed) -> Indexes:
+    def codes(self, seen: Encoded) -> Indexes:
         return self.places(seen, slice(None))
 
     def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
         return self._values.take(to_arrow(codes.astype(int) + self._starts[terms, 0]))
 
-    def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
+    def steps(self, seen: Encoded, at: int, logs: Floats) -> Steps:
         term, [places] = self.terms[at], self.places(seen, slice(at, at + 1))
         binned = (side for side in sides_of(term.index) if isinstance(side, Edges))
-        read = [self._observer.numbers[side.column] for side in binned]
+        read = [self._encoder.numbers[side.column] for side in binned]
         numbers, outside = seen.numbers[read], seen.outside[read]
         skipped = np.flatnonzero(places < 0)
         given: list[list[str | None]] = []

@@ -12,12 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.indexes import DatePart, Edges, Keys
-from nbsql.core.readings import Reading
-from nbsql.core.terms import Floats
 from nbsql.engine.arrays import strings, to_arrow, to_numpy
 from nbsql.errors import NbsqlError
+from nbsql.model.bayes import Indexes
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import DatePart, Edges, Floats, Keys
 from nbsql.scoring import cells
 from nbsql.scoring.cells import MISSING, UNSEEN
 from nbsql.scoring.fingerprints import ABSENT, PrintIndex, of_strings
@@ -40,9 +39,9 @@ class ByKeys:
     """
 
     def __init__(
-        self, sides: Sequence[Keys], case_sensitive: bool, reading: Reading | None
+        self, sides: Sequence[Keys], case_sensitive: bool, column_format: ColumnFormat | None
     ) -> None:
-        self._sides, self._rules = sides, (case_sensitive, reading)
+        self._sides, self._rules = sides, (case_sensitive, column_format)
         self._columns = {name: at for at, name in enumerate({side.column: 0 for side in sides})}
         self._column_of = np.array([self._columns[side.column] for side in sides])
         known = dict.fromkeys(["", "?", *(key for side in sides for key in side.matches)])

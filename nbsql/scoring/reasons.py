@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.figures import OPEN_ENDS
-from nbsql.core.terms import Floats
 from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy
 from nbsql.errors import NbsqlError
+from nbsql.model.bayes import Indexes
+from nbsql.model.figures import OPEN_ENDS
+from nbsql.model.terms import Floats
 from nbsql.scoring.cells import distinct_cells
-from nbsql.scoring.observing import Observed
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.scorer import Scorer
 from nbsql.scoring.text import Text
 
@@ -61,7 +61,7 @@ def check_count(k: object) -> int:
     return int(k)
 
 
-def find_reasons(scorer: Scorer, seen: Observed, joint: Floats, chosen: Indexes, k: int) -> Reasons:
+def find_reasons(scorer: Scorer, seen: Encoded, joint: Floats, chosen: Indexes, k: int) -> Reasons:
     """Each row's `k` best reasons for its chosen class, if any. A text's reasons are its words."""
     undecided = (chosen < 0) | (joint.max(axis=1) == -np.inf)
     chosen = chosen.clip(0)

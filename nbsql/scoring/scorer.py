@@ -8,19 +8,18 @@ from typing import TypeAlias, TypeVar, assert_never
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core import bayes
-from nbsql.core.bayes import Indexes
-from nbsql.core.derived import DerivedTables
-from nbsql.core.indexes import Keys
-from nbsql.core.readings import Reading
-from nbsql.core.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow, whole
 from nbsql.errors import NbsqlError, listed
+from nbsql.model import bayes
+from nbsql.model.bayes import Indexes
+from nbsql.model.derived import DerivedTables
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import Curve, Floats, Keys, Lookup, Term, Words
 from nbsql.scoring.cells import UNSEEN
 from nbsql.scoring.curves import Curves
+from nbsql.scoring.encoding import Encoded, Encoder, Rows
 from nbsql.scoring.lookups import Lookups
-from nbsql.scoring.observing import Observed, Observer, Rows
 from nbsql.scoring.places import ByKeys
 from nbsql.scoring.steps import Step, Steps
 from nbsql.scoring.text import Text
@@ -39,7 +38,7 @@ _WORKING = 2**17
 _MOST_THREADS = 4
 
 
-def _shapes(terms: Sequence[Term], observer: Observer) -> list[Shape]:
+def _shapes(terms: Sequence[Term], encoder: Encoder) -> list[Shape]:
     lookups: list[Lookup] = []
     curves: list[Curve] = []
     shapes: list[Shape] = []
@@ -54,9 +53,9 @@ def _shapes(terms: Sequence[Term], observer: Observer) -> list[Shape]:
             case _:
                 assert_never(term)
     if lookups:
-        shapes.append(Lookups(lookups, observer))
+        shapes.append(Lookups(lookups, encoder))
     if curves:
-        shapes.append(Curves(curves, observer))
+        shapes.append(Curves(curves, encoder))
     return shapes
 
 
@@ -72,20 +71,20 @@ class Scorer:
         self.tables, self.raw = tables, raw
         self.labels = strings(tables.classes.labels)
         self.features = strings(term.name for term in tables.terms)
-        self.observe = Observer(tables, raw)
+        self.encode = Encoder(tables, raw)
         order = {term: position for position, term in enumerate(tables.terms)}
         self.shapes = {
             shape: np.array([order[term] for term in shape.terms])
-            for shape in _shapes(tables.terms, self.observe)
+            for shape in _shapes(tables.terms, self.encode)
         }
         """The terms by shape, and their positions among the model's."""
         self._start = bayes.log(tables.classes.start)
         self._has_text = any(each.read_as == "text" for each in tables.inputs)
         self._named = self._by_class(None)
-        self._target = self._by_class(tables.readings.get(tables.settings.target) if raw else None)
+        self._target = self._by_class(tables.formats.get(tables.settings.target) if raw else None)
 
     def in_batches(
-        self, work: Callable[[Observed], Result], rows: Rows, partial: bool = False
+        self, work: Callable[[Encoded], Result], rows: Rows, partial: bool = False
     ) -> list[Result]:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
         size = min(_BATCH // (len(self.tables.terms) + 1), _POSTERIORS // len(self.labels))
@@ -93,14 +92,14 @@ class Scorer:
         if self._has_text and len(rows) > _FEWEST_ROWS:
             size = min(size, max(1, _BATCH * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
-            return [work(self.observe(rows, partial))]
+            return [work(self.encode(rows, partial))]
         with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
             starts = range(0, len(rows), size)
             return list(
-                threads.map(lambda at: work(self.observe(rows.slice(at, size), partial)), starts)
+                threads.map(lambda at: work(self.encode(rows.slice(at, size), partial)), starts)
             )
 
-    def parts(self, seen: Observed, shapes: Iterable[Shape]) -> Iterator[tuple[Indexes, Floats]]:
+    def parts(self, seen: Encoded, shapes: Iterable[Shape]) -> Iterator[tuple[Indexes, Floats]]:
         """Contributions, a few terms at a time: their positions, and terms by rows by classes."""
         step = max(1, _WORKING // (seen.size * len(self.labels) + 1))
         for shape in shapes:
@@ -108,7 +107,7 @@ class Scorer:
                 part = slice(start, start + step)
                 yield self.shapes[shape][part], shape.logs(seen, part)
 
-    def weigh(self, seen: Observed) -> Floats:
+    def joint_log_likelihood(self, seen: Encoded) -> Floats:
         """Rows by classes: the log of each numerator in Bayes' rule."""
         # Classes by rows, so that NumPy's inner loops are long from here on.
         joint: Floats = self._start[:, None].repeat(seen.size, axis=1)
@@ -116,7 +115,7 @@ class Scorer:
             np.add(joint, logs.sum(axis=0).T, out=joint, order="C")
         return joint.T
 
-    def _contributions(self, seen: Observed) -> Floats:
+    def _contributions(self, seen: Encoded) -> Floats:
         found = np.empty((len(self.tables.terms), seen.size, len(self.labels)))
         for positions, logs in self.parts(seen, self.shapes):
             found[positions] = logs
@@ -128,12 +127,14 @@ class Scorer:
 
     def joint_logs(self, rows: Rows, partial: bool = False) -> Floats:
         """Rows by classes: the log of the prior times the offset, plus the contributions."""
-        return np.concatenate(self.in_batches(self.weigh, rows, partial))
+        return np.concatenate(self.in_batches(self.joint_log_likelihood, rows, partial))
 
     def posteriors(self, rows: Rows, partial: bool = False) -> Floats:
         """Rows by classes; all NaN in a row where every class is impossible."""
         return np.concatenate(
-            self.in_batches(lambda seen: bayes.normalise(self.weigh(seen)), rows, partial)
+            self.in_batches(
+                lambda seen: bayes.normalise(self.joint_log_likelihood(seen)), rows, partial
+            )
         )
 
     def decide(self, posteriors: Floats) -> Indexes:
@@ -151,7 +152,7 @@ class Scorer:
         """The labels of these classes, with NULL for -1."""
         return self.labels.take(to_arrow(chosen, chosen < 0))
 
-    def places_of(self, seen: Observed) -> dict[str, Indexes]:
+    def places_of(self, seen: Encoded) -> dict[str, Indexes]:
         """For each Lookup, by name, each row's place, or MISSING or UNSEEN."""
         return {
             term.name: places
@@ -160,10 +161,10 @@ class Scorer:
             for term, places in zip(shape.terms, shape.places(seen, slice(None)), strict=True)
         }
 
-    def _by_class(self, reading: Reading | None) -> ByKeys:
+    def _by_class(self, column_format: ColumnFormat | None) -> ByKeys:
         classes = self.tables.classes
         index = Keys("class", classes.labels, classes.matches, all_words=False)
-        return ByKeys([index], self.tables.settings.case_sensitive, reading)
+        return ByKeys([index], self.tables.settings.case_sensitive, column_format)
 
     def class_indexes(self, labels: pa.Array) -> Indexes:
         """The class that each cell of the target column stands for, or MISSING or UNSEEN."""
@@ -180,7 +181,7 @@ class Scorer:
             )
         return indexes
 
-    def steps_by_term(self, seen: Observed) -> list[Steps]:
+    def steps_by_term(self, seen: Encoded) -> list[Steps]:
         """A batch's explanation: the prior, any offset, and then each term's lines."""
         classes, rows = self.tables.classes, np.arange(seen.size)
         first = [Step(None, "prior", None, bayes.log(classes.priors), classes.priors)]
@@ -198,7 +199,7 @@ class Scorer:
     def steps(self, rows: Rows, partial: bool = False) -> list[list[Step]]:
         """Each row's calculation, line by line. Their logs add up to its `joint_logs`."""
         lines: list[list[Step]] = [[] for _ in range(len(rows))]
-        for steps in self.steps_by_term(self.observe(rows, partial)):
+        for steps in self.steps_by_term(self.encode(rows, partial)):
             for row, which in zip(steps.rows.tolist(), steps.which.tolist(), strict=True):
                 lines[row].append(steps.distinct[which])
         return lines

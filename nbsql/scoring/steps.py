@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.terms import Floats, Term
 from nbsql.engine.arrays import strings, to_arrow
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats, Term
 from nbsql.scoring import cells
 
 Status = Literal["prior", "offset", "used", "outside", "missing", "unseen"]

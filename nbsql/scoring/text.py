@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import Indexes, log, powered
-from nbsql.core.terms import Floats, Words, WordWeights
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow
-from nbsql.scoring.observing import Observed
+from nbsql.model.bayes import Indexes, log, powered
+from nbsql.model.terms import Floats, Words, WordWeights
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.steps import Step, Steps
 from nbsql.scoring.vocabulary import Vocabulary
 
@@ -33,7 +33,7 @@ class Text:
         """What the logs of a text with this many known words are divided by."""
         return np.sqrt(known.clip(1)) if self._term.rule == "damped" else np.ones(known.shape)
 
-    def logs(self, seen: Observed, part: slice) -> Floats:
+    def logs(self, seen: Encoded, part: slice) -> Floats:
         weights, size = self._weights, seen.size
         documents = seen.documents.get(self._term.column)
         if documents is None:
@@ -50,7 +50,7 @@ class Text:
         return powered(logs, self._term.power)[None]
 
     def telling(
-        self, seen: Observed, chosen: Indexes, rival: Indexes, k: int
+        self, seen: Encoded, chosen: Indexes, rival: Indexes, k: int
     ) -> tuple[Indexes, Floats]:
         """`k` by rows: the words that most favour one class over another, and their log odds."""
         best, best_odds = np.zeros((k, seen.size), int), np.zeros((k, seen.size))
@@ -80,7 +80,7 @@ class Text:
     def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
         return self._words.take(to_arrow(codes.astype(int)))
 
-    def steps(self, seen: Observed, at: int, logs: Floats) -> Steps:
+    def steps(self, seen: Encoded, at: int, logs: Floats) -> Steps:
         missing = [Step(self._term, "missing", None, np.zeros(logs.shape[1]))]
         lines = [missing] * seen.size
         if documents := seen.documents.get(self._term.column):

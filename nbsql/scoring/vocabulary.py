@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.readings import Reading
-from nbsql.core.terms import Words
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, strings, to_arrow, utf8
+from nbsql.model.bayes import Indexes
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import Words
 from nbsql.scoring import cells
 from nbsql.scoring.fingerprints import ABSENT, PrintIndex, Prints, fingerprints, mixed
 
@@ -74,10 +74,10 @@ def _spaced_by_piece(texts: pa.Array) -> pa.Array:
 class Documents:
     """A column of texts, which is split once for all the terms that read it."""
 
-    def __init__(self, column: pa.Array, reading: Reading | None) -> None:
+    def __init__(self, column: pa.Array, column_format: ColumnFormat | None) -> None:
         self.texts = cells.as_text(column)
         gaps = pc.match_substring_regex(
-            self.texts, _gap_pattern(reading.missing if reading else ())
+            self.texts, _gap_pattern(column_format.missing if column_format else ())
         )
         self.missing: Flags = flags(gaps) | flags(self.texts.is_null())
         self._split: dict[int, tuple[Indexes, Prints]] = {}

@@ -13,8 +13,8 @@ from pyspark.sql.functions import broadcast, expr
 
 from nbsql.compiler.reading import CellReader
 from nbsql.compiler.spark import Spark
-from nbsql.core.derived import LARGEST_NUMBER, Input
 from nbsql.engine import private
+from nbsql.model.derived import LARGEST_NUMBER, Input
 
 _SQL = Spark()
 _NO_NUMBER, _NO_TEXT = "CAST(NULL AS DOUBLE)", "CAST(NULL AS STRING)"

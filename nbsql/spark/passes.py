@@ -6,12 +6,12 @@ from dataclasses import replace
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.stages import Stages
 from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError
 from nbsql.spark import aggregates
 from nbsql.spark.aggregates import SparkColumn
+from nbsql.training.options import TrainOptions
+from nbsql.training.stages import Stages
 
 # Far more than the 1,000 classes that nb_train allows, since spellings may merge.
 _MOST_SPELLINGS = 20_000

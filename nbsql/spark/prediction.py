@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeGuard
 
-from nbsql.core.derived import DerivedTables
 from nbsql.errors import NbsqlError
+from nbsql.model.derived import DerivedTables
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -26,7 +26,7 @@ def predict_in_spark(tables: DerivedTables, frame: "DataFrame", partial: bool) -
     from nbsql.compiler.spark import Spark
     from nbsql.scoring import find_columns
     from nbsql.scoring.answers import refuse_clashes
-    from nbsql.spark.surprises import warn_in_spark
+    from nbsql.spark.unseen import warn_in_spark
 
     refuse_clashes(tables.classes.added_columns, frame.columns)
     found = find_columns(tables, frame.columns, partial)

@@ -4,15 +4,15 @@ from collections import Counter
 
 from pyspark.sql import DataFrame
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.stages import Stages, staged
-from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import identifier
 from nbsql.errors import NbsqlError, listed
+from nbsql.model.stored import StoredModel
 from nbsql.spark import aggregates
 from nbsql.spark.aggregates import SparkColumn
 from nbsql.spark.passes import Passes
+from nbsql.training.options import TrainOptions
+from nbsql.training.stages import Stages, staged
 
 _SAME_TYPES = ("boolean", "byte", "short", "integer", "long", "float", "double", "decimal", "date")
 _OTHER_TYPES = {

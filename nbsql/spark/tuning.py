@@ -8,11 +8,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import Progress
-from nbsql.core.stored import StoredModel
 from nbsql.database.connection import workspace
+from nbsql.model.stored import StoredModel
 from nbsql.spark.training import train_in_spark
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress
 from nbsql.tuning import tuned
 from nbsql.tuning.drawing import rates
 from nbsql.tuning.scope import Scope

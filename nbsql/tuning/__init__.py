@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import duckdb
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import Progress
-from nbsql.core.stored import StoredModel
 from nbsql.engine.quoting import call, identifier
+from nbsql.model.stored import StoredModel
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress
 from nbsql.tuning.drawing import draw
 from nbsql.tuning.scope import Scope
 

@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from nbsql.core.terms import Floats
+from nbsql.model.terms import Floats
 
 
 def quantile_edges(x: Floats, bins: int) -> tuple[float, ...]:

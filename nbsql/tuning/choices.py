@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from math import exp
 from typing import Any, Self
 
-from nbsql.core.options import TrainOptions
 from nbsql.errors import listed
-from nbsql.kinds import KINDS
+from nbsql.model.kinds import KINDS
+from nbsql.training.options import TrainOptions
 from nbsql.tuning.search import Search
 
 TUNED = "by tuning"

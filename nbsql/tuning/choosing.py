@@ -5,8 +5,8 @@ import threading
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import Progress
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress
 from nbsql.tuning.candidates import Candidates
 from nbsql.tuning.choices import Choices
 from nbsql.tuning.columns import SampledRows

@@ -8,15 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.derived import Input
-from nbsql.core.indexes import Part
-from nbsql.core.inputs import read_sql
-from nbsql.core.terms import Floats
+from nbsql.cells.expressions import read_sql
 from nbsql.engine import private
 from nbsql.engine.arrays import flags, strings, to_numpy, whole
 from nbsql.engine.quoting import literal
-from nbsql.tuning.digests import Digests, digests, is_number
+from nbsql.model.bayes import Indexes
+from nbsql.model.derived import Input
+from nbsql.model.terms import Floats, Part
+from nbsql.training.digests import Digests, digests, is_number
 from nbsql.tuning.scope import Scope
 from nbsql.tuning.words import Tokens
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nbsql.core.terms import Floats
+from nbsql.model.terms import Floats
 from nbsql.tuning.sample import Evidence, Sample
 
 

@@ -6,12 +6,12 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.options import TrainOptions
-from nbsql.core.terms import Floats
 from nbsql.engine.arrays import to_arrow
 from nbsql.engine.quoting import call, identifier
-from nbsql.tuning.digests import Digests, digests
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats
+from nbsql.training.digests import Digests, digests
+from nbsql.training.options import TrainOptions
 from nbsql.tuning.scope import Scope
 
 _BATCH_CELLS = 3_000_000

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.terms import Floats
 from nbsql.engine.arrays import Flags
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats
 from nbsql.tuning.bins import sharing
 from nbsql.tuning.sample import Evidence, Sample
 

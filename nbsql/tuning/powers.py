@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from nbsql.core.terms import Floats
+from nbsql.model.terms import Floats
 from nbsql.tuning.sample import Evidence, Sample
 
 # What a power pays for each squared step from the common power, or a pair's from 0.

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.terms import Floats
-from nbsql.tuning.digests import Digests, digests, shuffled
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats
+from nbsql.training.digests import Digests, digests, shuffled
 from nbsql.tuning.drawing import rates
 
 Evidence = NDArray[np.float32]

@@ -6,12 +6,11 @@ from typing import Self
 
 import duckdb
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.stored import StoredModel
-from nbsql.core.terms import TextModel
 from nbsql.engine.names import name_key
-from nbsql.kinds import KINDS
-from nbsql.kinds.kind import Kind
+from nbsql.model.kinds import KINDS, Kind
+from nbsql.model.stored import StoredModel
+from nbsql.model.terms import TextModel
+from nbsql.training.options import TrainOptions
 
 _KINDS = {kind.name: kind for kind in KINDS}
 

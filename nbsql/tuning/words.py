@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from nbsql.core.bayes import Indexes
-from nbsql.core.terms import Floats, TextModel
 from nbsql.engine.arrays import Flags
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats, TextModel
 from nbsql.tuning.sample import Evidence, Sample
 
 

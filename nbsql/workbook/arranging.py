@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Lookup, Term
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Lookup, Term
 from nbsql.workbook.sheets.classify_view import is_turned
 
 

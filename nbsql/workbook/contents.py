@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from nbsql.core.derived import Boundary
 from nbsql.evaluation.report import Evaluation
+from nbsql.model.derived import Boundary
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ from typing import assert_never
 
 import pyarrow as pa
 
-from nbsql.core.derived import DerivedTables, Input
-from nbsql.core.indexes import GAP, DatePart, Edges, Keys
-from nbsql.core.inputs import read_sql
-from nbsql.core.terms import Curve, Floats, Lookup, Term
+from nbsql.cells.expressions import read_sql
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.errors import NbsqlError
+from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup, Term
 from nbsql.scoring import Scorer
 from nbsql.workbook import limits
 from nbsql.workbook.grid import Value

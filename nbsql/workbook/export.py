@@ -3,8 +3,8 @@
 from datetime import datetime
 from pathlib import Path
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve, Lookup, Words
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Curve, Lookup, Words
 from nbsql.workbook.arranging import arranged
 from nbsql.workbook.contents import Contents
 from nbsql.workbook.evidence import read_evidence, with_gaps_marked

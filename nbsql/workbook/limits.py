@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve
 from nbsql.errors import NbsqlError
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Curve
 
 # Past these, export is refused.
 FEATURES = 2_000

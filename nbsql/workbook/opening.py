@@ -7,9 +7,8 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables, Input
-from nbsql.core.indexes import DatePart, Edges, Keys
-from nbsql.core.terms import Curve, Lookup, Term, Words
+from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.terms import Curve, DatePart, Edges, Keys, Lookup, Term, Words
 from nbsql.workbook.evidence import Case, days_of, own_terms, score, spelling
 from nbsql.workbook.grid import Value
 

@@ -128,7 +128,7 @@ CREATE OR REPLACE TEMP MACRO _nb_as_named(name) AS TABLE FROM query('SELECT ' ||
 
 -- A model's `reading` rows for a TEMP table that `nbsql.read` made, which keeps them in its comment.
 -- Any other source has none.
-CREATE OR REPLACE TEMP MACRO _nb_noted_readings(source) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_noted_formats(source) AS TABLE
 SELECT 'reading' AS section,
   unnest((t.comment::JSON -> 'nbsql_readings')::STRUCT(feature VARCHAR, detail VARCHAR)[], recursive := true)
 FROM _nb_as_named(source) given, duckdb_tables() t

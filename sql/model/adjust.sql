@@ -133,4 +133,4 @@ _nb_changed AS (
   UNION ALL BY NAME SELECT 'cost' AS section, c.class, c.value, c.n FROM _nb_new_costs c
   UNION ALL BY NAME SELECT 'power' AS section, p.feature, p.n FROM _nb_new_powers p
 )
-FROM _nb_seal('_nb_changed', '_nb_faults');
+FROM _nb_finish_model('_nb_changed', '_nb_faults');

@@ -16,7 +16,7 @@ CREATE OR REPLACE TEMP MACRO _nb_plain(result) AS cast_to_type(result, replace_t
 
 -- A finished model: a header with the format and the number of rows, then the rows of `body`.
 -- Any `fault` in the table `faults` is raised instead.
-CREATE OR REPLACE TEMP MACRO _nb_seal(body, faults) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_finish_model(body, faults) AS TABLE
 WITH
 _nb_sound AS (
   SELECT coalesce(error(string_agg(f.fault, ' ' ORDER BY f.fault DESC NULLS LAST)), true) AS sound

@@ -138,4 +138,4 @@ _nb_body AS (
     g.class, g.probability AS n, g.mean, g.variance AS squares, g.value_place AS position
   FROM _nb_figures g
 )
-FROM _nb_seal('_nb_body', '_nb_faults');
+FROM _nb_finish_model('_nb_body', '_nb_faults');

@@ -132,7 +132,7 @@ _nb_faults AS (
     (FROM _nb_sum_fault('_nb_merged_rows'))) AS fault
   FROM _nb_differences d
 )
-FROM _nb_seal('_nb_merged_rows', '_nb_faults');
+FROM _nb_finish_model('_nb_merged_rows', '_nb_faults');
 
 -- A model with a batch added that was trained with its roles. Its priors, costs and powers stay.
 CREATE OR REPLACE TEMP MACRO _nb_update(model, batch) AS TABLE
@@ -142,4 +142,4 @@ _nb_faults AS (
   SELECT coalesce(any_value(_nb_needs_counts('Updating')), (FROM _nb_sum_fault('_nb_merged_rows'))) AS fault
   FROM query_table(model) m WHERE m.section = 'given'
 )
-FROM _nb_seal('_nb_merged_rows', '_nb_faults');
+FROM _nb_finish_model('_nb_merged_rows', '_nb_faults');

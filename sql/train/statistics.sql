@@ -128,7 +128,7 @@ _nb_faults AS (
   SELECT format('Column ''{}'' has the name of a date''s part or of a pair. Rename it.', min(m.feature))
   FROM _nb_body m WHERE m.section = 'feature' GROUP BY lower(m.feature) HAVING count(*) > 1
 )
-FROM _nb_seal('_nb_body', '_nb_faults');
+FROM _nb_finish_model('_nb_body', '_nb_faults');
 
 -- `value, detail` for each setting but the names of the target and of a weight.
 CREATE OR REPLACE TEMP MACRO _nb_setting_list(options, settings) AS [

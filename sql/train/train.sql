@@ -6,7 +6,7 @@
 
 -- One row, `identifiers`: the open columns that the first rows show to be such. Mistakes that show in
 -- the names or in those rows stop the query here, before the long pass starts.
-CREATE OR REPLACE TEMP MACRO _nb_go_ahead(rows, columns, given) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_check_first_rows(rows, columns, given) AS TABLE
 SELECT if(l.classes > 2000, error(_nb_too_many_classes(g.options)), list_intersect(l.identifiers, c.open)) AS identifiers
 FROM query_table(given) g, _nb_first_look(rows) l, _nb_open_columns(columns) c;
 
@@ -17,14 +17,14 @@ _nb_training_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
 _nb_given AS MATERIALIZED (FROM _nb_sound_options(options)),
 _nb_columns AS MATERIALIZED (FROM _nb_given_roles('_nb_training_source', '_nb_given')),
 _nb_classed AS NOT MATERIALIZED (FROM _nb_training_rows('_nb_training_source', target, weight)),
-_nb_look AS MATERIALIZED (FROM _nb_go_ahead('_nb_classed', '_nb_columns', '_nb_given')),
+_nb_look AS MATERIALIZED (FROM _nb_check_first_rows('_nb_classed', '_nb_columns', '_nb_given')),
 _nb_kept AS NOT MATERIALIZED (FROM _nb_without_identifiers('_nb_classed', '_nb_look')),
 _nb_passed AS (FROM _nb_tally('_nb_kept', _nb_known_columns(source), options)),
 _nb_tallied AS MATERIALIZED (FROM _nb_tidy_tally('_nb_passed')),
 _nb_profiled AS MATERIALIZED (FROM _nb_profile('_nb_tallied')),
 _nb_kinds AS MATERIALIZED (FROM _nb_roles('_nb_columns', '_nb_profiled', (SELECT l.identifiers FROM _nb_look l))),
 _nb_noted AS (
-  FROM _nb_noted_readings(source) r ANTI JOIN _nb_kinds k ON k.name = r.feature AND k.kind = 'ignored'
+  FROM _nb_noted_formats(source) r ANTI JOIN _nb_kinds k ON k.name = r.feature AND k.kind = 'ignored'
 )
 FROM _nb_model_of('_nb_tallied', '_nb_columns', '_nb_kinds', '_nb_given', _nb_possible_parts(options));
 

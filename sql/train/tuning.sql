@@ -23,4 +23,4 @@ _nb_tuned_rows AS MATERIALIZED (
   GROUP BY l.section, _nb_exact(l.name), l.n
 ),
 _nb_no_faults AS (SELECT NULL::VARCHAR AS fault)
-FROM _nb_seal('_nb_tuned_rows', '_nb_no_faults');
+FROM _nb_finish_model('_nb_tuned_rows', '_nb_no_faults');

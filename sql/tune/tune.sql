@@ -28,8 +28,8 @@ _nb_body AS (
     (SELECT r._nb_class FROM _nb_training_rows('_nb_given_rows', target, NULL) r LIMIT 0)) AS class)
   FROM _nb_learnt m WHERE m.section <> 'format'
   UNION ALL BY NAME
-  FROM _nb_noted_readings(source) r
+  FROM _nb_noted_formats(source) r
   ANTI JOIN _nb_learnt f ON f.section = 'feature' AND f.value = 'ignored' AND f.feature = _nb_exact(r.feature)
 ),
 _nb_faults AS (SELECT NULL::VARCHAR AS fault)
-FROM _nb_seal('_nb_body', '_nb_faults');
+FROM _nb_finish_model('_nb_body', '_nb_faults');

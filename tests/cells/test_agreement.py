@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbsql.core.derived import Input
-from nbsql.core.inputs import input_sql, read_sql
-from nbsql.core.readings import Reading
+from nbsql.cells.expressions import input_sql, read_sql
+from nbsql.cells.profile import GAPS, SPACES
 from nbsql.engine.quoting import call
 from nbsql.files import ReadOptions, open_table
-from nbsql.files.cells.survey import GAPS, SPACES
+from nbsql.model.derived import Input
+from nbsql.model.formats import ColumnFormat
 
 READ_AS = {"number": "number", "date": "date"}
 COLUMNS = [
@@ -45,8 +45,8 @@ def test_a_cell_is_read_alone_as_in_its_column(shared_db, values, data):
     cells = data.draw(columns(values)) + values
     options = ReadOptions(missing=("-999", "N/A") if "-999" in "".join(values) else None)
     with open_table(shared_db.con, pa.table({"x": cells}), options) as table:
-        reading = Reading.from_json(table.readings["x"].to_json())
-        column = Input("x", READ_AS.get(reading.kind, "label"), reading)
+        column_format = ColumnFormat.from_json(table.formats["x"].to_json())
+        column = Input("x", READ_AS.get(column_format.kind, "label"), column_format)
         pair = table.cleaned["x"], read_sql(column, "x")
         if column.read_as == "label":
             pair = [f"_nb_key({each}, true)" for each in pair]
@@ -54,10 +54,12 @@ def test_a_cell_is_read_alone_as_in_its_column(shared_db, values, data):
         assert shared_db.rows(differing) == []
 
 
-@pytest.mark.parametrize("reading", [None, Reading("tick"), Reading("number", ",", ("-",), "%")])
-def test_python_writes_the_input_that_sql_makes(shared_db, reading):
-    made = call("_nb_input", "x", reading and reading.to_json(), low=1.5)
-    assert shared_db.one(made) == shared_db.one(input_sql(Input("x", "number", reading, 1.5)))
+@pytest.mark.parametrize(
+    "column_format", [None, ColumnFormat("tick"), ColumnFormat("number", ",", ("-",), "%")]
+)
+def test_python_writes_the_input_that_sql_makes(shared_db, column_format):
+    made = call("_nb_input", "x", column_format and column_format.to_json(), low=1.5)
+    assert shared_db.one(made) == shared_db.one(input_sql(Input("x", "number", column_format, 1.5)))
 
 
 def test_the_survey_knows_the_gaps_that_sql_does(shared_db):

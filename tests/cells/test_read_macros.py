@@ -5,11 +5,11 @@ from datetime import datetime
 import duckdb
 import pytest
 
-from nbsql.core.derived import Input
-from nbsql.core.inputs import read_sql
-from nbsql.core.readings import USUAL_MISSING, Reading
+from nbsql.cells.expressions import read_sql
 from nbsql.engine import macros
 from nbsql.engine.quoting import literal
+from nbsql.model.derived import Input
+from nbsql.model.formats import USUAL_MISSING, ColumnFormat
 
 
 @pytest.fixture(scope="module", params=["", "nocase.noaccent"])
@@ -33,7 +33,7 @@ def read(sql):
 
 
 def number(low=None, high=None, **fields):
-    return Input("x", "number", Reading("number", **fields), low, high)
+    return Input("x", "number", ColumnFormat("number", **fields), low, high)
 
 
 def test_amounts_under_each_mark(read):
@@ -89,21 +89,21 @@ def test_a_plain_meaning_is_not_refused(read):
 
 
 @pytest.mark.parametrize(
-    ("reading", "cells", "labels"),
+    ("column_format", "cells", "labels"),
     [
-        (Reading("text"), ["NA", "Na", " N/A ", "007"], [None, "Na", None, "007"]),
+        (ColumnFormat("text"), ["NA", "Na", " N/A ", "007"], [None, "Na", None, "007"]),
         (None, ["NA", "?"], ["NA", None]),
-        (Reading("tick"), ["x", " ", None, "N/A"], ["x", "(blank)", "(blank)", "?"]),
-        (Reading("boolean"), ["TRUE", "Yes"], ["true", "Yes"]),
-        (Reading("number", ","), ["007", "1,0", "2,5", "crew"], ["7", "1", "2.5", "crew"]),
+        (ColumnFormat("tick"), ["x", " ", None, "N/A"], ["x", "(blank)", "(blank)", "?"]),
+        (ColumnFormat("boolean"), ["TRUE", "Yes"], ["true", "Yes"]),
+        (ColumnFormat("number", ","), ["007", "1,0", "2,5", "crew"], ["7", "1", "2.5", "crew"]),
     ],
 )
-def test_labels(read, reading, cells, labels):
-    assert read(Input("x", "label", reading), *cells) == labels
+def test_labels(read, column_format, cells, labels):
+    assert read(Input("x", "label", column_format), *cells) == labels
 
 
 def date(day_first=None):
-    return Input("x", "date", Reading("date", day_first=day_first))
+    return Input("x", "date", ColumnFormat("date", day_first=day_first))
 
 
 def test_dates_in_any_spelling(read):

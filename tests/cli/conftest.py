@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 
 import duckdb
@@ -14,8 +13,7 @@ import pytest
 
 import nbsql
 from nbsql.cli import main
-
-DATA = resources.files("nbsql.lecture_data")
+from nbsql.engine.resources import LECTURE_DATA as DATA
 
 
 @dataclass

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from nbsql.core.figures import fraction, from_log, percent
+from nbsql.model.figures import fraction, from_log, percent
 
 NASTY = "[/x][red]:smile:\x1b]0;t\x07\x9b"
 SHOWN = r"[/x][red]:smile:\x1b]0;t\x07\x9b"

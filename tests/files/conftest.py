@@ -39,10 +39,10 @@ def saved(tmp_path):
 def read(plain, saved):
     """The cleaned columns of some data, by name. What was opened is left in `read.table`."""
 
-    def read(data, *, readings=None, roles=None, features=None, **options):
+    def read(data, *, formats=None, roles=None, features=None, **options):
         if isinstance(data, str | bytes | list | dict):
             data = saved(data)
-        given = {"readings": readings, "roles": roles, "features": features}
+        given = {"formats": formats, "roles": roles, "features": features}
         with open_table(plain, data, ReadOptions(**options), **given) as read.table:
             return plain.sql(f"FROM {read.table.name}").to_arrow_table().to_pydict()
 
@@ -53,12 +53,12 @@ def read(plain, saved):
 def column(read):
     """How these cells are read as the column `x` of a CSV file."""
 
-    def column(*cells, delimiter=",", role=None, reading=None, **options):
+    def column(*cells, delimiter=",", role=None, column_format=None, **options):
         lines = [
             f"row{delimiter}x",
             *(f'r{at}{delimiter}"{cell}"' for at, cell in enumerate(cells)),
         ]
-        roles, readings = role and {"x": role}, reading and {"x": reading}
-        return read("\n".join(lines), roles=roles, readings=readings, **options)["x"]
+        roles, formats = role and {"x": role}, column_format and {"x": column_format}
+        return read("\n".join(lines), roles=roles, formats=formats, **options)["x"]
 
     return column

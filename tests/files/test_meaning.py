@@ -177,7 +177,7 @@ def test_a_numeric_role_names_the_word(column):
 
 def test_columns_outside_features_cause_no_refusal(read):
     assert read('a,b,b,y\n1K,"1,200",2,n\n', features=["A"], roles={"y": "target"})["a"] == [1000]
-    assert list(read.table.readings) == ["a", "y"]
+    assert list(read.table.formats) == ["a", "y"]
 
 
 @pytest.mark.parametrize(
@@ -260,7 +260,7 @@ def test_whole_numbers_with_a_blank_are_numbers_at_every_size(read, tmp_path, ro
 )
 def test_numbers_keep_their_one_unit(column, read, cells, values, unit):
     assert column(*cells) == values
-    assert read.table.readings["x"].unit == unit
+    assert read.table.formats["x"].unit == unit
 
 
 @pytest.mark.parametrize(
@@ -282,7 +282,7 @@ def test_a_dash_among_word_classes_is_missing(column, cells, last):
 )
 def test_the_column_settles_the_order_of_day_and_month(column, read, proof, day_first, month):
     assert column("1/2/2024", proof)[0].month == month
-    assert read.table.readings["x"].day_first is day_first
+    assert read.table.formats["x"].day_first is day_first
 
 
 def test_dates_of_no_known_order_are_refused_only_if_they_are_used(column, read):

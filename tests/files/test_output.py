@@ -9,17 +9,17 @@ from python_calamine import CalamineWorkbook
 
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError
-from nbsql.files import Reading, open_table, write_table
+from nbsql.files import ColumnFormat, open_table, write_table
 
 
 @pytest.fixture
 def predicted(plain, saved, tmp_path):
     """Write some data back with a prediction beside each row, and return the path."""
 
-    def predicted(content, suffix, label="yes", readings=None):
+    def predicted(content, suffix, label="yes", formats=None):
         path = suffix and tmp_path / f"out{suffix}"
         data = saved(content) if isinstance(content, str | bytes | list) else content
-        with open_table(plain, data, readings=readings or {}) as table:
+        with open_table(plain, data, formats=formats or {}) as table:
             query = f"SELECT *, {literal(label)} AS predicted, 0.25E0 AS p FROM {table.raw}"
             write_table(plain, query, path, like=table)
         return path
@@ -44,7 +44,7 @@ def test_a_semicolon_file_comes_back_fit_for_its_spreadsheet(predicted):
 
 
 def test_a_semicolon_file_with_decimal_points_keeps_them(predicted):
-    path = predicted("a;b\n1.5;x\n", ".csv", readings={"a": Reading("number")})
+    path = predicted("a;b\n1.5;x\n", ".csv", formats={"a": ColumnFormat("number")})
     assert path.read_text() == "a;b;predicted;p\n1.5;x;yes;0.25\n"
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import nbsql
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files import Reading, ReadOptions
+from nbsql.files import ColumnFormat, ReadOptions
 
-POINT, COMMA = Reading("number", "."), Reading("number", ",")
+POINT, COMMA = ColumnFormat("number", "."), ColumnFormat("number", ",")
 
 
 @pytest.mark.parametrize(
@@ -28,55 +28,55 @@ POINT, COMMA = Reading("number", "."), Reading("number", ",")
 )
 def test_one_row_is_read_as_in_training(column, read, training, cell, value):
     column(*training)
-    stored = read.table.readings["x"].to_json()
-    assert column(cell, reading=Reading.from_json(stored)) == [value]
+    stored = read.table.formats["x"].to_json()
+    assert column(cell, column_format=ColumnFormat.from_json(stored)) == [value]
 
 
 def test_the_markers_of_training_still_count(column, read):
     column("1", "-", missing=["-"])
-    assert column("-", reading=read.table.readings["x"]) == [None]
+    assert column("-", column_format=read.table.formats["x"]) == [None]
 
 
 def test_a_file_of_the_other_convention_is_read_or_refused(column):
-    assert column("1,5", "1,200", delimiter=";", reading=POINT) == [1.5, 1.2]
-    assert column("1.5", reading=COMMA) == [1.5]
-    assert column("1,200", delimiter=";", reading=COMMA) == [1.2]
-    for cell, delimiter, reading in (
+    assert column("1,5", "1,200", delimiter=";", column_format=POINT) == [1.5, 1.2]
+    assert column("1.5", column_format=COMMA) == [1.5]
+    assert column("1,200", delimiter=";", column_format=COMMA) == [1.2]
+    for cell, delimiter, column_format in (
         ("1,200", ";", POINT),
         ("1.200", ";", POINT),
         ("1.200", ",", COMMA),
     ):
         with pytest.raises(FileError, match="--decimal"):
-            column(cell, delimiter=delimiter, reading=reading)
+            column(cell, delimiter=delimiter, column_format=column_format)
 
 
 def test_a_word_for_a_number_is_refused_unless_the_feature_is_categorical(column):
     with pytest.raises(FileError, match="line 2: 'crew'"):
-        column("crew", reading=POINT)
-    assert column("crew", reading=POINT, role="categorical") == ["crew"]
+        column("crew", column_format=POINT)
+    assert column("crew", column_format=POINT, role="categorical") == ["crew"]
 
 
 def test_only_the_models_columns_are_read(read):
-    cleaned = read('INCOME ,a,a\n95K,"1,200",1\n', readings={"income": POINT, "absent": POINT})
+    cleaned = read('INCOME ,a,a\n95K,"1,200",1\n', formats={"income": POINT, "absent": POINT})
     assert cleaned == {"income": [95_000], "a": ["1,200"], "a_1": ["1"]}
 
 
 def test_a_dataframe_is_read_as_in_training(read):
     frame = pd.DataFrame({"a": ["95K"], "b": pd.Categorical(["12%"]), "c": [float("nan")]})
-    readings = {"a": POINT, "b": POINT, "c": Reading("tick")}
-    assert read(frame, readings=readings) == {"a": [95_000], "b": [0.12], "c": ["(blank)"]}
+    formats = {"a": POINT, "b": POINT, "c": ColumnFormat("tick")}
+    assert read(frame, formats=formats) == {"a": [95_000], "b": [0.12], "c": ["(blank)"]}
 
 
 def test_a_model_trained_in_sql_keeps_its_markers_as_values(column):
-    assert column("N/A", reading=Reading.for_kind("categorical")) == ["N/A"]
-    assert column("N/A", "1K", reading=Reading.for_kind("numeric")) == [None, 1000]
+    assert column("N/A", column_format=ColumnFormat.for_kind("categorical")) == ["N/A"]
+    assert column("N/A", "1K", column_format=ColumnFormat.for_kind("numeric")) == [None, 1000]
 
 
 def test_the_stored_form():
-    assert Reading("tick").to_json() == '{"kind": "tick"}'
+    assert ColumnFormat("tick").to_json() == '{"kind": "tick"}'
     stored = '{"kind": "number", "decimal": ",", "missing": ["-"]}'
-    assert Reading.from_json(stored) == Reading("number", ",", ("-",))
-    assert Reading.from_json(stored).to_json() == stored
+    assert ColumnFormat.from_json(stored) == ColumnFormat("number", ",", ("-",))
+    assert ColumnFormat.from_json(stored).to_json() == stored
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_the_stored_form():
 )
 def test_a_damaged_reading_is_refused(stored):
     with pytest.raises(NbsqlError, match="damaged"):
-        Reading.from_json(stored)
+        ColumnFormat.from_json(stored)
 
 
 @pytest.mark.parametrize(
@@ -141,13 +141,13 @@ def test_a_sheets_number_format_is_its_unit(rates, tmp_path):
     for rate, fee, _ in book.active["A2:C3"]:
         rate.number_format, fee.number_format = "0.0%", "[$€-407] 0.00"
     book.save(path := tmp_path / "rates.xlsx")
-    readings = nbsql.train(path, "y").stored.readings
-    assert (readings["rate"].unit, readings["fee"].unit) == ("%", "€")
+    formats = nbsql.train(path, "y").stored.formats
+    assert (formats["rate"].unit, formats["fee"].unit) == ("%", "€")
     with pytest.raises(FileError, match="'fee' is in €"):
         rates.predict(path)
 
 
 def test_the_order_of_training_settles_a_date(column):
-    reading = Reading("date", day_first=True)
-    assert column("1/2/2024", reading=reading, role="date")[0].month == 2
-    assert column("1/2/2024", "1/13/2024", reading=reading, role="date")[0].month == 1
+    column_format = ColumnFormat("date", day_first=True)
+    assert column("1/2/2024", column_format=column_format, role="date")[0].month == 2
+    assert column("1/2/2024", "1/13/2024", column_format=column_format, role="date")[0].month == 1

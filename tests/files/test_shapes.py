@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from nbsql.files.cells import shapes
+from nbsql.cells import shapes
 
 CELLS = [
     *("12", "1.5", "1,5", "1,200", "2.0", "007", "2024-01-31", "2024-01-31 10:00:00", "31/1/2024"),

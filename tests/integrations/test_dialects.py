@@ -8,8 +8,8 @@ import pytest
 
 import nbsql
 from nbsql.engine.quoting import call, identifier, literal
-from nbsql.kinds import KINDS
 from nbsql.lectures import LECTURES
+from nbsql.model.kinds import KINDS
 
 POSTGRES_TYPES = {"DOUBLE": "float8", "FLOAT": "float4", "TINYINT": "int2"}
 

@@ -11,9 +11,9 @@ import pyarrow.csv
 import pytest
 
 import nbsql
-from nbsql.core.options import TrainOptions
-from nbsql.core.stored import StoredModel
 from nbsql.lectures import LECTURES
+from nbsql.model.stored import StoredModel
+from nbsql.training.options import TrainOptions
 
 
 @pytest.fixture

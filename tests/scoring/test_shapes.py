@@ -8,9 +8,19 @@ import pyarrow as pa
 import pytest
 
 from nbsql import NbsqlError
-from nbsql.core.derived import Classes, DerivedTables, Input, Settings
-from nbsql.core.indexes import GAP, DatePart, Edges, Keys, Pair
-from nbsql.core.terms import Curve, Family, Lookup, Quadratic, Words
+from nbsql.model.derived import Classes, DerivedTables, Input, Settings
+from nbsql.model.terms import (
+    GAP,
+    Curve,
+    DatePart,
+    Edges,
+    Family,
+    Keys,
+    Lookup,
+    Pair,
+    Quadratic,
+    Words,
+)
 from nbsql.scoring import MISSING, UNSEEN, Scorer
 
 COLOUR = Keys("colour", ("Red", "Blue", GAP), {"red": 0, "blue": 1}, True, counts_gaps=True)
@@ -34,7 +44,7 @@ def scorer_of(*terms, offsets=None):
 
 
 def places_of(scorer, rows, partial=False):
-    return scorer.places_of(scorer.observe(rows, partial))
+    return scorer.places_of(scorer.encode(rows, partial))
 
 
 def lookup(name, index, power=1):

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbsql
-from nbsql.core.terms import Words
 from nbsql.engine import private
+from nbsql.model.terms import Words
 from nbsql.scoring import MISSING, UNSEEN
 from nbsql.scoring.vocabulary import Documents, Vocabulary
 
@@ -60,7 +60,7 @@ def test_values_have_the_places_of_their_keys(count):
     model = nbsql.train(rows.assign(y=random.integers(0, 3, 5000)), "y")
     spellings = np.array([*names, *map(str.upper, names), "new", "?", "", None], object)
     batch = pa.table({key: random.choice(spellings, 5000) for key in "ab"})
-    places = model.scorer.places_of(model.scorer.observe(batch))
+    places = model.scorer.places_of(model.scorer.encode(batch))
     for term in model.tables.terms:
         known = {"": MISSING, "?": MISSING, **term.index.matches}
         keys = private.evaluate("_nb_key(cell, false)", batch[term.name]).to_pylist()

@@ -52,4 +52,4 @@ def test_a_merge_widens_the_range_and_learns_the_decimal_mark():
     batches = ["$3", "$5"], ["$1,5", "$4"]
     a, b = (nbsql.train({"x": x, "y": ["p", "q"]}, "y", numeric=["x"]) for x in batches)
     [x] = a.merge(b).tables.inputs
-    assert (x.low, x.high, x.whole, x.reading.decimal) == (1.5, 5, False, ",")
+    assert (x.low, x.high, x.whole, x.column_format.decimal) == (1.5, 5, False, ",")

@@ -25,7 +25,7 @@ def with_rows(db, name, added):
         name,
         f"WITH body AS (FROM {name} WHERE section <> 'format' UNION ALL BY NAME"
         f" FROM (VALUES {added}) v(section, feature, class, n)),"
-        " none AS (SELECT NULL::TEXT AS fault) FROM _nb_seal('body', 'none')",
+        " none AS (SELECT NULL::TEXT AS fault) FROM _nb_finish_model('body', 'none')",
     )
 
 

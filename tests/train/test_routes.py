@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from nbsql.core.options import KIND_OPTIONS, TrainOptions
 from nbsql.engine.quoting import literal
-from nbsql.kinds import KINDS
+from nbsql.model.kinds import KINDS
+from nbsql.training.options import KIND_OPTIONS, TrainOptions
 
 ROWS = """
 SELECT 3 * i AS row_id, ['u', 'U ', 'v', '?', NULL][1 + i % 5] AS label, [i] AS tags,

@@ -1,7 +1,7 @@
 import numpy as np
 import pyarrow as pa
 
-from nbsql.tuning.digests import digests, shuffled
+from nbsql.training.digests import digests, shuffled
 
 
 def test_cells_count_by_value_and_not_by_type():

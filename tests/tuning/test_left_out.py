@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 import nbsql
-from nbsql.core.options import TrainOptions
 from nbsql.engine.quoting import call
 from nbsql.scoring import Scorer
+from nbsql.training.options import TrainOptions
 from nbsql.tuning.bins import quantile_edges
 from nbsql.tuning.candidates import Candidates
 from nbsql.tuning.columns import SampledRows

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nbsql
-from nbsql.core.options import TrainOptions
+from nbsql.training.options import TrainOptions
 from nbsql.tuning import drawing
 from nbsql.tuning.scope import Scope
 
@@ -86,4 +86,4 @@ def test_nb_tune_keeps_the_readings_of_a_file(db, tmp_path):
     nbsql.read(path, con=db.con, name="rates")
     db.table("m", "FROM nb_tune('rates', 'y')")
     assert db.one("nb_predict('m', {rate: '14,5%'})") == "b"
-    assert nbsql.load("m", con=db.con).stored.readings == nbsql.train(path, "y").stored.readings
+    assert nbsql.load("m", con=db.con).stored.formats == nbsql.train(path, "y").stored.formats

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pytest
 
 import nbsql
-from nbsql.core.terms import Family, Quadratic
 from nbsql.lectures import LECTURES
+from nbsql.model.terms import Family, Quadratic
 from nbsql.scoring import Scorer
 from nbsql.workbook import Contents, write_workbook
 

@@ -18,7 +18,7 @@ def check(
     ] = "1%",
     partial: Partial = False,
     db: Db = None,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Check that new rows are like those of training.
 
@@ -38,7 +38,7 @@ def check(
     with database(db) as con, working("Checking"):
         model = load(name, con=con)
         functions = ("nb_check",) if model.tables.given else ("nb_check", "nb_drift")
-        found = inspect(model, Data(data, con, reading.options()), partial, *functions)
+        found = inspect(model, Data(data, con, column_format.options()), partial, *functions)
     for note in found.notes:
         terminal.note(note)
     if not print_fit(*found.tables, tolerated=share):

@@ -37,7 +37,7 @@ def evaluate(
     db: Db = None,
     adjustments: Adjustments,
     training: Training,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Measure how well a model predicts.
 
@@ -55,7 +55,7 @@ def evaluate(
 
     _check_form(names, target, training)
     outputs.check_workbook(excel, *names, db)
-    data, read, model = names[-1], reading.options(), None
+    data, read, model = names[-1], column_format.options(), None
     parts = _FOLDS if folds is None else folds
     dealing: dict[str, Any] = {"group_by": group_by, "order_by": order_by}
     with database(db) as con, working("Evaluating") as report, training.explaining_commas():
@@ -82,7 +82,7 @@ def evaluate(
         print_json(evaluation)
         return
     print_evaluation(evaluation, everything)
-    common = _typed({"db": db} | vars(reading) | vars(adjustments))
+    common = _typed({"db": db} | vars(column_format) | vars(adjustments))
     learn = [data if target else "TRAINING_DATA", "--target", evaluation.target, *common]
     learn += _typed(vars(training))
     again = _typed({"folds": folds} | dealing)

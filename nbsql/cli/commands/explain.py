@@ -9,7 +9,7 @@ from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 
 if TYPE_CHECKING:
-    from nbsql.core.derived import DerivedTables
+    from nbsql.model.derived import DerivedTables
 
 
 def explain(
@@ -26,7 +26,7 @@ def explain(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Print the calculation behind one row's prediction."""
     import pyarrow as pa
@@ -38,8 +38,8 @@ def explain(
     from nbsql.cli.views import layout
     from nbsql.cli.views.bars import print_bars
     from nbsql.cli.views.calculation import calculate, print_calculation
-    from nbsql.core.figures import count, counted
     from nbsql.database.sources import Data
+    from nbsql.model.figures import count, counted
 
     source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None
     with database(db) as con, working("Explaining"), warnings.catch_warnings():
@@ -47,7 +47,7 @@ def explain(
         warnings.simplefilter("ignore", UnseenValueWarning)
         model = adjustments.apply(load(name, con=con))
         data = source or pa.table(_typed_row(evidence, model.tables))
-        rows = read_inputs(model, Data(data, con, reading.options()), partial)
+        rows = read_inputs(model, Data(data, con, column_format.options()), partial)
         if row > len(rows):
             raise NbsqlError(f"There is no row {row}: the data has {counted(len(rows), 'row')}.")
         worked = calculate(model.scorer, rows.slice(row - 1, 1), everything)

@@ -22,7 +22,7 @@ def export(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Write a model as an Excel workbook that classifies."""
     from nbsql.api.model import load
@@ -35,6 +35,11 @@ def export(
     with database(db) as con, working("Writing the workbook"):
         model = adjustments.apply(load(name, con=con))
         model.to_excel(
-            book, evidence=evidence, data=data, partial=partial, con=con, read=reading.options()
+            book,
+            evidence=evidence,
+            data=data,
+            partial=partial,
+            con=con,
+            read=column_format.options(),
         )
     layout.say(f"Wrote the workbook {book}")

@@ -20,7 +20,7 @@ def given(
     output: ModelOutput = None,
     excel: Excel = None,
     db: Db = None,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Make a model from given probabilities or means, with no rows.
 
@@ -40,7 +40,7 @@ def given(
     with database(db, outputs.access_for(output, db, problem)) as con:
         if output is not None:
             outputs.check_model(output, con, problem, db)
-        model = from_figures(problem, shares, target, con=con, read=reading.options())
+        model = from_figures(problem, shares, target, con=con, read=column_format.options())
         with outputs.saving(model, output, con):
             if excel is not None:
                 model.to_excel(excel)

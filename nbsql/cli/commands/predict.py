@@ -29,7 +29,7 @@ def predict(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Add the predicted class and the posteriors to each row.
 
@@ -53,7 +53,9 @@ def predict(
         target = output or preview
         with working("Predicting", prints=target is None):
             model = adjustments.apply(load(name, con=con))
-            notes = predict_to(model, Data(data, con, reading.options()), target, partial, reasons)
+            notes = predict_to(
+                model, Data(data, con, column_format.options()), target, partial, reasons
+            )
         for note in notes:
             terminal.note(note)
         if preview:

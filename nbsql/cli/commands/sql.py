@@ -25,7 +25,7 @@ def sql(
         str | None, Option(metavar="FILE", help="A DuckDB database, in place of one in memory.")
     ] = None,
     limit: Limit = 40,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Run SQL with the nbsql functions.
 
@@ -53,7 +53,7 @@ def sql(
         with duckdb.connect() if db is None else opened(db, access) as con:
             register(con)
             for name, file in files:
-                given = Data(file, con, reading.options())
+                given = Data(file, con, column_format.options())
                 for note in store(given, name, parsing.items(categorical) or ()):
                     terminal.note(f"{name}: {note}")
             if statements is None:

@@ -12,8 +12,8 @@ from nbsql.errors import NbsqlError
 
 if TYPE_CHECKING:
     from nbsql.api.model import Model
-    from nbsql.core.derived import DerivedTables
     from nbsql.evaluation import Evaluation
+    from nbsql.model.derived import DerivedTables
 
 _FOLDS = 5
 _FEWEST_ROWS, _MOST_ROWS = 50, 2_000_000
@@ -28,7 +28,7 @@ def train(
     db: Db = None,
     training: Training,
     adjustments: Adjustments,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Train a model, and say what became of each column.
 
@@ -50,7 +50,7 @@ def train(
         if output is not None:
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
-            options, read = training.keywords() | adjustments.smoothing, reading.options()
+            options, read = training.keywords() | adjustments.smoothing, column_format.options()
             trained = nbsql.train(data, target, progress=report, con=con, read=read, **options)
             model = adjustments.apply(trained)
             suspects = give_aways(model)

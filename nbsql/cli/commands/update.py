@@ -14,7 +14,7 @@ def update(
         Option("--output", "-o", metavar="MODEL", help="Save here, and leave MODEL as it is."),
     ] = None,
     db: Db = None,
-    reading: ReadingFlags,
+    column_format: ReadingFlags,
 ) -> None:
     """Add new rows to a model.
 
@@ -36,7 +36,7 @@ def update(
                 # Loaded inside the block, which fails if another update is saved first.
                 with working("Updating"), outputs.model_draft(destination, con) as draft:
                     before = load(name, con=con)
-                    after = before.update(data, con=con, read=reading.options())
+                    after = before.update(data, con=con, read=column_format.options())
                     old, new = before.tables, after.tables
                     after.save(draft, con=con)
                 break

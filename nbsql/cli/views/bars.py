@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import Calculation
 from nbsql.cli.views.layout import Styled, TextColumn
-from nbsql.core.figures import from_log
+from nbsql.model.figures import from_log
 
 _FULL = 12
 

@@ -10,12 +10,11 @@ import pyarrow as pa
 from nbsql.cli.views import layout, pairs
 from nbsql.cli.views.factors import Factor, Factors, factors_of
 from nbsql.cli.views.layout import Cell, Styled, TextColumn
-from nbsql.core.bayes import log
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import counted, from_log, measure, percent
-from nbsql.core.indexes import Pair
-from nbsql.core.terms import Curve, Floats, Lookup, Words
 from nbsql.display.workings import is_tuned
+from nbsql.model.bayes import log
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import counted, from_log, measure, percent
+from nbsql.model.terms import Curve, Floats, Lookup, Pair, Words
 from nbsql.scoring import Scorer
 
 _MOST_LINES = 15

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from nbsql.cli.views.layout import shorten
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import count, fraction
-from nbsql.core.indexes import Edges
-from nbsql.core.terms import Floats, Lookup, Term, Words
 from nbsql.display.workings import workings
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import count, fraction
+from nbsql.model.terms import Edges, Floats, Lookup, Term, Words
 from nbsql.scoring import Step
 
 _MOST_WORDS = 12

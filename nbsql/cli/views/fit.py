@@ -4,8 +4,8 @@ import pyarrow as pa
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
-from nbsql.core import figures
 from nbsql.errors import listed
+from nbsql.model import figures
 
 
 def print_fit(check: pa.Table, drift: pa.Table | None = None, *, tolerated: float) -> bool:

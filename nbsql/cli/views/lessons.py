@@ -12,10 +12,10 @@ from nbsql.cli.views.calculation import calculate, print_calculation
 from nbsql.cli.views.layout import TextColumn
 from nbsql.cli.views.likelihoods import boundaries_of, print_term
 from nbsql.cli.views.rows import first_rows, print_result
-from nbsql.core.figures import measure
-from nbsql.core.terms import Words
 from nbsql.database.sources import Data
 from nbsql.lectures import LECTURES, Lecture, LectureStep
+from nbsql.model.figures import measure
+from nbsql.model.terms import Words
 
 _ROWS = 20
 _TRAIN = "CREATE TABLE play_model AS FROM nb_train('weather', 'play', alpha := 0);"

@@ -10,12 +10,11 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.layout import TextColumn
 from nbsql.cli.views.pairs import print_pair
 from nbsql.cli.views.summary import largest_classes
-from nbsql.core.derived import Boundary, DerivedTables
-from nbsql.core.figures import count, counted, measure
-from nbsql.core.indexes import Keys, Pair
-from nbsql.core.terms import Curve, Lookup, Term, Words
 from nbsql.database.connection import workspace
 from nbsql.display.workings import workings
+from nbsql.model.derived import Boundary, DerivedTables
+from nbsql.model.figures import count, counted, measure
+from nbsql.model.terms import Curve, Keys, Lookup, Pair, Term, Words
 
 _MOST_VALUES = 12
 _WORDS_A_CLASS = 10

@@ -6,9 +6,8 @@ import numpy as np
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import TextColumn, shorten
-from nbsql.core.derived import DerivedTables
-from nbsql.core.indexes import Pair
-from nbsql.core.terms import Floats, Lookup
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Floats, Lookup, Pair
 
 MEANING = (
     "A pair's likelihood is its rows over the rows to be expected if its two features were"

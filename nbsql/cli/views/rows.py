@@ -7,10 +7,10 @@ import duckdb
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
-from nbsql.core.derived import Classes, DerivedTables
-from nbsql.core.figures import count, counted, percent
 from nbsql.engine.names import name_key
-from nbsql.files.scratch import scan
+from nbsql.engine.scratch import scan
+from nbsql.model.derived import Classes, DerivedTables
+from nbsql.model.figures import count, counted, percent
 
 _NULL = Styled("NULL", "dim")
 _MOST_POSTERIORS = 4

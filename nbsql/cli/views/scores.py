@@ -8,9 +8,9 @@ from dataclasses import asdict
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
-from nbsql.core.figures import count, counted, percent
 from nbsql.evaluation import ClassScore, Evaluation, Threshold
 from nbsql.evaluation.verdict import beats_the_baseline, worst_band
+from nbsql.model.figures import count, counted, percent
 
 _MOST_CLASSES = 10
 _MOST_MISTAKES = 10

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import count, counted, measure, percent
-from nbsql.core.indexes import Keys
-from nbsql.core.terms import Lookup, Words
 from nbsql.display.workings import is_tuned
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import count, counted, measure, percent
+from nbsql.model.terms import Keys, Lookup, Words
 
 MOST_CLASSES = 10
 

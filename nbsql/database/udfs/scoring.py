@@ -5,16 +5,16 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from nbsql.core import bayes
-from nbsql.core.terms import Floats
+from nbsql.database.cache import ModelCache
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine.arrays import to_arrow, whole
 from nbsql.errors import NbsqlError
-from nbsql.kinds.derive import derive
+from nbsql.model import bayes
+from nbsql.model.derive import derive
+from nbsql.model.terms import Floats
 from nbsql.scoring.answers import refuse_clashes
-from nbsql.scoring.cache import ModelCache
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.explaining import explanations
-from nbsql.scoring.observing import Observed
 from nbsql.scoring.reasons import check_count, find_reasons
 from nbsql.scoring.scorer import Scorer
 
@@ -46,10 +46,10 @@ def evidence(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, pa.
     return MODELS[handle[0].as_py()], whole(rows), bool(partial[0].as_py())
 
 
-def _weighed(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Observed, Floats]:
+def _weighed(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Encoded, Floats]:
     scorer, given, lenient = evidence(handle, rows, partial)
-    seen = scorer.observe(given, lenient)
-    return scorer, seen, scorer.weigh(seen)
+    seen = scorer.encode(given, lenient)
+    return scorer, seen, scorer.joint_log_likelihood(seen)
 
 
 def _entries(scorer: Scorer, posteriors: Floats) -> pa.Array:
@@ -122,7 +122,7 @@ def answers(handle: Column, rows: Column, partial: Column, k: Column) -> pa.Arra
 
 def explain(handle: Column, rows: Column, partial: Column) -> pa.Array:
     scorer, given, lenient = evidence(handle, rows, partial)
-    return explanations(scorer, scorer.observe(given, lenient))
+    return explanations(scorer, scorer.encode(given, lenient))
 
 
 def compile_select(handle: Column, source: Column, dialect: Column) -> pa.Array:

@@ -4,12 +4,12 @@ import json
 
 import pyarrow as pa
 
-from nbsql.core.options import TrainOptions
-from nbsql.core.progress import silent
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import silent
 from nbsql.tuning import tuned
 
 _MODEL = (

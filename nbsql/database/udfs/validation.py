@@ -5,18 +5,18 @@ from dataclasses import fields
 
 import pyarrow as pa
 
-from nbsql.core.options import TrainOptions
 from nbsql.database.udfs.scoring import MODELS, evidence
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.evaluation.findings import Metrics
 from nbsql.evaluation.outcomes import OUTCOME, cut_costs, judge
+from nbsql.training.options import TrainOptions
 
 
 def outcome(handle: pa.ChunkedArray, rows: pa.ChunkedArray, partial: pa.ChunkedArray) -> pa.Array:
     scorer, cells, lenient = evidence(handle, rows, partial)
-    judged = judge(scorer, pa.RecordBatch.from_struct_array(cells), scorer.observe(cells, lenient))
+    judged = judge(scorer, pa.RecordBatch.from_struct_array(cells), scorer.encode(cells, lenient))
     return whole(judged.to_struct_array())
 
 

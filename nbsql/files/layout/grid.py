@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nbsql.engine.arrays import to_arrow
-from nbsql.files.scratch import Scratch, scan
+from nbsql.engine.scratch import Scratch, scan
 
 # A file with more empty rows than this has them for spacing.
 MOST_BREAKS = 100

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from statistics import mode
 
-from nbsql.core.readings import USUAL_MISSING
+from nbsql.cells.options import ReadOptions
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
 from nbsql.files.layout.profiles import Profile, Rows, is_figure, profiles
-from nbsql.files.options import ReadOptions
+from nbsql.model.formats import USUAL_MISSING
 
 # How far down a header is looked for, and how many filled rows may stand above it.
 HEAD_ROWS = 200

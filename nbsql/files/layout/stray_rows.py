@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import Source
 from nbsql.engine.arrays import Flags, flags, or_empty, strings, whole
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError
@@ -16,8 +18,6 @@ from nbsql.files.layout.grid import Grid
 from nbsql.files.layout.header import PREAMBLE_ROWS, Head, filled
 from nbsql.files.layout.profiles import Profile, Rows, is_figure
 from nbsql.files.layout.totals import find_totals
-from nbsql.files.options import ReadOptions
-from nbsql.files.source import Source
 
 _SEARCHED_COLUMNS = 3
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
+from nbsql.engine.copying import copy_in_order
 from nbsql.engine.quoting import literal
-from nbsql.files.copying import copy_in_order
 from nbsql.files.output.likeness import OutputColumn, decimal_mark, output_columns
 from nbsql.files.table import Table
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import duckdb
 
+from nbsql.cells.dictionaries import encoded_batches
+from nbsql.cells.profile import survey
 from nbsql.engine.quoting import identifier
-from nbsql.files.cells.dictionaries import encoded_batches
-from nbsql.files.cells.survey import survey
 from nbsql.files.table import Table
 
 

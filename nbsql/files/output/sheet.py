@@ -19,14 +19,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow.parquet as pq
 import xlsxwriter
 
-from nbsql.core.readings import USUAL_MISSING
+from nbsql.cells.source import SheetColumn
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
 from nbsql.files.output.likeness import OutputColumn, decimal_mark, number_types, output_columns
-from nbsql.files.scratch import Scratch
 from nbsql.files.sheets.markup import column_letters
-from nbsql.files.source import SheetColumn
 from nbsql.files.table import Table
+from nbsql.model.formats import USUAL_MISSING
 
 Styles = dict[str, int]
 """The style of each number format, numbered as they come, after the plain style and the bold."""

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import duckdb
 
+from nbsql.engine.copying import copy_in_order
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import plain_errors
-from nbsql.files.copying import copy_in_order
 from nbsql.files.guard import PREDICTIONS, guarded
 from nbsql.files.output.delimited import write_delimited
 from nbsql.files.output.likeness import number_types, output_columns
-from nbsql.files.scratch import Scratch
 from nbsql.files.table import Table
 
 

@@ -12,16 +12,16 @@ from zipfile import BadZipFile, ZipFile
 import pyarrow as pa
 import python_calamine as calamine
 
+from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import Source
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
 from nbsql.files.layout.grid import MOST_BREAKS, Grid
 from nbsql.files.layout.header import HEAD_ROWS, filled, likeliest_header, named, read_head
 from nbsql.files.layout.stray_rows import without_strays
-from nbsql.files.options import ReadOptions
-from nbsql.files.scratch import Scratch
 from nbsql.files.sheets.markup import ZERO_PADDED, Markup, column_letters, read_markup
 from nbsql.files.sheets.values import as_column, as_text
-from nbsql.files.source import Source
 
 _FORMATTED_CELLS = 20_000
 # XML errors are SyntaxErrors.

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CellError
 
+from nbsql.cells.source import SheetColumn
 from nbsql.engine.arrays import strings, to_arrow
 from nbsql.files.sheets.markup import ZERO_PADDED
-from nbsql.files.source import SheetColumn
 
 _EXACT = 1e15
 

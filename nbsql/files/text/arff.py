@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from nbsql.cells.source import Source
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.scratch import Scratch
-from nbsql.files.source import Source
 from nbsql.files.text.delimited import grid_of
 from nbsql.files.text.dialect import lines_of
 

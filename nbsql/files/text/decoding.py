@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from nbsql.files.scratch import Scratch
+from nbsql.engine.scratch import Scratch
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _BLOCK = 1 << 20

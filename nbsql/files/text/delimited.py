@@ -17,15 +17,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import Source
 from nbsql.engine.arrays import flags
+from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
 from nbsql.files.layout.grid import MOST_BREAKS, Grid
 from nbsql.files.layout.header import HEAD_ROWS, filled, read_head
 from nbsql.files.layout.stray_rows import without_strays
-from nbsql.files.options import ReadOptions
-from nbsql.files.scratch import Scratch
-from nbsql.files.source import Source
 from nbsql.files.text.dialect import NO_DELIMITER, Punctuation, lines_of, numbered_rows, sniff
 
 _BLOCK = 1 << 24

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from nbsql.core.terms import Words
+from nbsql.model.terms import Words
 from nbsql.workbook.evidence import words_of
 from nbsql.workbook.live.matching import lowered
 

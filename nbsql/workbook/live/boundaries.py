@@ -2,8 +2,8 @@
 
 import math
 
-from nbsql.core.derived import Boundary
-from nbsql.core.terms import Curve
+from nbsql.model.derived import Boundary
+from nbsql.model.terms import Curve
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.likelihood import log_density
 from nbsql.workbook.live.parameters import Parameters

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbsql.core.derived import TIE, DerivedTables
-from nbsql.core.terms import Floats
+from nbsql.model.derived import TIE, DerivedTables
+from nbsql.model.terms import Floats
 from nbsql.workbook.evidence import Case
 from nbsql.workbook.formulas import IMPOSSIBLE, choose, constant, log_cell
 from nbsql.workbook.grid import Formula

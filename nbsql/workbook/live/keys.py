@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import assert_never
 
-from nbsql.core.indexes import GAP, DatePart, Edges, Keys
+from nbsql.model.terms import GAP, DatePart, Edges, Keys
 from nbsql.workbook.grid import Sheet
 from nbsql.workbook.live.matching import State, squeezed
 

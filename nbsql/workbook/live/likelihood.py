@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Curve, Floats, Lookup, Words
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Curve, Floats, Lookup, Words
 from nbsql.workbook.formulas import choose, joined, number_text, rounded
 from nbsql.workbook.grid import Formula
 

@@ -6,8 +6,8 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.core.bayes import log
-from nbsql.core.terms import Curve, Lookup, Term, Words
+from nbsql.model.bayes import log
+from nbsql.model.terms import Curve, Lookup, Term, Words
 from nbsql.workbook.formulas import IMPOSSIBLE, choose, log_cell
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.likelihood import laplace, log_density

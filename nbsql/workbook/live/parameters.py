@@ -10,10 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables, Input
-from nbsql.core.indexes import Pair
-from nbsql.core.readings import Reading
-from nbsql.core.terms import Curve, Lookup, Term, Words, WordWeights
+from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import Curve, Lookup, Pair, Term, Words, WordWeights
 from nbsql.workbook.evidence import counts_gaps
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live.alphabet import Alphabet, alphabet_for
@@ -209,5 +208,5 @@ def _write_markers(
 
 def _markers(column: Input) -> tuple[str | float, ...]:
     """One such as -999 is listed as a number too, which a locale may spell its own way."""
-    reading = column.reading or Reading("text", missing=())
-    return tuple(dict.fromkeys((*MISSING, *reading.missing, *reading.missing_numbers)))
+    column_format = column.column_format or ColumnFormat("text", missing=())
+    return tuple(dict.fromkeys((*MISSING, *column_format.missing, *column_format.missing_numbers)))

@@ -5,9 +5,8 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.indexes import DatePart, Edges, Keys, Pair
-from nbsql.core.terms import Lookup
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import DatePart, Edges, Keys, Lookup, Pair
 from nbsql.workbook.evidence import moment_of
 from nbsql.workbook.formulas import choose
 from nbsql.workbook.grid import Formula

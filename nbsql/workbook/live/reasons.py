@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbsql.core.figures import OPEN_ENDS
+from nbsql.model.figures import OPEN_ENDS
 from nbsql.workbook.evidence import spelling
 from nbsql.workbook.formulas import choose, constant, joined, significant
 from nbsql.workbook.grid import Formula

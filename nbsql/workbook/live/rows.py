@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import assert_never
 
-from nbsql.core.indexes import DatePart, Keys
-from nbsql.core.terms import Curve, Lookup, Words
+from nbsql.model.terms import Curve, DatePart, Keys, Lookup, Words
 from nbsql.workbook.formulas import choose, constant, joined
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live.matching import State, remark

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.core.indexes import Edges, Index, Pair
-from nbsql.core.terms import Lookup
+from nbsql.model.terms import Edges, Index, Lookup, Pair
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.strip import Down, steps
 from nbsql.workbook.live.tallies import Figures, Tally

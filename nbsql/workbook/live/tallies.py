@@ -11,9 +11,8 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.indexes import DatePart, Edges, Keys, Pair
-from nbsql.core.terms import Curve, Floats, Lookup, Words
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Curve, DatePart, Edges, Floats, Keys, Lookup, Pair, Words
 from nbsql.workbook import limits
 from nbsql.workbook.evidence import Case, spelling, words_of
 from nbsql.workbook.formulas import IMPOSSIBLE

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nbsql.core.bayes import log
-from nbsql.core.terms import Floats, Words
+from nbsql.model.bayes import log
+from nbsql.model.terms import Floats, Words
 from nbsql.workbook.formulas import choose
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.keys import KeyList

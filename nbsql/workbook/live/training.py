@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import count
-from nbsql.core.terms import Curve, Floats, Lookup
 from nbsql.errors import NbsqlError
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import count
+from nbsql.model.terms import Curve, Floats, Lookup
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.live.rows import has_named_values

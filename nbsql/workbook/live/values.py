@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from nbsql.core.derived import LARGEST_NUMBER, Input
+from nbsql.model.derived import LARGEST_NUMBER, Input
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live import matching
 from nbsql.workbook.live.matching import SKIP, State
@@ -76,8 +76,8 @@ def read_quantity(clue: Clue, numbers: Span, states: Span, trained: Span | None)
 
 def _number_state(clue: Clue, x: Formula, trained: Span | None) -> Formula:
     """Text counts only if it is spelled as the number itself would be: 95, but not 95K or 1,200."""
-    cell, reading = clue.tidy.text, clue.column.reading
-    grouping = "." if reading and reading.decimal == "," else ","
+    cell, column_format = clue.tidy.text, clue.column.column_format
+    grouping = "." if column_format and column_format.decimal == "," else ","
     ungrouped = f'OR(ISNUMBER({cell}),ISERROR(FIND("{grouping}",{cell})))'
     plain = f"AND(EXACT({cell},{x.text}),{ungrouped},ABS({x.text})<{LARGEST_NUMBER:G})"
     state = _range_state(clue.column, x, trained) if trained else Formula("1", 1)
@@ -88,7 +88,7 @@ def _range_state(column: Input, x: Formula, trained: Span) -> Formula:
     low, high = column.believable
     beyond = f"OR({x.text}<2*{trained[0]}-{trained[1]},{x.text}>2*{trained[1]}-{trained[0]})"
     text = f"IF({beyond},{State.OUTSIDE:d},{State.USED:d})"
-    if column.reading and column.reading.unit == "%":
+    if column.column_format and column.column_format.unit == "%":
         # The rule of `_nb_unit_fault`. Such a cell is refused on reading, so none is stored.
         share = f"AND({x.text}/100>={trained[0]},{x.text}/100<={trained[1]})"
         unusual = f"OR({x.text}<{trained[0]},{x.text}>{trained[1]}),OR(ABS({x.text})>=1,{beyond})"

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Words
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Words
 from nbsql.version import __version__
 from nbsql.workbook import limits, styles
 from nbsql.workbook.arranging import is_constant

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
-from nbsql.core.derived import DerivedTables
+from nbsql.model.derived import DerivedTables
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import Case, words_of
 from nbsql.workbook.formulas import constant

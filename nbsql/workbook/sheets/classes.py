@@ -1,6 +1,6 @@
 """A class's name, rows and prior, as any sheet shows them."""
 
-from nbsql.core.derived import DerivedTables
+from nbsql.model.derived import DerivedTables
 from nbsql.workbook.formulas import choose, constant, joined, rounded
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.parameters import ClassNumber

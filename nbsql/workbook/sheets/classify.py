@@ -1,6 +1,6 @@
 """The Classify sheet: one row of evidence, followed from counts to percentage."""
 
-from nbsql.core.terms import Words
+from nbsql.model.terms import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import Handout
 from nbsql.workbook.evidence import Case, counts_gaps

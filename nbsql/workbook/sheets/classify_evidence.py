@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from nbsql.core.derived import DerivedTables
+from nbsql.model.derived import DerivedTables
 from nbsql.workbook import styles
 from nbsql.workbook.evidence import own_terms
 from nbsql.workbook.formulas import DASH, choose, constant, joined

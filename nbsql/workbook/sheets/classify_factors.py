@@ -2,8 +2,7 @@
 
 from typing import assert_never
 
-from nbsql.core.indexes import Keys
-from nbsql.core.terms import Curve, Lookup, Term
+from nbsql.model.terms import Curve, Keys, Lookup, Term
 from nbsql.workbook.evidence import spelling
 from nbsql.workbook.formulas import IMPOSSIBLE, choose, from_log, joined, significant
 from nbsql.workbook.grid import Formula

@@ -2,7 +2,7 @@
 
 from xlsxwriter.utility import xl_range
 
-from nbsql.core.derived import DerivedTables
+from nbsql.model.derived import DerivedTables
 from nbsql.workbook import styles
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.logs import every_class

@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from nbsql.core.terms import Curve, Lookup, Words
+from nbsql.model.terms import Curve, Lookup, Words
 from nbsql.workbook import styles
 from nbsql.workbook.formulas import constant, rounded
 from nbsql.workbook.grid import Formula

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Lookup, Term
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Lookup, Term
 from nbsql.workbook import limits
 from nbsql.workbook.evidence import Case
 from nbsql.workbook.formulas import DASH, choose, constant, joined

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from nbsql.core.terms import Words
+from nbsql.model.terms import Words
 from nbsql.workbook import styles
 from nbsql.workbook.formulas import DASH, choose, constant, from_log, joined, log_cell
 from nbsql.workbook.grid import Formula

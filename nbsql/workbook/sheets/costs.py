@@ -1,6 +1,6 @@
 """The Costs sheet: what each mistake costs."""
 
-from nbsql.core.derived import DerivedTables
+from nbsql.model.derived import DerivedTables
 from nbsql.workbook import styles
 from nbsql.workbook.grid import Sheet
 from nbsql.workbook.sheets.inputs import accept_amount

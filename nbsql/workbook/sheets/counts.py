@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.terms import Lookup
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Lookup
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import spelling
 from nbsql.workbook.grid import Formula, Sheet

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbsql.core.derived import Boundary
-from nbsql.core.terms import Curve
+from nbsql.model.derived import Boundary
+from nbsql.model.terms import Curve
 from nbsql.workbook import limits, styles
 from nbsql.workbook.formulas import choose
 from nbsql.workbook.grid import Content, Formula, Sheet

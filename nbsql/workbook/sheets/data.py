@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
-from nbsql.core.derived import DerivedTables, Input
+from nbsql.model.derived import DerivedTables, Input
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import Columns, read_columns
 from nbsql.workbook.formulas import choose, constant, joined

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from nbsql.core.derived import Input
+from nbsql.model.derived import Input
 from nbsql.workbook import styles
 from nbsql.workbook.grid import Sheet, Value
 from nbsql.workbook.live.matching import SKIP
@@ -31,7 +31,7 @@ def input_style(column: Input, cell: Value = None) -> Style:
 
 def _number_format(column: Input) -> str:
     """As the training data wrote it. In a percentage, a spreadsheet takes 15 for 15%."""
-    unit = ((column.reading and column.reading.unit) or "").replace('"', "")
+    unit = ((column.column_format and column.column_format.unit) or "").replace('"', "")
     if unit == "%":
         return "0.0#%"
     if unit and unicodedata.category(unit[-1]) == "Sc":

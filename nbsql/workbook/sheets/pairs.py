@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nbsql.core.indexes import Pair
-from nbsql.core.terms import Floats, Lookup
+from nbsql.model.terms import Floats, Lookup, Pair
 from nbsql.workbook import limits, styles
 from nbsql.workbook.evidence import spelling
 from nbsql.workbook.formulas import joined

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.figures import count, counted, percent
-from nbsql.core.terms import Words
 from nbsql.evaluation.report import Evaluation
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import count, counted, percent
+from nbsql.model.terms import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import Contents
 from nbsql.workbook.formulas import DASH

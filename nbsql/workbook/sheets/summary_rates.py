@@ -6,9 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from nbsql.core.derived import DerivedTables
-from nbsql.core.indexes import Edges
-from nbsql.core.terms import Curve, Lookup
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Curve, Edges, Lookup
 from nbsql.workbook import styles
 from nbsql.workbook.contents import ValueRate
 from nbsql.workbook.formulas import DASH

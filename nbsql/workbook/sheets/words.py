@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nbsql.core.terms import TextModel, Words
+from nbsql.model.terms import TextModel, Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.grid import Sheet
 from nbsql.workbook.live.likelihood import Likelihood

@@ -1,0 +1,1 @@
+"""Training: the options, and the queries that count a table."""
