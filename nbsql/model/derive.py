@@ -48,11 +48,11 @@ def derive_layer(
         if entries := [entry for entry in used if entry.kind == kind.name]:
             terms |= {term.name: term for term in kind.terms(model, entries)}
     read_as = {kind.name: kind.read_as for kind in KINDS}
-    inputs = {
-        e.source: Input(e.source, form, formats.get(e.source), e.low, e.high, e.whole)
-        for e in used
-        if (form := read_as[e.kind])
-    }
+    inputs: dict[str, Input] = {}
+    for e in used:
+        # A category's words come after it, and leave its column a label.
+        if (form := read_as[e.kind]) and e.source not in inputs:
+            inputs[e.source] = Input(e.source, form, formats.get(e.source), e.low, e.high, e.whole)
     return DerivedTables(
         model.settings,
         classes,

@@ -12,7 +12,7 @@ from typing import Literal
 
 from nbsql.errors import NbsqlError
 from nbsql.model.formats import ColumnFormat
-from nbsql.model.terms import Floats, Term, TextModel
+from nbsql.model.terms import Floats, Smoothing, Term, TextModel
 
 ReadAs = Literal["label", "number", "text", "date"]
 
@@ -34,6 +34,9 @@ class Settings:
     min_count: float
     vocabulary: tuple[str, ...] | None
     min_confidence: float
+    smoothing: Smoothing = "laplace"
+    letters: int = 0
+    group_by: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,6 +52,7 @@ def lookup(model: OpenedModel, entry: Entry, index: Index) -> Lookup:
         total[0],
         len(n),
         probability,
+        model.alpha(total[0]),
         entry.power,
         smoothed if entry.bandwidth else None,
         bandwidth=entry.bandwidth,
@@ -67,7 +68,9 @@ def curves(family: Family, model: OpenedModel, entries: list[Entry]) -> Iterator
     for entry in entries:
         _, *figures, notes = zip(*sorted(by_feature[entry.feature]), strict=True)
         n, average, mean, variance = np.array(figures)
-        yield Curve(entry.feature, family, n, average, mean, variance, notes, entry.power)
+        yield Curve(
+            entry.feature, family, n, average, mean, variance, notes, model.alpha(n), entry.power
+        )
 
 
 def _categorical_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
@@ -116,13 +119,14 @@ _TEXT_TABLES = "_nb_word_likelihoods('opened', 'classes', 'vocabulary')"
 def _text_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Words]:
     words, grids = (
         dict(model.rows(_WORDS)),
-        model.grids(_TEXT_TABLES, "n", "total", "k", "probability"),
+        model.grids(_TEXT_TABLES, "n", "total", "k", "probability", "alpha"),
     )
-    rule, lengths = model.settings.text_model, (1, 2)[: model.settings.ngrams]
+    rule = model.settings.text_model
     for entry in entries:
-        if rule == "damped":
-            lengths = (2,) if entry.part else (1,)
-        n, total, k, probability = grids[entry.feature]
+        lengths = (1, 2)[: model.settings.ngrams]
+        if rule == "damped" or entry.part == "letters":
+            lengths = (2,) if entry.part == "word pairs" else (1,)
+        n, total, k, probability, alpha = grids[entry.feature]
         yield Words(
             entry.feature,
             entry.source,
@@ -133,7 +137,9 @@ def _text_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Words]:
             total[0],
             int(k[0, 0]),
             probability,
+            alpha[0],
             entry.power,
+            model.settings.letters if entry.part == "letters" else 0,
         )
 
 
@@ -166,6 +172,7 @@ def _pair_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
             n.sum(axis=0),
             1,
             probability,
+            model.alpha(n.sum(axis=0)),
             entry.power,
             smoothed if is_smoothed else None,
             expected,

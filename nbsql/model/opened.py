@@ -11,7 +11,7 @@ import numpy as np
 
 from nbsql.engine.stack import Row, Stack
 from nbsql.model.derived import Settings
-from nbsql.model.terms import Floats, Keys
+from nbsql.model.terms import Floats, Keys, pseudo_counts
 
 # Each is made as a temporary table when a query first names it in quotes.
 _STAGES = {
@@ -57,6 +57,9 @@ class OpenedModel:
 
     def rows(self, query: str) -> list[Row]:
         return self._ready_for(query).rows(query, self._layer)
+
+    def alpha(self, totals: Floats) -> Floats:
+        return pseudo_counts(self.settings.alpha, self.settings.smoothing, totals)
 
     def grids(self, source: str, *columns: str) -> dict[str, Floats]:
         """From a table with a row per feature, place and class: an array for each feature.

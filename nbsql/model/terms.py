@@ -14,10 +14,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-TextModel = Literal["multinomial", "bernoulli", "presence", "damped"]
+TextModel = Literal["multinomial", "binary", "complement", "bernoulli", "presence", "damped"]
+Smoothing = Literal["laplace", "prior"]
 
 GAP = "(missing)"
 Part = Literal["month", "weekday", "hour"]
+
+
+def pseudo_counts(alpha: float, smoothing: Smoothing, totals: Floats) -> Floats:
+    """What is added to each class's counts in a table, from the classes' totals in that table."""
+    if smoothing == "prior" and totals.any():
+        shared: Floats = alpha * totals / totals.mean()
+        return shared
+    return np.full(totals.shape, float(alpha))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +114,8 @@ class Lookup:
     k: int
     probability: Floats
     """For a pair, how many times as common its two values are together as apart."""
+    alpha: Floats
+    """Per class, the pseudo-count that is added to each count."""
     power: float = 1
     smoothed: Floats | None = None
     """`n`, shared between neighbouring bins."""
@@ -177,6 +188,8 @@ class Curve:
     mean: Floats
     variance: Floats
     notes: tuple[str | None, ...]
+    alpha: Floats
+    """Per class, the pseudo-count that is added to a sum of Poisson counts."""
     power: float = 1
 
     @property
@@ -203,16 +216,39 @@ class Words:
     """What it counts: (1,) is single words, (2,) adjacent pairs, and (1, 2) both."""
     words: tuple[str, ...]
     n: Floats
-    """Uses of the word under `multinomial`; documents that have it under the other rules."""
+    """Uses of the token where `repeats` holds, and otherwise the documents that have it."""
     total: Floats
-    """The sum of `n` under `multinomial` and `damped`; documents under the other rules."""
+    """The documents under `bernoulli` and `presence`, and otherwise the sum of `n`."""
     k: int
     probability: Floats
+    """Each token's factor: its likelihood or, under `complement`, the reciprocal of that."""
+    alpha: Floats
+    """Per class, the pseudo-count that is added to each count."""
     power: float = 1
+    letters: int = 0
+    """If not 0, the tokens are the runs of this many characters in each word."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether each use of a token counts, and not just its first in a document."""
+        return self.rule in ("multinomial", "complement")
+
+    @property
+    def counted(self) -> Floats:
+        """Tokens by classes: each likelihood's numerator, before alpha."""
+        return self._by_rule(self.n)
+
+    @property
+    def out_of(self) -> Floats:
+        """Per class, each likelihood's denominator, before alpha."""
+        return self._by_rule(self.total)
+
+    def _by_rule(self, own: Floats) -> Floats:
+        return own.sum(axis=-1, keepdims=True) - own if self.rule == "complement" else own
 
     @property
     def leaning(self) -> Floats:

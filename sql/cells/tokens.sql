@@ -1,4 +1,4 @@
--- What a word is.
+-- How a text is cut into tokens.
 
 -- A pattern for the scripts that are written without spaces, where each character is a word.
 CREATE OR REPLACE TEMP MACRO _nb_unspaced() AS '\p{Han}\p{Hiragana}\p{Katakana}';
@@ -11,8 +11,16 @@ CREATE OR REPLACE TEMP MACRO _nb_word() AS format(
 CREATE OR REPLACE TEMP MACRO _nb_single_words(text) AS
   regexp_extract_all(lower(nfc_normalize(text::VARCHAR)), _nb_word());
 
--- The words that training and scoring see. `ngrams := 2` adds adjacent pairs.
-CREATE OR REPLACE TEMP MACRO nb_tokens(text, ngrams := 1) AS CASE
+-- The runs of `size` characters in each of a list of words, once it has a space at both ends. A
+-- shorter word stays whole.
+CREATE OR REPLACE TEMP MACRO _nb_letter_runs(words, size) AS flatten([
+  [substr(' ' || _nb_one_word || ' ', _nb_start, size) FOR _nb_start IN range(1, greatest(length(_nb_one_word) + 4 - size, 2))]
+  FOR _nb_one_word IN words]);
+
+-- The tokens that training and scoring see: a text's words, with `ngrams := 2` its adjacent pairs too,
+-- or with `letters := 4` the runs of four characters in its words.
+CREATE OR REPLACE TEMP MACRO nb_tokens(text, ngrams := 1, letters := 0) AS CASE
+  WHEN letters > 0 THEN _nb_letter_runs(_nb_single_words(text), letters::INTEGER)
   WHEN ngrams = 1 THEN _nb_single_words(text)
   WHEN ngrams = 2 THEN list_transform([_nb_single_words(text)], lambda _nb_words:
     _nb_words || list_transform(list_zip(_nb_words, _nb_words[2:], true),

@@ -1,11 +1,12 @@
 -- Bins: their names, and how a tuned model smooths their counts.
 
--- Each bin's range in words, from the list of edges.
-CREATE OR REPLACE TEMP MACRO _nb_bin_names(edges) AS list_transform(
+-- Each bin's range in words, from the list of edges. Among `whole` numbers, a bin that holds just one is named by it.
+CREATE OR REPLACE TEMP MACRO _nb_bin_names(edges, whole) AS list_transform(
   list_append([regexp_replace(_nb_edge::VARCHAR, '\.0$', '') FOR _nb_edge IN edges], NULL),
   lambda _nb_high, _nb_place: CASE
     WHEN _nb_place = 1 THEN coalesce('< ' || _nb_high, 'any')
     WHEN _nb_high IS NULL THEN '≥ ' || regexp_replace(edges[_nb_place - 1]::VARCHAR, '\.0$', '')
+    WHEN whole AND ceil(edges[_nb_place - 1]) + 1 = ceil(edges[_nb_place]) THEN ceil(edges[_nb_place - 1])::BIGINT::VARCHAR
     ELSE regexp_replace(edges[_nb_place - 1]::VARCHAR, '\.0$', '') || ' to < ' || _nb_high END);
 
 -- `feature, index, other, class_index, n`, from a table of those and `bandwidth`, once each bin has

@@ -4,12 +4,17 @@
 CREATE OR REPLACE TEMP MACRO _nb_smooth(n, total, k, alpha) AS
   if(total + alpha * k = 0, 1 / k, (n + alpha) / (total + alpha * k));
 
+-- What is added to each count of a class that has `total` in a table, where the mean over the classes is
+-- `mean_total`. Under 'prior' smoothing, the classes share the pseudo-counts by their size: the m-estimate.
+CREATE OR REPLACE TEMP MACRO _nb_pseudo_count(alpha, smoothing, total, mean_total) AS
+  if(smoothing = 'prior' AND mean_total > 0, alpha * total / mean_total, alpha);
+
 -- A list of values, with the missing one last if gaps are counted.
 CREATE OR REPLACE TEMP MACRO _nb_with_gap(names, gaps) AS names || if(gaps, ['(missing)'], []);
 
 -- `feature, names, gaps, given`: the places of each feature's count table, in order.
 CREATE OR REPLACE TEMP MACRO _nb_places(terms, categories) AS TABLE
-SELECT t.feature, _nb_with_gap(if(t.kind = 'binned', _nb_bin_names(t.edges),
+SELECT t.feature, _nb_with_gap(if(t.kind = 'binned', _nb_bin_names(t.edges, t.whole),
   [coalesce(_nb_part_name(t.part, _nb_name), _nb_name) FOR _nb_name IN v.names]), t.gaps) AS names, t.gaps, t.given
 FROM query_table(terms) t
 LEFT JOIN (SELECT v.feature, list(v.value ORDER BY v.index ASC) AS names FROM query_table(categories) v GROUP BY ALL) v
@@ -41,11 +46,12 @@ CREATE OR REPLACE TEMP MACRO _nb_likelihoods(model, classes, categories, places)
 SELECT g.*, NULL::DOUBLE AS smoothed, _nb_smooth(g.n, g.total, g.k, g.alpha) AS probability
 FROM (
   SELECT v.feature, v.index, v.value, c.class_index, coalesce(o.n, 0) AS n,
-    if(v.given, 1, coalesce(sum(o.n) OVER (PARTITION BY v.feature, c.class_index), 0)) AS total, v.k, c.alpha
+    if(v.given, 1, coalesce(sum(o.n) OVER (PARTITION BY v.feature, c.class_index), 0)) AS total, v.k,
+    _nb_pseudo_count(c.alpha, c.smoothing, total, sum(o.n) OVER (PARTITION BY v.feature) / c.width) AS alpha
   FROM (
     SELECT p.feature, p.given, len(p.names) AS k, unnest(range(len(p.names))) AS index, unnest(p.names) AS value
     FROM query_table(places) p) v
-  CROSS JOIN (SELECT c.class_index, s.alpha FROM query_table(classes) c, _nb_settings(model) s) c
+  CROSS JOIN (SELECT c.class_index, s.alpha, s.smoothing, count(*) OVER () AS width FROM query_table(classes) c, _nb_settings(model) s) c
   LEFT JOIN _nb_counted(model, classes, categories, places) o
     ON o.feature = v.feature AND o.index = v.index AND o.class_index = c.class_index) g;
 
@@ -59,7 +65,7 @@ FROM _nb_smoothed('_nb_singles', terms)
 UNION ALL BY NAME
 FROM _nb_pair_likelihoods(model, classes, categories, '_nb_side_list');
 
--- `feature, value, class, n, total, k, probability, smoothed`: the lecture's count tables, zeros
+-- `feature, value, class, n, total, k, probability, smoothed, alpha`: the lecture's count tables, zeros
 -- included. Where there is a `smoothed` count, the probability is made from it instead of `n`.
 CREATE OR REPLACE TEMP MACRO nb_counts(model) AS TABLE
 WITH
@@ -68,7 +74,8 @@ _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model'))
-SELECT _nb_plain(l.feature) AS feature, _nb_plain(l.value) AS value, c.class, l.n, l.total, l.k, l.probability, l.smoothed
+SELECT _nb_plain(l.feature) AS feature, _nb_plain(l.value) AS value, c.class, l.n, l.total, l.k, l.probability, l.smoothed,
+  l.alpha
 FROM _nb_count_tables('_nb_model', '_nb_class_list', '_nb_term_list', '_nb_value_list') l
 JOIN _nb_term_list t ON t.feature = l.feature
 JOIN _nb_class_list c ON c.class_index = l.class_index

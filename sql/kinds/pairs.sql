@@ -4,7 +4,7 @@
 -- binned side has the pair's own edges; a categorical one has its column's places, and no edges.
 CREATE OR REPLACE TEMP MACRO _nb_sides(terms, places) AS TABLE
 SELECT s.feature, s.side, s.source,
-  if(own.kind = 'binned', _nb_with_gap(_nb_bin_names(s.edges), own.gaps), p.names) AS names, own.gaps,
+  if(own.kind = 'binned', _nb_with_gap(_nb_bin_names(s.edges, own.whole), own.gaps), p.names) AS names, own.gaps,
   if(own.kind = 'binned', s.edges, NULL) AS edges, if(own.kind = 'binned', s.bandwidth, NULL) AS bandwidth
 FROM (
   SELECT t.feature, t.bandwidth, unnest([1, 2]) AS side, unnest([t.source, t.second]) AS source,
@@ -70,5 +70,8 @@ _nb_two_way AS (
     ON m.feature = a.feature AND m.other = a.index AND m.index = b.index AND m.class_index = c.class_index
 )
 SELECT t.feature, t.index, t.value, t.class_index, t.n, t.total, 1 AS k, if(t.is_smoothed, t.counted, NULL) AS smoothed,
-  _nb_smooth(t.counted, t.total, 1, s.alpha) AS probability
-FROM _nb_two_way t, _nb_settings(model) s;
+  t.alpha, _nb_smooth(t.counted, t.total, 1, t.alpha) AS probability
+FROM (
+  SELECT t.*, _nb_pseudo_count(s.alpha, s.smoothing, avg(t.n) OVER (PARTITION BY t.feature, t.class_index),
+    avg(t.n) OVER (PARTITION BY t.feature)) AS alpha
+  FROM _nb_two_way t, _nb_settings(model) s) t;

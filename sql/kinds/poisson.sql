@@ -4,7 +4,8 @@
 -- (sum + alpha) / n, and is the variance too. A class with no counts gets the overall mean.
 CREATE OR REPLACE TEMP MACRO _nb_poisson_curves(model, moments, classes) AS TABLE
 SELECT o.feature, c.class_index, coalesce(m.n, 0) AS n, coalesce(m.mean, o.mean) AS average,
-  average + coalesce(s.alpha / m.n, 0) AS rate, rate AS variance,
+  average + coalesce(_nb_pseudo_count(s.alpha, s.smoothing, m.n, avg(coalesce(m.n, 0)) OVER (PARTITION BY o.feature)) / m.n, 0) AS rate,
+  rate AS variance,
   if(m.n IS NULL, 'no values: overall mean', NULL) AS note
 FROM (
   SELECT m.feature, fsum(m.n * m.mean) / sum(m.n) AS mean

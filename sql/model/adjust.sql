@@ -29,7 +29,7 @@ FROM query_table(entries) p;
 -- to equal costs. Costs and a threshold both choose the class, so each takes the other's place.
 CREATE OR REPLACE TEMP MACRO nb_adjust(
   model, alpha := NULL, priors := NULL, costs := NULL, min_confidence := NULL, min_count := NULL,
-  powers := NULL, positive := NULL, threshold := NULL
+  powers := NULL, positive := NULL, threshold := NULL, smoothing := NULL
 ) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
@@ -74,6 +74,7 @@ _nb_new_settings AS (
   FROM (VALUES
     ('alpha', try_cast(alpha AS DOUBLE)::VARCHAR), ('min_confidence', try_cast(min_confidence AS DOUBLE)::VARCHAR),
     ('min_count', try_cast(min_count AS DOUBLE)::VARCHAR), ('threshold', try_cast(threshold AS DOUBLE)::VARCHAR),
+    ('smoothing', smoothing::VARCHAR),
     -- A threshold settles its class, so that more rows cannot make the other one the rarer.
     ('positive', coalesce((SELECT c.label FROM _nb_named_classes c WHERE c.name = _nb_text(positive)),
       (SELECT c.label FROM _nb_class_list c WHERE c.positive AND threshold IS NOT NULL)))) s(value, detail)
@@ -94,11 +95,14 @@ _nb_faults AS (
       WHEN threshold IS NOT NULL AND EXISTS (FROM _nb_cost_entries)
         THEN 'Give costs or a threshold, not both: each decides which class is predicted.' END,
     if(sum(c.n) = 0, _nb_needs_counts(CASE WHEN try_cast(alpha AS DOUBLE) > 0 THEN 'alpha'
+      WHEN smoothing::VARCHAR = 'prior' THEN 'smoothing'
       WHEN try_cast(min_count AS DOUBLE) > 1 THEN 'min_count'
       WHEN priors::VARCHAR = '{}' THEN 'Taking the priors from the rows' END), NULL),
     'There is no class ' || (SELECT _nb_listed(list(w.name ORDER BY w.name ASC)) FROM _nb_named_classes w WHERE w.label IS NULL)
       || '. The classes are ' || _nb_listed(list(c.label ORDER BY c.class_index ASC)) || '.']) AS fault
   FROM _nb_class_list c
+  UNION ALL
+  SELECT _nb_smoothing_fault(smoothing::VARCHAR, try_cast(alpha AS DOUBLE), s.text_model) FROM _nb_settings('_nb_model') s
   UNION ALL
   FROM _nb_priors_fault(priors, '_nb_new_priors', '_nb_class_list')
   UNION ALL

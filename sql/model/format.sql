@@ -1,7 +1,7 @@
 -- The model table: its columns, its header and its settings. See docs/model-format.md.
 
 -- The format that this release writes.
-CREATE OR REPLACE TEMP MACRO _nb_format() AS 2;
+CREATE OR REPLACE TEMP MACRO _nb_format() AS 3;
 
 -- A model's columns, with no rows. A UNION BY NAME with it supplies the ones a query leaves out.
 CREATE OR REPLACE TEMP MACRO _nb_layout() AS TABLE
@@ -47,14 +47,24 @@ SELECT 'setting' AS section, s.value, s.detail
 FROM (SELECT COLUMNS(*)::VARCHAR FROM query_table(settings))
   UNPIVOT INCLUDE NULLS (detail FOR value IN (COLUMNS(*))) s;
 
--- One row: an opened model's settings, in their own types.
+-- One row: an opened model's settings, in their own types. Formats 1 and 2 had no smoothing or letters.
 CREATE OR REPLACE TEMP MACRO _nb_settings(model) AS TABLE
 SELECT s.given['target'] AS target, s.given['weight'] AS weight, s.given['alpha']::DOUBLE AS alpha,
   s.given['case_sensitive']::BOOLEAN AS case_sensitive, s.given['text_model'] AS text_model,
   s.given['ngrams']::INTEGER AS ngrams, s.given['min_count']::DOUBLE AS min_count,
   s.given['min_confidence']::DOUBLE AS min_confidence, s.given['positive'] AS positive,
-  s.given['threshold']::DOUBLE AS threshold
+  s.given['threshold']::DOUBLE AS threshold, coalesce(s.given['smoothing'], 'laplace') AS smoothing,
+  coalesce(s.given['letters']::INTEGER, 0) AS letters, s.given['group_by'] AS group_by
 FROM (SELECT map(list(m.value), list(m.detail)) AS given FROM query_table(model) m WHERE m.section = 'setting') s;
+
+-- The values that `text_model` may have.
+CREATE OR REPLACE TEMP MACRO _nb_text_models() AS ['multinomial', 'binary', 'complement', 'bernoulli', 'presence', 'damped'];
+
+-- What is wrong with a way of smoothing, beside the other two settings, or NULL.
+CREATE OR REPLACE TEMP MACRO _nb_smoothing_fault(smoothing, alpha, text_model) AS CASE
+  WHEN smoothing NOT IN ('laplace', 'prior') THEN format('smoothing must be ''laplace'' or ''prior'', not ''{}''.', smoothing)
+  WHEN text_model = 'complement' AND alpha = 0 THEN 'The complement rule divides by each likelihood, so it needs an alpha above 0.'
+END;
 
 -- What is wrong with an alpha, or NULL.
 CREATE OR REPLACE TEMP MACRO _nb_alpha_fault(alpha) AS CASE

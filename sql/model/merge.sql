@@ -20,7 +20,9 @@ WITH _nb_read AS (
     AND r.feature NOT IN (SELECT f.feature FROM query_table(model) f WHERE f.section = 'feature' AND f.value = 'ignored')
 )
 SELECT m.value AS subject, if(m.value IN ('target', 'positive'), lower(m.detail), m.detail) AS choice, true AS binding
-FROM query_table(model) m WHERE m.section = 'setting' AND m.value <> 'weight'
+FROM query_table(model) m WHERE m.section = 'setting' AND m.value NOT IN ('weight', 'group_by')
+  -- An older format has these defaults by leaving them out.
+  AND m.value || '=' || m.detail NOT IN ('smoothing=laplace', 'letters=0')
 UNION ALL
 SELECT format('the role of ''{}''', lower(m.feature)), m.value, true
 FROM query_table(model) m WHERE m.section = 'feature' AND m.value <> 'ignored'

@@ -24,8 +24,10 @@ CREATE OR REPLACE TEMP MACRO _nb_is_sound(m) AS coalesce(CASE
     WHEN m.value = 'threshold' THEN try_cast(m.detail AS DOUBLE) BETWEEN 0 AND 1
     WHEN m.value = 'case_sensitive' THEN m.detail IN ('true', 'false')
     WHEN m.value = 'ngrams' THEN m.detail IN ('1', '2')
-    WHEN m.value = 'text_model' THEN m.detail IN ('multinomial', 'bernoulli', 'presence', 'damped')
-    ELSE m.value IN ('target', 'weight', 'positive') END
+    WHEN m.value = 'text_model' THEN list_contains(_nb_text_models(), m.detail)
+    WHEN m.value = 'smoothing' THEN m.detail IN ('laplace', 'prior')
+    WHEN m.value = 'letters' THEN m.detail IN ('0', '3', '4', '5', '6')
+    ELSE m.value IN ('target', 'weight', 'positive', 'group_by') END
   WHEN m.section = 'vocabulary' THEN m.value IS NOT NULL
   WHEN m.section IN ('class', 'rows') THEN m.n BETWEEN 0 AND 1e300
   WHEN m.section IN ('prior', 'cost') THEN m.class IS NOT NULL AND m.n BETWEEN 0 AND 1e300
@@ -34,7 +36,7 @@ CREATE OR REPLACE TEMP MACRO _nb_is_sound(m) AS coalesce(CASE
   WHEN m.section = 'feature' THEN m.value = 'ignored' OR _nb_kind(m.value) IS NOT NULL
   WHEN m.section = 'reading' THEN m.detail IS NOT NULL
   WHEN m.section = 'reads' THEN m.value IS NOT NULL AND m.position IN (1, 2)
-    AND coalesce(m.detail IN ('month', 'weekday', 'hour', 'word pairs'), true)
+    AND coalesce(m.detail IN ('month', 'weekday', 'hour', 'words', 'word pairs', 'letters'), true)
   WHEN m.section = 'gaps' THEN true
   WHEN m.section = 'edge' THEN isfinite(m.n)
   WHEN m.section = 'range' THEN isfinite(m.n) AND m.value IN ('low', 'high', 'fractions')
@@ -60,7 +62,7 @@ _nb_header AS (
   SELECT count(*) AS found,
     max(m.n) FILTER (m.section = 'format' AND m.value = 'nbsql') AS format,
     max(m.position) FILTER (m.section = 'format') AS expected,
-    count(DISTINCT m.value) FILTER (m.section = 'setting' AND m.value NOT IN ('positive', 'threshold')) AS settings,
+    count(DISTINCT m.value) FILTER (m.section = 'setting' AND m.value NOT IN ('positive', 'threshold', 'smoothing', 'letters', 'group_by')) AS settings,
     count(*) FILTER (m.section = 'class' AND m.class IS NOT NULL) AS classes,
     min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_sound(m) OR m.stray) AS unsound
   FROM (
