@@ -221,7 +221,7 @@ def pair(
 def words(rows: DataFrame, columns: Sequence[SparkColumn], rule: str, ngrams: int) -> pa.Table:
     """`name, value, class, n, rows`: `_nb_word_counts`, and with no value the documents."""
     tokens = _SQL.tokens("value", ngrams)
-    if rule != "multinomial":
+    if rule not in ("multinomial", "complement"):
         tokens = f"array_distinct({tokens})"
     each = f"explode(array_append({tokens}, NULL)) AS value"
     uses = _texts(rows, columns).selectExpr("name", "class", "weight", each)

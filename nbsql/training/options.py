@@ -57,8 +57,12 @@ class TrainOptions:
     ngrams: int | None = None
     vocabulary: Names = None
     min_count: float | None = None
+    smoothing: str | None = None
+    letters: int | None = None
+    group_by: str | None = None
+    """The column whose rows stay together in tuning and cross-validation. '' is no grouping."""
     terms: Names = None
-    """Not for users: exactly which date parts and word pairs to count, by name."""
+    """Not for users: exactly which date parts and extra tables of tokens to count, by name."""
 
     @classmethod
     def of(cls, target: object, given: Mapping[str, Any]) -> Self:
@@ -75,8 +79,8 @@ class TrainOptions:
         options = {name: value for name, value in given.items() if value is not None}
         for name in options.keys() & {"features", "exclude", "vocabulary", *KIND_OPTIONS}:
             options[name] = _name_list(options[name])
-        if "weight" in options:
-            options["weight"] = _column(options["weight"], "weight")
+        for name in options.keys() & {"weight", "group_by"}:
+            options[name] = _column(options[name], name)
         if "pairs" in options:
             options["pairs"] = _pairs(options["pairs"])
         if "edges" in options:
@@ -93,6 +97,8 @@ class TrainOptions:
         for row in _in_order(stored, "reads"):
             reads.setdefault(row["feature"], []).append(row["value"])
         columns = {reads.get(term, [term])[0]: k for term, k in kinds.items() if k != "pair"}
+        # A category stays one, though its tables of tokens are of the kind 'text'.
+        columns = {name: kinds.get(name, kind) for name, kind in columns.items()}
         pairs = {term: reads[term] for term, kind in kinds.items() if kind == "pair"}
         edges: dict[str, list[float]] = {
             name: [] for name, kind in columns.items() if kind == "binned"

@@ -104,7 +104,9 @@ class Stages:
     def model(self) -> StoredModel:
         kinds, options = self.fetch(f"FROM {self.kinds}"), self._options
         wanted = {
-            "words": "vocabulary" in options or any(k["statistic"] == "words" for k in kinds),
+            "words": "vocabulary" in options
+            or options.get("terms")
+            or any(k["statistic"] == "words" for k in kinds),
             "dates": any(kind["read_as"] == "date" for kind in kinds),
             "bins": any(kind["statistic"] == "bins" for kind in kinds),
             "pairs": options.get("pairs"),

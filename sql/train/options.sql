@@ -55,7 +55,9 @@ CREATE OR REPLACE TEMP MACRO _nb_chosen_settings(options) AS {
   case_sensitive: try_cast(coalesce(options ->> 'case_sensitive', 'false') AS BOOLEAN),
   text_model: coalesce(options ->> 'text_model', 'multinomial'),
   ngrams: try_cast(coalesce(options ->> 'ngrams', '1') AS DOUBLE),
-  min_count: try_cast(coalesce(options ->> 'min_count', '1') AS DOUBLE)};
+  min_count: try_cast(coalesce(options ->> 'min_count', '1') AS DOUBLE),
+  smoothing: coalesce(options ->> 'smoothing', 'laplace'),
+  letters: try_cast(coalesce(options ->> 'letters', '0') AS DOUBLE)};
 
 -- What is wrong with the options, columns aside, or NULL. `settings` are their _nb_chosen_settings.
 CREATE OR REPLACE TEMP MACRO _nb_options_fault(options, settings) AS CASE
@@ -63,8 +65,15 @@ CREATE OR REPLACE TEMP MACRO _nb_options_fault(options, settings) AS CASE
     THEN 'The target and the weight are each the name of one column, as in nb_train(''days'', ''play'', weight := ''n'').'
   WHEN NOT coalesce(settings['alpha'] BETWEEN 0 AND 1e100, false) THEN _nb_alpha_fault(options ->> 'alpha')
   WHEN settings['case_sensitive'] IS NULL THEN 'case_sensitive must be true or false.'
-  WHEN settings['text_model'] NOT IN ('multinomial', 'bernoulli', 'presence', 'damped') THEN format(
-    'text_model must be ''multinomial'', ''bernoulli'', ''presence'' or ''damped'', not ''{}''.', settings['text_model'])
+  WHEN NOT list_contains(_nb_text_models(), settings['text_model'])
+    THEN format('text_model must be one of {}, not ''{}''.', _nb_listed(_nb_text_models()), settings['text_model'])
+  WHEN _nb_smoothing_fault(settings['smoothing'], settings['alpha'], settings['text_model']) IS NOT NULL
+    THEN _nb_smoothing_fault(settings['smoothing'], settings['alpha'], settings['text_model'])
+  WHEN coalesce(settings['letters'], 1) NOT IN (0, 3, 4, 5, 6)
+    THEN 'letters is the length of the runs of letters to count: 3 to 6, or 0 for none.'
+  WHEN settings['letters'] > 0 AND (options ->> 'vocabulary') IS NOT NULL
+    THEN 'A vocabulary lists the only words to count, so it cannot be given with letters. Leave one of them out.'
+  WHEN json_type(options, 'group_by') = 'ARRAY' THEN 'group_by is the name of one column, or '''' for no groups.'
   WHEN coalesce(settings['ngrams'], 0) NOT IN (1, 2) THEN 'ngrams must be 1 (words) or 2 (words and adjacent pairs).'
   WHEN NOT coalesce(settings['min_count'] BETWEEN 0 AND 1e100, false) THEN 'min_count must be a number, 0 or more.'
   WHEN (options ->> 'edges') IS NOT NULL AND NOT regexp_full_match(

@@ -137,5 +137,8 @@ CREATE OR REPLACE TEMP MACRO _nb_setting_list(options, settings) AS [
   {value: 'text_model', detail: settings['text_model']},
   {value: 'ngrams', detail: settings['ngrams']::INTEGER::VARCHAR},
   {value: 'min_count', detail: settings['min_count']::VARCHAR},
-  {value: 'min_confidence', detail: '0.0'}
-] || if((options ->> 'weight') IS NULL, [{value: 'weight', detail: NULL}], []);
+  {value: 'min_confidence', detail: '0.0'},
+  {value: 'smoothing', detail: settings['smoothing']},
+  {value: 'letters', detail: settings['letters']::INTEGER::VARCHAR}
+] || if((options ->> 'weight') IS NULL, [{value: 'weight', detail: NULL}], [])
+  || if((options ->> 'group_by') IS NULL, [], [{value: 'group_by', detail: options ->> 'group_by'}]);

@@ -33,10 +33,11 @@ CREATE OR REPLACE TEMP MACRO nb_train(
   source, target,
   features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL, poisson := NULL,
   binned := NULL, edges := NULL, dates := NULL, pairs := NULL, weight := NULL, alpha := 1,
-  case_sensitive := false, text_model := 'multinomial', ngrams := 1, vocabulary := NULL, min_count := 1
+  case_sensitive := false, text_model := 'multinomial', ngrams := 1, vocabulary := NULL, min_count := 1,
+  smoothing := 'laplace', letters := 0, group_by := NULL
 ) AS TABLE
 FROM _nb_train(source, target, weight, to_json({
   'target': target, 'features': features, 'exclude': "exclude", 'categorical': categorical, 'numeric': "numeric",
   'text': "text", 'binned': binned, 'edges': edges, 'dates': dates, 'pairs': pairs, 'weight': weight, 'alpha': alpha,
   'case_sensitive': case_sensitive, 'text_model': text_model, 'ngrams': ngrams, 'vocabulary': vocabulary,
-  'min_count': min_count, 'poisson': poisson}));
+  'min_count': min_count, 'poisson': poisson, 'smoothing': smoothing, 'letters': letters, 'group_by': group_by}));

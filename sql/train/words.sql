@@ -5,11 +5,14 @@
 CREATE OR REPLACE TEMP MACRO _nb_wants_term(options, term, usually) AS coalesce(
   list_contains([lower(_nb_term) FOR _nb_term IN json_extract(options, 'terms')::VARCHAR[]], lower(term)), usually);
 
+-- Whether a text model counts every use of a token. The others count the documents that have it.
+CREATE OR REPLACE TEMP MACRO _nb_counts_uses(text_model) AS text_model IN ('multinomial', 'complement');
+
 -- `feature, class, word, n`, from a table of `feature, class, value, n` whose values are documents: a
--- word's uses under `multinomial`, and otherwise the documents that have it.
+-- word's uses under `multinomial` and `complement`, and otherwise the documents that have it.
 CREATE OR REPLACE TEMP MACRO _nb_word_counts(documents, given) AS TABLE
 WITH
-_nb_rule AS (SELECT g.settings['text_model'] = 'multinomial' AS uses, g.settings['ngrams'] = 1 AS single FROM query_table(given) g),
+_nb_rule AS (SELECT _nb_counts_uses(g.settings['text_model']) AS uses, g.settings['ngrams'] = 1 AS single FROM query_table(given) g),
 -- Uses of single words add up over any cut at spaces. The pieces repeat far more than documents do,
 -- so counting pieces first leaves the word pattern little to read.
 _nb_pieces AS (
@@ -35,36 +38,59 @@ CREATE OR REPLACE TEMP MACRO _nb_vocabulary_word(entry, words, ngrams) AS CASE
   ELSE error(format('The vocabulary entry ''{}'' has {} words, so no text can match it. An entry is '
     || 'one word, or two with ngrams := 2.', coalesce(entry, 'NULL'), coalesce(len(words), 0))) END;
 
--- A model's `documents`, `word` and `vocabulary` rows. Under `damped`, word pairs are a term of their own.
+-- `name, position, tokens, term`: the tables of tokens to count for each column. A text has a table of words
+-- under its own name, one of letters if the options give their length, and under `damped` one of word pairs.
+-- A category has only those that `terms` lists.
+CREATE OR REPLACE TEMP MACRO _nb_token_tables(kinds, given) AS TABLE
+SELECT k.name, k.position, t.tokens,
+  if(k.kind = 'text' AND t.tokens = 'words', k.name, format('{} ({})', k.name, t.tokens)) AS term
+FROM query_table(kinds) k, query_table(given) g, (VALUES ('words'), ('word pairs'), ('letters')) t(tokens)
+WHERE k.kind IN ('text', 'categorical') AND (term = k.name OR _nb_wants_term(g.options, term, k.kind = 'text'))
+  AND CASE t.tokens
+    WHEN 'word pairs' THEN g.settings['text_model'] = 'damped' AND g.settings['ngrams'] = 2
+    WHEN 'letters' THEN g.settings['letters'] > 0
+    ELSE true END;
+
+-- A model's `documents`, `word` and `vocabulary` rows, and the `feature` and `reads` rows of the tables of
+-- tokens that are not named after their column.
 CREATE OR REPLACE TEMP MACRO _nb_word_rows(evidence, kinds, given) AS TABLE
 WITH
-_nb_documents AS NOT MATERIALIZED (FROM query_table(evidence) e WHERE e.statistic = 'words' AND e.second IS NULL),
-_nb_all_words AS (
-  FROM _nb_word_counts('_nb_documents', given)
+_nb_tables AS MATERIALIZED (FROM _nb_token_tables(kinds, given)),
+_nb_documents AS NOT MATERIALIZED (FROM query_table(evidence) e WHERE e.value IS NOT NULL AND e.second IS NULL),
+_nb_for_words AS (FROM _nb_documents d SEMI JOIN _nb_tables t ON t.name = d.feature AND t.tokens <> 'letters'),
+_nb_tokens AS (
+  SELECT w.*, false AS letters FROM _nb_word_counts('_nb_for_words', given) w
   UNION ALL
-  SELECT e.feature, e.class, e.value, e.n FROM query_table(evidence) e WHERE e.second = 'word'
+  SELECT r.feature, r.class, r.run, sum(r.n), true
+  FROM (
+    SELECT d.feature, d.class, d.n, unnest(if(d.uses, d.runs, list_distinct(d.runs))) AS run
+    FROM (
+      SELECT d.*, _nb_counts_uses(g.settings['text_model']) AS uses, nb_tokens(d.value, letters := g.settings['letters']::INTEGER) AS runs
+      FROM _nb_documents d SEMI JOIN _nb_tables t ON t.name = d.feature AND t.tokens = 'letters', query_table(given) g) d) r
+  GROUP BY ALL
+  UNION ALL
+  SELECT e.feature, e.class, e.value, e.n, e.second = 'letters' FROM query_table(evidence) e WHERE e.second IS NOT NULL
 ),
 _nb_listed_words AS MATERIALIZED (
   SELECT DISTINCT _nb_vocabulary_word(v.entry, v.words, v.ngrams) AS value
   FROM (SELECT v.*, _nb_single_words(v.entry) AS words
     FROM (SELECT unnest(_nb_names(json_extract(g.options, 'vocabulary'))) AS entry, g.settings['ngrams'] AS ngrams FROM query_table(given) g) v) v
-),
-_nb_text_terms AS MATERIALIZED (
-  SELECT k.name, k.position, k.kind, g.settings['text_model'] = 'damped' AS apart, (g.options ->> 'vocabulary') IS NULL AS any_word,
-    CASE WHEN apart AND g.settings['ngrams'] = 2 AND _nb_wants_term(g.options, k.name || ' (word pairs)', true)
-      THEN k.name || ' (word pairs)' END AS pairs
-  FROM query_table(kinds) k, query_table(given) g WHERE k.statistic = 'words'
 )
-SELECT 'word' AS section, if(t.apart AND contains(w.word, ' '), t.pairs, t.name) AS feature, w.word AS value, w.class, w.n
-FROM _nb_all_words w JOIN _nb_text_terms t ON t.name = w.feature
-WHERE (t.pairs IS NOT NULL OR NOT (t.apart AND contains(w.word, ' ')))
-  AND (t.any_word OR w.word IN (FROM _nb_listed_words))
+SELECT 'word' AS section, t.term AS feature, w.word AS value, w.class, w.n
+FROM _nb_tokens w CROSS JOIN (SELECT g.settings, (g.options ->> 'vocabulary') IS NULL AS any_word FROM query_table(given) g) g
+JOIN _nb_tables t ON t.name = w.feature AND t.tokens = CASE
+  WHEN w.letters THEN 'letters'
+  WHEN g.settings['text_model'] = 'damped' AND contains(w.word, ' ') THEN 'word pairs'
+  ELSE 'words' END
+WHERE g.any_word OR w.word IN (FROM _nb_listed_words)
 UNION ALL BY NAME
-SELECT 'documents' AS section, unnest(list_distinct([t.name, t.pairs])) AS feature, d.class, sum(d.n) AS n
-FROM _nb_documents d JOIN _nb_text_terms t ON t.name = d.feature GROUP BY t.name, t.pairs, d.class
+SELECT 'documents' AS section, t.term AS feature, d.class, sum(d.n) AS n
+FROM _nb_documents d JOIN _nb_tables t ON t.name = d.feature GROUP BY ALL
 UNION ALL BY NAME
-SELECT t.pairs AS feature, unnest(['feature', 'reads']) AS section, unnest([t.kind, t.name]) AS value,
-  unnest([t.position, 1]) AS position, unnest(['adjacent words, as a table of their own', 'word pairs']) AS detail
-FROM _nb_text_terms t WHERE t.pairs IS NOT NULL
+SELECT t.term AS feature, unnest(['feature', 'reads']) AS section, unnest(['text', t.name]) AS value,
+  unnest([t.position, 1]) AS position, unnest([
+    CASE t.tokens WHEN 'words' THEN 'words' WHEN 'letters' THEN 'runs of letters' ELSE 'adjacent words' END
+      || ', as a table of their own', t.tokens]) AS detail
+FROM _nb_tables t WHERE t.term <> t.name
 UNION ALL BY NAME
 SELECT 'vocabulary' AS section, v.value FROM _nb_listed_words v;
