@@ -1,0 +1,285 @@
+"""Finding the rows that belong together, so that tuning and cross-validation never part them.
+
+The lines of an order, the flights of a day and the copies of a row vouch for each other. A model
+that is tested on one of them after training on another looks better than it will be on new rows.
+`find_key` chooses the column that makes the groups, if any does, and `find_groups` numbers them.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nbsql.engine import private
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.names import name_key
+from nbsql.engine.quoting import identifier
+from nbsql.errors import NbsqlError, listed
+from nbsql.model.bayes import Indexes
+from nbsql.model.terms import Floats
+from nbsql.training.digests import Digests, digests, is_number
+from nbsql.training.options import TrainOptions
+
+Roles = Mapping[str, tuple[str, str | None]]
+"""Each column's kind and the note that explains it, as `nb_features` gives them."""
+
+# A column must make more groups than this, and its rows must agree in class by this many standard
+# errors more than shuffled classes would.
+_FEWEST_GROUPS = 30
+_STANDARD_ERRORS = 3
+# An identifier that is also a feature, such as a store's, usually comes back in new rows. It makes
+# groups only if its rows nearly always share their class, as the rows of one case do.
+_AGREEMENT_OF_ONE_CASE = 0.9
+# A value with more than this share of the rows stands for "none", as 0 or 1900-01-01 do.
+_PLACEHOLDER_SHARE = 0.1
+# Equal rows are copies if chance would give their values fewer times than this.
+_BY_CHANCE = 0.01
+# Copies change no figure unless they are over this share of some class.
+_FEWEST_COPIES = 0.03
+# A sample takes larger groups than this in pieces, or it would hold only a few days.
+_ROWS_A_PIECE = 25
+
+
+@dataclass(frozen=True)
+class Key:
+    """A column whose rows with one value, or on one day, form a group."""
+
+    column: str
+    by_day: bool = False
+    named: bool = False
+    """It was named in `group_by`, and needs no test."""
+    is_feature: bool = False
+    pieces: int = 1
+    """How many pieces a sample cuts each group into."""
+
+    def digests(self, cells: pa.Array | pa.ChunkedArray) -> Digests:
+        """A hash of each row's value or day, which is 0 where it has none."""
+        cells = whole(cells)
+        if self.by_day:
+            cells = cells.cast(pa.date32(), safe=False)
+        if self.by_day or is_number(cells.type):
+            present = flags(pc.invert(cells.is_null(nan_is_null=True)))
+            return np.where(present, digests([cells]) | np.uint64(1), np.uint64(0))
+        coded = pc.dictionary_encode(cells)
+        hashed = "if(_nb_is_missing(cell), 0, md5_number_lower(_nb_key(cell, false)))"
+        each = np.append(to_numpy(private.evaluate(hashed, coded.dictionary)), np.uint64(0))
+        return each[to_numpy(coded.indices.cast(pa.int64()), -1)]
+
+    def sampling_digests(self, cells: pa.Array | pa.ChunkedArray, rows: Digests) -> Digests:
+        """A hash to sample by, which the rows of a group, or of one piece of it, share."""
+        groups = self.digests(cells)
+        pieces = (rows >> np.uint64(32)) % np.uint64(self.pieces)
+        return np.where(groups == 0, rows, digests([groups >> np.uint64(11), pieces]))
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    ids: Indexes
+    """Each row's group, from 0. The numbers follow the rows' contents, and not their order."""
+    divisible: Flags
+    """True where a row's weight counts separate cases, each of which is a group of its own."""
+    count: float
+    """The number of groups, with each of those cases."""
+    sentence: str | None = None
+    """What was kept together, if anything was."""
+
+    def deal(self, classes: Indexes, folds: int, seed: int = 0) -> Indexes:
+        """Each row's fold, from 0. Groups stay whole, and the folds share each class evenly.
+
+        A group counts as of its rarest class, and the largest groups are dealt first.
+        """
+        sizes, rarity = np.bincount(self.ids), np.bincount(classes).argsort(kind="stable").argsort()
+        strata = np.full(len(sizes), len(rarity))
+        np.minimum.at(strata, self.ids, rarity[classes])
+        turns = strata * 64 + 63 - np.log2(sizes).astype(np.intp)
+        order = np.random.default_rng(seed).permutation(len(sizes))
+        # NumPy sorts small integers in linear time.
+        order = order[turns.astype(np.min_scalar_type(turns.max()))[order].argsort(kind="stable")]
+        dealt = np.empty(len(sizes), np.intp)
+        dealt[order] = np.arange(len(sizes)) % folds
+        return dealt[self.ids]
+
+
+def find_key(
+    con: duckdb.DuckDBPyConnection, source: str, options: TrainOptions, roles: Roles
+) -> Key | None:
+    """The column that groups the rows of the view `source`, if any does."""
+    rows = con.sql(f"FROM {identifier(source)}")
+    [target] = [name for name in rows.columns if name_key(name) == name_key(options.target)]
+
+    def read(key: Key) -> tuple[pa.Array, Indexes]:
+        found = rows.select(f"{identifier(key.column)}, {identifier(target)}").to_arrow_table()
+        labels = Key(target).digests(found[1])
+        classes = np.unique(labels[labels != 0], return_inverse=True)[1]
+        return whole(found[0]).filter(to_arrow(labels != 0)), classes
+
+    return choose_key(candidate_keys(rows, options, roles), read)
+
+
+def candidate_keys(rows: duckdb.DuckDBPyRelation, options: TrainOptions, roles: Roles) -> list[Key]:
+    """The column that `group_by` names, or else every identifier and every date."""
+    group_by = options.group_by
+    if group_by is not None:
+        named = [Key(c, named=True) for c in rows.columns if name_key(c) == name_key(group_by)]
+        if group_by and not named:
+            raise NbsqlError(
+                f"There is no column '{group_by}' to group by. The columns are"
+                f" {listed(rows.columns)}."
+            )
+        return named
+    roles = {name_key(name): role for name, role in roles.items()}
+    identifiers = flags(private.evaluate("_nb_named_key(cell)", strings(rows.columns)))
+    keys = []
+    for name, column_type, is_identifier in zip(rows.columns, rows.types, identifiers, strict=True):
+        kind, note = roles.get(name_key(name), ("ignored", None))
+        if name_key(name) in (name_key(options.target), name_key(options.weight or "")):
+            continue
+        if column_type.id.startswith(("date", "timestamp")):
+            keys.append(Key(name, by_day=True))
+        elif is_identifier or (note or "").startswith("mostly distinct"):
+            keys.append(Key(name, is_feature=kind != "ignored"))
+    return keys
+
+
+def choose_key(keys: Sequence[Key], read: Callable[[Key], tuple[pa.Array, Indexes]]) -> Key | None:
+    """The key whose groups agree most in class, of those that agree more than chance explains.
+
+    `read` gives a key's cells and the classes of their rows: all the rows, or a sample by that key.
+    """
+    best, most = None, 0.0
+    for key in sorted(keys, key=lambda key: key.column):
+        cells, classes = read(key)
+        values = _values(key, cells)
+        _, groups, sizes = np.unique(values[values != 0], return_inverse=True, return_counts=True)
+        if key.named:
+            strength = math.inf
+        elif _FEWEST_GROUPS < len(sizes) < len(groups):
+            agreement, error = _intraclass_correlation(groups, classes[values != 0])
+            least = max(_STANDARD_ERRORS * error, _AGREEMENT_OF_ONE_CASE * key.is_feature)
+            # Only the rows that have company can vouch for each other.
+            strength = agreement * sizes[sizes > 1].sum() if agreement > least else 0
+        else:
+            continue
+        if strength > most:
+            usual_size = sizes @ sizes / max(len(groups), 1)
+            best, most = replace(key, pieces=int(usual_size // _ROWS_A_PIECE) + 1), strength
+    return best
+
+
+def find_groups(
+    rows: pa.Table,
+    features: Sequence[str],
+    classes: Indexes,
+    weights: Floats,
+    key: Key | None,
+    texts: Collection[str] = (),
+    copies: bool = True,
+) -> Groups:
+    """The groups that `key` makes, or else those of `copies`. Any other row stands alone.
+
+    `features` names the columns that may be evidence, and `texts` those of them that are text.
+    """
+    features = sorted(features, key=name_key)
+    contents = np.broadcast_to(digests(rows[name] for name in features), len(rows))
+    alone = contents + digests([classes, weights])
+    if key is not None:
+        ids = _numbered(_values(key, whole(rows[key.column])), alone)
+        same = (
+            f"on the same day of '{key.column}'" if key.by_day else f"with the same '{key.column}'"
+        )
+        count = int(ids.max()) + 1
+        sentence = f"Rows {same} were kept together, in {count:,} groups."
+        return Groups(ids, np.zeros(len(rows), bool), count, sentence)
+
+    # Two texts are far less likely to be equal than two labels, so a text counts as two values.
+    columns = [rows[name] for name in (*features, *texts)]
+    counted = _is_table_of_counts(columns, contents + digests([classes]), weights)
+    cases = weights if counted else np.ones(len(rows))
+    copied = _copies(columns, contents, classes, cases) if copies else np.zeros(len(rows), bool)
+    ids = _numbered(np.where(copied, contents | np.uint64(1), np.uint64(0)), alone)
+    divisible = (cases > 1) & ~copied
+    count = int(ids.max()) + 1 + (cases[divisible] - 1).sum()
+    sentence = f"Copies of a row were kept together, which leaves {count:,.0f} separate rows."
+    return Groups(ids, divisible, count, sentence if copied.any() else None)
+
+
+def _values(key: Key, cells: pa.Array) -> Digests:
+    """The key's digests, with 0 for a placeholder too unless the key was named."""
+    values = key.digests(cells)
+    if key.named:
+        return values
+    distinct, sizes = np.unique(values, return_counts=True)
+    values[np.isin(values, distinct[sizes > _PLACEHOLDER_SHARE * len(values)])] = 0
+    return values
+
+
+def _numbered(groups: Digests, rows: Digests) -> Indexes:
+    """Number the groups from 0 in the order of their hashes. A row of group 0 stands alone."""
+    hashes = np.where(groups == 0, rows, groups)
+    order = hashes.argsort()
+    starts = (groups[order][1:] == 0) | (np.diff(hashes[order]) != 0)
+    ids = np.zeros(len(order), np.intp)
+    ids[order[1:]] = starts.cumsum()
+    return ids
+
+
+def _intraclass_correlation(groups: Indexes, classes: Indexes) -> tuple[float, float]:
+    """How far the rows of a group agree in class, and its standard error under shuffled classes.
+
+    This is Fleiss and Cuzick's estimate: 1 if they always agree, and 0 if only as any rows do.
+    """
+    sizes, shares = np.bincount(groups), np.bincount(classes) / len(classes)
+    impurity = 1 - shares @ shares
+    if not impurity:
+        return 0, 0
+    cells, together = np.unique(groups * len(shares) + classes, return_counts=True)
+    within = len(groups) - (together**2 / sizes[cells // len(shares)]).sum()
+    scale = impurity * (len(groups) - len(sizes))
+    spread = shares @ shares - 2 * (shares**3).sum() + (shares @ shares) ** 2
+    return 1 - within / scale, math.sqrt(2 * spread * (1 - 1 / sizes).sum()) / scale
+
+
+def _is_table_of_counts(columns: Sequence[pa.ChunkedArray], rows: Digests, weights: Floats) -> bool:
+    """Whether the weights count cases, where a survey's say how much one case stands for.
+
+    Counts are whole. Either the rarest is 1, or the table lists a good part of all the possible
+    rows and yet none of them twice.
+    """
+    if (weights == 1).all() or (weights % 1).any():
+        return False
+    if weights.min() == 1:
+        return True
+    listed_once = len(np.unique(rows)) == len(rows)
+    return listed_once and bool(np.median(_expected(columns, np.ones(len(rows)))) > 0.1)
+
+
+def _copies(
+    columns: Sequence[pa.ChunkedArray], contents: Digests, classes: Indexes, cases: Floats
+) -> Flags:
+    """True for rows that repeat, always with one class, though chance would not repeat them."""
+    _, equal = np.unique(contents, return_inverse=True)
+    some_class = np.empty(len(equal), np.intp)
+    some_class[equal] = classes
+    mixed = np.bincount(equal, classes != some_class[equal]) > 0
+    found: Flags = ((np.bincount(equal, cases) > 1) & ~mixed)[equal]
+
+    def enough() -> bool:
+        copied = np.bincount(classes, cases * found)
+        return bool((copied > _FEWEST_COPIES * np.bincount(classes, cases)).any())
+
+    if enough():
+        found &= _expected(columns, cases) < _BY_CHANCE
+    return found & enough()
+
+
+def _expected(columns: Sequence[pa.ChunkedArray], cases: Floats) -> Floats:
+    """How many cases would have each row's values, if the columns were independent."""
+    expected = np.full(len(cases), cases.sum())
+    for column in columns:
+        _, values = np.unique(digests([column]), return_inverse=True)
+        expected *= (np.bincount(values, cases) / cases.sum())[values]
+    return expected
