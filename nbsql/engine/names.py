@@ -6,5 +6,11 @@ from functools import lru_cache
 
 @lru_cache(maxsize=2**14)
 def name_key(name: str) -> str:
-    """What a column's name is matched by: case, spacing and Unicode form make no difference."""
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+    """Return what a name is matched by, as `_nb_name_key` does: case and spacing do not count."""
+    key = lower(unicodedata.normalize("NFC", " ".join(name.split())))
+    return key.replace("ß", "ss").replace("ς", "σ").replace("µ", "μ")
+
+
+def lower(text: str) -> str:
+    """Return the text in small letters as DuckDB writes it, which is one letter at a time."""
+    return text.replace("İ", "i").replace("Σ", "σ").lower()

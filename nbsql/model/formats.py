@@ -1,4 +1,4 @@
-"""How a column's cells were understood at training, kept so that prediction reads them alike."""
+"""How a column's cells were written in training, stored so that new rows are read the same way."""
 
 import json
 import re
@@ -11,7 +11,12 @@ FormatKind = Literal["number", "text", "boolean", "tick", "date"]
 
 NUMBER_ROLES = ("numeric", "weight")
 
-# Stored readings leave this list out, so a change to it is a change of the model format.
+# What `_nb_space` and `_nb_gap` match: a cell's outer spaces, and what is always a missing cell.
+SPACES = " \t\r\n\u00a0\u3000"
+GAPS = ("?", "nan", "-nan", "NaN")
+# The value of an empty cell in a tick column.
+BLANK = "(blank)"
+# Stored formats leave this list out, so a change to it is a change of the model format.
 USUAL_MISSING = ("NA", "N/A", "n/a", "N/a", "#N/A", "NULL", "null", "Null", "NaN", "nan")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 
@@ -29,9 +34,16 @@ class ColumnFormat:
     missing: tuple[str, ...] = USUAL_MISSING
     """What marks a missing cell, besides blank and `?`."""
     unit: str | None = None
-    """What a number column was written in: `%`, a currency's symbol, or a word such as `mm`."""
+    """What a number column was written in: `%`, a currency's symbol, or a word such as `mm`.
+
+    A duration is in `day`s, as it is in a spreadsheet.
+    """
     day_first: bool | None = None
     """Whether 1/2/2024 is in February, if the training data showed it."""
+    zoned: bool | None = None
+    """Whether the times had a time zone. None if there were no times."""
+    date_format: str | None = None
+    """The `strptime` format of dates that `_nb_timestamp` does not read."""
 
     @property
     def missing_numbers(self) -> tuple[float, ...]:
@@ -41,7 +53,7 @@ class ColumnFormat:
 
     @classmethod
     def for_kind(cls, kind: str) -> Self:
-        """The reading of a column trained in SQL, where `N/A` is a value like any other."""
+        """Return the format of a column trained in SQL, where `N/A` is a value like any other."""
         if kind == "date":
             return cls("date", missing=())
         return cls("number") if kind in NUMBER_ROLES else cls("text", missing=())
@@ -65,6 +77,9 @@ class ColumnFormat:
                 "missing": [*missing],
                 "unit": None | str() as unit,
                 "day_first": None | bool() as day_first,
+                "zoned": None | bool() as zoned,
+                "date_format": None | str() as date_format,
             } if kind in get_args(FormatKind):
-                return cls(kind, decimal, tuple(map(str, missing)), unit, day_first)
-        raise NbsqlError(f"The model's reading of a column is damaged: {text!r}. Train it again.")
+                markers = tuple(map(str, missing))
+                return cls(kind, decimal, markers, unit, day_first, zoned, date_format)
+        raise NbsqlError(f"The model's format of a column is damaged: {text!r}. Train it again.")

@@ -18,7 +18,8 @@ CREATE OR REPLACE TEMP MACRO _nb_exact(cell) AS (cell::VARCHAR COLLATE "C");
 
 -- What a column's name is matched by: case, spacing and Unicode form make no difference.
 CREATE OR REPLACE TEMP MACRO _nb_name_key(name) AS
-  lower(nfc_normalize(trim(regexp_replace(_nb_exact(name), '[\s\pZ]+', ' ', 'g'))));
+  translate(replace(lower(nfc_normalize(trim(
+    regexp_replace(_nb_exact(name), '[\s\pZ\v\x1C-\x1F\x85]+', ' ', 'g')))), 'ß', 'ss'), 'ςµ', 'σμ');
 
 -- A cell as text. DECIMAL 1.50 reads like DOUBLE 1.5; the text '1.50' stays as it is.
 CREATE OR REPLACE TEMP MACRO _nb_text(cell) AS _nb_exact(if(typeof(cell) LIKE 'DECIMAL%',

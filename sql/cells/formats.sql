@@ -8,7 +8,7 @@ CREATE OR REPLACE TEMP MACRO _nb_usual_missing() AS
 -- trained on in SQL), and its training range (NULL if unknown).
 CREATE OR REPLACE TEMP MACRO _nb_input(name, reading, low := NULL, high := NULL) AS {
   name: name, kind: reading::JSON ->> 'kind', decimal: reading::JSON ->> 'decimal', unit: reading::JSON ->> 'unit',
-  day_first: (reading::JSON ->> 'day_first')::BOOLEAN,
+  day_first: (reading::JSON ->> 'day_first')::BOOLEAN, zoned: (reading::JSON ->> 'zoned')::BOOLEAN,
   missing: if(reading IS NULL, [], coalesce((reading::JSON -> 'missing')::VARCHAR[], _nb_usual_missing())),
   low: low::DOUBLE, high: high::DOUBLE};
 
@@ -97,6 +97,11 @@ CREATE OR REPLACE TEMP MACRO _nb_read_label(cell, input) AS list_transform(
         THEN _nb_spelling(_nb_read['x'])
       ELSE _nb_word END)[1]
   END))[1];
+
+-- Why times that have a zone, or have none, cannot be compared with those of training.
+CREATE OR REPLACE TEMP MACRO _nb_zone_fault(zoned) AS if(zoned,
+  'has a time zone, but the times in training had none. Give the local time, without its zone.',
+  'has no time zone, but the times in training had one. Add it, as in 2024-01-31 09:30+01:00.');
 
 -- `moment, fault`: a cell's TIMESTAMP, or NULL, and why it cannot be taken, or NULL. Its day and month
 -- may stand against the order of training; or it may be like 1/2/2024, where training showed no order.
