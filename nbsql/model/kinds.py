@@ -1,30 +1,112 @@
-"""The kinds of feature, and how the terms of each are derived."""
+"""The kinds of feature, and the term that each makes of its statistics."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal, cast
 
 import numpy as np
 
-from nbsql.model.bayes import log
-from nbsql.model.derived import ReadAs
-from nbsql.model.opened import Entry, OpenedModel
-from nbsql.model.terms import (
-    Axis,
-    Curve,
-    DatePart,
-    Edges,
-    Family,
-    Floats,
-    Index,
-    Lookup,
-    Pair,
-    Part,
-    Quadratic,
-    Term,
-    Words,
-)
+from nbsql.model import likelihoods
+from nbsql.model.derived import Classes, ReadAs, Settings
+from nbsql.model.terms import Axis, DatePart, Edges, Floats, Index, Keys, Part, Term
+
+
+@dataclass(frozen=True)
+class Feature:
+    """What a model says of one feature. `_nb_terms` describes the fields."""
+
+    feature: str
+    kind: str
+    source: str
+    part: str | None
+    gaps: bool
+    edges: list[float]
+    low: float | None
+    high: float | None
+    whole: bool
+    power: float
+    bandwidth: float | None
+    given: bool
+    names: list[str] | None
+    """The values of its count table, in order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """A model's statistics by feature, with the spellings of each value and class merged."""
+
+    settings: Settings
+    classes: Classes
+    counts: Mapping[str, Floats]
+    """Rows of `code, class, n`. A code is a value's, a bin's, a token's or a pair's position."""
+    moments: Mapping[str, Floats]
+    """`n`, `mean` and `squares` by class. A text has its documents as `n`."""
+    keys: Mapping[str, Keys]
+    axes: Mapping[str, tuple[Axis, Axis]]
+    tokens: Mapping[str, list[str]]
+
+    def table(self, feature: Feature, size: int) -> Floats:
+        """A feature's counts, as `size` codes by classes."""
+        code, label, n = self.counts.get(feature.feature, np.zeros((0, 3))).T
+        width = len(self.classes.labels)
+        cells = np.bincount((code * width + label).astype(int), n, size * width)
+        return cells.astype(float, copy=False).reshape(size, width)
+
+
+def _lookup(feature: Feature, index: Index, model: Statistics) -> Term:
+    n = model.table(feature, len(index.values))
+    if feature.given:
+        return likelihoods.given_table(feature.feature, index, n)
+    if feature.gaps:
+        # Fractional weights leave rounding errors, which are no rows.
+        rest = model.classes.n - n.sum(axis=0)
+        n[-1] = np.where(rest > 1e-11 * model.classes.n, rest, 0)
+    return likelihoods.count_table(feature.feature, index, n, model.settings, feature.bandwidth)
+
+
+def _categorical(feature: Feature, model: Statistics) -> Term:
+    return _lookup(feature, model.keys[feature.feature], model)
+
+
+def _binned(feature: Feature, model: Statistics) -> Term:
+    edges, names = np.array(feature.edges, float), tuple(feature.names or ())
+    return _lookup(feature, Edges(feature.source, names, edges, feature.gaps), model)
+
+
+def _date(feature: Feature, model: Statistics) -> Term:
+    keys, part = model.keys[feature.feature], cast(Part, feature.part)
+    numbers = tuple(sorted(int(key) for key in keys.matches if key.isdecimal()))
+    index = DatePart(feature.source, keys.values, part, numbers, feature.gaps)
+    return _lookup(feature, index, model)
+
+
+def _numeric(feature: Feature, model: Statistics) -> Term:
+    n, mean, squares = model.moments[feature.feature]
+    if feature.given:
+        return likelihoods.given_curve(feature.feature, mean, squares)
+    return likelihoods.normal_curve(feature.feature, n, mean, squares)
+
+
+def _poisson(feature: Feature, model: Statistics) -> Term:
+    n, mean, _ = model.moments[feature.feature]
+    return likelihoods.poisson_curve(feature.feature, n, mean, model.settings)
+
+
+def _text(feature: Feature, model: Statistics) -> Term:
+    name, tokens = feature.feature, tuple(model.tokens[feature.feature])
+    n, documents = model.table(feature, len(tokens)), model.moments[name][0]
+    return likelihoods.word_table(
+        name, feature.source, feature.part, tokens, n, documents, model.settings
+    )
+
+
+def _pair(feature: Feature, model: Statistics) -> Term:
+    first, second = model.axes[feature.feature]
+    n = model.table(feature, len(first.values) * len(second.values))
+    return likelihoods.pair_table(
+        feature.feature, first, second, n, model.settings, feature.bandwidth
+    )
+
 
 Statistic = Literal["counts", "moments", "bins", "words", "joint"]
 
@@ -39,153 +121,16 @@ class Kind:
     """None for a pair, whose columns are features themselves."""
     statistic: Statistic
     """What training keeps of the rows."""
-    terms: Callable[[OpenedModel, list[Entry]], Iterator[Term]]
-    """Derives a model's features of this kind."""
-
-
-def lookup(model: OpenedModel, entry: Entry, index: Index) -> Lookup:
-    n, total, smoothed, probability = model.counts()[entry.feature]
-    return Lookup(
-        entry.feature,
-        index,
-        n,
-        total[0],
-        len(n),
-        probability,
-        model.alpha(total[0]),
-        entry.power,
-        smoothed if entry.bandwidth else None,
-        bandwidth=entry.bandwidth,
-    )
-
-
-def curves(family: Family, model: OpenedModel, entries: list[Entry]) -> Iterator[Curve]:
-    rows = model.rows(
-        "SELECT feature, list((class_index, n, average, mean, variance, note))"
-        " FROM _nb_curves('opened', 'classes', 'terms') GROUP BY feature"
-    )
-    by_feature = dict(rows)
-    for entry in entries:
-        _, *figures, notes = zip(*sorted(by_feature[entry.feature]), strict=True)
-        n, average, mean, variance = np.array(figures)
-        yield Curve(
-            entry.feature, family, n, average, mean, variance, notes, model.alpha(n), entry.power
-        )
-
-
-def _categorical_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
-    for entry in entries:
-        yield lookup(model, entry, model.keys()[entry.feature])
-
-
-def _numeric_quadratic(mean: Floats, variance: Floats) -> Quadratic:
-    peak = -0.5 * np.log(2 * np.pi * variance)
-    return Quadratic(mean, peak, np.zeros_like(mean), -0.5 / variance)
-
-
-NORMAL = Family(
-    title="normal curve",
-    quadratic=_numeric_quadratic,
-    notation="N({mean}, {variance})",
-    cell_log_density="-LN(2*PI()*{variance})/2-({x}-{mean})^2/(2*{variance})",
-)
-
-
-def _poisson_quadratic(rate: Floats, _variance: Floats) -> Quadratic:
-    return Quadratic(np.zeros_like(rate), -rate, log(rate), np.zeros_like(rate))
-
-
-POISSON = Family(
-    title="Poisson distribution",
-    quadratic=_poisson_quadratic,
-    notation="Poisson({mean})",
-    cell_log_density="IF({x}=0,0,{x}*LN({mean}))-{mean}-GAMMALN({x}+1)",
-    cell_mean="{average}+IF({n}=0,0,{alpha}/{n})",
-    cell_variance="{mean}",
-    of_counts=True,
-)
-
-
-def _binned_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
-    for entry in entries:
-        names, edges = model.places()[entry.feature], np.array(entry.edges, float)
-        yield lookup(model, entry, Edges(entry.source, names, edges, entry.gaps))
-
-
-_WORDS = "SELECT feature, list(word ORDER BY index) FROM query_table('vocabulary') GROUP BY feature"
-_TEXT_TABLES = "_nb_word_likelihoods('opened', 'classes', 'vocabulary')"
-
-
-def _text_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Words]:
-    words, grids = (
-        dict(model.rows(_WORDS)),
-        model.grids(_TEXT_TABLES, "n", "total", "k", "probability", "alpha"),
-    )
-    rule = model.settings.text_model
-    for entry in entries:
-        lengths = (1, 2)[: model.settings.ngrams]
-        if rule == "damped" or entry.part == "letters":
-            lengths = (2,) if entry.part == "word pairs" else (1,)
-        n, total, k, probability, alpha = grids[entry.feature]
-        yield Words(
-            entry.feature,
-            entry.source,
-            rule,
-            lengths,
-            tuple(words[entry.feature]),
-            n,
-            total[0],
-            int(k[0, 0]),
-            probability,
-            alpha[0],
-            entry.power,
-            model.settings.letters if entry.part == "letters" else 0,
-        )
-
-
-def _date_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
-    for entry in entries:
-        keys, part = model.keys()[entry.feature], cast(Part, entry.part)
-        numbers = tuple(sorted(int(key) for key in keys.matches if key.isdecimal()))
-        yield lookup(model, entry, DatePart(entry.source, keys.values, part, numbers, entry.gaps))
-
-
-_SIDES = "SELECT feature, side, source, names, edges, gaps FROM query_table('sides')"
-_PAIR_TABLES = "_nb_pair_likelihoods('opened', 'classes', 'categories', 'sides')"
-
-
-def _pair_terms(model: OpenedModel, entries: list[Entry]) -> Iterator[Lookup]:
-    sides: dict[tuple[str, int], Axis] = {
-        (feature, side): model.keys()[column]
-        if edges is None
-        else Edges(column, tuple(names), np.array(edges, float), gaps)
-        for feature, side, column, names, edges, gaps in model.rows(_SIDES)
-    }
-    grids = model.grids(_PAIR_TABLES, "n", "total", "smoothed", "probability")
-    for entry in entries:
-        n, expected, smoothed, probability = grids[entry.feature]
-        is_smoothed = not np.isnan(smoothed).any()
-        yield Lookup(
-            entry.feature,
-            Pair(sides[entry.feature, 1], sides[entry.feature, 2]),
-            n,
-            n.sum(axis=0),
-            1,
-            probability,
-            model.alpha(n.sum(axis=0)),
-            entry.power,
-            smoothed if is_smoothed else None,
-            expected,
-            entry.bandwidth if is_smoothed else None,
-        )
+    term: Callable[[Feature, Statistics], Term]
+    """Makes the term of a feature of this kind, with a power of 1."""
 
 
 KINDS = (
-    Kind("categorical", "categorical", "label", "counts", _categorical_terms),
-    Kind("numeric", "numeric", "number", "moments", partial(curves, NORMAL)),
-    Kind("poisson", "poisson", "number", "moments", partial(curves, POISSON)),
-    Kind("binned", "binned", "number", "bins", _binned_terms),
-    Kind("text", "text", "text", "words", _text_terms),
-    Kind("date", "dates", "date", "counts", _date_terms),
-    Kind("pair", "pairs", None, "joint", _pair_terms),
+    Kind("categorical", "categorical", "label", "counts", _categorical),
+    Kind("numeric", "numeric", "number", "moments", _numeric),
+    Kind("poisson", "poisson", "number", "moments", _poisson),
+    Kind("binned", "binned", "number", "bins", _binned),
+    Kind("text", "text", "text", "words", _text),
+    Kind("date", "dates", "date", "counts", _date),
+    Kind("pair", "pairs", None, "joint", _pair),
 )
