@@ -1,8 +1,8 @@
 """The name of a model that the user did not name."""
 
-import shlex
 from pathlib import Path
 
+from nbsql.cli.terminal import quoted
 from nbsql.errors import FileError
 
 
@@ -11,6 +11,6 @@ def unused_name(data: str) -> str:
     name = "model.parquet" if data == "-" else f"{Path(data).stem}.model.parquet"
     if Path(name).exists():
         raise FileError(
-            f"{name} exists. Pass -o {shlex.quote(name)} to replace it, or -o with another name."
+            f"{name} exists. Pass -o {quoted(name)} to replace it, or -o with another name."
         )
     return name

@@ -24,6 +24,9 @@ Db = Annotated[
 ModelOutput = Annotated[
     str | None, Option("--output", "-o", metavar="MODEL", help="A Parquet file, or a --db table.")
 ]
+SqlOutput = Annotated[
+    str | None, Option("--output", "-o", metavar="FILE.sql", help="Write the SQL to this file.")
+]
 Excel = Annotated[str | None, Option(metavar="BOOK.xlsx", help="Write the workbook too.")]
 Partial = Annotated[bool, Option("--partial", help="Treat an absent column as missing.")]
 Everything = Annotated[bool, Option("--all", help="Leave out no class, value or word.")]
@@ -66,6 +69,10 @@ class Adjustments:
 
     alpha: Annotated[
         float | None, Option(metavar="A", help="What smoothing adds to every count (at first 1).")
+    ] = None
+    smoothing: Annotated[
+        str | None,
+        Option(metavar="RULE", help="laplace, or prior to share alpha by the classes' sizes."),
     ] = None
     min_count: Annotated[
         float | None, Option(metavar="N", help="Skip words seen fewer times than this.")
@@ -123,9 +130,9 @@ class Adjustments:
         return {name: value for name, value in given.items() if value is not None}
 
     @property
-    def smoothing(self) -> dict[str, Any]:
+    def for_training(self) -> dict[str, Any]:
         """The settings that nb_train takes too, so that tuning leaves a given one alone."""
-        return {"alpha": self.alpha, "min_count": self.min_count}
+        return {"alpha": self.alpha, "smoothing": self.smoothing, "min_count": self.min_count}
 
     def apply(self, model: "Model") -> "Model":
         if all(value is None for value in vars(self).values()):
@@ -134,4 +141,4 @@ class Adjustments:
         if costs := settings.get("costs"):
             labels = model.tables.classes.labels
             settings["costs"] = {parsing.class_pair(pair, labels): costs[pair] for pair in costs}
-        return model.adjust(**settings, **self.smoothing)
+        return model.adjust(**settings, **self.for_training)

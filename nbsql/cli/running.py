@@ -24,6 +24,7 @@ def run() -> int:
     gc.set_threshold(100_000)
     # Our arrays are too small for BLAS to gain from threads, and starting them takes a while.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    terminal.write_utf8()
     status = main()
     gc.freeze()
     return status

@@ -73,7 +73,7 @@ def prompt(con: Connection, limit: int) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401  Gives `input` its history and editing keys.
 
-    terminal.note("DuckDB with the nbsql functions. End a statement with ; and leave with Ctrl-D.")
+    terminal.note("DuckDB with the nbsql functions. End a statement with ; and leave with exit.")
     while True:
         try:
             with stoppable(signal.SIGINT), plain_errors():

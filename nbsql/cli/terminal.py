@@ -1,12 +1,33 @@
 """Lines for the user. Whatever a file or a model holds is shown as text, and does nothing."""
 
+import io
+import os
 import re
+import shlex
 import sys
 from typing import TextIO
 
 # Control characters, and the marks that reorder or break a line.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _ASCII = str.maketrans({"×": "x", "…": "...", "█": "#", "│": "|", "→": "->"})
+
+# What neither cmd nor PowerShell reads a meaning into.
+_BARE_ON_WINDOWS = re.compile(r"[\w./\\:=-]+")
+
+
+def write_utf8() -> None:
+    """Make redirected output UTF-8, where Windows would use a code page that lacks most scripts."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors=stream.errors)
+
+
+def quoted(*words: object) -> str:
+    """The words of a command as they are typed in this system's shell."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    escaped = (str(word).replace('"', '\\"') for word in words)
+    return " ".join(word if _BARE_ON_WINDOWS.fullmatch(word) else f'"{word}"' for word in escaped)
 
 
 def visible(text: object, stream: TextIO | None = None, *, lines: bool = False) -> str:

@@ -29,7 +29,7 @@ from nbsql.model.terms import (
 def smooth(n: Floats, total: Floats, k: int, alpha: Floats) -> Floats:
     """The Laplace correction. With no rows and no alpha, all k values are equally likely."""
     out_of = total + alpha * k
-    likelihoods: Floats = np.full(n.shape, 1 / k)
+    likelihoods: Floats = np.full_like(n, 1 / k)
     np.divide(n + alpha, out_of, out=likelihoods, where=out_of > 0)
     return likelihoods
 
@@ -111,7 +111,7 @@ def word_table(
     alpha = _alpha(settings, words.out_of)
     likelihood = smooth(words.counted, words.out_of, k, alpha).clip(max=1)
     factor = 1 / likelihood if rule == "complement" else likelihood
-    return replace(words, probability=factor, alpha=alpha)
+    return replace(words, probability=factor, alpha=alpha, documents=documents)
 
 
 def _normal(mean: Floats, variance: Floats) -> Quadratic:

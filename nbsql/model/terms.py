@@ -23,10 +23,11 @@ Part = Literal["month", "weekday", "hour"]
 
 def pseudo_counts(alpha: float, smoothing: Smoothing, totals: Floats) -> Floats:
     """What is added to each class's counts in a table, from the classes' totals in that table."""
-    if smoothing == "prior" and totals.any():
-        shared: Floats = alpha * totals / totals.mean()
-        return shared
-    return np.full(totals.shape, float(alpha))
+    shares = np.ones_like(totals)
+    if smoothing == "prior":
+        mean = totals.mean(axis=-1, keepdims=True)
+        np.divide(totals, mean, out=shares, where=mean > 0)
+    return alpha * shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,6 +228,8 @@ class Words:
     power: float = 1
     letters: int = 0
     """If not 0, the tokens are the runs of this many characters in each word."""
+    documents: Floats | None = None
+    """Per class, the rows that have a text."""
 
     @property
     def columns(self) -> tuple[str, ...]:

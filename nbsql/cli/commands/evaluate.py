@@ -59,7 +59,7 @@ def evaluate(
     parts = _FOLDS if folds is None else folds
     dealing: dict[str, Any] = {"group_by": group_by, "order_by": order_by}
     with database(db) as con, working("Evaluating") as report, training.explaining_commas():
-        options = training.keywords() | adjustments.smoothing
+        options = training.keywords() | adjustments.for_training
         if target is None:
             model = adjustments.apply(nbsql.load(names[0], con=con))
         elif excel:

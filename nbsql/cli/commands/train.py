@@ -50,7 +50,7 @@ def train(
         if output is not None:
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
-            options, read = training.keywords() | adjustments.smoothing, column_format.options()
+            options, read = training.keywords() | adjustments.for_training, column_format.options()
             trained = nbsql.train(data, target, progress=report, con=con, read=read, **options)
             model = adjustments.apply(trained)
             suspects = give_aways(model)
