@@ -42,6 +42,8 @@ _BY_CHANCE = 0.01
 _FEWEST_COPIES = 0.03
 # A sample takes larger groups than this in pieces, or it would hold only a few days.
 _ROWS_A_PIECE = 25
+# The cases of a larger table of counts than this are dealt several at a time.
+_MOST_CASES = 500_000
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,25 @@ class Groups:
         dealt = np.empty(len(sizes), np.intp)
         dealt[order] = np.arange(len(sizes)) % folds
         return dealt[self.ids]
+
+    def split(
+        self, classes: Indexes, weights: Floats, folds: int, seed: int = 0
+    ) -> tuple[Indexes, Floats, Indexes]:
+        """`deal`, with the cases of each count dealt separately, as if they were rows.
+
+        Returns row numbers, weights and folds. A divisible row has an entry for each of its folds.
+        """
+        if not self.divisible.any():
+            return np.arange(len(classes)), weights, self.deal(classes, folds, seed)
+        hands = np.ceil(weights * min(1, _MOST_CASES / weights.sum()))
+        hands = np.where(self.divisible, hands, 1).astype(np.intp)
+        order = self.ids.argsort(kind="stable")
+        rows = order.repeat(hands[order])
+        starts = self.divisible[rows] | (np.diff(self.ids[rows], prepend=-1) != 0)
+        dealt = replace(self, ids=starts.cumsum() - 1).deal(classes[rows], folds, seed)
+        entries, held = np.unique(rows * folds + dealt, return_counts=True)
+        rows, dealt = np.divmod(entries, folds)
+        return rows, weights[rows] * held / hands[rows], dealt
 
 
 def find_key(
