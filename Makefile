@@ -47,5 +47,5 @@ lint: .venv/dev
 # dbt pins packages that the other tools share, so these get an environment of their own.
 .venv/tools/ready: pyproject.toml
 	$(PYTHON) -m venv .venv/tools
-	.venv/tools/bin/pip install --quiet --editable ".[dbt,notebook,spark,test-integrations]"
+	.venv/tools/bin/pip install --quiet --editable ".[dbt,notebook,spark,test-integrations]" "dbt-core<1.12"
 	touch $@

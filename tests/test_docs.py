@@ -1,5 +1,6 @@
 """The examples in the README and the docs run, page by page, in a folder of the lecture data."""
 
+import ast
 import os
 import re
 import shutil
@@ -17,6 +18,45 @@ ELSEWHERE = {"dbt.md", "notebooks.md", "postgresql.md", "spark.md"}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def assert_states(comment, result):
+    """The comment's items are among the result's, with numbers rounded as the comment has them."""
+    items = re.compile(r"-?\d+\.?\d*(?:e-?\d+)?|\w+")
+    found = items.findall(str(result))
+    for stated in items.findall(comment.removesuffix(" each")):
+        if re.fullmatch(r"-?\d+\.?\d*", stated):
+            digits = len(stated.partition(".")[2])
+            numbers = (each for each in found if re.fullmatch(r"-?\d[\d.e-]*", each))
+            assert float(stated) in [round(float(each), digits) for each in numbers], result
+        else:
+            assert stated in found, result
+
+
+def run_sql(con, code):
+    """A comment after a semicolon, or at the end of the block, states that query's result."""
+    *parts, rest = re.split(r";(?: +-- (.*)|\n-- (.*)\n\Z)?$", code, flags=re.M)
+    for query, beside, below in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        assert_states(beside or below or "", con.execute(query).fetchall())
+    assert not con.extract_statements(rest)
+
+
+def run_python(code, names):
+    """A comment after an expression states its value, unless the comment is a sentence."""
+    lines = code.splitlines()
+    for statement in ast.parse(code).body:
+        comment = lines[statement.end_lineno - 1].partition("  # ")[2]
+        if isinstance(statement, ast.Expr) and not comment.endswith("."):
+            assert_states(comment, eval(ast.unparse(statement), names))
+        else:
+            exec(ast.unparse(statement), names)
+
+
+def test_a_wrong_stated_result_is_noticed(con):
+    run_sql(con, "SELECT 0.734, 'late';  -- 0.73, late\n")
+    for wrong in ("SELECT 0.736;  -- 0.73\n", "SELECT 'No';\n-- Yes\n"):
+        with pytest.raises(AssertionError):
+            run_sql(con, wrong)
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page.name not in ELSEWHERE], ids=lambda page: page.name
 )
@@ -31,10 +71,9 @@ def test_the_examples_run(page, con, tmp_path, monkeypatch):
     names = {}
     for language, code in re.findall(r"^```(sql|python|bash)\n(.*?)^```", text, re.S | re.M):
         if language == "sql":
-            for statement in con.extract_statements(code):
-                con.execute(statement).fetchall()
+            run_sql(con, code)
         elif language == "python":
-            exec(compile(code, str(page), "exec"), names)
+            run_python(code, names)
         else:
             done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr

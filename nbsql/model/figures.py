@@ -51,5 +51,5 @@ def percent(share: float | None) -> str:
 def fraction(n: float, total: float, k: int = 1, alpha: float = 0) -> str:
     """`2/9`, or with the Laplace correction `(2+1)/(9+3)`."""
     if alpha:
-        return f"({n:.12g}+{alpha:.12g})/({total:.12g}+{alpha * k:.12g})"
+        return f"({n:.12g}+{measure(alpha)})/({total:.12g}+{measure(alpha * k)})"
     return f"{n:.12g}/{total:.12g}" if total else f"1/{k}"

@@ -16,7 +16,7 @@ CREATE OR REPLACE TEMP MACRO _nb_given_form() AS 'a feature, a class, and either
   || 'with its variance or its stddev, in columns of those names.';
 
 -- `line, feature, class, label, value, key, probability, mean, variance, fault` for each row of a
--- problem, with `class_place` and `value_place` in an ENUM. A probability with no value is that of `true`.
+-- problem, with `class_position` and `value_position` in an ENUM. A probability with no value is that of `true`.
 -- The column of classes may be named after the target.
 CREATE OR REPLACE TEMP MACRO _nb_given_lines(source, target) AS TABLE
 WITH
@@ -35,8 +35,8 @@ _nb_read AS (
   SELECT c.line, first(_nb_spelling(c.feature)) OVER (PARTITION BY _nb_key(c.feature, false) ORDER BY c.line ASC) AS feature,
     first(c.class) OVER (PARTITION BY _nb_key(c.class, false) ORDER BY c.line ASC) AS class,
     if(c.written[1] IS NULL, NULL, coalesce(nullif(_nb_spelling(c.value), ''), 'true')) AS value,
-    if(typeof(c.class) LIKE 'ENUM%', dense_rank() OVER (ORDER BY c.class ASC), NULL) AS class_place,
-    if(typeof(c.value) LIKE 'ENUM%', dense_rank() OVER (ORDER BY c.value ASC), NULL) AS value_place,
+    if(typeof(c.class) LIKE 'ENUM%', dense_rank() OVER (ORDER BY c.class ASC), NULL) AS class_position,
+    if(typeof(c.value) LIKE 'ENUM%', dense_rank() OVER (ORDER BY c.value ASC), NULL) AS value_position,
     c.written, [_nb_figure(_nb_cell) FOR _nb_cell IN c.written] AS figures
   FROM _nb_cells c WHERE NOT (_nb_is_missing(c.feature) AND _nb_is_missing(c.class) AND list_count(c.written) = 0)
 )
@@ -57,14 +57,16 @@ SELECT r.* EXCLUDE (written, figures), _nb_exact(r.class) AS label, _nb_key(r.va
   END AS fault
 FROM _nb_read r;
 
--- `feature, class, label, key, probability, value`: the other value of each true/false feature, with the rest
--- of the probability, for the classes that give only one.
+-- `feature, class, label, key, probability, value`: the other value of each true/false or positive/negative
+-- feature, with the rest of the probability, for the classes that give only one.
 CREATE OR REPLACE TEMP MACRO _nb_other_values(lines) AS TABLE
 SELECT l.feature, l.class, l.label, t.other AS key, 1 - l.probability AS probability,
   if(l.value = l.key, t.other, upper(t.other[1]) || t.other[2:]) AS value
 FROM query_table(lines) l
-JOIN (SELECT unnest(_nb_truths(true) || _nb_truths(false)) AS key, unnest(_nb_truths(false) || _nb_truths(true)) AS other) t
-  ON t.key = l.key
+JOIN (
+  SELECT unnest(w.yes || w.no) AS key, unnest(w.no || w.yes) AS other
+  FROM (SELECT _nb_truths(true) || ['+', 'positive'] AS yes, _nb_truths(false) || ['-', 'negative'] AS no) w
+) t ON t.key = l.key
 WHERE NOT EXISTS (
   FROM query_table(lines) o WHERE o.feature = l.feature AND o.key <> t.key AND (o.key <> t.other OR o.label = l.label));
 
@@ -76,7 +78,7 @@ _nb_problem AS (FROM query(_nb_from(source))),
 _nb_lines AS (FROM _nb_given_lines('_nb_problem', target)),
 _nb_figures AS (FROM _nb_lines UNION ALL BY NAME FROM _nb_other_values('_nb_lines')),
 _nb_class_list AS (
-  SELECT any_value(l.class) AS class, l.label, _nb_key(l.label, false) AS key, min(l.class_place) AS position,
+  SELECT any_value(l.class) AS class, l.label, _nb_key(l.label, false) AS key, min(l.class_position) AS position,
     min(l.line) AS class_index
   FROM _nb_lines l GROUP BY l.label
 ),
@@ -89,7 +91,7 @@ _nb_feature_list AS (
     count(l.value) > 0 AND count(l.mean) > 0 AS mixed
   FROM _nb_lines l GROUP BY l.feature
 ),
-_nb_slips AS (
+_nb_mistakes AS (
   SELECT 0 AS step, l.line, l.fault FROM _nb_lines l
   UNION ALL
   SELECT 1, 0, CASE
@@ -121,21 +123,29 @@ _nb_slips AS (
   UNION ALL
   SELECT 7, 0, p.fault FROM _nb_priors_fault(priors, '_nb_new_priors', '_nb_class_list') p
 ),
-_nb_faults AS (SELECT arg_min(s.fault, (s.step, s.line, s.fault)) AS fault FROM _nb_slips s),
+_nb_shortfalls AS (
+  SELECT s.feature, arg_min(format('; the probabilities for ''{}'' sum to {:.4g}, and any other value is skipped',
+    s.label, s.total), (s.total, s.label)) AS note
+  FROM (SELECT g.feature, g.label, sum(g.probability) AS total FROM _nb_figures g GROUP BY ALL) s
+  WHERE s.total < 1 - 1e-6 GROUP BY s.feature
+),
+_nb_faults AS (SELECT arg_min(s.fault, (s.step, s.line, s.fault)) AS fault FROM _nb_mistakes s),
 _nb_chosen AS (
   SELECT target::VARCHAR AS "target", NULL AS weight, 0e0 AS alpha, false AS case_sensitive, 'multinomial' AS text_model,
     1 AS ngrams, 1e0 AS min_count, 0e0 AS min_confidence
 ),
 _nb_body AS (
   FROM _nb_setting_rows('_nb_chosen')
-  UNION ALL BY NAME SELECT 'feature' AS section, f.feature, f.value, f.position, 'given' AS detail FROM _nb_feature_list f
+  UNION ALL BY NAME
+  SELECT 'feature' AS section, f.feature, f.value, f.position, concat('given', s.note) AS detail
+  FROM _nb_feature_list f LEFT JOIN _nb_shortfalls s ON s.feature = f.feature
   UNION ALL BY NAME SELECT 'class' AS section, c.class, 0 AS n, c.position FROM _nb_class_list c
   UNION ALL BY NAME
   SELECT 'prior' AS section, c.class, coalesce(p.n, 1 / count(*) OVER ()) AS n
   FROM _nb_class_list c LEFT JOIN _nb_new_priors p ON p.class_index = c.class_index
   UNION ALL BY NAME
   SELECT 'given' AS section, g.feature, first(g.value) OVER (PARTITION BY g.feature, g.key ORDER BY (g.line, g.value) ASC) AS value,
-    g.class, g.probability AS n, g.mean, g.variance AS squares, g.value_place AS position
+    g.class, g.probability AS n, g.mean, g.variance AS squares, g.value_position AS position
   FROM _nb_figures g
 )
 FROM _nb_finish_model('_nb_body', '_nb_faults');

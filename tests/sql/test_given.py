@@ -26,6 +26,22 @@ def test_the_meningitis_problem_needs_no_rows(neck):
     assert found == pytest.approx(ill / (ill + well))
 
 
+@pytest.mark.parametrize(("value", "other"), [("+", "-"), ("Negative", "Positive")])
+def test_a_test_may_be_given_by_one_of_its_results(db, value, other):
+    rows = f"('test', 'ill', '{value}', 0.9), ('test', 'well', '{value}', 0.05)"
+    db.values("figures", "feature, class, value, probability", rows)
+    db.table("m", "FROM nb_given('figures')")
+    assert db.one(f"nb_probability('m', {{test: '{other}'}}, 'ill')") == pytest.approx(0.1 / 1.05)
+    assert db.rows("SELECT note FROM nb_features('m')") == [("given",)]
+
+
+def test_probabilities_that_fall_short_of_1_get_a_note(db):
+    rows = "('sky', 'a', 'sun', 0.5), ('sky', 'b', 'sun', 0.25)"
+    db.values("figures", "feature, class, value, probability", rows)
+    db.table("m", "FROM nb_given('figures')")
+    assert "for 'b' sum to 0.25" in db.rows("SELECT note FROM nb_features('m')")[0][0]
+
+
 def test_the_other_value_of_true_or_false_gets_the_rest(neck):
     rest = neck.rows("SELECT class, probability FROM nb_counts('m') WHERE value = 'false'")
     assert rest == [("meningitis", 0.5), ("other", 0.95)]

@@ -27,8 +27,8 @@ READERS = [
 @pytest.mark.parametrize("reader", READERS)
 def test_every_reader_refuses_a_newer_format_and_another_table(shared_db, reader):
     shared_db.train("'tax', 'evade'")
-    shared_db.rows("UPDATE m SET n = 3 WHERE section = 'format'")
-    assert "Model 'm' has format 3" in shared_db.refusal(reader)
+    shared_db.rows("UPDATE m SET n = 4 WHERE section = 'format'")
+    assert "Model 'm' has format 4" in shared_db.refusal(reader)
     shared_db.table("m", "FROM weather")
     assert "'m' is not an nbsql model" in shared_db.refusal(reader)
 

@@ -37,6 +37,12 @@ class Calculation:
     shown: list[int]
     """The classes that get a column."""
 
+    @property
+    def has_powers(self) -> bool:
+        """Whether a factor is other than its likelihood, taken once for each use."""
+        steps = (line.step for line in self.factors.used if line.step)
+        return is_tuned(self.tables) or any(step.power != step.times for step in steps)
+
 
 def calculate(scorer: Scorer, row: pa.Table, everything: bool = False) -> Calculation:
     """The calculation for a row that has been read. It may lack some of the model's columns."""
@@ -66,7 +72,7 @@ def print_calculation(worked: Calculation) -> None:
     if _has_costs(tables):
         labels.append("Expected cost")
     names = [TextColumn(tables.settings.target, labels)]
-    if is_tuned(tables):
+    if worked.has_powers:
         powers = [f"{line.step.power:.4g}" if line.step else "" for line in lines]
         names.append(TextColumn("power", powers + [""] * (len(labels) - len(lines)), right=True))
     columns = [_class_column(worked, lines, index, True) for index in worked.shown]
@@ -115,15 +121,15 @@ def _print_workings(worked: Calculation, lines: Sequence[Factor]) -> None:
 
 
 def _figures(
-    tables: DerivedTables, lines: Sequence[Factor], index: int, workings: bool
+    lines: Sequence[Factor], index: int, workings: bool, has_powers: bool
 ) -> Iterator[str]:
     """Each line's working, its likelihood and, where there are powers, the factor that follows."""
-    factors, tuned = [from_log(line.logs[index]) for line in lines], is_tuned(tables)
+    factors = [from_log(line.logs[index]) for line in lines]
     widest = max(map(len, factors))
     for line, factor in zip(lines, factors, strict=True):
         figure, working = f"{factor:>{widest}}", line.workings[index] if line.workings else ""
         if line.step and line.step.likelihood is not None:
-            if tuned:
+            if has_powers:
                 figure = f"{from_log(float(log(line.step.likelihood)[index]))} → {figure}"
             elif line.step.times > 1:
                 working = f"({working})^{line.step.times}"
@@ -133,7 +139,7 @@ def _figures(
 def _class_column(
     worked: Calculation, lines: Sequence[Factor], index: int, workings: bool
 ) -> TextColumn:
-    cells: list[Cell] = list(_figures(worked.tables, lines, index, workings))
+    cells: list[Cell] = list(_figures(lines, index, workings, worked.has_powers))
     classes = worked.tables.classes
     style = "bold green" if index == worked.decision else ""
     cells += [from_log(worked.products[index]), Styled(percent(worked.posteriors[index]), style)]
@@ -152,7 +158,13 @@ def _remarks(worked: Calculation) -> list[str]:
         remarks.append("A bin shares its rows with its neighbours, so its count is not whole.")
     if any(isinstance(term, Words) and term.rule == "damped" for term in tables.terms):
         remarks.append("A word's power is its table's, over the square root of the words known.")
-    if is_tuned(tables):
+    if any(isinstance(term, Words) and term.letters for term in tables.terms):
+        remarks.append("The letters of a word are the product of its runs' likelihoods.")
+    if any(isinstance(term, Words) and term.rule == "complement" for term in tables.terms):
+        remarks.append("A word's factor is 1 over its likelihood in all the other classes.")
+    if tables.settings.smoothing == "prior":
+        remarks.append("Smoothing adds to each class's counts in proportion to the class's size.")
+    if worked.has_powers:
         remarks.append("After → is the likelihood raised to its power. Those factors multiply.")
     if (evidence := float(np.logaddexp.reduce(worked.products))) > -math.inf:
         remarks.append(

@@ -73,6 +73,8 @@ def _evidence(tables: DerivedTables, term: Term, step: Step) -> Factor:
 
 def _word(tables: DerivedTables, term: Words, step: Step) -> Factor:
     subject = f"{term.column} " if len(tables.inputs) > 1 else ""
+    if term.letters and not step.absent:
+        return Factor(f'{subject}letters of "{shorten(str(step.value), 40)}"', step.logs, step=step)
     if step.place is None:
         return Factor(f"{subject}{step.value}", step.logs, step=step)
     word, fractions = shorten(term.words[step.place], 40), workings(tables, term, step.place)
@@ -93,6 +95,8 @@ def _remarks(tables: DerivedTables, term: Term, steps: Sequence[Step]) -> list[s
             f"{term.name} is far outside the training range, {given.low:.12g} to"
             f" {given.high:.12g}. Check its unit."
         )
+    if isinstance(term, Words) and term.letters:
+        return remarks
     if unseen := [shorten(str(step.value), 40) for step in steps if step.status == "unseen"]:
         shown, rest = ", ".join(unseen[:_MOST_WORDS]), len(unseen) - _MOST_WORDS
         remarks.append(

@@ -45,7 +45,7 @@ def print_term(
             layout.heading(f"{term.name}: a {term.family.title} for each class{power}")
             layout.table([names, *_curves(term, shown)[tables.given :]])
         case Words():
-            words = counted(len(term.words), "word")
+            words = counted(len(term.words), "run" if term.letters else "word")
             layout.heading(f"{term.name}: the most telling of {words}{power}")
             layout.table([names, TextColumn("words", _telling_words(term, shown))])
         case _:
@@ -98,7 +98,7 @@ def _telling_words(term: Words, shown: list[int]) -> list[str]:
     telling = term.leaning
     return [
         ", ".join(
-            term.words[word]
+            term.words[word].replace(" ", "_") if term.letters else term.words[word]
             for word in np.argsort(-telling[:, index], kind="stable")[:_WORDS_A_CLASS]
             if telling[word, index] > 0
         )
