@@ -26,7 +26,7 @@ from nbsql.model.terms import (
 )
 
 
-def smooth(n: Floats, total: Floats, k: int, alpha: Floats) -> Floats:
+def smooth(n: Floats, total: Floats, k: int | Floats, alpha: Floats) -> Floats:
     """The Laplace correction. With no rows and no alpha, all k values are equally likely."""
     out_of = total + alpha * k
     likelihoods: Floats = np.full_like(n, 1 / k)
