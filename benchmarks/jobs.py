@@ -12,12 +12,14 @@ from pathlib import Path
 
 import pandas as pd
 import peer
+import pyarrow as pa
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
 import nbsql
 
 Timed = Callable[[], object]
-Axis = Callable[[Path], Timed]
+Side = Callable[[Path], Timed]
 
 
 def frame_train(data):
@@ -33,9 +35,9 @@ def frame_predict(data, tune=False):
     return partial(nbsql.train(rows, "y", tune=tune).predict, rows)
 
 
-def peer_predict(data, answer=peer.predict):
+def peer_predict(data):
     rows = pd.read_parquet(data)
-    return partial(answer, peer.train(rows), rows)
+    return partial(peer.predict, peer.train(rows), rows)
 
 
 def dict_predict(data):
@@ -59,11 +61,51 @@ def peer_cross_validate(data):
     return partial(cross_val_predict, peer.Mixed(), rows, y, cv=10, method="predict_proba")
 
 
-def in_sql(data, query):
-    """Store the result of a query over the in-memory table `t` and its model `m`."""
+def tune(data):
+    return partial(nbsql.train, pd.read_parquet(data), "y", tune=True)
+
+
+def peer_boost(data):
+    rows = pd.read_parquet(data)
+    y = rows.pop("y")
+    coded = rows.astype(dict.fromkeys(rows.select_dtypes(exclude="number"), "category"))
+    return partial(
+        HistGradientBoostingClassifier(early_stopping=True, random_state=0).fit, coded, y
+    )
+
+
+def database(data):
+    """A connection with the rows as the in-memory table `t`."""
     con = nbsql.connect()
     con.execute("SET enable_progress_bar = false")
     con.execute("CREATE TABLE t AS FROM read_parquet(?)", [str(data)])
+    return con
+
+
+def fetch(con):
+    return con.sql("FROM t").to_arrow_table().to_pandas()
+
+
+def peer_sql_train(data):
+    con = database(data)
+    return lambda: peer.train(fetch(con))
+
+
+def peer_sql_predict(data):
+    con = database(data)
+    model = peer.train(fetch(con))
+
+    def score():
+        chosen = peer.posteriors(model, fetch(con)).argmax(axis=1)
+        con.register("scored", pa.table({"predicted": pa.array(list(model.classes_)).take(chosen)}))
+        con.execute("CREATE OR REPLACE TABLE answer AS FROM scored").complete()
+
+    return score
+
+
+def in_sql(data, query):
+    """Store the result of a query over the table `t` and its model `m`."""
+    con = database(data)
     con.execute("CREATE TABLE m AS FROM nb_train('t', 'y')").complete()
     if "{compiled}" in query:
         query = query.format(compiled=con.sql("SELECT nb_compile('m', 't')").fetchall()[0][0])
@@ -90,8 +132,8 @@ def command(data, verb, suffix, ours):
 @dataclass(frozen=True)
 class Job:
     title: str
-    ours: Axis
-    peers: Axis
+    ours: Side
+    peers: Side
     suffix: str | None = None
     """Of the file that a command reads."""
 
@@ -101,16 +143,27 @@ def commands(suffix):
     return [Job(f"`nbsql {v}`, {suffix[1:]}", *sides(v), suffix) for v in ("train", "predict")]
 
 
-_posteriors = partial(peer_predict, answer=peer.posteriors)
 FRAMES = [
     Job("`nbsql.train`", frame_train, peer_train),
     Job("`model.predict`", frame_predict, peer_predict),
 ]
 SQL = [
-    Job("`nb_train`", partial(in_sql, query="FROM nb_train('t', 'y')"), peer_train),
-    Job("`nb_predict`", partial(in_sql, query="SELECT nb_predict('m', t) FROM t"), _posteriors),
-    Job("compiled SQL", partial(in_sql, query="SELECT predicted FROM ({compiled})"), _posteriors),
+    Job("`nb_train`", partial(in_sql, query="FROM nb_train('t', 'y')"), peer_sql_train),
+    Job(
+        "`nb_predict`", partial(in_sql, query="SELECT nb_predict('m', t) FROM t"), peer_sql_predict
+    ),
+    Job(
+        "`nb_score`",
+        partial(in_sql, query="SELECT predicted FROM nb_score('m', 't')"),
+        peer_sql_predict,
+    ),
+    Job(
+        "compiled SQL",
+        partial(in_sql, query="SELECT predicted FROM ({compiled})"),
+        peer_sql_predict,
+    ),
 ]
 TUNED = Job("`model.predict`, tuned", partial(frame_predict, tune=True), peer_predict)
 ONE_ROW = Job("`model.predict`, one dict", dict_predict, peer_dict_predict)
+TUNING = Job("`nbsql.train`, tuned, beside boosting", tune, peer_boost)
 FOLDS = Job("`nbsql.cross_validate`", cross_validate, peer_cross_validate)

@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import peer
-from jobs import FOLDS, FRAMES, ONE_ROW, SQL, TUNED, Axis, Job, commands
+from jobs import FOLDS, FRAMES, ONE_ROW, SQL, TUNED, TUNING, Job, Side, commands
 from measure import Cost, apart, measure, print_header, print_row
 from shapes import Messages, Shape, Table
 
@@ -22,7 +22,7 @@ import nbsql
 
 INTERFACES = {
     Table("1 million rows"): [*FRAMES, TUNED, *SQL, *commands(".csv")],
-    Table("200,000 rows", 200_000): [FOLDS],
+    Table("200,000 rows", 200_000): [FOLDS, TUNING],
     Table("50,000 rows", 50_000): commands(".xlsx"),
     Table("1,000 rows", 1000): [*FRAMES, ONE_ROW, *commands(".csv")],
     Messages("200,000 texts", 200_000): [*FRAMES, *SQL],
@@ -55,7 +55,7 @@ def written(shape: Shape, jobs: Sequence[Job] = ()) -> Iterator[Path]:
         yield data
 
 
-def cost(side: Axis, data: Path) -> Cost:
+def cost(side: Side, data: Path) -> Cost:
     return measure(side(data))
 
 

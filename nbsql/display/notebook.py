@@ -65,8 +65,8 @@ def _feature(term: Term, tables: DerivedTables) -> str:
     return _table(heading, [[names[at], *_fractions(tables, term, at)] for at in chosen]) + rest
 
 
-def _fractions(tables: DerivedTables, term: Lookup | Words, place: int) -> Iterable[str]:
-    cells = zip(workings(tables, term, place), _decimals(term.probability[place]), strict=False)
+def _fractions(tables: DerivedTables, term: Lookup | Words, code: int) -> Iterable[str]:
+    cells = zip(workings(tables, term, code), _decimals(term.probability[code]), strict=False)
     return (f"{working} = {probability}" for working, probability in cells)
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, assert_never
 
 import numpy as np
 
+from nbsql.display.nomogram import Scale, draw_nomogram
 from nbsql.display.plot_figure import new_figure, plain
-from nbsql.display.plot_nomogram import Scale, draw_nomogram
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.derived import Classes, DerivedTables
@@ -38,7 +38,7 @@ def plot_model(tables: DerivedTables, features: Sequence[str], toward: object = 
             case _:
                 assert_never(term)
     if not features:
-        scales = sorted(scales, key=lambda scale: -scale.pull)[:MOST_SCALES]
+        scales = sorted(scales, key=lambda scale: -scale.strength)[:MOST_SCALES]
         strongest = sorted(curves, key=lambda curve: -_separation(curve))[:MOST_PANELS]
         curves = [curve for curve in curves if curve in strongest]
     across = min(len(curves), _PANELS_ACROSS) or 1
@@ -48,8 +48,8 @@ def plot_model(tables: DerivedTables, features: Sequence[str], toward: object = 
     rows = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights).flat)
     if scales:
         draw_nomogram(rows.pop(0).add_subplot(), scales, classes.labels[favoured], f"C{favoured}")
-    for place, curve in enumerate(curves):
-        _draw_curve(rows[place // across].add_subplot(1, across, place % across + 1), curve)
+    for at, curve in enumerate(curves):
+        _draw_curve(rows[at // across].add_subplot(1, across, at % across + 1), curve)
     if curves and len(classes.labels) <= _LONGEST_LEGEND:
         figure.legend(
             figure.axes[-1].lines,

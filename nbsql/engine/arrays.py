@@ -22,7 +22,7 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def to_numpy(numbers: pa.Array, null: float = np.nan) -> NDArray[Any]:
-    """Integers or floats, read-only, with `null` in the place of each NULL."""
+    """Integers or floats, read-only, with `null` for each NULL."""
     bare = numbers
     if numbers.null_count:
         values = [None, numbers.buffers()[1]]

@@ -1,4 +1,4 @@
-"""A model's stored rows, held in Python and lent to a connection as a view."""
+"""A model's stored rows, as an Arrow table that a connection can query."""
 
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -78,7 +78,7 @@ class StoredModel:
         return formats_of(self.rows)
 
     def with_formats(self, formats: Mapping[str, ColumnFormat]) -> Self:
-        """The model with these readings in place of its own."""
+        """The model with these column formats in place of its own."""
         texts = {
             "section": ["reading"] * len(formats),
             "feature": list(formats),
@@ -89,12 +89,12 @@ class StoredModel:
         rows = pa.concat_tables([kept, pa.table(added)], promote_options="default")
         [size] = to_arrow(np.array([len(rows)], np.int64))
         position = pc.if_else(_in_section(rows, "format"), size, rows["position"])
-        place = rows.column_names.index("position")
-        return replace(self, rows=rows.set_column(place, "position", position))
+        at = rows.column_names.index("position")
+        return replace(self, rows=rows.set_column(at, "position", position))
 
 
 def formats_of(rows: pa.Table) -> dict[str, ColumnFormat]:
-    """The readings among a model's rows, by column."""
+    """The column formats among a model's rows, by column."""
     found = rows.select(["feature", "detail"]).filter(_in_section(rows, "reading")).to_pylist()
     return {row["feature"]: ColumnFormat.from_json(row["detail"]) for row in found}
 

@@ -3,6 +3,10 @@
 The scorer, the compiler and the workbook each `match` on these, and never ask for a term's kind.
 A term's factor is its likelihood raised to its `power`; a power of 0 makes it 1, even where the
 likelihood is 0. The last axis of every array runs over the classes.
+
+A Lookup's index turns a cell into a code, which is a row of its table: by Keys, Edges, a DatePart
+or a Pair of those. Where `counts_gaps` holds, a missing cell has the last code, whose value is GAP.
+An absent column and an unseen value have no code.
 """
 
 from collections.abc import Callable, Mapping
@@ -32,13 +36,13 @@ def pseudo_counts(alpha: float, smoothing: Smoothing, totals: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Keys:
-    """A category's place, by the key that its cell is matched by (see `_nb_key`)."""
+    """A category's code, by the key that its cell is matched by (see `_nb_key`)."""
 
     column: str
     values: tuple[str, ...]
     """The commonest spelling of each value, in display order."""
     matches: Mapping[str, int]
-    """The place that each key stands for, with aliases such as `yes` for `true`.
+    """The code that each key stands for, with aliases such as `yes` for `true`.
 
     A tick column has the key '' too: there a blank is the value `(blank)`, not a gap.
     """
@@ -57,7 +61,7 @@ class Keys:
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """A number's bin: place `i` holds `edges[i - 1] <= x < edges[i]`."""
+    """A number's bin: bin `i` holds `edges[i - 1] <= x < edges[i]`."""
 
     column: str
     values: tuple[str, ...]
@@ -68,7 +72,7 @@ class Edges:
 
 @dataclass(frozen=True, eq=False)
 class DatePart:
-    """The place of a date's month (1 to 12), weekday (Monday is 1) or hour (0 to 23)."""
+    """The code of a date's month (1 to 12), weekday (Monday is 1) or hour (0 to 23)."""
 
     column: str
     values: tuple[str, ...]
@@ -84,7 +88,7 @@ Axis = Keys | Edges
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """Two columns at once: place `i * len(second.values) + j`, or none if either has none."""
+    """Two columns at once: code `i * len(second.values) + j`, or none if either has none."""
 
     first: Axis
     second: Axis
@@ -104,14 +108,14 @@ def columns_of(index: Index) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """A table with one likelihood per place and class: `(counted + alpha) / (out_of + alpha k)`."""
+    """A table with one likelihood per value and class: `(counted + alpha) / (out_of + alpha k)`."""
 
     name: str
     index: Index
     n: Floats
-    """The rows in each place. In a given model, the given probability, out of a total of 1."""
+    """The rows with each value. In a given model, the given probability, out of a total of 1."""
     total: Floats
-    """Per class, the rows that have a place."""
+    """Per class, the rows that have a value."""
     k: int
     probability: Floats
     """For a pair, how many times as common its two values are together as apart."""
@@ -121,7 +125,7 @@ class Lookup:
     smoothed: Floats | None = None
     """`n`, shared between neighbouring bins."""
     expected: Floats | None = None
-    """For a pair, the rows that each place would have if its two columns were independent."""
+    """For a pair, the rows that each cell would have if its two columns were independent."""
     bandwidth: float | None = None
     """How far, in rank from 0 to 1, a bin shares its rows."""
 
@@ -135,12 +139,12 @@ class Lookup:
 
     @property
     def counted(self) -> Floats:
-        """Places by classes: each fraction's numerator, before alpha."""
+        """Values by classes: each fraction's numerator, before alpha."""
         return self.n if self.smoothed is None else self.smoothed
 
     @property
     def out_of(self) -> Floats:
-        """Places by classes: each fraction's denominator, before alpha."""
+        """Values by classes: each fraction's denominator, before alpha."""
         return np.broadcast_to(self.total, self.n.shape) if self.expected is None else self.expected
 
 
@@ -268,7 +272,7 @@ class Words:
 
 @dataclass(frozen=True, eq=False)
 class WordWeights:
-    """A text's log likelihood as `start` plus `each` of its words, under any rule.
+    """A text's log likelihood as a linear function: `start`, plus `each` for each of its tokens.
 
     `bernoulli` starts from every word being absent, and each word present swaps its 1 - p for p.
     So a document costs time in its own words, not in the vocabulary's.

@@ -5,7 +5,7 @@
 CREATE OR REPLACE TEMP MACRO _nb_curve_boundaries(curves, classes, terms) AS TABLE
 WITH RECURSIVE
 -- Twelve digits, so that equal variances do not cross far out for a difference in rounding.
-_nb_runners AS MATERIALIZED (
+_nb_class_curves AS MATERIALIZED (
   SELECT g.feature, g.class_index, g.mean, format('{:.12g}', g.variance)::DOUBLE AS variance,
     ln(c.prior * c."offset") / t.power AS start, t.high
   FROM query_table(curves) g JOIN query_table(classes) c ON c.class_index = g.class_index
@@ -14,7 +14,7 @@ _nb_runners AS MATERIALIZED (
 ),
 _nb_sweep(feature, x, below, above, step) AS (
   SELECT r.feature, '-inf'::DOUBLE, NULL::BIGINT, arg_min(r.class_index, (-r.variance, r.mean, -r.start, r.class_index)), 0
-  FROM _nb_runners r GROUP BY r.feature
+  FROM _nb_class_curves r GROUP BY r.feature
   UNION ALL
   SELECT o.feature, min(o.x), o.below, arg_min(o.above, (o.x, -o.slope, o.above)), o.step + 1
   FROM (
@@ -27,8 +27,8 @@ _nb_sweep(feature, x, below, above, step) AS (
         sqrt(l.variance) AS stddev, (1 - l.variance / r.variance) / 2 AS a,
         (r.mean - l.mean) * sqrt(l.variance) / r.variance AS b,
         r.start - l.start + ln(l.variance / r.variance) / 2 - pow(r.mean - l.mean, 2) / (2 * r.variance) AS c
-      FROM _nb_sweep s JOIN _nb_runners l ON l.feature = s.feature AND l.class_index = s.above
-      JOIN _nb_runners r ON r.feature = s.feature) q) o
+      FROM _nb_sweep s JOIN _nb_class_curves l ON l.feature = s.feature AND l.class_index = s.above
+      JOIN _nb_class_curves r ON r.feature = s.feature) q) o
   -- The slack lets three curves meet in one point; 1,000 classes change places under 2,000 times.
   WHERE o.slope > 1e-6 * abs(o.a) AND (o.a <> 0 OR o.b > 0) AND o.x > o.reached - 1e-9 * o.stddev
     AND o.x <= coalesce(o.high, o.x) AND o.step < 2000
@@ -60,8 +60,8 @@ _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_curve_list AS (FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list')),
 _nb_no_values AS (FROM _nb_categories('_nb_model') LIMIT 0),
-_nb_place_list AS (FROM _nb_places('_nb_term_list', '_nb_no_values')),
-_nb_unsmoothed AS (FROM _nb_likelihoods('_nb_model', '_nb_class_list', '_nb_no_values', '_nb_place_list')),
+_nb_name_list AS (FROM _nb_places('_nb_term_list', '_nb_no_values')),
+_nb_unsmoothed AS (FROM _nb_likelihoods('_nb_model', '_nb_class_list', '_nb_no_values', '_nb_name_list')),
 _nb_bin_list AS (FROM _nb_smoothed('_nb_unsmoothed', '_nb_term_list'))
 SELECT _nb_plain(b.feature) AS feature, b.x, below.class AS below, above.class AS above
 FROM (FROM _nb_curve_boundaries('_nb_curve_list', '_nb_class_list', '_nb_term_list')

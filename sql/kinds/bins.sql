@@ -3,14 +3,14 @@
 -- Each bin's range in words, from the list of edges. Among `whole` numbers, a bin that holds just one is named by it.
 CREATE OR REPLACE TEMP MACRO _nb_bin_names(edges, whole) AS list_transform(
   list_append([regexp_replace(_nb_edge::VARCHAR, '\.0$', '') FOR _nb_edge IN edges], NULL),
-  lambda _nb_high, _nb_place: CASE
-    WHEN _nb_place = 1 THEN coalesce('< ' || _nb_high, 'any')
-    WHEN _nb_high IS NULL THEN '≥ ' || regexp_replace(edges[_nb_place - 1]::VARCHAR, '\.0$', '')
-    WHEN whole AND ceil(edges[_nb_place - 1]) + 1 = ceil(edges[_nb_place]) THEN ceil(edges[_nb_place - 1])::BIGINT::VARCHAR
-    ELSE regexp_replace(edges[_nb_place - 1]::VARCHAR, '\.0$', '') || ' to < ' || _nb_high END);
+  lambda _nb_high, _nb_bin: CASE
+    WHEN _nb_bin = 1 THEN coalesce('< ' || _nb_high, 'any')
+    WHEN _nb_high IS NULL THEN '≥ ' || regexp_replace(edges[_nb_bin - 1]::VARCHAR, '\.0$', '')
+    WHEN whole AND ceil(edges[_nb_bin - 1]) + 1 = ceil(edges[_nb_bin]) THEN ceil(edges[_nb_bin - 1])::BIGINT::VARCHAR
+    ELSE regexp_replace(edges[_nb_bin - 1]::VARCHAR, '\.0$', '') || ' to < ' || _nb_high END);
 
 -- `feature, index, other, class_index, n`, from a table of those and `bandwidth`, once each bin has
--- shared its rows out among the bins near it in rank. `other` is a pair's other side. A place with
+-- shared its rows out among the bins near it in rank. `other` is a pair's other axis. A value with
 -- no bandwidth keeps its rows.
 CREATE OR REPLACE TEMP MACRO _nb_shared_out(cells) AS TABLE
 WITH
@@ -21,14 +21,14 @@ _nb_ranked AS (
         FROM query_table(cells) c WHERE c.bandwidth > 0 AND c.n > 0 GROUP BY ALL) b
 ),
 _nb_shares AS (
-  SELECT p.feature, p.giver, p.index, p.pull / sum(p.pull) OVER (PARTITION BY p.feature, p.giver) AS share
+  SELECT p.feature, p.from_bin, p.index, p.weight / sum(p.weight) OVER (PARTITION BY p.feature, p.from_bin) AS share
   FROM (
-    SELECT a.feature, a.index AS giver, b.index, b.n * (1 - abs(a.rank - b.rank) / a.bandwidth) AS pull
+    SELECT a.feature, a.index AS from_bin, b.index, b.n * (1 - abs(a.rank - b.rank) / a.bandwidth) AS weight
     FROM _nb_ranked a JOIN _nb_ranked b ON b.feature = a.feature) p
-  WHERE p.pull > 0
+  WHERE p.weight > 0
 )
 SELECT c.feature, coalesce(s.index, c.index) AS index, c.other, c.class_index, sum(c.n * coalesce(s.share, 1)) AS n
-FROM query_table(cells) c LEFT JOIN _nb_shares s ON s.feature = c.feature AND s.giver = c.index
+FROM query_table(cells) c LEFT JOIN _nb_shares s ON s.feature = c.feature AND s.from_bin = c.index
 GROUP BY ALL;
 
 -- The rows of _nb_likelihoods, with `smoothed` counts and their probabilities where there is a bandwidth.

@@ -1,16 +1,16 @@
--- What became of each column.
+-- Each feature's description, and its role as nb_features shows it.
 
 -- One row for each `feature` row, in order of `position`, with all that the model says of it:
 --   feature, kind, reason
 --   source, second, part     the column that it reads, a pair's other one, and which part
 --   n, missing, gaps         the rows with and without a value, and whether those without are counted
---   edges, second_edges      of its bins, or of each side of a pair
+--   edges, second_edges      of its bins, or of each axis of a pair
 --   low, high, whole, flat   a number's range, and whether all were whole, or all the same
 --   power, bandwidth, given
 CREATE OR REPLACE TEMP MACRO _nb_terms(model) AS TABLE
 WITH _nb_gathered AS (
   SELECT m.feature,
-    max(m.position) FILTER (m.section = 'feature') AS place,
+    max(m.position) FILTER (m.section = 'feature') AS source_position,
     max(m.value) FILTER (m.section = 'feature') AS kind,
     max(m.detail) FILTER (m.section = 'feature') AS reason,
     coalesce(max(m.value) FILTER (m.section = 'reads' AND m.position = 1), m.feature) AS source,
@@ -31,19 +31,19 @@ WITH _nb_gathered AS (
     bool_or(m.section = 'given') AS given
   FROM query_table(model) m GROUP BY m.feature
 )
-SELECT row_number() OVER (ORDER BY (t.place, t.feature) ASC) AS position,
-  t.* EXCLUDE (place, all_rows) REPLACE (
+SELECT row_number() OVER (ORDER BY (t.source_position, t.feature) ASC) AS position,
+  t.* EXCLUDE (source_position, all_rows) REPLACE (
     t.gaps AND _nb_rest(t.all_rows, t.n) > 0 AS gaps,
     list_sort(coalesce(t.edges, []), 'ASC', 'NULLS LAST') AS edges,
     list_sort(coalesce(t.second_edges, []), 'ASC', 'NULLS LAST') AS second_edges),
   _nb_rest(t.all_rows, coalesce(t.n, 0)) AS missing
 FROM _nb_gathered t WHERE t.kind IS NOT NULL;
 
--- The rows that are left of `whole` without `part`. Fractional weights leave rounding dust to drop.
+-- The rows that are left of `whole` without `part`. Fractional weights leave rounding errors, which count as 0.
 CREATE OR REPLACE TEMP MACRO _nb_rest(whole, part) AS if(whole - part > 1e-11 * whole, whole - part, 0);
 
--- `position, feature, kind, n, missing, note, power`. A feature with nothing to say reads as ignored,
--- though the model keeps its statistics, which a merge may add to.
+-- `position, feature, kind, n, missing, note, power`. A feature with no values, spread or words is shown as
+-- ignored, though the model keeps its statistics, which a merge may add to.
 CREATE OR REPLACE TEMP MACRO _nb_roles_of(terms, categories, vocabulary) AS TABLE
 WITH
 _nb_merges AS (
@@ -51,24 +51,24 @@ _nb_merges AS (
     list(format('{} with ''{}''', _nb_listed(v.spellings[2:]), v.value) ORDER BY v.index ASC) AS merges
   FROM query_table(categories) v WHERE len(v.spellings) > 1 GROUP BY v.feature
 ),
-_nb_idle AS (
+_nb_usable AS (
   SELECT t.*, CASE
     WHEN t.kind = 'ignored' THEN coalesce(t.reason, '')
     WHEN t.n IS NULL AND NOT t.given THEN 'no values'
     WHEN t.flat THEN 'the same number in every row'
     WHEN t.kind = 'text' AND t.feature NOT IN (SELECT v.feature FROM query_table(vocabulary) v) THEN 'no words'
-  END AS idle
+  END AS why_ignored
   FROM query_table(terms) t
 )
-SELECT f.position, f.feature, if(f.idle IS NULL, f.kind, 'ignored') AS kind,
+SELECT f.position, f.feature, if(f.why_ignored IS NULL, f.kind, 'ignored') AS kind,
   if(f.kind = 'ignored', NULL, coalesce(f.n, 0)) AS n,
   if(f.kind = 'ignored', NULL, round(f.missing, 6)) AS missing,
-  coalesce(f.idle, concat_ws('; ', f.reason,
+  coalesce(f.why_ignored, concat_ws('; ', f.reason,
     if(f.kind = 'binned', if(len(f.edges) = 0, 'no cut tells the classes apart', len(f.edges) + 1 || ' bins'), NULL),
     'merged ' || array_to_string(g.merges[:3], ', ')
       || if(len(g.merges) > 3, format(' and {} more', len(g.merges) - 3), ''))) AS note,
-  if(f.idle IS NULL, f.power, NULL) AS power
-FROM _nb_idle f LEFT JOIN _nb_merges g ON g.feature = f.feature;
+  if(f.why_ignored IS NULL, f.power, NULL) AS power
+FROM _nb_usable f LEFT JOIN _nb_merges g ON g.feature = f.feature;
 
 -- The same, from an opened model.
 CREATE OR REPLACE TEMP MACRO _nb_features(model, categories) AS TABLE

@@ -1,4 +1,4 @@
--- Models add up.
+-- Merging models, by adding up their statistics.
 
 -- A model's `class`, `rows`, `range` and statistics rows, from a table that has several for the same thing.
 CREATE OR REPLACE TEMP MACRO _nb_add_up(statistics) AS TABLE
@@ -13,7 +13,7 @@ SELECT 'moments' AS section, p.* FROM _nb_pool('_nb_all_moments') p;
 
 -- `subject, choice, binding`: everything that two models must agree on, in words. A choice that is
 -- not `binding` need only agree if both models have made it.
-CREATE OR REPLACE TEMP MACRO _nb_terms_of_merge(model) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_merge_conditions(model) AS TABLE
 WITH _nb_read AS (
   SELECT lower(r.feature) AS name, r.detail FROM query_table(model) r
   WHERE r.section = 'reading' AND json_valid(r.detail)
@@ -27,7 +27,7 @@ UNION ALL
 SELECT format('the role of ''{}''', lower(m.feature)), m.value, true
 FROM query_table(model) m WHERE m.section = 'feature' AND m.value <> 'ignored'
 UNION ALL
-SELECT format('the edges of ''{}''', lower(m.feature)) || coalesce(', side ' || m.position, ''),
+SELECT format('the edges of ''{}''', lower(m.feature)) || coalesce(', axis ' || m.position, ''),
   list(m.n ORDER BY m.n ASC)::VARCHAR, true
 FROM query_table(model) m WHERE m.section = 'edge' GROUP BY m.feature, m.position
 UNION ALL
@@ -41,11 +41,11 @@ SELECT format('the {} of ''{}''', unnest(['unit', 'scale', 'decimal mark', 'day 
     if((r.detail ->> 'kind') = 'tick', 'unticked', 'missing')]), false
 FROM _nb_read r;
 
--- `feature, label, own`: where one of two models has only true and false and the other has yes/no
--- or the like, the first one's spelling for a label of the `added` one. The classes' feature is ''.
-CREATE OR REPLACE TEMP MACRO _nb_own_truths(stacked) AS TABLE
+-- `feature, label, own`: how the first of two models spells a label of the `added` one, where one has true and
+-- false and the other has yes and no, or the like. The feature '' stands for the classes.
+CREATE OR REPLACE TEMP MACRO _nb_boolean_spellings(stacked) AS TABLE
 WITH
-_nb_side_labels AS (
+_nb_model_labels AS (
   SELECT l.*, _nb_key(l.label, false) AS key,
     bool_and(_nb_key(l.label, false) IN ('true', 'false')) OVER (PARTITION BY l.added, l.feature) AS boolean
   FROM (
@@ -53,16 +53,16 @@ _nb_side_labels AS (
     FROM query_table(stacked) m WHERE m.section IN ('class', 'count') AND m.class IS NOT NULL) l
 ),
 _nb_own_keys AS (
-  SELECT l.feature, l.key, min(l.label) AS index FROM _nb_side_labels l WHERE NOT l.added GROUP BY ALL
+  SELECT l.feature, l.key, min(l.label) AS index FROM _nb_model_labels l WHERE NOT l.added GROUP BY ALL
 )
 SELECT l.feature, l.label, k.index AS own
-FROM _nb_side_labels l
+FROM _nb_model_labels l
 JOIN _nb_with_aliases('_nb_own_keys') k ON k.feature = l.feature AND k.key = l.key
 ANTI JOIN _nb_own_keys o ON o.feature = l.feature AND o.key = l.key
 WHERE l.added AND (l.boolean OR l.key NOT IN ('true', 'false'));
 
--- The rows of the checked model `a`, with the statistics of `b` added in. Whatever `a` has settled
--- stays, and the features that it ignores stay out.
+-- The rows of the checked model `a`, with the statistics of `b` added in. The settings, edges and powers of `a`
+-- stay, and the features that it ignores stay out.
 CREATE OR REPLACE TEMP MACRO _nb_sum(a, b) AS TABLE
 WITH
 _nb_stacked AS (
@@ -78,7 +78,7 @@ _nb_unranged AS (
   SELECT m.feature FROM _nb_stacked m WHERE m.section IN ('moments', 'bin', 'range')
   GROUP BY m.feature, m.added HAVING NOT bool_or(m.section = 'range')
 ),
-_nb_respelt AS (FROM _nb_own_truths('_nb_stacked')),
+_nb_respelt AS (FROM _nb_boolean_spellings('_nb_stacked')),
 _nb_both AS (
   SELECT m.* REPLACE (coalesce(v.own, m.value) AS value, coalesce(o.class, m.class) AS class)
   FROM _nb_stacked m
@@ -91,7 +91,7 @@ _nb_both AS (
   SELECT 'rows' AS section, sum(m.n) FILTER (m.section = 'class' AND m.class IS NOT NULL) AS n
   FROM _nb_stacked m GROUP BY m.added HAVING NOT bool_or(m.section = 'rows')
 )
--- A reading gains what only the other model's rows showed, such as the decimal mark.
+-- A column's format gains what only the other model's rows showed, such as the decimal mark.
 SELECT m.* REPLACE (coalesce(try(json_merge_patch(r.detail, m.detail)::VARCHAR), m.detail) AS detail)
 FROM query_table(a) m
 LEFT JOIN (FROM query_table(b) r WHERE r.section = 'reading') r
@@ -112,7 +112,7 @@ SELECT CASE
 END AS fault
 FROM _nb_classes(model) c, _nb_settings(model) s;
 
--- The model of both training sets together. Roles, settings, bin edges and readings must agree.
+-- The model of both training sets together. Roles, settings, bin edges and column formats must agree.
 CREATE OR REPLACE TEMP MACRO nb_merge(a, b) AS TABLE
 WITH
 _nb_stored_a AS (FROM query(_nb_from(a))),
@@ -123,7 +123,7 @@ _nb_merged_rows AS (FROM _nb_sum('_nb_first', '_nb_second')),
 _nb_differences AS (
   SELECT format('{} ({}; {})', coalesce(x.subject, y.subject), left(coalesce(x.choice, 'none'), 80),
     left(coalesce(y.choice, 'none'), 80)) AS difference
-  FROM _nb_terms_of_merge('_nb_first') x FULL JOIN _nb_terms_of_merge('_nb_second') y ON y.subject = x.subject
+  FROM _nb_merge_conditions('_nb_first') x FULL JOIN _nb_merge_conditions('_nb_second') y ON y.subject = x.subject
   WHERE if(coalesce(x.binding, y.binding), x.choice IS DISTINCT FROM y.choice, x.choice <> y.choice)
 ),
 _nb_faults AS (

@@ -17,7 +17,7 @@ SELECT m.section::VARCHAR AS section, _nb_exact(m.feature) AS feature, _nb_exact
 FROM (FROM _nb_layout() UNION ALL BY NAME FROM query_table(model)) m;
 
 -- Whether one row of a model holds what its section needs.
-CREATE OR REPLACE TEMP MACRO _nb_is_sound(m) AS coalesce(CASE
+CREATE OR REPLACE TEMP MACRO _nb_is_valid(m) AS coalesce(CASE
   WHEN m.section = 'format' THEN true
   WHEN m.section = 'setting' THEN CASE
     WHEN m.value IN ('alpha', 'min_count', 'min_confidence') THEN try_cast(m.detail AS DOUBLE) BETWEEN 0 AND 1e100
@@ -64,7 +64,7 @@ _nb_header AS (
     max(m.position) FILTER (m.section = 'format') AS expected,
     count(DISTINCT m.value) FILTER (m.section = 'setting' AND m.value NOT IN ('positive', 'threshold', 'smoothing', 'letters', 'group_by')) AS settings,
     count(*) FILTER (m.section = 'class' AND m.class IS NOT NULL) AS classes,
-    min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_sound(m) OR m.stray) AS unsound
+    min(coalesce(m.section, 'unnamed')) FILTER (NOT _nb_is_valid(m) OR m.stray) AS invalid
   FROM (
     SELECT m.*, m.class NOT IN (SELECT c.class FROM _nb_typed c WHERE c.section = 'class' AND c.class IS NOT NULL)
       OR (m.section <> 'reading' AND m.feature IS NOT NULL
@@ -74,7 +74,7 @@ _nb_header AS (
       AS stray
     FROM _nb_typed m) m
 ),
-_nb_verdict AS (
+_nb_check_result AS (
   SELECT CASE
     WHEN h.format IS NULL THEN error(format(
       '''{}'' is not an nbsql model. A model is the stored result of nb_train.', given.name))
@@ -84,14 +84,14 @@ _nb_verdict AS (
     WHEN h.found IS DISTINCT FROM h.expected THEN error(format(
       'Model ''{}'' is damaged: it has {} rows, not the {} it was made with. Train it again; '
       || 'to combine models, use nb_merge.', given.name, h.found, coalesce(h.expected, 0)))
-    WHEN h.unsound IS NOT NULL OR h.settings <> 8 OR h.classes = 0 OR h.format < 1
+    WHEN h.invalid IS NOT NULL OR h.settings <> 8 OR h.classes = 0 OR h.format < 1
       THEN error(format('Model ''{}'' is damaged: its {} rows hold impossible values. Train it again.',
-        given.name, coalesce(h.unsound, 'header')))
-    ELSE true END AS sound
+        given.name, coalesce(h.invalid, 'header')))
+    ELSE true END AS valid
   FROM _nb_as_named(name) given, _nb_header h
 )
--- Reading the rows through the verdict makes it run, whatever the caller filters on.
-SELECT m.* FROM (SELECT 1 FROM _nb_verdict v WHERE v.sound) CROSS JOIN _nb_typed m;
+-- Reading the rows through the check makes it run, whatever the caller filters on.
+SELECT m.* FROM (SELECT 1 FROM _nb_check_result v WHERE v.valid) CROSS JOIN _nb_typed m;
 
 -- A model's rows, as the derived tables read them. Weights that average below 1 are shares, so the
 -- statistics are scaled to an average of 1.

@@ -42,12 +42,12 @@ class Scale:
             values, worth, most = term.words, np.abs(log_odds) * np.sqrt(shares), _MOST_WORDS
         else:
             values, worth, most = term.values, shares, _MOST_POINTS
-        shown = [place for place in np.argsort(-worth, kind="stable")[:most] if shares[place]]
+        shown = [at for at in np.argsort(-worth, kind="stable")[:most] if shares[at]]
         title = plain(term.name) + (f"\npower {term.power:.2g}" if term.power != 1 else "")
         return cls(title, tuple(values[at] for at in shown), log_odds[shown], shares[shown])
 
     @property
-    def pull(self) -> float:
+    def strength(self) -> float:
         """How far it moves the odds of a usual row."""
         return float(self.shares @ np.abs(self.log_odds))
 
@@ -76,18 +76,18 @@ def draw_nomogram(panel: "Axes", scales: list[Scale], label: str, colour: str) -
 def _label(panel: "Axes", scale: Scale, x: Floats, row: int, character: float) -> None:
     """Name the two ends and then the rest in turn, above or below the line, while there is room."""
     taken: dict[int, list[tuple[float, float]]] = {1: [], -1: []}
-    for place in dict.fromkeys([x.argmax(), x.argmin(), *range(len(x))]):
-        text = plain(scale.values[place], _LONGEST_LABEL)
-        if np.isinf(scale.log_odds[place]):
-            text += " (always)" if x[place] > 0 else " (never)"
+    for at in dict.fromkeys([x.argmax(), x.argmin(), *range(len(x))]):
+        text = plain(scale.values[at], _LONGEST_LABEL)
+        if np.isinf(scale.log_odds[at]):
+            text += " (always)" if x[at] > 0 else " (never)"
         half = character * (len(text) + 1) / 2
-        for side, labels in taken.items():
-            if all(abs(x[place] - centre) > half + other for centre, other in labels):
-                labels.append((x[place], half))
+        for direction, labels in taken.items():
+            if all(abs(x[at] - centre) > half + other for centre, other in labels):
+                labels.append((x[at], half))
                 panel.annotate(
                     text,
-                    (x[place], row),
-                    (0, 10 * side - 1),
+                    (x[at], row),
+                    (0, 10 * direction - 1),
                     textcoords="offset points",
                     ha="center",
                     va="center",
