@@ -91,7 +91,7 @@ def peer_sql_train(data):
     return lambda: peer.train(fetch(con))
 
 
-def peer_sql_predict(data):
+def peer_score(data):
     con = database(data)
     model = peer.train(fetch(con))
 
@@ -149,18 +149,16 @@ FRAMES = [
 ]
 SQL = [
     Job("`nb_train`", partial(in_sql, query="FROM nb_train('t', 'y')"), peer_sql_train),
-    Job(
-        "`nb_predict`", partial(in_sql, query="SELECT nb_predict('m', t) FROM t"), peer_sql_predict
-    ),
+    Job("`nb_predict`", partial(in_sql, query="SELECT nb_predict('m', t) FROM t"), peer_score),
     Job(
         "`nb_score`",
         partial(in_sql, query="SELECT predicted FROM nb_score('m', 't')"),
-        peer_sql_predict,
+        peer_score,
     ),
     Job(
         "compiled SQL",
         partial(in_sql, query="SELECT predicted FROM ({compiled})"),
-        peer_sql_predict,
+        peer_score,
     ),
 ]
 TUNED = Job("`model.predict`, tuned", partial(frame_predict, tune=True), peer_predict)
