@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from nbsql.api.inputs import scored
+from nbsql.api.predicting import scored
 from nbsql.api.training import train
 from nbsql.database.sources import Data
 from nbsql.engine.arrays import strings
@@ -55,6 +55,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     ngrams: int | None = None
     vocabulary: Sequence[str] | None = None
     min_count: float | None = None
+    smoothing: str | None = None
+    letters: int | None = None
+    group_by: str | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows = self._frame(X, reset=True)
@@ -76,11 +79,11 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         target = pd.Series(labels, name=None if taken else name)
         model = train(rows, target, weight=weights, **options)
         self.model_ = model if priors is None else model.adjust(priors=priors)
-        self._places = self._places_of_classes(weighty)
+        self._positions = self._class_positions(weighty)
         return self
 
-    def _places_of_classes(self, weighty: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Where each of the model's classes stands in `classes_`."""
+    def _class_positions(self, weighty: NDArray[np.intp]) -> NDArray[np.intp]:
+        """The position of each of the model's classes in `classes_`."""
         spelt = [str(label) for label in self.classes_[weighty]]
         indexes = self.model_.scorer.class_indexes(strings(spelt))
         if sorted(indexes) != list(range(len(spelt))):
@@ -92,28 +95,26 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class. One for which every class is impossible gets the commonest."""
-        posteriors = self._posteriors(X)
+        posteriors = bayes.normalise(self._joint_log_likelihood(X))
         chosen, classes = self.model_.scorer.decide(posteriors), self.model_.tables.classes
-        found: NDArray[Any] = self.classes_[self._places]
+        found: NDArray[Any] = self.classes_[self._positions]
         return found[np.where(chosen < 0, classes.preference[0], chosen)]
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows by `classes_`."""
-        posteriors = self._posteriors(X)
-        placed = np.zeros((len(posteriors), len(self.classes_)))
-        placed[:, self._places] = posteriors
-        return placed
+        return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: Any) -> Floats:
-        return bayes.log(self.predict_proba(X))
+        """Their logs, which stay finite where a probability is too small for a float."""
+        joint = self._joint_log_likelihood(X)
+        logs = np.full((len(joint), len(self.classes_)), -np.inf)
+        logs[:, self._positions] = bayes.log_normalise(joint)
+        return logs
 
-    def _posteriors(self, X: Any) -> Floats:
+    def _joint_log_likelihood(self, X: Any) -> Floats:
         validation.check_is_fitted(self, "model_")
-        rows = Data(self._frame(X, reset=False))
-        logs = scored(
-            self.model_, rows, False, lambda scorer, seen: scorer.joint_log_likelihood(seen)
-        )
-        return bayes.normalise(np.concatenate(logs))
+        rows, work = Data(self._frame(X, reset=False)), self.model_.scorer.joint_log_likelihood
+        return np.concatenate(scored(self.model_, rows, False, work))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """The rows as a new DataFrame, with the names that the columns had in `fit`."""
@@ -125,7 +126,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             cells = validation.check_array(X, dtype=None, ensure_all_finite="allow-nan")
             rows = pd.DataFrame(cells).infer_objects()
         validation.validate_data(self, rows, reset=reset, skip_check_array=True)
-        numbered = [f"x{place}" for place in range(self.n_features_in_)]
+        numbered = [f"x{at}" for at in range(self.n_features_in_)]
         names = list(getattr(self, "feature_names_in_", numbered))
         return rows.set_axis(names, axis="columns").reset_index(drop=True)
 

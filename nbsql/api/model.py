@@ -1,23 +1,25 @@
 """A trained model in Python: the SQL functions as methods, with DataFrames for tables."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
-from nbsql.api import checking, explaining, predicting, updating
-from nbsql.api.adjusting import Costs, adjust
+from nbsql.api import checking, predicting, updating
 from nbsql.api.labelling import with_classes
 from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
-from nbsql.engine.quoting import call
+from nbsql.engine.quoting import Struct, call
 from nbsql.errors import NbsqlError, listed
 from nbsql.files import ReadOptions
+from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.model.terms import Smoothing
+from nbsql.scoring import Answers, LoadedModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 Connection = duckdb.DuckDBPyConnection
 FilePath = str | os.PathLike[str]
+Costs = Mapping[tuple[Any, Any], float] | Iterable[Mapping[str, object]]
+"""By `(actual, predicted)`, or as entries with the keys actual, predicted and cost."""
 
 
 class Opening(TypedDict, total=False):
@@ -54,7 +58,7 @@ class Model(LoadedModel):
     def __init__(self, stored: StoredModel, notes: tuple[str, ...] = ()) -> None:
         super().__init__(stored)
         self.notes = notes
-        """What reading the training data did that its owner should hear."""
+        """Sentences on how the training data was read, and on what tuning chose."""
 
     def __repr__(self) -> str:
         classes, terms = self.tables.classes, self.tables.terms
@@ -130,20 +134,23 @@ class Model(LoadedModel):
         powers: Mapping[str, float] | None = None,
         positive: object = None,
         threshold: float | None = None,
+        smoothing: Smoothing | None = None,
     ) -> "Model":
         """`nb_adjust`: this model with other settings. None keeps a setting."""
-        adjusted = adjust(
-            self.stored,
-            alpha=alpha,
-            priors=priors,
-            costs=costs,
-            min_confidence=min_confidence,
-            min_count=min_count,
-            powers=powers,
-            positive=positive,
-            threshold=threshold,
-        )
-        return Model(adjusted, self.notes)
+        settings = {
+            "alpha": _setting(alpha),
+            "priors": _setting(priors),
+            "costs": None if costs is None else _cost_entries(costs),
+            "min_confidence": _setting(min_confidence),
+            "min_count": _setting(min_count),
+            "powers": _setting(powers),
+            "positive": _setting(positive),
+            "threshold": _setting(threshold),
+            "smoothing": smoothing,
+        }
+        with workspace() as con, self.stored.view(con) as model:
+            adjusted = f"FROM {call('nb_adjust', model, **settings)}"
+            return Model(StoredModel.from_query(con, adjusted), self.notes)
 
     def merge(self, other: "Model") -> "Model":
         """`nb_merge`: the model of both training sets together."""
@@ -171,15 +178,23 @@ class Model(LoadedModel):
         data: object,
         *,
         reasons: int = 0,
+        alternatives: int | None = None,
+        rank: object = None,
+        top: int | None = None,
         partial: bool = False,
         con: Connection | None = None,
         read: ReadOptions | None = None,
     ) -> Any:
         """The same rows, order and index, plus `predicted`, `p_<class>` and so many reasons.
 
+        `alternatives` gives `confidence` and so many runners-up in place of the `p_` columns.
+        `rank` names a class: the rows are sorted by its log odds, the reasons are for it, and
+        `top` keeps the first rows.
+
         A Polars or Spark frame comes back as one, and any other data as a pandas DataFrame.
         """
-        return predicting.predict(self, Data(data, con, read), partial, reasons)
+        asked = Answers(reasons, alternatives, rank, top)
+        return predicting.predict(self, Data(data, con, read), partial, asked)
 
     def predict_to(
         self,
@@ -187,29 +202,33 @@ class Model(LoadedModel):
         path: FilePath | None,
         *,
         reasons: int = 0,
+        alternatives: int | None = None,
+        rank: object = None,
+        top: int | None = None,
         partial: bool = False,
         con: Connection | None = None,
         read: ReadOptions | None = None,
     ) -> tuple[str, ...]:
         """Stream what `predict` gives to a file, a table of `con`, or standard output.
 
-        Returns what reading the data did that its owner should hear.
+        Returns any notes on how the data was read.
         """
-        return predicting.predict_to(self, Data(data, con, read), path, partial, reasons)
+        asked = Answers(reasons, alternatives, rank, top)
+        return predicting.predict_to(self, Data(data, con, read), path, partial, asked)
 
     def explain(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
         """`nb_explain`: each row's factors, under its index."""
-        return explaining.explain(self, *_opened(data, how))
+        return predicting.explain(self, *_opened(data, how))
 
     def reasons(
         self, data: object, k: int = 3, label: object = None, **how: Unpack[Opening]
     ) -> "pd.DataFrame":
         """`nb_reasons`: what most favours the class `label`, or else the prediction."""
-        return explaining.reasons(self, *_opened(data, how), k, label)
+        return predicting.reasons(self, *_opened(data, how), k, label)
 
     def log_odds(self, data: object, label: object, **how: Unpack[Opening]) -> "pd.Series":
         """`nb_log_odds`: the class `label` against all the rest."""
-        return explaining.log_odds(self, *_opened(data, how), label)
+        return predicting.log_odds(self, *_opened(data, how), label)
 
     def check(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
         """`nb_check`: how many of the rows each feature cannot use, or finds far outside."""
@@ -264,3 +283,51 @@ class Model(LoadedModel):
 def load(source: FilePath, *, con: Connection | None = None) -> Model:
     """Open a model from a Parquet file or, given a connection, from a table."""
     return Model(saving.load(source, con))
+
+
+def given(
+    data: object,
+    priors: Mapping[Any, float | str] | str | None = None,
+    target: str = "class",
+    *,
+    con: duckdb.DuckDBPyConnection | None = None,
+    read: ReadOptions | None = None,
+) -> Model:
+    """`nb_given`: a model from a table of given probabilities, means and spreads.
+
+    The columns are `feature`, `class` (or the target's name), and either `value` and `probability`,
+    or `mean` with `variance` or `stddev`. A figure or a prior may be written `2/9`. With no priors,
+    they are equal.
+    """
+    # Values are taken as they are spelt, and the figures are left for nb_given to read.
+    roles = {"class": "target", "value": "categorical"}
+    formats = {"value": ColumnFormat("text", missing=())}
+    with Data(data, con, read).open(roles, formats=formats) as (work, table):
+        made = call("nb_given", table.name, priors=_setting(priors), target=target)
+        return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)
+
+
+def _setting(value: Any) -> object:
+    """A setting as SQL takes it. A dict or a Series goes as text, as its keys have any type."""
+    if hasattr(value, "items"):
+        return {_label(name): str(number) for name, number in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _label(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
+
+
+def _cost_entries(costs: Any) -> list[Struct]:
+    try:
+        if isinstance(costs, Mapping):
+            fields = ("actual", "predicted", "cost")
+            pairs = (
+                (*pair, cost) if isinstance(pair, tuple) else () for pair, cost in costs.items()
+            )
+            costs = [dict(zip(fields, each, strict=True)) for each in pairs]
+        return [Struct({name: _label(value) for name, value in each.items()}) for each in costs]
+    except (AttributeError, TypeError, ValueError):
+        raise NbsqlError(
+            "costs takes a cost for each (actual, predicted) pair, as in {('Yes', 'No'): 5}."
+        ) from None

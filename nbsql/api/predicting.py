@@ -1,52 +1,69 @@
-"""Scoring rows from Python: as a DataFrame, or into a file or a table."""
+"""Scoring rows from Python: predictions as a frame, a file or a table, and their explanations."""
 
 import os
 import tempfile
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nbsql.api import frames
-from nbsql.api.inputs import scored
-from nbsql.database.prediction import in_order, scoring_query
-from nbsql.database.sources import Data, names_table
+from nbsql.cells.apply import is_number
+from nbsql.database.prediction import in_order, read_evidence, scoring_query
+from nbsql.database.sources import Data, as_frame, names_table
+from nbsql.engine.arrays import to_numpy, whole
+from nbsql.errors import NbsqlError
 from nbsql.files import PREDICTIONS, check_table, check_target, write_table
 from nbsql.files.frames import is_instance
-from nbsql.scoring.answers import added_columns, answer, refuse_clashes
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.model import bayes
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import Floats
+from nbsql.scoring import Answers, Encoded, LoadedModel, UnseenValues, find_columns, refuse_clashes
+from nbsql.scoring.answers import SORT_KEY
+from nbsql.scoring.reasons import check_count, find_reasons
 from nbsql.spark.prediction import is_spark, predict_in_spark
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FilePath = str | os.PathLike[str]
+Result = TypeVar("Result")
 
 
-def predict(model: LoadedModel, given: Data, partial: bool, reasons: int = 0) -> Any:
+def predict(model: LoadedModel, given: Data, partial: bool, asked: Answers) -> Any:
     """The rows with their answers: in Spark or Polars if they came so, and otherwise in pandas."""
     rows = given.rows
-    if is_spark(rows, given.con, given.read, reasons):
+    if is_spark(rows, given.con, given.read, asked.reasons):
+        if asked != Answers():
+            raise NbsqlError(
+                "A Spark DataFrame takes neither rank nor alternatives. Sort by a p_ column."
+            )
         return predict_in_spark(model.tables, rows, partial)
     if (frame := frames.in_memory(rows)) is not None:
-        answered = _with_answers(model, replace(given, rows=frame), partial, reasons)
+        answered = _with_answers(model, replace(given, rows=frame), partial, asked)
         return answered.lazy() if is_instance(rows, "polars", "LazyFrame") else answered
     if isinstance(rows, str | os.PathLike) and not names_table(rows, given.con):
         from pyarrow.parquet import ParquetFile
 
         # Through Parquet, so that a CSV file's plain numbers come back as numbers.
         with tempfile.TemporaryDirectory(prefix="nbsql-") as folder:
-            predict_to(model, given, path := Path(folder, "scored.parquet"), partial, reasons)
+            predict_to(model, given, path := Path(folder, "scored.parquet"), partial, asked)
             with ParquetFile(path) as file:
                 written = file.read()
         return frames.to_pandas(written.column_names, written.columns)
     with (
         given.open_for(model.tables, model.stored.formats) as (con, table),
-        scoring_query(con, model.scorer, table, partial, reasons) as query,
+        scoring_query(con, model.scorer, table, partial, asked) as query,
     ):
         return frames.fetched(in_order(con, query)).iloc[:, :-1]
 
 
 def predict_to(
-    model: LoadedModel, given: Data, target: FilePath | None, partial: bool, reasons: int = 0
+    model: LoadedModel, given: Data, target: FilePath | None, partial: bool, asked: Answers
 ) -> tuple[str, ...]:
     """Stream the same to a file, a table of the connection or standard output. Returns notes."""
     is_table = names_table(target, given.con)
@@ -54,7 +71,7 @@ def predict_to(
         check_target(target, PREDICTIONS, given.rows)
     with (
         given.open_for(model.tables, model.stored.formats) as (con, table),
-        scoring_query(con, model.scorer, table, partial, reasons) as query,
+        scoring_query(con, model.scorer, table, partial, asked) as query,
     ):
         if is_table:
             name = check_table(con, str(target), PREDICTIONS, con.sql(f"FROM {table.raw}"))
@@ -64,9 +81,121 @@ def predict_to(
         return table.notes
 
 
-def _with_answers(model: LoadedModel, given: Data, partial: bool, reasons: int) -> Any:
-    added = added_columns(model.tables, reasons)
-    refuse_clashes(added, frames.headers(given.rows))
-    batches = scored(model, given, partial, lambda scorer, seen: answer(scorer, seen, reasons))
-    columns = map(pa.chunked_array, zip(*batches, strict=True))
-    return frames.beside(given.rows, dict(zip(added, columns, strict=True)))
+def _with_answers(model: LoadedModel, given: Data, partial: bool, asked: Answers) -> Any:
+    """A frame beside its answers. Ranked rows keep their index."""
+    frame, scorer = given.rows, model.scorer
+    names = asked.columns(scorer)
+    refuse_clashes(names, frames.headers(frame))
+    batches = scored(model, given, partial, lambda encoded: asked.of(scorer, encoded))
+    added = dict(zip(names, map(pa.chunked_array, zip(*batches, strict=True)), strict=True))
+    if asked.rank is not None:
+        order = pc.sort_indices(added.pop(SORT_KEY))[: asked.top]
+        added = {name: column.take(order) for name, column in added.items()}
+        rows = to_numpy(whole(order)).astype(int)
+        frame = frame[rows] if is_instance(frame, "polars", "DataFrame") else frame.take(rows)
+    return frames.beside(frame, added)
+
+
+def explain(model: LoadedModel, given: Data, partial: bool) -> "pd.DataFrame":
+    """`nb_explain`'s lines, each under its row's index, and with its position as `row`."""
+    return _lines(scored(model, given, partial, model.scorer.explanations), given)
+
+
+def reasons(
+    model: LoadedModel, given: Data, partial: bool, k: int, label: object
+) -> "pd.DataFrame":
+    """`nb_reasons` in the same form, for the class `label` or else each row's prediction."""
+    scorer, k = model.scorer, check_count(k)
+    asked = None if label is None else scorer.class_index(label)
+
+    def lists(encoded: Encoded) -> pa.Array:
+        prediction = scorer.predict(encoded)
+        chosen = prediction.chosen if asked is None else np.full(encoded.size, asked)
+        return find_reasons(scorer, encoded, prediction.joint, chosen, k).as_lists()
+
+    return _lines(scored(model, given, partial, lists), given)
+
+
+def log_odds(model: LoadedModel, given: Data, partial: bool, label: object) -> "pd.Series":
+    """`nb_log_odds` for each row, under its index."""
+    import pandas as pd
+
+    scorer, asked = model.scorer, model.scorer.class_index(label)
+
+    def odds(encoded: Encoded) -> Floats:
+        return bayes.log_odds(scorer.joint_log_likelihood(encoded), np.full(encoded.size, asked))
+
+    found = np.concatenate(scored(model, given, partial, odds))
+    return pd.Series(found, _index(given.rows), name="log_odds")
+
+
+def _lines(batches: list[pa.ListArray], given: Data) -> "pd.DataFrame":
+    """Each row's list of structs as lines of a DataFrame."""
+    lengths = np.concatenate([np.diff(batch.offsets) for batch in batches])
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    lines = pa.Table.from_struct_array(pa.chunked_array([batch.flatten() for batch in batches]))
+    frame = lines.add_column(0, "row", pa.array(rows)).to_pandas()
+    if (index := _index(given.rows)) is not None:
+        frame.index = index.take(rows)
+    return frame
+
+
+def _index(rows: Any) -> Any:
+    """The index of rows that have one, or None."""
+    if is_instance(rows, "pandas", "Series"):
+        return as_frame(rows).index
+    return rows.index if is_instance(rows, "pandas", "DataFrame") else None
+
+
+def scored(
+    model: LoadedModel, given: Data, partial: bool, work: Callable[[Encoded], Result]
+) -> list[Result]:
+    """The work's result for each batch of the rows, in order. Warns of what training never saw."""
+    if (frame := frames.in_memory(given.rows)) is not None:
+        found = find_columns(model.tables, frames.headers(frame), partial)
+        columns = frames.columns_at(frame, found)
+        if given.read is None and _is_typed(columns, model.tables):
+            rows = pa.table(columns or {"_nb_none": pa.nulls(len(frame))})
+            return _in_batches(model, rows, partial, work, unread=True)
+        given = replace(given, rows=frame)
+    return _in_batches(model, _read(model, given, partial), partial, work)
+
+
+def read_inputs(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
+    """Those of the model's columns that the rows have, read as in training, with warnings."""
+    rows = _read(model, given, partial)
+    _in_batches(model, rows, partial, lambda encoded: None)
+    return rows
+
+
+def _read(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
+    with given.open_for(model.tables, model.stored.formats) as (con, table):
+        return read_evidence(con, model.tables, table, partial)
+
+
+def _is_typed(columns: Mapping[str, pa.Array], tables: DerivedTables) -> bool:
+    """Whether no number or date is text. It takes a whole column to show a decimal mark."""
+    kinds = (
+        columns[each.name].type
+        for each in tables.inputs
+        if each.read_as in ("number", "date") and each.name in columns
+    )
+    return all(is_number(k) or pa.types.is_temporal(k) or pa.types.is_null(k) for k in kinds)
+
+
+def _in_batches(
+    model: LoadedModel,
+    rows: pa.Table,
+    partial: bool,
+    work: Callable[[Encoded], Result],
+    unread: bool = False,
+) -> list[Result]:
+    unseen = UnseenValues(model.scorer.encode)
+
+    def counting_unseen(encoded: Encoded) -> Result:
+        unseen.add(encoded)
+        return work(encoded)
+
+    results = model.scorer.in_batches(counting_unseen, rows, partial, unread)
+    unseen.warn()
+    return results

@@ -45,7 +45,7 @@ def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
 
 
 def _add_udfs(con: duckdb.DuckDBPyConnection) -> None:
-    from nbsql.database.udfs import MODELS, UDFS
+    from nbsql.database.udfs import MODELS, UDFS, compiling
 
     # UDFs belong to the database and cannot be created twice; TEMP macros belong to the cursor.
     with _lock:
@@ -58,6 +58,7 @@ def _add_udfs(con: duckdb.DuckDBPyConnection) -> None:
                 for udf in UDFS:
                     udf.create(con.cursor())
     number = next(_serial)
+    compiling.CONNECTIONS[number] = con
     weakref.finalize(con, MODELS.release, number)
     con.execute(f"CREATE OR REPLACE TEMP MACRO _nb_connection() AS {number}").complete()
 

@@ -14,10 +14,8 @@ from nbsql.engine.quoting import identifier, literal
 from nbsql.engine.scratch import Scratch
 from nbsql.files import Table
 from nbsql.model.derived import DerivedTables
-from nbsql.scoring import Scorer, find_columns
-from nbsql.scoring.answers import added_columns, answer, refuse_clashes
-from nbsql.scoring.encoding import Encoded
-from nbsql.scoring.unseen import UnseenValues
+from nbsql.scoring import Answers, Encoded, Scorer, UnseenValues, find_columns, refuse_clashes
+from nbsql.scoring.answers import SORT_KEY
 
 # Cells of answers that may be held at once, with a reason counted as this many.
 _MOST_HELD, _REASON = 30_000_000, 6
@@ -47,29 +45,37 @@ def _evidence_names(tables: DerivedTables, table: Table, partial: bool) -> dict[
 
 @contextmanager
 def scoring_query(
-    con: Connection, scorer: Scorer, table: Table, partial: bool, reasons: int
+    con: Connection, scorer: Scorer, table: Table, partial: bool, asked: Answers
 ) -> Iterator[str]:
     """A query for the table's own columns and the added ones. Warns once it has been run."""
-    tables, unseen_values, arrays = scorer.tables, UnseenValues(scorer.encode), table.source.arrays
-    names = added_columns(tables, reasons)
-    kinds = [tables.classes.type, *["DOUBLE"] * len(scorer.labels), *["VARCHAR"] * reasons]
-    added = dict(zip(names, kinds, strict=True))
+    tables, unseen, arrays = scorer.tables, UnseenValues(scorer.encode), table.source.arrays
+    added = asked.columns(scorer)
     refuse_clashes(added, table.source.headers)
 
-    def answers(seen: Encoded) -> list[pa.Array]:
-        unseen_values.add(seen)
-        return answer(scorer, seen, reasons)
+    def answers(encoded: Encoded) -> list[pa.Array]:
+        unseen.add(encoded)
+        return asked.of(scorer, encoded)
 
     with Scratch(con) as scratch:
-        if arrays is None or len(arrays) * (len(added) + _REASON * reasons) > _MOST_HELD:
+        if arrays is None or len(arrays) * (len(added) + _REASON * asked.reasons) > _MOST_HELD:
             found = _evidence_names(tables, table, partial)
-            yield _streamed(
+            query = _streamed(
                 scratch, table, found, added, lambda rows: answers(scorer.encode(rows, partial))
             )
         else:
             evidence = read_evidence(con, tables, table, partial)
-            yield _held(scratch, arrays, added, scorer.in_batches(answers, evidence, partial))
-    unseen_values.warn()
+            query = _held(scratch, arrays, added, scorer.in_batches(answers, evidence, partial))
+        yield query if asked.rank is None else _ranked(query, asked.top)
+    unseen.warn()
+
+
+def _ranked(query: str, top: int | None) -> str:
+    """The query's rows by their sort key, with ties in their own order. A large sort spills."""
+    return (
+        f"SELECT * EXCLUDE ({SORT_KEY}, _nb_position)"
+        f" FROM (SELECT *, row_number() OVER () AS _nb_position FROM ({query}))"
+        f" ORDER BY {SORT_KEY} ASC NULLS LAST, _nb_position ASC"
+    ) + (f" LIMIT {top}" if top else "")
 
 
 def _held(
@@ -79,7 +85,10 @@ def _held(
     columns = [*arrays.columns, *map(pa.concat_arrays, zip(*batches, strict=True))]
     rows = pa.table(columns, [*arrays.column_names, *added])
     view = scratch.register(pa.Table.from_batches(rows.to_batches(_ROWS_A_BATCH), rows.schema))
-    return f"SELECT * REPLACE (predicted::{added['predicted']} AS predicted) FROM {view}"
+    typed = (
+        f"{name}::{kind} AS {name}" for name, kind in added.items() if name.startswith("predicted")
+    )
+    return f"SELECT * REPLACE ({', '.join(typed)}) FROM {view}"
 
 
 def _streamed(

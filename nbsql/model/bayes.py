@@ -59,6 +59,14 @@ def normalise(joint_logs: Floats) -> Floats:
     return shares
 
 
+def log_normalise(joint_logs: Floats) -> Floats:
+    """The logs of those posteriors, which do not underflow."""
+    with np.errstate(invalid="ignore"):
+        logs: Floats = joint_logs - joint_logs.max(axis=-1, keepdims=True)
+    logs -= np.log(np.exp(logs).sum(axis=-1, keepdims=True))
+    return logs
+
+
 def log_odds(joint_logs: Floats, chosen: Indexes) -> Floats:
     """Each row's log odds of its chosen class against the rest; NaN if none is possible."""
     rows, others = np.arange(len(chosen)), joint_logs.copy(order="F")

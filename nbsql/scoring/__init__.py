@@ -1,12 +1,27 @@
-"""Scoring: the vectorised arithmetic behind nb_predict and its siblings.
+"""Scoring: the vectorised arithmetic behind `Model.predict`, nb_predict and their siblings.
 
-`observing` reads a batch of rows into numbers, places and words. `lookups`, `curves` and `text`
-turn those into each term's contribution, which posteriors, explanations and reasons all read.
+Start at `Scorer.predict`. `encoding` and `text` turn a batch of rows into numbers, category codes
+and tokens. `explaining` and `reasons` say why a row scores as it does, and `answers` makes the
+columns that are added to a table.
 """
 
-from nbsql.scoring.cells import MISSING, UNSEEN
-from nbsql.scoring.columns import find_columns
-from nbsql.scoring.scorer import Scorer
-from nbsql.scoring.steps import Step
+from nbsql.scoring.answers import Answers, UnseenValues, refuse_clashes, warn_of_unseen
+from nbsql.scoring.encoding import MISSING, UNSEEN, Encoded, Encoder, find_columns
+from nbsql.scoring.explaining import Step
+from nbsql.scoring.scorer import LoadedModel, Prediction, Scorer
 
-__all__ = ["MISSING", "UNSEEN", "Scorer", "Step", "find_columns"]
+__all__ = [
+    "MISSING",
+    "UNSEEN",
+    "Answers",
+    "Encoded",
+    "Encoder",
+    "LoadedModel",
+    "Prediction",
+    "Scorer",
+    "Step",
+    "UnseenValues",
+    "find_columns",
+    "refuse_clashes",
+    "warn_of_unseen",
+]

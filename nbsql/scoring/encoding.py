@@ -1,175 +1,274 @@
-"""From rows of cells to what the terms read of them: numbers, places and words."""
+"""From rows of cells to what the terms read: numbers, category codes and tokens."""
 
-import functools
-import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import TypeAlias, assert_never
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from nbsql.engine.arrays import Flags, whole
+from nbsql.cells import apply
+from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.names import name_key
+from nbsql.errors import NbsqlError, listed
 from nbsql.model.bayes import Indexes
-from nbsql.model.derived import LARGEST_NUMBER, DerivedTables
-from nbsql.model.terms import DatePart, Edges, Floats, Index, Keys, Lookup, Pair
-from nbsql.scoring import cells
-from nbsql.scoring.columns import alike, find_columns
-from nbsql.scoring.places import ByEdges, ByKeys, by_date
-from nbsql.scoring.vocabulary import Documents
+from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.formats import ColumnFormat
+from nbsql.model.terms import DatePart, Edges, Floats, Index, Keys, Lookup, Pair, Words
+from nbsql.scoring.hashing import NOT_FOUND, HashIndex, hash_strings
+from nbsql.scoring.text import Documents, Tokens, Vocabulary
 
 Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray
-Single: TypeAlias = Keys | Edges | DatePart
 
-# The cells in a table of sides by keys, and in a table of sides by edges.
-_KEYS_AT_ONCE = 2**18
-_EDGES_AT_ONCE = 2**8
+MISSING = -1
+UNSEEN = -2
+
+# Up to here, Arrow can afford to build its table of a column's values anew for each batch.
+_FEW_VALUES = 500
+# Up to here, counting the edges below a number is quicker than a binary search.
+_FEW_EDGES = 128
 
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
-    """A batch of rows, as one model's `Observer` read them."""
+    """A batch of rows, as one model reads them. An absent column is missing in every row."""
 
     size: int
     cells: Mapping[str, pa.Array]
-    """The model's columns as they were given. An absent one is left out."""
-    numbers: Floats
-    """`Observer.numbers` by rows; NaN where missing or absent."""
-    outside: Flags
-    """Which of those are beyond belief."""
-    places: Indexes
-    """`Observer.sides` by rows: a place, or MISSING or UNSEEN."""
-    documents: Mapping[str, Documents]
+    """The model's columns as they were given, without the absent ones."""
+    numbers: Mapping[str, Floats]
+    """Each column of numbers, with NaN where it is missing."""
+    codes: Mapping[Index, Indexes]
+    """For each Lookup's index and each axis of a pair: the row of its table, MISSING or UNSEEN."""
+    tokens: Mapping[Words, Tokens]
 
+    def has_text(self, term: Words) -> Flags:
+        """True in the rows where the term's text is not missing."""
+        documents = self.tokens[term].documents
+        return ~documents.missing.take(documents.text_of_row)
 
-def sides_of(index: Index) -> tuple[Single, ...]:
-    return (index.first, index.second) if isinstance(index, Pair) else (index,)
+    @property
+    def documents(self):  # Alias
+        from types import SimpleNamespace
+
+        return {
+            t.column: SimpleNamespace(missing=~self.has_text(t), seen=self) for t in self.tokens
+        }
+
+    def outside(self, column: Input) -> Flags:
+        """True where the column's number is far outside the training range."""
+        (low, high), x = column.believable, self.numbers[column.name]
+        return (x < low) | (x > high)
 
 
 class Encoder:
-    """Reads rows for a model: by its stored readings if they are `raw`, or else as they are."""
+    """Encodes batches of rows for one model. Several threads may share it."""
 
-    def __init__(self, tables: DerivedTables, raw: bool) -> None:
+    def __init__(self, tables: DerivedTables) -> None:
         self.tables = tables
-        self.inputs = {c.name: c if raw else replace(c, column_format=None) for c in tables.inputs}
-        numbers = [each for each in tables.inputs if each.read_as == "number"]
-        self.numbers = {each.name: at for at, each in enumerate(numbers)}
-        lookups = (term for term in tables.terms if isinstance(term, Lookup))
-        sides = dict.fromkeys(side for term in lookups for side in sides_of(term.index))
-        self.sides = {side: at for at, side in enumerate(sides)}
-        largest = np.nextafter(LARGEST_NUMBER, 0)
-        believable = np.reshape([each.believable for each in numbers], (-1, 2))
-        self._low, self._high = believable.clip(-largest, largest).T[:, :, None]
-        # A query's batches all have one type, so their work is planned once.
-        self._plan = functools.lru_cache(maxsize=16)(self._new_plan)
+        self.inputs = {column.name: column for column in tables.inputs}
+        self.numbers = {name: name for name in self.inputs}  # Alias
+        self._checked = [column for column in tables.inputs if apply.needs_check(column)]
+        indexes = [term.index for term in tables.terms if isinstance(term, Lookup)]
+        axes = [
+            axis for each in indexes if isinstance(each, Pair) for axis in (each.first, each.second)
+        ]
+        # A pair's axes come before the pair.
+        self._indexes = list(dict.fromkeys([*axes, *indexes]))
+        case_sensitive = tables.settings.case_sensitive
+        self._categories = {
+            index: Categories(index, case_sensitive, self.inputs[index.column].column_format)
+            for index in self._indexes
+            if isinstance(index, Keys)
+        }
+        self._vocabularies = {t: Vocabulary(t) for t in tables.terms if isinstance(t, Words)}
 
-    def __call__(self, rows: Rows, partial: bool = False) -> Encoded:
+    def __call__(self, rows: Rows, partial: bool = False, unread: bool = False) -> Encoded:
+        """`partial` allows an absent column. `unread` rows have not been through `open_table`."""
+        size, cells = len(rows), self._columns(rows, partial)
+        for column in self._checked:
+            if unread and column.name in cells:
+                apply.check_typed(cells[column.name], column)
+
+        numbers, hours = {}, {}
+        for name, column in self.inputs.items():
+            if column.read_as == "number":
+                numbers[name] = (
+                    apply.numbers(cells[name], column) if name in cells else np.full(size, np.nan)
+                )
+            elif column.read_as == "date" and name in cells:
+                hours[name] = apply.hours(cells[name], column)
+
+        codes: dict[Index, Indexes] = {}
+        for index in self._indexes:
+            match index:
+                case Pair():
+                    codes[index] = _pair_codes(index, codes[index.first], codes[index.second])
+                case _ if index.column not in cells:
+                    codes[index] = np.full(size, MISSING)
+                case Keys():
+                    codes[index] = self._categories[index].codes(cells[index.column])
+                case Edges():
+                    codes[index] = bin_codes(index, numbers[index.column], cells[index.column].type)
+                case DatePart():
+                    codes[index] = date_codes(index, hours[index.column])
+                case _:
+                    assert_never(index)
+
+        documents = {
+            name: Documents(cells.get(name, pa.nulls(size)), self.inputs[name].column_format)
+            for name in {term.column for term in self._vocabularies}
+        }
+        tokens = {t: each.find(documents[t.column]) for t, each in self._vocabularies.items()}
+        return Encoded(size, cells, numbers, codes, tokens)
+
+    def _columns(self, rows: Rows, partial: bool) -> dict[str, pa.Array]:
         if isinstance(rows, pa.StructArray):
             names, columns = rows.type.names, rows.flatten()
         else:
-            names, columns = rows.schema.names, [whole(column) for column in rows.columns]
-        plan = self._plan(tuple(names), tuple(column.type for column in columns), partial)
-        given = {name: columns[place] for name, place in plan.found.items()}
-        numbers = np.full((len(self.numbers), len(rows)), np.nan)
-        for group, at in plan.typed:
-            together = cells.doubles(pa.concat_arrays([given[name] for name in group]))
-            numbers[at] = together.reshape(len(group), -1)
-        for name in plan.written:
-            numbers[self.numbers[name]] = cells.read_numbers(given[name], self.inputs[name])
-        outside = (numbers < self._low) | (numbers > self._high)
-        if outside.any():
-            too_large = (np.abs(numbers) >= LARGEST_NUMBER).any(axis=1)
-            for name in itertools.compress(self.numbers, too_large):
-                cells.read_numbers(given[name], self.inputs[name])  # Refuses it.
-        places = np.full((len(self.sides), len(rows)), cells.MISSING, np.int32)
-        for by_keys, at in plan.keys:
-            places[at] = by_keys(given)
-        for by_edges, source, at in plan.edges:
-            places[at] = by_edges(numbers[source])
-        for name, parts in plan.dates.items():
-            hours = cells.read_hours(given[name], self.inputs[name])
-            places[[self.sides[part] for part in parts]] = [by_date(part, hours) for part in parts]
-        documents = {
-            name: Documents(given[name], self.inputs[name].column_format) for name in plan.texts
-        }
-        return Encoded(len(rows), given, numbers, outside, places, documents)
+            names, columns = rows.schema.names, rows.columns
+        found = _found(tuple(self.inputs), tuple(names), partial)
+        return {name: whole(columns[position]) for name, position in found.items()}
 
-    def _new_plan(
-        self, names: Sequence[str], kinds: Sequence[pa.DataType], partial: bool
-    ) -> "_Plan":
-        found = find_columns(self.tables, names, partial)
-        return _Plan(self, found, {name: kinds[place] for name, place in found.items()})
-
-    def unseen(self, seen: Encoded) -> Iterator[tuple[str, Flags]]:
-        """Each column that has values which training never saw, and the rows that have them."""
-        if seen.places.min(initial=0) == cells.UNSEEN:
-            unseen = seen.places == cells.UNSEEN
-            sides = itertools.compress(self.sides, unseen.any(axis=1))
-            for group in alike(sides, lambda side: side.column):
-                yield group[0].column, unseen[[self.sides[side] for side in group]].any(axis=0)
+    def tokens(self, encoded: Encoded, term: Words) -> tuple[Indexes, Indexes]:
+        """The row and the vocabulary index of each token that counts."""
+        texts, codes = encoded.tokens[term].counted()
+        rows, items = encoded.tokens[term].documents.by_row(texts)
+        return rows, codes.take(items)
 
 
-class _Plan:
-    """How rows of one type are read: which columns go together, and where their results go."""
+def find_columns(tables: DerivedTables, names: Sequence[str], partial: bool) -> dict[str, int]:
+    """The position among `names` of each column that the model reads. `partial` allows gaps."""
+    return dict(_found(tuple(each.name for each in tables.inputs), tuple(names), partial))
+
+
+@lru_cache(maxsize=64)
+def _found(inputs: Sequence[str], names: Sequence[str], partial: bool) -> dict[str, int]:
+    wanted = {name: name_key(name) for name in inputs}
+    readers = Counter(wanted.values())
+    positions: dict[str, list[int]] = defaultdict(list)
+    for position, name in enumerate(names):
+        positions[name_key(name)].append(position)
+    found = {}
+    for name, key in wanted.items():
+        matching = positions[key]
+        if readers[key] > 1:
+            # SQL can hold names that only this rule takes for one, and tells them apart by case.
+            matching = [at for at in matching if names[at].lower() == name.lower()]
+        if len(matching) > 1:
+            both = " and ".join(str(at + 1) for at in matching)
+            raise NbsqlError(f"Columns {both} of the rows are each named '{name}'. Rename one.")
+        if matching:
+            found[name] = matching[0]
+    if len(found) < len(wanted) and not partial:
+        raise NbsqlError(
+            f"The rows have no column {listed([name for name in wanted if name not in found])}."
+            f" Their columns are {listed(names)}."
+            " Rename it, or use the option partial to treat it as missing."
+        )
+    return found
+
+
+class Categories:
+    """Finds the codes of a category's cells.
+
+    Most strings are spelt as the model spells them, and are found by one lookup. Any other cell is
+    matched by its key, which ignores case and outer spaces.
+    """
 
     def __init__(
-        self, encoder: Encoder, found: Mapping[str, int], kinds: Mapping[str, pa.DataType]
+        self, index: Keys, case_sensitive: bool, column_format: ColumnFormat | None
     ) -> None:
-        tables, inputs, numbers = encoder.tables, encoder.inputs, encoder.numbers
-        self.found = found
-        self.texts = [c.name for c in tables.inputs if c.read_as == "text" and c.name in found]
-        typed = {
-            name: kind
-            for name, kind in kinds.items()
-            if name in numbers
-            and cells.is_plain(inputs[name])
-            and (cells.is_number(kind) or pa.types.is_null(kind))
-        }
-        self.typed = [
-            (group, np.array([numbers[name] for name in group]))
-            for group in alike(typed, typed.get)
-        ]
-        self.written = [name for name in numbers if name in found and name not in typed]
-        keys: list[Keys] = []
-        edges: list[Edges] = []
-        self.dates: dict[str, list[DatePart]] = {}
-        for side in (side for side in encoder.sides if side.column in found):
-            match side:
-                case Keys():
-                    keys.append(side)
-                case Edges():
-                    edges.append(side)
-                case DatePart():
-                    self.dates.setdefault(side.column, []).append(side)
-                case _:
-                    assert_never(side)
+        self._index, self._rules = index, (case_sensitive, column_format)
+        self._code_of_key = dict.fromkeys(["", "?"], _gap_code(index)) | dict(index.matches)
 
-        def places(sides: Sequence[Single]) -> Indexes:
-            return np.array([encoder.sides[side] for side in sides])
+    def codes(self, cells: pa.Array) -> Indexes:
+        """Each cell's row in the table, or MISSING or UNSEEN."""
+        kind, many = cells.type, len(self._index.values) > _FEW_VALUES
+        values = kind.value_type if pa.types.is_dictionary(kind) else kind
+        if apply.is_string(kind):
+            return self._by_spelling(cells, cells)
+        if many and (pa.types.is_integer(values) or apply.is_string(values)):
+            codes = self._by_spelling(cells, cells.cast(pa.large_string()))
+        else:
+            codes = self._by_key(cells)
+        if self._index.all_words and apply.is_number(kind) and (codes == UNSEEN).any():
+            raise NbsqlError(self._index.numbers_for_words)
+        return codes
 
-        def is_single(side: Edges) -> bool:
-            return bool(kinds[side.column] == pa.float32())
+    def _by_key(self, cells: pa.Array) -> Indexes:
+        distinct, which = apply.distinct_cells(cells)
+        code = self._code_of_key.get
+        return np.array(
+            [code(key, UNSEEN) for key in apply.keys(distinct, *self._rules)], int
+        ).take(which)
 
-        case = tables.settings.case_sensitive
-        self.keys = [
-            (ByKeys(group, case, inputs[group[0].column].column_format), places(group))
-            for group in alike(
-                keys,
-                lambda side: (kinds[side.column], inputs[side.column].column_format),
-                lambda side: len(side.matches) + 1,
-                area=_KEYS_AT_ONCE,
-            )
-        ]
-        self.edges = [
-            (
-                ByEdges(group, is_single(group[0])),
-                np.array([numbers[side.column] for side in group]),
-                places(group),
-            )
-            for group in alike(
-                edges,
-                lambda side: (is_single(side), len(side.edges).bit_length()),
-                lambda side: len(side.edges) + 1,
-                area=_EDGES_AT_ONCE,
-            )
-        ]
+    def _by_spelling(self, cells: pa.Array, texts: pa.Array) -> Indexes:
+        find, code_of_spelling = self._spellings
+        found = find(texts)
+        codes: Indexes = code_of_spelling.take(found)
+        if len(others := (found == NOT_FOUND).nonzero()[0]):
+            codes[others] = self._by_key(cells.take(to_arrow(others)))
+        return codes
+
+    @cached_property
+    def _spellings(self) -> tuple[Callable[[pa.Array], Indexes], Indexes]:
+        """A function that finds strings among the model's values and NULL, and the code of each."""
+        spellings = pa.concat_arrays([strings(self._index.values), pa.nulls(1, pa.large_string())])
+        codes = self._by_key(spellings)
+        if len(spellings) > _FEW_VALUES:
+            index = HashIndex(hash_strings(spellings))
+            return lambda texts: index.find(hash_strings(texts)), codes
+        index_in, options = pc.get_function("index_in"), pc.SetLookupOptions(spellings)
+        return lambda texts: to_numpy(index_in.call([texts], options), NOT_FOUND), codes
+
+
+def _gap_code(index: Keys | Edges | DatePart) -> int:
+    """The code of a missing cell: the table's last row if it counts gaps."""
+    return len(index.values) - 1 if index.counts_gaps else MISSING
+
+
+def bin_codes(index: Edges, x: Floats, kind: pa.DataType) -> Indexes:
+    """Each number's bin. A FLOAT counts as the decimal that it prints as."""
+    edges = _edges_for_floats(index.edges) if pa.types.is_float32(kind) else index.edges
+    if len(edges) <= _FEW_EDGES:
+        codes = (x >= edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+    else:
+        codes = edges.searchsorted(x, "right")
+    codes[np.isnan(x)] = _gap_code(index)
+    return codes
+
+
+def _edges_for_floats(edges: Floats) -> Floats:
+    """The first FLOAT that prints as each edge or more."""
+    with np.errstate(over="ignore"):
+        nearest = edges.astype(np.float32)
+    below = nearest.astype(str).astype(float) < edges
+    return np.where(below, np.nextafter(nearest, np.float32("inf")), nearest).astype(float)
+
+
+def date_codes(index: DatePart, hours: Floats) -> Indexes:
+    """The codes of a part of a date, from the hours since 1970, which began on a Thursday."""
+    missing = np.isnan(hours)
+    days, hour = np.divmod(np.where(missing, 0, hours).astype(int), 24)
+    match index.part:
+        case "month":
+            numbers = days.astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12 + 1
+        case "weekday":
+            numbers = (days + 3) % 7 + 1
+        case "hour":
+            numbers = hour
+        case _:
+            assert_never(index.part)
+    codes = np.full(24, UNSEEN)
+    codes[list(index.numbers)] = np.arange(len(index.numbers))
+    return np.where(missing, _gap_code(index), codes.take(numbers))
+
+
+def _pair_codes(index: Pair, first: Indexes, second: Indexes) -> Indexes:
+    """A pair's codes, which are UNSEEN or MISSING where either axis is."""
+    least = np.minimum(first, second)
+    return np.where(least < 0, least, first * len(index.second.values) + second)

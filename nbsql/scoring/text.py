@@ -1,125 +1,258 @@
-"""What Words contribute: a sum over a document's words."""
+"""Cutting texts into tokens as `nb_tokens` does, but on their bytes, and scoring those tokens."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from nbsql.cells.apply import as_text, distinct_cells
 from nbsql.engine import private
-from nbsql.engine.arrays import strings, to_arrow
-from nbsql.model.bayes import Indexes, log, powered
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow, utf8
+from nbsql.model.bayes import Indexes
+from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import Floats, Words, WordWeights
-from nbsql.scoring.encoding import Encoded
-from nbsql.scoring.steps import Step, Steps
-from nbsql.scoring.vocabulary import Vocabulary
+from nbsql.scoring.hashing import NOT_FOUND, Hashes, HashIndex, hash_slices, hash_strings, mixed
 
-# Under `bernoulli`, a vocabulary of up to this many words gives each absent word its own line.
-SMALL_VOCABULARY = 20
+_SPACE = ord(" ")
+# NumPy takes a step for every eight bytes of the longest word, so Python hashes any longer one.
+_LONG_WORD = 256
+# A step of a loop in Python takes as long as adding this many numbers.
+_CELLS_A_STEP = 2000
+_MANY_CLASSES = 4
 
 
-class Text:
-    """One term, as its vocabulary is its own."""
+class Documents:
+    """A column of texts. Each distinct text is cut into words once, for all the terms that read it.
+
+    A phrase is what a reader is shown for a token: phrase `2 * i` is word `i`, and phrase
+    `2 * i + 1` is the pair of words that begins there.
+    """
+
+    def __init__(self, column: pa.Array, column_format: ColumnFormat | None = None) -> None:
+        distinct, self.text_of_row = distinct_cells(column)
+        texts = as_text(distinct)
+        gaps = _gap_pattern(column_format.missing if column_format else ())
+        self.missing: Flags = flags(pc.match_substring_regex(texts, gaps)) | flags(texts.is_null())
+        """For each distinct text, whether it is a missing value. Such a text has no words."""
+        if self.missing.any():
+            texts = texts.take(to_arrow(np.arange(len(texts)), self.missing))
+        self._bytes, self._bounds, self._text_of_word = _split(_where_not_ascii(texts, _normalised))
+
+    def cut(self, lengths: tuple[int, ...], letters: int = 0) -> tuple[Indexes, Indexes, Hashes]:
+        """The distinct text, the phrase and the hash of each token, in the order of reading."""
+        texts = self._text_of_word
+        if letters:
+            words, hashes = self._letter_runs(letters)
+            return texts.take(words), 2 * words, hashes
+        if lengths == (1,):
+            return texts, np.arange(0, 2 * len(texts), 2), self._word_hashes
+        wanted, both = np.zeros((len(texts), 2), bool), self._word_hashes.repeat(2)
+        wanted[:, 0], wanted[:-1, 1] = 1 in lengths, texts[1:] == texts[:-1]
+        both[1:-1:2] = _hash_pairs(self._word_hashes)
+        phrases = np.flatnonzero(wanted)
+        return texts.take(phrases >> 1), phrases, both.take(phrases)
+
+    @cached_property
+    def _word_hashes(self) -> Hashes:
+        return _hash_words(self._bytes, self._bounds)
+
+    def _letter_runs(self, size: int) -> tuple[Indexes, Hashes]:
+        """The word and the hash of each run. The spaces around a word are its padding."""
+        # In UTF-8, every byte of a character but the first is 10xxxxxx.
+        characters = np.flatnonzero(np.append(self._bytes & 0xC0 != 0x80, True))
+        is_ascii = len(characters) > len(self._bytes)
+        bounds = self._bounds if is_ascii else characters.searchsorted(self._bounds)
+        starts, ends = bounds[::2] - 1, bounds[1::2] + 1
+        words, first = _ranges(starts, np.maximum(ends - starts - size + 1, 1))
+        last = np.minimum(first + size, ends.take(words))
+        first, last = characters.take(first), characters.take(last)
+        return words, hash_slices(self._bytes, first, last - first)
+
+    def spell(self, phrases: Indexes) -> pa.Array:
+        """The phrases as strings."""
+        buffers = [
+            None,
+            pa.py_buffer(np.append(self._bounds, len(self._bytes))),
+            pa.py_buffer(self._bytes),
+        ]
+        # The even pieces are the words, and the odd ones the spaces between them.
+        pieces = pa.Array.from_buffers(pa.large_string(), len(self._bounds), buffers)
+        first = pieces.take(to_arrow(phrases & ~1))
+        second = pieces.take(to_arrow(phrases + 1, phrases & 1 == 0))
+        return pc.binary_join_element_wise(first, second, strings([" "])[0], null_handling="skip")
+
+    def by_row(self, texts: Indexes) -> tuple[Indexes, Indexes]:
+        """For items that are sorted by their distinct text: each row, and each item that it has."""
+        counts = np.bincount(texts, minlength=len(self.missing))
+        starts = counts.cumsum() - counts
+        return _ranges(starts.take(self.text_of_row), counts.take(self.text_of_row))
+
+
+def _ranges(starts: Indexes, counts: Indexes) -> tuple[Indexes, Indexes]:
+    """Ranges of whole numbers end to end: which range each number is in, and the number."""
+    which = np.arange(len(counts)).repeat(counts)
+    return which, np.arange(len(which)) + (starts + counts - counts.cumsum()).take(which)
+
+
+def _hash_words(data: NDArray[np.uint8], bounds: Indexes) -> Hashes:
+    starts, lengths = bounds[::2], bounds[1::2] - bounds[::2]
+    hashes = hash_slices(data, starts, np.minimum(lengths, _LONG_WORD))
+    for word in np.flatnonzero(lengths > _LONG_WORD):
+        hashes[word] = hash(data[starts[word] : starts[word] + lengths[word]].tobytes()) % 2**64
+    return hashes
+
+
+def _hash_pairs(words: Hashes) -> Hashes:
+    """The hash of each word together with the next."""
+    return mixed(mixed(words[:-1]) + words[1:])
+
+
+def _gap_pattern(markers: tuple[str, ...]) -> str:
+    """`_nb_gap`, with markers. One anchor for both, or the whole text would be searched."""
+    gap, space = private.constant("_nb_gap").removeprefix("^"), private.constant("_nb_space")
+    return f"^(?:{gap}|{space}*(?:{'|'.join(map(re.escape, markers))}){space}*$)"
+
+
+def _split(texts: pa.Array) -> tuple[NDArray[np.uint8], Indexes, Indexes]:
+    """The texts' bytes with spaces around words, each word's start and end, and its text."""
+    empty, space = strings(["", " "]).cast(texts.type)
+    data, offsets = utf8(pc.binary_join_element_wise(empty, texts, empty, space))
+    data = _byte_table().take(data)
+    bounds = np.flatnonzero(np.diff(data != _SPACE, prepend=False))
+    return data, bounds, np.arange(len(texts)).repeat(np.diff(bounds[::2].searchsorted(offsets)))
+
+
+@cache
+def _byte_table() -> NDArray[np.uint8]:
+    """Each ASCII byte as `nb_tokens` has it in a word, or else a space. Other bytes stay."""
+    tokens = private.tokens(strings(map(chr, range(128))))
+    return np.array([*(ord(w[0]) if w else _SPACE for w in tokens), *range(128, 256)], np.uint8)
+
+
+def _where_not_ascii(texts: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """The texts, with those changed that are not all ASCII."""
+    foreign = to_arrow(flags(pc.invert(pc.string_is_ascii(texts))))
+    if not foreign.true_count:
+        return texts
+    return pc.replace_with_mask(texts, foreign, change(texts.filter(foreign)).cast(texts.type))
+
+
+def _normalised(texts: pa.Array) -> pa.Array:
+    """Each text as its words, with spaces between. SQL sees each piece between spaces once."""
+
+    def words_of(pieces: pa.Array) -> pa.Array:
+        distinct, which = distinct_cells(pieces)
+        words = private.evaluate("array_to_string(_nb_single_words(cell), ' ')", distinct)
+        return words.take(to_arrow(which))
+
+    pieces = pc.split_pattern(texts, " ")
+    changed = type(pieces).from_arrays(pieces.offsets, _where_not_ascii(pieces.values, words_of))
+    return pc.binary_join(changed, strings([" "]).cast(texts.type)[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """One term's tokens in a column of texts, in the order of reading."""
+
+    term: Words
+    documents: Documents
+    texts: Indexes
+    """The distinct text that each is in."""
+    phrases: Indexes
+    codes: Indexes
+    """Each one's index in the vocabulary, or NOT_FOUND."""
+
+    def counted(self) -> tuple[Indexes, Indexes]:
+        """The text and the code of each token that counts, sorted by text."""
+        known = self.codes != NOT_FOUND
+        texts, codes = self.texts[known], self.codes[known]
+        if self.term.repeats:
+            return texts, codes
+        bits = len(self.term.words).bit_length()
+        uses = np.sort(texts << bits | codes)
+        uses = uses[np.diff(uses, prepend=-1) != 0]
+        return uses >> bits, uses & (2**bits - 1)
+
+    def counting(self) -> Flags:
+        """Which tokens those are. Where a token counts once in a text, its first use does."""
+        counts = self.codes != NOT_FOUND
+        if not self.term.repeats:
+            uses = self.texts * (len(self.term.words) + 1) + self.codes
+            first = np.zeros_like(counts)
+            first[np.unique(uses, return_index=True)[1]] = True
+            counts &= first
+        return counts
+
+    def powers(self, texts: Indexes) -> Floats:
+        """For each distinct text, the power of its tokens, from the texts of those that count."""
+        powers = np.full(len(self.documents.missing), float(self.term.power))
+        if self.term.rule == "damped":
+            powers /= np.sqrt(np.bincount(texts, minlength=len(powers)).clip(1))
+        return powers
+
+
+class Vocabulary:
+    """A term's tokens, indexed by their hashes."""
 
     def __init__(self, term: Words) -> None:
-        self.terms: Sequence[Words] = (term,)
         self._term = term
-        self._vocabulary = Vocabulary(term)
-        self._weights = WordWeights.of(term, term.rule)
-        self._strict_classes = np.flatnonzero(self._weights.required.any(axis=0))
+        entries = strings(term.words)
+        if term.letters:
+            hashes = hash_strings(entries)
+        else:
+            data, bounds, entry_of_word = _split(entries)
+            hashes, words = np.zeros(len(entries), np.uint64), _hash_words(data, bounds)
+            pairs = np.flatnonzero(entry_of_word[1:] == entry_of_word[:-1])
+            hashes[entry_of_word] = words
+            hashes[entry_of_word[pairs]] = _hash_pairs(words)[pairs]
+        self._index = HashIndex(hashes)
 
-    def _damping(self, known: Indexes) -> Floats:
-        """What the logs of a text with this many known words are divided by."""
-        return np.sqrt(known.clip(1)) if self._term.rule == "damped" else np.ones(known.shape)
+    def find(self, documents: Documents) -> Tokens:
+        texts, phrases, hashes = documents.cut(self._term.lengths, self._term.letters)
+        return Tokens(self._term, documents, texts, phrases, self._index.find(hashes))
 
-    def logs(self, seen: Encoded, part: slice) -> Floats:
-        weights, size = self._weights, seen.size
-        documents = seen.documents.get(self._term.column)
-        if documents is None:
-            return np.zeros((1, size, len(weights.start)))
-        rows, words = self._vocabulary.find(documents)
-        sums = [np.bincount(rows, each.take(words), size) for each in weights.each.T]
-        logs: Floats = np.array(sums, float).T + weights.start
-        if self._term.rule == "damped":
-            logs /= self._damping(np.bincount(rows, minlength=size))[:, None]
-        for index in self._strict_classes:
-            required = weights.required[:, index]
-            logs[np.bincount(rows, required[words], size) < required.sum(), index] = -np.inf
-        logs[documents.missing] = 0
-        return powered(logs, self._term.power)[None]
 
-    def telling(
-        self, seen: Encoded, chosen: Indexes, rival: Indexes, k: int
-    ) -> tuple[Indexes, Floats]:
-        """`k` by rows: the words that most favour one class over another, and their log odds."""
-        best, best_odds = np.zeros((k, seen.size), int), np.zeros((k, seen.size))
-        term, documents = self._term, seen.documents.get(self._term.column)
-        if documents is None:
-            return best, best_odds
-        rows, words = self._vocabulary.find(documents)
-        uses, times = np.unique(rows * len(term.words) + words, return_counts=True)
-        rows, words = np.divmod(uses, len(term.words))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            odds = np.log(
-                term.probability[words, chosen[rows]] / term.probability[words, rival[rows]]
-            )
-            odds *= times * term.power / self._damping(np.bincount(rows))[rows]
-        for rank in range(k):
-            rows, words, odds = (each[odds > 0] for each in (rows, words, odds))
-            np.maximum.at(best_odds[rank], rows, odds)
-            largest = np.flatnonzero(odds == best_odds[rank, rows])
-            first = largest[np.diff(rows[largest], prepend=-1) != 0]
-            best[rank, rows[first]], odds[first] = words[first], 0
-        return best, best_odds
+def word_weights(term: Words) -> WordWeights:
+    """The term's log likelihoods, laid out in memory as `_sums` reads them."""
+    weights = WordWeights.of(term, term.rule)
+    order: Literal["C", "F"] = "C" if term.n.shape[1] >= _MANY_CLASSES else "F"
+    return replace(weights, each=np.asarray(weights.each, order=order))
 
-    @cached_property
-    def _words(self) -> pa.Array:
-        return strings(self._term.words)
 
-    def spell(self, terms: Indexes, codes: Floats) -> pa.Array:
-        return self._words.take(to_arrow(codes.astype(int)))
+def text_logs(tokens: Tokens, weights: WordWeights) -> Floats:
+    """Rows by classes: the log of a term's factor, which is a sum over the tokens that count."""
+    texts, codes = tokens.counted()
+    documents = tokens.documents
+    counts = np.bincount(texts, minlength=len(documents.missing))
+    logs = _sums(weights.each, codes, counts) + weights.start
+    if tokens.term.rule == "bernoulli":
+        for label in np.flatnonzero(weights.required.any(axis=0)):
+            required = weights.required[:, label]
+            logs[np.bincount(texts, required[codes], len(counts)) < required.sum(), label] = -np.inf
+    logs[documents.missing] = 0
+    logs *= tokens.powers(texts)[:, None]
+    return logs.take(documents.text_of_row, axis=0)
 
-    def steps(self, seen: Encoded, at: int, logs: Floats) -> Steps:
-        missing = [Step(self._term, "missing", None, np.zeros(logs.shape[1]))]
-        lines = [missing] * seen.size
-        if documents := seen.documents.get(self._term.column):
-            tokens = private.tokens(documents.texts, max(self._term.lengths))
-            lines = [
-                missing if gap else list(self._steps(words or []))
-                for gap, words in zip(documents.missing, tokens, strict=True)
-            ]
-        rows = np.repeat(np.arange(seen.size), np.array([len(own) for own in lines], int))
-        return Steps(rows, np.arange(len(rows)), [step for own in lines for step in own])
 
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {word: place for place, word in enumerate(self._term.words)}
-
-    def _steps(self, tokens: list[str]) -> Iterator[Step]:
-        """One line per distinct word, then under `bernoulli` the absent ones."""
-        term = self._term
-        uses = Counter(word for word in tokens if word.count(" ") + 1 in term.lengths)
-        known = [self._places[word] for word in uses if word in self._places]
-        share = term.power / float(self._damping(np.array(len(known))))
-        for word, count in uses.items():
-            if (place := self._places.get(word)) is None:
-                yield Step(term, "unseen", word, np.zeros(term.probability.shape[1]))
-                continue
-            times, p = count if term.rule == "multinomial" else 1, term.probability[place]
-            power = share * times
-            yield Step(term, "used", word, powered(log(p), power), p, power, place, times=times)
-        if term.rule != "bernoulli":
-            return
-        absent = np.delete(np.arange(len(term.words)), known)
-        logs = log(1 - term.probability[absent])
-        lines: list[tuple[str, Floats, int | None]] = [
-            (f"({len(absent):,} absent words)", logs.sum(axis=0), None)
-        ]
-        if len(term.words) <= SMALL_VOCABULARY:
-            each = zip(absent.tolist(), logs, strict=True)
-            lines = [(f"{term.words[word]} (absent)", own, word) for word, own in each]
-        for value, own, place in lines:
-            yield Step(
-                term, "used", value, powered(own, share), np.exp(own), share, place, absent=True
-            )
+def _sums(table: Floats, codes: Indexes, counts: Indexes) -> Floats:
+    """For each text, the sum of the table's rows at its codes. It has `counts` of them."""
+    sums, starts = np.zeros((len(counts), table.shape[1])), counts.cumsum() - counts
+    width, steps = table.shape[1], counts.max(initial=0)
+    if width < _MANY_CLASSES or steps * _CELLS_A_STEP > len(codes) * width:
+        texts = np.flatnonzero(counts)
+        for label, column in enumerate(table.T):
+            sums[texts, label] = np.add.reduceat(column[codes], starts[texts])
+        return sums
+    # With many classes it is several times as quick to add whole rows: every text's first token,
+    # then every text's second, and so on. The longest texts come first, so those left are a prefix.
+    order = np.argsort(-counts, kind="stable")
+    starts, left = starts[order], len(counts) - np.bincount(counts).cumsum()[:-1]
+    for step, size in enumerate(left.tolist()):
+        sums[:size] += table.take(codes.take(starts[:size] + step), axis=0)
+    return sums.take(order.argsort(), axis=0)

@@ -88,8 +88,8 @@ def test_a_table_gains_its_answers(play, function):
 
 
 def test_each_row_is_scored_once_whatever_is_asked_of_its_answers(play, monkeypatch):
-    sizes, weighed = [], scoring._weighed
-    monkeypatch.setattr(scoring, "_weighed", lambda *a: sizes.append(len(a[0])) or weighed(*a))
+    sizes, encode = [], scoring.encoded_rows
+    monkeypatch.setattr(scoring, "encoded_rows", lambda *a: sizes.append(len(a[0])) or encode(*a))
     play.rows("FROM nb_score('m', 'weather', 1) WHERE confidence > 0.6 ORDER BY posteriors['No']")
     assert sum(sizes) == 14
 

@@ -23,6 +23,7 @@ from nbsql.model.terms import (
 )
 from nbsql.scoring import MISSING, UNSEEN, Scorer
 
+ALPHA = np.ones(2)
 COLOUR = Keys("colour", ("Red", "Blue", GAP), {"red": 0, "blue": 1}, True, counts_gaps=True)
 SIZE = Edges("size", ("small", "large"), np.array([0.7]))
 INPUTS = (
@@ -43,18 +44,21 @@ def scorer_of(*terms, offsets=None):
     return Scorer(DerivedTables(settings, classes, (), terms, read))
 
 
-def places_of(scorer, rows, partial=False):
-    return scorer.places_of(scorer.encode(rows, partial))
+def codes_of(scorer, rows, partial=False):
+    codes = scorer.encode(rows, partial).codes
+    return {term.name: codes[term.index] for term in scorer.tables.terms}
 
 
 def lookup(name, index, power=1):
     p = np.random.default_rng(0).uniform(0.1, 1, (len(index.values), 2))
-    return Lookup(name, index, p, np.ones(2), len(p), p, power)
+    return Lookup(name, index, p, np.ones(2), len(p), p, ALPHA, power)
 
 
 def words(rule, vocabulary, lengths=(1,), power=1):
     p = np.random.default_rng(0).uniform(0.1, 0.9, (len(vocabulary), 2))
-    return Words(f"note {lengths}", "note", rule, lengths, vocabulary, p, np.ones(2), 2, p, power)
+    return Words(
+        f"note {lengths}", "note", rule, lengths, vocabulary, p, np.ones(2), 2, p, ALPHA, power
+    )
 
 
 def poisson(rates, power=1):
@@ -64,20 +68,20 @@ def poisson(rates, power=1):
 
     rate = np.array(rates, float)
     family = Family("Poisson curve", quadratic, "", "", of_counts=True)
-    return Curve("size", family, np.ones(2), rate, rate, rate, (None, None), power)
+    return Curve("size", family, np.ones(2), rate, rate, rate, (None, None), ALPHA, power)
 
 
-def test_a_gap_has_a_place_where_an_unseen_value_and_an_absent_column_have_none():
+def test_a_gap_has_a_code_where_an_unseen_value_and_an_absent_column_have_none():
     scorer = scorer_of(lookup("colour", COLOUR))
     rows = pa.table({"COLOUR": [" BLUE", None, "?", "green"]})
-    assert places_of(scorer, rows)["colour"].tolist() == [1, 2, 2, UNSEEN]
-    assert places_of(scorer, pa.table({"other": [1]}), partial=True)["colour"].tolist() == [MISSING]
+    assert codes_of(scorer, rows)["colour"].tolist() == [1, 2, 2, UNSEEN]
+    assert codes_of(scorer, pa.table({"other": [1]}), partial=True)["colour"].tolist() == [MISSING]
 
 
-def test_a_pair_has_a_place_only_if_both_sides_do():
+def test_a_pair_has_a_code_only_if_both_axes_do():
     scorer = scorer_of(lookup("pair", Pair(COLOUR, SIZE)))
     rows = pa.table({"colour": ["blue", None, "red", "green"], "size": [0.7, 0, None, 1]})
-    assert places_of(scorer, rows)["pair"].tolist() == [3, 4, MISSING, UNSEEN]
+    assert codes_of(scorer, rows)["pair"].tolist() == [3, 4, MISSING, UNSEEN]
     assert [lines[1].value for lines in scorer.steps(rows)][:2] == [
         "Blue × large",
         f"{GAP} × small",
@@ -89,20 +93,18 @@ def test_a_number_on_an_edge_goes_up(count):
     edges = np.arange(count, dtype=float)
     scorer = scorer_of(lookup("size", Edges("size", ("bin",) * (count + 1), edges)))
     x = np.arange(-2, 2 * count + 2) / 2
-    assert (
-        places_of(scorer, pa.table({"size": x}))["size"] == edges.searchsorted(x, "right")
-    ).all()
+    assert (codes_of(scorer, pa.table({"size": x}))["size"] == edges.searchsorted(x, "right")).all()
 
 
-@pytest.mark.parametrize(("edge", "place"), [(0.7, 1), (0.70000001, 0)])
+@pytest.mark.parametrize(("edge", "code"), [(0.7, 1), (0.70000001, 0)])
 @pytest.mark.parametrize("kind", [pa.float32(), pa.float64(), pa.decimal128(9, 3), pa.string()])
-def test_a_number_of_any_type_is_binned_as_it_prints(kind, edge, place):
+def test_a_number_of_any_type_is_binned_as_it_prints(kind, edge, code):
     scorer = scorer_of(lookup("size", Edges("size", SIZE.values, np.array([edge]))))
-    assert places_of(scorer, pa.table({"size": pa.array(["0.7"]).cast(kind)}))["size"] == [place]
+    assert codes_of(scorer, pa.table({"size": pa.array(["0.7"]).cast(kind)}))["size"] == [code]
 
 
 @pytest.mark.parametrize(
-    ("cell", "places"),
+    ("cell", "codes"),
     [
         (date(1969, 12, 31), [11, 2, 0]),
         (datetime(2024, 2, 25, 23, 59), [1, 6, 23]),
@@ -110,13 +112,13 @@ def test_a_number_of_any_type_is_binned_as_it_prints(kind, edge, place):
         ("2024-02-25 23:59:00", [1, 6, 23]),
     ],
 )
-def test_a_date_has_a_month_a_weekday_and_an_hour(cell, places):
+def test_a_date_has_a_month_a_weekday_and_an_hour(cell, codes):
     parts = {"month": range(1, 13), "weekday": range(1, 8), "hour": range(24)}
     scorer = scorer_of(
         *(lookup(p, DatePart("day", tuple(map(str, n)), p, tuple(n))) for p, n in parts.items())
     )
-    found = places_of(scorer, pa.table({"day": [cell, None]}))
-    assert [each.tolist() for each in found.values()] == [[place, MISSING] for place in places]
+    found = codes_of(scorer, pa.table({"day": [cell, None]}))
+    assert [each.tolist() for each in found.values()] == [[code, MISSING] for code in codes]
 
 
 def test_a_curve_of_counts_gives_poisson_probabilities():

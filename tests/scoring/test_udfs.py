@@ -6,8 +6,7 @@ import duckdb
 import pytest
 
 import nbsql
-from nbsql.database.cache import RECENT_MODELS
-from nbsql.database.udfs import MODELS
+from nbsql.database.udfs.scoring import MODELS, RECENT_MODELS
 
 LONG = "nb_predict('m', {length: 9})"
 SWAPPED = "SELECT 9 - length AS length, species FROM reptiles"

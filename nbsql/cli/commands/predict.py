@@ -25,6 +25,24 @@ def predict(
     reasons: Annotated[
         int, Option(min=0, metavar="N", help="Add each prediction's N strongest reasons.")
     ] = 0,
+    rank: Annotated[
+        str | None,
+        Option(
+            metavar="CLASS",
+            help="Sort the rows, likeliest of this class first, and give the reasons for it.",
+        ),
+    ] = None,
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="With --rank, keep the first N rows.")
+    ] = None,
+    alternatives: Annotated[
+        int | None,
+        Option(
+            min=0,
+            metavar="N",
+            help="Give the confidence and the next N likeliest classes, not every posterior.",
+        ),
+    ] = None,
     limit: Limit = 20,
     partial: Partial = False,
     db: Db = None,
@@ -42,7 +60,9 @@ def predict(
     from nbsql.cli.progress import working
     from nbsql.database.sources import Data, names_table
     from nbsql.files import PREDICTIONS, check_target
+    from nbsql.scoring import Answers
 
+    asked = Answers(reasons, alternatives, rank, top)
     with (
         database(db, outputs.access_for(output, db, data)) as con,
         tempfile.TemporaryDirectory(prefix="nbsql-") as folder,
@@ -54,7 +74,7 @@ def predict(
         with working("Predicting", prints=target is None):
             model = adjustments.apply(load(name, con=con))
             notes = predict_to(
-                model, Data(data, con, column_format.options()), target, partial, reasons
+                model, Data(data, con, column_format.options()), target, partial, asked
             )
         for note in notes:
             terminal.note(note)

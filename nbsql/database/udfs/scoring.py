@@ -1,37 +1,85 @@
 """The Arrow UDFs. Each gets up to 2,048 rows a call; `sql/score/predict.sql` wraps them."""
 
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
 
-from nbsql.database.cache import ModelCache
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine.arrays import to_arrow, whole
 from nbsql.errors import NbsqlError
 from nbsql.model import bayes
 from nbsql.model.derive import derive
 from nbsql.model.terms import Floats
-from nbsql.scoring.answers import refuse_clashes
-from nbsql.scoring.encoding import Encoded
-from nbsql.scoring.explaining import explanations
+from nbsql.scoring import Encoded, Prediction, Scorer, refuse_clashes
 from nbsql.scoring.reasons import check_count, find_reasons
-from nbsql.scoring.scorer import Scorer
 
 Column: TypeAlias = pa.ChunkedArray
+
+RECENT_MODELS = 8
+
+
+@dataclass
+class _Query:
+    text: str
+    models: dict[str, Scorer] = field(default_factory=dict)
+
+
+class ModelCache:
+    """Scorers by a digest of their model's rows, so a replaced model is never served.
+
+    A scorer lives while it is among the most recent, or belongs to a connection's latest query. A
+    connection runs one query at a time, so no handle is lost while in use.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._alive: WeakValueDictionary[int, Scorer] = WeakValueDictionary()
+        self._recent: OrderedDict[int, Scorer] = OrderedDict()
+        self._queries: dict[int, _Query] = {}
+
+    def __getitem__(self, handle: int) -> Scorer:
+        return self._alive[handle]
+
+    def __len__(self) -> int:
+        return len(self._alive)
+
+    def hold(
+        self, handle: int, parse: Callable[[], Scorer], connection: int, query: str, name: str
+    ) -> None:
+        """Keep the model `name` under `handle` until `connection` moves on from `query`."""
+        with self._lock:
+            scorer = self._alive.get(handle) or parse()
+            self._alive[handle] = self._recent[handle] = scorer
+            self._recent.move_to_end(handle)
+            if len(self._recent) > RECENT_MODELS:
+                self._recent.popitem(last=False)
+            latest = self._queries.get(connection)
+            if latest is None or latest.text != query:
+                latest = self._queries[connection] = _Query(query)
+            latest.models[name] = scorer
+
+    def release(self, connection: int) -> None:
+        """Let go of a closed connection's models."""
+        self._queries.pop(connection, None)
+
 
 MODELS = ModelCache()
 
 
 def load(request: Column) -> pa.Array:
+    """The handle of the model whose rows come with the request."""
     fields = whole(request)[0]
     digest, name = fields["digest"].as_py(), fields["name"].as_py()
 
     def parse() -> Scorer:
-        rows = whole(request).field("rows").flatten()
-        return Scorer(
-            derive(pa.Table.from_struct_array(rows), fields["type"].as_py(), name), raw=True
-        )
+        rows = pa.Table.from_struct_array(whole(request).field("rows").flatten())
+        return Scorer(derive(rows, fields["type"].as_py(), name))
 
     MODELS.hold(digest, parse, fields["connection"].as_py(), fields["query"].as_py(), name)
     return pa.array([digest], pa.uint64())
@@ -46,10 +94,21 @@ def evidence(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, pa.
     return MODELS[handle[0].as_py()], whole(rows), bool(partial[0].as_py())
 
 
-def _weighed(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Encoded, Floats]:
+def encoded_rows(handle: Column, rows: Column, partial: Column) -> tuple[Scorer, Encoded]:
+    """The scorer and the encoded batch, from the arguments that every scoring UDF begins with."""
     scorer, given, lenient = evidence(handle, rows, partial)
-    seen = scorer.encode(given, lenient)
-    return scorer, seen, scorer.joint_log_likelihood(seen)
+    return scorer, scorer.encode(given, lenient, unread=True)
+
+
+def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
+    scorer, encoded = encoded_rows(handle, rows, partial)
+    chosen = scorer.predict(encoded).chosen
+    return pa.DictionaryArray.from_arrays(to_arrow(chosen, chosen < 0), scorer.labels, safe=False)
+
+
+def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
+    scorer, encoded = encoded_rows(handle, rows, partial)
+    return _entries(scorer, bayes.normalise(scorer.joint_log_likelihood(encoded)))
 
 
 def _entries(scorer: Scorer, posteriors: Floats) -> pa.Array:
@@ -63,29 +122,23 @@ def _entries(scorer: Scorer, posteriors: Floats) -> pa.Array:
     )
 
 
-def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, _, joint = _weighed(handle, rows, partial)
-    chosen = scorer.decide(bayes.normalise(joint))
-    return pa.DictionaryArray.from_arrays(to_arrow(chosen, chosen < 0), scorer.labels, safe=False)
-
-
-def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, _, joint = _weighed(handle, rows, partial)
-    return _entries(scorer, bayes.normalise(joint))
-
-
 def probability(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
-    scorer, seen, joint = _weighed(handle, rows, partial)
+    scorer, encoded = encoded_rows(handle, rows, partial)
     asked = scorer.known_classes(whole(label))
-    shares = bayes.normalise(joint)[np.arange(seen.size), asked]
+    shares = bayes.normalise(scorer.joint_log_likelihood(encoded))[np.arange(encoded.size), asked]
     return to_arrow(shares, np.isnan(shares) | (asked < 0))
 
 
 def log_odds(handle: Column, rows: Column, partial: Column, label: Column) -> pa.Array:
-    scorer, _, joint = _weighed(handle, rows, partial)
+    scorer, encoded = encoded_rows(handle, rows, partial)
     asked = scorer.known_classes(whole(label))
-    odds = bayes.log_odds(joint, asked)
+    odds = bayes.log_odds(scorer.joint_log_likelihood(encoded), asked)
     return to_arrow(odds, np.isnan(odds) | (asked < 0))
+
+
+def reasons(handle: Column, rows: Column, partial: Column, k: Column, label: Column) -> pa.Array:
+    scorer, encoded = encoded_rows(handle, rows, partial)
+    return _reasons(scorer, encoded, scorer.predict(encoded), _count(k), label)
 
 
 def _count(k: Column) -> int:
@@ -95,34 +148,38 @@ def _count(k: Column) -> int:
     return check_count(first)
 
 
-def reasons(handle: Column, rows: Column, partial: Column, k: Column, label: Column) -> pa.Array:
-    scorer, seen, joint = _weighed(handle, rows, partial)
-    asked = scorer.known_classes(whole(label))
-    chosen = np.where(asked < 0, scorer.decide(bayes.normalise(joint)), asked)
-    return find_reasons(scorer, seen, joint, chosen, _count(k)).as_lists()
+def _reasons(
+    scorer: Scorer, encoded: Encoded, prediction: Prediction, k: int, label: Column | None
+) -> pa.Array:
+    """Each row's reasons for the class `label` or, where that is NULL, for its prediction."""
+    chosen = prediction.chosen
+    if label is not None:
+        asked = scorer.known_classes(whole(label))
+        chosen = np.where(asked < 0, chosen, asked)
+    return find_reasons(scorer, encoded, prediction.joint, chosen, k).as_lists()
 
 
-def answers(handle: Column, rows: Column, partial: Column, k: Column) -> pa.Array:
-    """All that nb_score adds. The confidence is the prediction's posterior, or else the largest."""
-    scorer, seen, joint = _weighed(handle, rows, partial)
-    posteriors, count = bayes.normalise(joint), _count(k)
-    chosen = scorer.decide(posteriors)
-    own = np.where(chosen < 0, posteriors.max(axis=1), posteriors[np.arange(seen.size), chosen])
+def answers(handle: Column, rows: Column, partial: Column, *asked: Column) -> pa.Array:
+    """All that nb_score adds to a row."""
+    scorer, encoded = encoded_rows(handle, rows, partial)
+    k, *label = asked
+    prediction, count = scorer.predict(encoded), _count(k)
+    chosen, confidence = prediction.chosen, prediction.confidence
     fields = {
-        "predicted": scorer.labelled(chosen),
-        "confidence": to_arrow(own, np.isnan(own)),
-        "posteriors": _entries(scorer, posteriors),
-        "reasons": find_reasons(scorer, seen, joint, chosen, count).as_lists()
-        if count
-        else pa.nulls(seen.size),
+        "predicted": scorer.labels.take(to_arrow(chosen, chosen < 0)),
+        "confidence": to_arrow(confidence, np.isnan(confidence)),
+        "posteriors": _entries(scorer, prediction.posteriors),
     }
-    refuse_clashes(list(fields)[: None if count else -1], rows.type.names)
+    if count:
+        fields["reasons"] = _reasons(scorer, encoded, prediction, count, next(iter(label), None))
+    refuse_clashes(fields, rows.type.names)
+    fields.setdefault("reasons", pa.nulls(encoded.size))
     return pa.StructArray.from_arrays(fields.values(), fields)
 
 
 def explain(handle: Column, rows: Column, partial: Column) -> pa.Array:
-    scorer, given, lenient = evidence(handle, rows, partial)
-    return explanations(scorer, scorer.encode(given, lenient))
+    scorer, encoded = encoded_rows(handle, rows, partial)
+    return scorer.explanations(encoded)
 
 
 def compile_select(handle: Column, source: Column, dialect: Column) -> pa.Array:
