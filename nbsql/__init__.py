@@ -9,8 +9,7 @@ from nbsql.version import __version__ as __version__
 if TYPE_CHECKING:
     from nbsql.api.estimator import NaiveBayesClassifier as NaiveBayesClassifier
     from nbsql.api.evaluating import cross_validate
-    from nbsql.api.given import given
-    from nbsql.api.model import Model, load
+    from nbsql.api.model import Model, given, load
     from nbsql.api.reading import read
     from nbsql.api.training import train
     from nbsql.database.connection import connect, register
@@ -40,7 +39,7 @@ _HOMES = {
     "UnseenValueWarning": "errors",
     "connect": "database.connection",
     "cross_validate": "api.evaluating",
-    "given": "api.given",
+    "given": "api.model",
     "load": "api.model",
     "read": "api.reading",
     "register": "database.connection",

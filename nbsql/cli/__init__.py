@@ -4,6 +4,6 @@
 needs them inside its function.
 """
 
-from nbsql.cli.running import main, run
+from nbsql.cli.app import main, run
 
 __all__ = ["main", "run"]

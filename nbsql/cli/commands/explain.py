@@ -31,12 +31,12 @@ def explain(
     """Print the calculation behind one row's prediction."""
     import pyarrow as pa
 
-    from nbsql.api.inputs import read_inputs
     from nbsql.api.model import load
+    from nbsql.api.predicting import read_inputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
-    from nbsql.cli.views.bars import print_bars
+    from nbsql.cli.views.bars import print_reasons
     from nbsql.cli.views.calculation import calculate, print_calculation
     from nbsql.database.sources import Data
     from nbsql.model.figures import count, counted
@@ -50,12 +50,13 @@ def explain(
         rows = read_inputs(model, Data(data, con, column_format.options()), partial)
         if row > len(rows):
             raise NbsqlError(f"There is no row {row}: the data has {counted(len(rows), 'row')}.")
-        worked = calculate(model.scorer, rows.slice(row - 1, 1), everything)
+        evidence_row = rows.slice(row - 1, 1)
+        worked = calculate(model.scorer, evidence_row, everything)
     if source:
         layout.say(f"Row {count(row)} of {count(len(rows))}", "bold")
         layout.say()
     print_calculation(worked)
-    print_bars(worked)
+    print_reasons(model.scorer, evidence_row, worked, everything)
 
 
 def _is_pair(word: str) -> bool:

@@ -27,7 +27,7 @@ def given(
     FILE has the columns feature and class, then value and probability, or mean with variance or
     stddev. A figure may be written 0.25, 25% or 1/4.
     """
-    from nbsql.api.given import given as from_figures
+    from nbsql.api.model import given as from_figures
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.views import layout

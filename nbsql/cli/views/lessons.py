@@ -5,8 +5,8 @@ import itertools
 import duckdb
 
 import nbsql
-from nbsql.api.inputs import read_inputs
 from nbsql.api.model import Model
+from nbsql.api.predicting import read_inputs
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import calculate, print_calculation
 from nbsql.cli.views.layout import TextColumn

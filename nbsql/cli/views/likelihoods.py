@@ -1,4 +1,4 @@
-"""A feature's table, as the lectures lay it out: a row for each class."""
+"""A model's tables, as the lectures lay them out: a row for each class."""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -7,14 +7,13 @@ import numpy as np
 
 from nbsql.api.model import Model
 from nbsql.cli.views import layout
-from nbsql.cli.views.layout import TextColumn
-from nbsql.cli.views.pairs import print_pair
+from nbsql.cli.views.layout import TextColumn, shorten
 from nbsql.cli.views.summary import largest_classes
 from nbsql.database.connection import workspace
 from nbsql.display.workings import workings
 from nbsql.model.derived import Boundary, DerivedTables
 from nbsql.model.figures import count, counted, measure
-from nbsql.model.terms import Curve, Keys, Lookup, Pair, Term, Words
+from nbsql.model.terms import Curve, Floats, Keys, Lookup, Pair, Term, Words
 
 _MOST_VALUES = 12
 _WORDS_A_CLASS = 10
@@ -37,7 +36,7 @@ def print_term(
     match term:
         case Lookup(index=Pair() as pair):
             layout.heading(f"{term.name}: a pair{power}")
-            print_pair(tables, term, pair, shown if everything else shown[:3], everything)
+            _print_pair(tables, term, pair, shown if everything else shown[:3], everything)
         case Lookup():
             layout.heading(f"P({term.name} | {names.heading}){power}")
             _print_lookup(tables, term, names, shown, everything)
@@ -63,12 +62,12 @@ def _print_lookup(
     """A row for each class, as on the slides. A long run of bins goes down the screen instead."""
     is_run = not isinstance(term.index, Keys) and len(term.values) > _MOST_VALUES
     commonest = np.argsort(-term.n.sum(axis=1), kind="stable")
-    places = sorted(commonest if everything or is_run else commonest[:_MOST_VALUES])
-    values = [term.values[place] for place in places]
+    codes = sorted(commonest if everything or is_run else commonest[:_MOST_VALUES])
+    values = [term.values[code] for code in codes]
     cells = np.array(
         [
             list(map(measure, term.probability[at])) if tables.given else workings(tables, term, at)
-            for at in places
+            for at in codes
         ],
         object,
     )[:, shown]
@@ -77,7 +76,7 @@ def _print_lookup(
         first, headings, cells = TextColumn(term.name, values), list(map(str, names.cells)), cells.T
     columns = (TextColumn(*each, right=True) for each in zip(headings, cells.tolist(), strict=True))
     layout.table([first, *columns])
-    if len(places) < len(term.values):
+    if len(codes) < len(term.values):
         layout.say(f"The commonest of {count(len(term.values))} values.", "dim")
 
 
@@ -104,3 +103,56 @@ def _telling_words(term: Words, shown: list[int]) -> list[str]:
         )
         for index in shown
     ]
+
+
+PAIR_MEANING = (
+    "A pair's likelihood is its rows over the rows to be expected if its two features were"
+    " independent: row total × column total / total."
+)
+
+
+def two_way(pair: Pair, cells: Floats) -> Floats:
+    return cells.reshape(len(pair.first.values), len(pair.second.values), -1)
+
+
+def print_pair_margins(
+    tables: DerivedTables, term: Lookup, pair: Pair, code: int, shown: Sequence[int]
+) -> None:
+    """Per class, the rows in one cell of the pair's table, and that cell's margins."""
+    row, column = divmod(code, len(pair.second.values))
+    rows = two_way(pair, term.counted)
+    across = f"{pair.second.column} = {shorten(pair.second.values[column], 30)}"
+    down = f"{pair.first.column} = {shorten(pair.first.values[row], 30)}"
+    margins = [(at, counts) for at in shown for counts in (rows[row, :, at], rows[..., at].sum(0))]
+    layout.say()
+    layout.table(
+        [
+            TextColumn(tables.settings.target, [tables.classes.labels[at] for at, _ in margins]),
+            TextColumn("", [down, "total"] * len(shown)),
+            TextColumn(across, [f"{counts[column]:,.2f}" for _, counts in margins], right=True),
+            TextColumn("total", [f"{counts.sum():,.2f}" for _, counts in margins], right=True),
+        ],
+        repeat=2,
+    )
+
+
+def _print_pair(
+    tables: DerivedTables, term: Lookup, pair: Pair, shown: Sequence[int], everything: bool
+) -> None:
+    """Per class, the pair's likelihoods, for the commonest values of each axis."""
+    n, likelihoods = two_way(pair, term.n), two_way(pair, term.probability)
+    rows, columns = (
+        sorted(
+            np.argsort(-n.sum(axis=others), kind="stable")[: None if everything else _MOST_VALUES]
+        )
+        for others in ((1, 2), (0, 2))
+    )
+    names = TextColumn(pair.first.column, [pair.first.values[row] for row in rows])
+    for at in shown:
+        layout.say(f"{tables.classes.labels[at]}, with {pair.second.column} across:")
+        cells = (
+            TextColumn(pair.second.values[c], [f"{p:.2f}" for p in likelihoods[rows, c, at]], True)
+            for c in columns
+        )
+        layout.table([names, *cells])
+    layout.say(PAIR_MEANING, "dim")
