@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from nbsql.database.sources import Data
 from nbsql.engine.quoting import call
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.scoring import LoadedModel
 
 if TYPE_CHECKING:
     import pandas as pd

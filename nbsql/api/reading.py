@@ -36,9 +36,19 @@ def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]
     """Make the TEMP table, and return what reading the rows did that their owner should hear."""
     names = [categorical] if isinstance(categorical, str) else categorical
     with given.open(dict.fromkeys(names, "categorical")) as (con, table):
-        con.execute(f"CREATE TEMP TABLE {identifier(name)} AS FROM {table.name}").complete()
+        rows = con.sql(f"FROM {table.name}")
+        # Times that had a zone keep one, so that they are never taken for local times.
+        zoned = {key for key, each in table.formats.items() if each.zoned}
+        cells = ", ".join(
+            f"timezone('UTC', {identifier(key)}) AS {identifier(key)}"
+            if key in zoned and kind == "TIMESTAMP"
+            else identifier(key)
+            for key, kind in zip(rows.columns, map(str, rows.types), strict=True)
+        )
+        query = f"SELECT {cells} FROM {table.name}"
+        con.execute(f"CREATE TEMP TABLE {identifier(name)} AS {query}").complete()
         # For nb_train, which copies them into its model.
-        rows = [{"feature": key, "detail": each.to_json()} for key, each in table.formats.items()]
-        comment = literal(json.dumps({"nbsql_readings": rows}))
+        noted = [{"feature": key, "detail": each.to_json()} for key, each in table.formats.items()]
+        comment = literal(json.dumps({"nbsql_readings": noted}))
         con.execute(f"COMMENT ON TABLE temp.main.{identifier(name)} IS {comment}").complete()
         return table.notes

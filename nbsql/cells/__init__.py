@@ -1,5 +1,6 @@
 """What a column's cells mean.
 
-`survey` counts the `shapes` of cell in each text column. From that, `meaning`, `amounts` and
-`dates` decide what the column holds, and write the SQL that types it. `interpreting` runs them.
+`source` describes the cells as they came. `profile` counts the `forms` of cell in each text
+column, `infer` chooses the column's format from those counts, and `convert` writes the SQL that
+types the whole column. `apply` reads new cells by a format that a model has stored.
 """

@@ -45,16 +45,20 @@ def apply_format(cells: pa.Array, column: Input) -> pa.Array:
 
 
 def format_sql(column: Input, cell: str = "cell") -> str:
-    """Return SQL that reads `cell` as a DOUBLE, a TIMESTAMP or text, or as NULL if it is missing."""
+    """Return SQL that reads `cell` as a DOUBLE, a TIMESTAMP or text, or NULL if missing."""
     column_format = column.column_format or _AS_TYPED
     match column.read_as:
         case "number":
             return f"_nb_read_number({cell}, {input_sql(column)})"
         case "date":
-            read = f"_nb_read_date({cell}, {input_sql(column)})"
-            if column_format.date_format:
-                return f"coalesce({strptime_sql(cell, column_format.date_format)}, {read})"
-            return read
+            given, named = input_sql(column), column_format.date_format
+            read = f"_nb_read_date({cell}, {given})"
+            if named is None:
+                return read
+            problem = literal(f"is not a date in training's format, {named}, or like 2024-01-31.")
+            unread = rf"regexp_matches({cell}::VARCHAR, '\d') AND NOT _nb_is_gap({cell}, {given})"
+            refusal = f"if({unread}, _nb_refuse({cell}, {given}, {problem}), NULL)"
+            return f"coalesce({strptime_sql(cell, named)}, {read}, {refusal})"
         case "label" | "text":
             macro = "_nb_read_label" if column_format.kind == "number" else "_nb_read_word"
             return f"{macro}({cell}, {input_sql(column)})"
@@ -89,6 +93,9 @@ def input_sql(column: Input) -> str:
 def numbers(cells: pa.Array, column: Input) -> Floats:
     """Return the cells as floats, NaN where missing. SQL reads or refuses all but plain numbers."""
     column_format = column.column_format or _AS_TYPED
+    if pa.types.is_duration(cells.type) and column_format.unit == "day":
+        microseconds = cells.cast(pa.duration("us"), safe=False).view(pa.int64())
+        return doubles(microseconds) / 1e6 / 86400
     if is_number(cells.type):
         x = doubles(cells)
         for_sql = np.abs(x) >= LARGEST_NUMBER

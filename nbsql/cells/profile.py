@@ -1,66 +1,65 @@
 """Count the forms of cell in each text column, over all its rows, looking at each value once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql.cells.dictionaries import each_column
-from nbsql.cells.shapes import (
-    BLANK,
-    MISSING,
-    Form,
-    Places,
-    Shape,
-    are_fractions,
-    sort_cells,
-)
+from nbsql.cells.forms import BLANK, MISSING, CellType, Form, are_fractions, classify
 from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
+from nbsql.model.bayes import Indexes
+from nbsql.model.formats import GAPS, SPACES
 
 Markers = tuple[str, ...]
+Result = TypeVar("Result")
 
+# Below this many rows, neither threads nor codes repay the time that it takes to set them up.
+MANY_ROWS = 20_000
 MANY_WORDS = 200
 _EXAMPLES = 30
 _CELLS_AT_ONCE = 500_000
-# What `_nb_space` and `_nb_gap` match.
-SPACES = " \t\r\n\u00a0\u3000"
-GAPS = ("?", "nan", "-nan", "NaN")
+_CELLS_A_BATCH = 2_000_000
 
 
 @dataclass(frozen=True)
-class Alike:
-    """A column's cells of one form."""
+class FormCount:
+    """How many of a column's cells have one form."""
 
     form: Form
     n: int
     examples: tuple[str, ...]
-    """Every spelling, up to a number that is past any that a rule asks about."""
+    """The distinct cells, up to a limit that is above any number that a rule compares with."""
 
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    groups: tuple[Alike, ...]
+    """A column's cells, counted by form. The methods that select cells return a profile too."""
+
+    groups: tuple[FormCount, ...]
 
     def where(self, holds: Callable[[Form], object]) -> "ColumnProfile":
         return ColumnProfile(tuple(group for group in self.groups if holds(group.form)))
 
-    def of(self, *shapes: Shape) -> "ColumnProfile":
-        return self.where(lambda form: form.shape in shapes)
+    def of(self, *types: CellType) -> "ColumnProfile":
+        return self.where(lambda form: form.type in types)
 
-    def without(self, *shapes: Shape) -> "ColumnProfile":
-        return self.where(lambda form: form.shape not in shapes)
+    def without(self, *types: CellType) -> "ColumnProfile":
+        return self.where(lambda form: form.type not in types)
 
-    def are_plain(self, shape: Shape) -> bool:
+    def are_plain(self, cell_type: CellType) -> bool:
         """Whether a cast reads every cell that is present, as a number or as a date."""
-        return all(form.shape == shape and form.plain for form in self.present.forms)
+        return all(form.type == cell_type and form.plain for form in self.present.forms)
 
     @property
     def unit(self) -> str | None:
-        """The commonest, if any cell has one."""
+        """The commonest unit, if any cell has one."""
         units = sorted({form.unit for form in self.forms} - {""})
         return max(units, key=lambda unit: self.in_unit(unit).n, default=None)
 
@@ -104,50 +103,52 @@ class ColumnProfile:
         return len(self.spellings)
 
 
-def survey(
+def profile_columns(
     batches: Iterable[Sequence[pa.Array]], markers: Sequence[Markers]
 ) -> list[ColumnProfile]:
-    """ColumnProfile text columns, each with its markers of a missing cell, from batches of their rows."""
-    found: list[dict[Form, Alike]] = [{} for _ in markers]
+    """Return the profiles of text columns, given their rows and their markers of a missing cell."""
+    found: list[dict[Form, FormCount]] = [{} for _ in markers]
     for batch in batches:
         for position, new in _groups(batch, markers):
             if old := found[position].get(new.form):
                 examples = tuple(dict.fromkeys(old.examples + new.examples))
-                new = Alike(new.form, old.n + new.n, examples[: _kept(new.form)])
+                new = FormCount(new.form, old.n + new.n, examples[: _most_examples(new.form)])
             found[position][new.form] = new
     return [ColumnProfile(tuple(groups[form] for form in sorted(groups))) for groups in found]
 
 
-def _kept(form: Form) -> int | None:
-    """How many examples to keep. Cleaning needs every spelling of a gap."""
+def _most_examples(form: Form) -> int | None:
+    """Return how many examples to keep. Conversion needs every spelling of a gap."""
     if form in (BLANK, MISSING):
         return None
-    return MANY_WORDS + 1 if form.shape in ("word", "serial", "code") else _EXAMPLES
+    return MANY_WORDS + 1 if form.type in ("word", "serial", "code") else _EXAMPLES
 
 
-def _groups(columns: Sequence[pa.Array], markers: Sequence[Markers]) -> Iterator[tuple[int, Alike]]:
-    """Columns are sorted many at once, since each pattern takes a while to compile."""
+def _groups(
+    columns: Sequence[pa.Array], markers: Sequence[Markers]
+) -> Iterator[tuple[int, FormCount]]:
+    """Yield each column's counts. Many are classified at once, as patterns are slow to compile."""
     waiting: list[tuple[pa.Array, NDArray[np.int64]]] = []
     size = 0
     for position, (column, counted) in enumerate(
-        zip(columns, each_column(_counted, columns, markers), strict=True)
+        zip(columns, _each_column(_counted, columns, markers), strict=True)
     ):
         if column.null_count:
-            yield position, Alike(BLANK, column.null_count, ())
+            yield position, FormCount(BLANK, column.null_count, ())
         waiting.append(counted)
         size += len(waiting[-1][0])
         if size > _CELLS_AT_ONCE or position == len(columns) - 1:
             cells, counts = zip(*waiting, strict=True)
             start = position + 1 - len(waiting)
             owners = np.repeat(np.arange(start, position + 1), [len(each) for each in cells])
-            yield from _stacked(pa.concat_arrays(cells), np.concatenate(counts), owners, markers)
+            yield from _classified(pa.concat_arrays(cells), np.concatenate(counts), owners, markers)
             waiting, size = [], 0
 
 
 def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.int64]]:
-    """A column's values and their rows. One that has no dictionary is mostly distinct."""
+    """Return a column's values and their counts. One with no dictionary is mostly distinct."""
     if not pa.types.is_dictionary(column.type):
-        return _folded(column.drop_null(), markers)
+        return _without_most_fractions(column.drop_null(), markers)
     column = whole(column)
     values = column.dictionary.cast(pa.large_string())
     counts = np.bincount(to_numpy(column.indices.drop_null()), minlength=len(values))
@@ -155,43 +156,77 @@ def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.i
     return values.filter(to_arrow(used)), counts[used]
 
 
-def _folded(cells: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.int64]]:
-    """Cells that hardly repeat. Ordinary fractions are all alike, so a few stand for the rest."""
+def _without_most_fractions(
+    cells: pa.Array, markers: Markers
+) -> tuple[pa.Array, NDArray[np.int64]]:
+    """Return the cells and their counts, where a few ordinary fractions stand for the rest."""
     alike = are_fractions(cells) & flags(whole(pc.invert(pc.is_in(cells, strings(markers)))))
-    places = np.flatnonzero(alike)
-    alike[places[:MANY_WORDS]] = False
+    indexes = np.flatnonzero(alike)
+    alike[indexes[:MANY_WORDS]] = False
     kept = np.flatnonzero(~alike)
     counts = np.ones(len(kept), np.int64)
     if len(kept) < len(cells):
-        counts[np.searchsorted(kept, places[0])] += len(cells) - len(kept)
+        counts[np.searchsorted(kept, indexes[0])] += len(cells) - len(kept)
         cells = cells.filter(to_arrow(~alike))
     return whole(cells.cast(pa.large_string())), counts
 
 
-def _stacked(
+def _classified(
     cells: pa.Array,
     counts: NDArray[np.int64],
     owners: NDArray[np.int64],
     markers: Sequence[Markers],
-) -> Iterator[tuple[int, Alike]]:
+) -> Iterator[tuple[int, FormCount]]:
     trimmed = pc.utf8_trim(cells, SPACES)
     blank = to_numpy(pc.binary_length(trimmed)) == 0
     missing = np.zeros_like(blank)
     for listed in set(markers):
         applies = np.array([each == listed for each in markers])[owners]
         missing |= applies & flags(pc.is_in(trimmed, strings((*GAPS, *listed)))) & ~blank
-    forms = sort_cells(cells, trimmed, np.flatnonzero(~(blank | missing)))
+    forms = classify(cells, trimmed, np.flatnonzero(~(blank | missing)))
     forms |= {BLANK: np.flatnonzero(blank), MISSING: np.flatnonzero(missing)}
-    for form, places in forms.items():
-        starts = np.flatnonzero(np.diff(owners[places], prepend=-1))
-        for start, end in pairwise([*starts, len(places)]):
-            own = places[start:end]
-            examples = _examples(cells, own, _kept(form))
-            yield int(owners[own[0]]), Alike(form, int(counts[own].sum()), examples)
+    for form, indexes in forms.items():
+        starts = np.flatnonzero(np.diff(owners[indexes], prepend=-1))
+        for start, end in pairwise([*starts, len(indexes)]):
+            own = indexes[start:end]
+            examples = _examples(cells, own, _most_examples(form))
+            yield int(owners[own[0]]), FormCount(form, int(counts[own].sum()), examples)
 
 
-def _examples(cells: pa.Array, places: Places, most: int | None) -> tuple[str, ...]:
-    examples = pc.unique(cells.take(to_arrow(places[: most and 2 * most])))
-    if most and len(examples) < most and len(places) > 2 * most:
-        examples = pc.unique(cells.take(to_arrow(places)))
+def _examples(cells: pa.Array, indexes: Indexes, most: int | None) -> tuple[str, ...]:
+    examples = pc.unique(cells.take(to_arrow(indexes[: most and 2 * most])))
+    if most and len(examples) < most and len(indexes) > 2 * most:
+        examples = pc.unique(cells.take(to_arrow(indexes)))
     return tuple(examples[:most].to_pylist())
+
+
+def encoded(columns: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.Array | pa.ChunkedArray]:
+    """Return the columns, with a dictionary for each text whose values repeat."""
+    return _each_column(_encoded, columns)
+
+
+def _each_column(
+    work: Callable[..., Result], columns: Sequence[pa.Array], *more: Sequence[object]
+) -> list[Result]:
+    """`map` over the columns, in threads if they are long."""
+    if not columns or len(columns[0]) < MANY_ROWS:
+        return list(map(work, columns, *more))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, columns, *more))
+
+
+def encoded_batches(texts: duckdb.DuckDBPyRelation) -> Iterator[list[pa.Array]]:
+    """Yield a relation's columns, `encoded`, in bounded memory."""
+    rows = min(_CELLS_A_BATCH // len(texts.columns), 100_000)
+    return (encoded(batch.columns) for batch in texts.to_arrow_reader(rows))
+
+
+def _encoded(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    if column.type not in (pa.string(), pa.large_string()):
+        return column
+    if len(column) > MANY_ROWS and len(pc.unique(column[:MANY_ROWS])) > 0.9 * MANY_ROWS:
+        return column
+    return whole(pc.dictionary_encode(column))
+
+
+survey = profile_columns

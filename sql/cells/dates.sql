@@ -1,15 +1,25 @@
--- Dates and times as people write them. Each `text` here has lost its outer spaces.
+-- Dates, times and durations as people write them. Each `text` here has lost its outer spaces.
 
 -- A pattern for a day: 2024-01-31, 31/1/24, 1-31-2024, 31.01.2024, 31 Jan 2024, January 31, 2024.
 CREATE OR REPLACE TEMP MACRO _nb_day() AS format(
   '\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d|[0-3]\d\.[01]\d\.\d\d'
-  || '|\d\d?[- ]{0}[- ]\d\d(?:\d\d)?|{0} \d\d?, \d{{4}}',
+  || '|\d\d?[-/ ]{0}[-/ ]\d\d(?:\d\d)?|{0} \d\d?, \d{{4}}',
   '(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*');
 
 -- A pattern for a day, a time or both. Its groups are the day, hour, minute, second, a or p, and
 -- the sign, hours and minutes of the offset from UTC.
 CREATE OR REPLACE TEMP MACRO _nb_moment() AS '^(' || _nb_day() || ')?(?:(?:^|[ T])([01]?\d|2[0-3]):([0-5]\d)'
   || '(?::([0-5]\d(?:\.\d+)?))?(?: ?([AaPp])[Mm])?(?: ?(?:Z|UTC|([-+])(\d\d)(?::?(\d\d))?))?)?$';
+
+-- A pattern for the end of a time that has a time zone.
+CREATE OR REPLACE TEMP MACRO _nb_zone() AS ':.*(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$';
+
+-- A pattern for a duration: 31:05, 31:05:00, 1 day 07:05:00, or as Python and pandas write those.
+CREATE OR REPLACE TEMP MACRO _nb_elapsed() AS '(?:-?\d+ days?,? )?[-+]?\d+:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?';
+
+-- A duration in days, or NULL.
+CREATE OR REPLACE TEMP MACRO _nb_days(text) AS CASE WHEN regexp_full_match(text, _nb_elapsed())
+  THEN epoch(try_cast(translate(text, ',+', '') AS INTERVAL)) / 86400 END;
 
 -- Midnight of a day, or NULL. `day_first` settles only numbers between slashes or dashes.
 CREATE OR REPLACE TEMP MACRO _nb_midnight(day, day_first) AS list_transform(

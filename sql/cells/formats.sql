@@ -1,10 +1,10 @@
 -- Reading a cell as training read its column. Every route scores what these macros return.
 
--- The markers of a missing cell that a reading has unless it lists its own.
+-- The markers of a missing cell that a format has unless it lists its own.
 CREATE OR REPLACE TEMP MACRO _nb_usual_missing() AS
   ['NA', 'N/A', 'n/a', 'N/a', '#N/A', 'NULL', 'null', 'Null', 'NaN', 'nan'];
 
--- The `input` that the macros below take: a column's name, the JSON of its reading (NULL if it was
+-- The `input` that the macros below take: a column's name, the JSON of its format (NULL if it was
 -- trained on in SQL), and its training range (NULL if unknown).
 CREATE OR REPLACE TEMP MACRO _nb_input(name, reading, low := NULL, high := NULL) AS {
   name: name, kind: reading::JSON ->> 'kind', decimal: reading::JSON ->> 'decimal', unit: reading::JSON ->> 'unit',
@@ -38,8 +38,9 @@ CREATE OR REPLACE TEMP MACRO _nb_marked_amount(text, mark) AS list_transform(
 CREATE OR REPLACE TEMP MACRO _nb_quantity(cell, input) AS CASE
   WHEN input['kind'] IS NULL OR _nb_is_number(typeof(cell)) OR typeof(cell) = 'BOOLEAN'
     THEN {x: _nb_parse_number(cell), unit: ''}
-  ELSE list_transform([_nb_trimmed(_nb_exact(cell))], lambda _nb_written:
-    {x: _nb_marked_amount(_nb_written, input['decimal']), unit: _nb_unit(_nb_written)})[1]
+  ELSE list_transform([_nb_trimmed(_nb_exact(cell))], lambda _nb_written: {
+    x: coalesce(_nb_marked_amount(_nb_written, input['decimal']), if(input['unit'] = 'day', _nb_days(_nb_written), NULL)),
+    unit: _nb_unit(_nb_written)})[1]
 END;
 
 -- Whether a number lies further outside the training range than the range is wide.
@@ -87,7 +88,7 @@ CREATE OR REPLACE TEMP MACRO _nb_read_word(cell, input) AS _nb_exact(CASE
   ELSE _nb_text(cell)
 END);
 
--- The same under any reading. Where the categories were numbers, `007` is 7 and `1,0` is 1.
+-- The same in any format. Where the categories were numbers, `007` is 7 and `1,0` is 1.
 CREATE OR REPLACE TEMP MACRO _nb_read_label(cell, input) AS list_transform(
   [_nb_read_word(cell, input)], lambda _nb_word: _nb_exact(CASE
     WHEN input['kind'] IS DISTINCT FROM 'number' OR _nb_is_number(typeof(cell)) THEN _nb_word
@@ -105,20 +106,24 @@ CREATE OR REPLACE TEMP MACRO _nb_zone_fault(zoned) AS if(zoned,
 
 -- `moment, fault`: a cell's TIMESTAMP, or NULL, and why it cannot be taken, or NULL. Its day and month
 -- may stand against the order of training; or it may be like 1/2/2024, where training showed no order.
--- Or it may be a date in a form that would pass for a gap: a sheet's 45000, 20240131, or a struct.
+-- It may lack training's time zone, or add one. Or it may be a date in a form that would pass for a
+-- gap: a sheet's 45000, 20240131, or a struct.
 CREATE OR REPLACE TEMP MACRO _nb_dated(cell, input) AS list_transform(
   [list_transform([true, false], lambda _nb_day_first: _nb_timestamp(_nb_trimmed(_nb_exact(cell)), _nb_day_first))],
   lambda _nb_both: {
     moment: CASE input['day_first'] WHEN true THEN _nb_both[1] WHEN false THEN _nb_both[2]
       ELSE coalesce(_nb_both[1], _nb_both[2]) END,
-    fault: CASE
+    fault: coalesce(CASE
+      WHEN regexp_matches(_nb_exact(cell), '\d:\d') AND regexp_matches(_nb_trimmed(_nb_exact(cell)), _nb_zone()) <> input['zoned']
+        THEN _nb_zone_fault(NOT input['zoned'])
+    END, CASE
       WHEN regexp_full_match(_nb_exact(cell), '\d{5,}(\.\d*)?|\{.*\}') THEN 'is not written as a date'
       WHEN input['day_first'] IS NULL THEN if(_nb_both[1] <> _nb_both[2], 'can be read with the day or the month first', NULL)
       WHEN _nb_both[if(input['day_first'], 1, 2)] IS NULL AND coalesce(_nb_both[1], _nb_both[2]) IS NOT NULL
         THEN 'has its day and month in another order than training had'
-    END || '. Write dates as 2024-01-31.'})[1];
+    END || '. Write dates as 2024-01-31.')})[1];
 
--- Whether a type holds dates that need no reading.
+-- Whether a type holds dates that need no parsing.
 CREATE OR REPLACE TEMP MACRO _nb_is_plain_date(type) AS regexp_full_match(type, 'DATE|TIMESTAMP(_\w+)?');
 
 -- A cell of a date column as a TIMESTAMP, or NULL if it is missing or no date. A fault is refused.
@@ -130,19 +135,3 @@ END;
 
 -- One row: a table's `name`, even if the caller left out its quotes. Inside query(), a bare name is a string.
 CREATE OR REPLACE TEMP MACRO _nb_as_named(name) AS TABLE FROM query('SELECT ' || _nb_literal(name) || ' AS name');
-
--- A model's `reading` rows for a TEMP table that `nbsql.read` made, which keeps them in its comment.
--- Any other source has none.
-CREATE OR REPLACE TEMP MACRO _nb_noted_formats(source) AS TABLE
-SELECT 'reading' AS section,
-  unnest((t.comment::JSON -> 'nbsql_readings')::STRUCT(feature VARCHAR, detail VARCHAR)[], recursive := true)
-FROM _nb_as_named(source) given, duckdb_tables() t
-WHERE t.database_name = 'temp' AND starts_with(t.comment, '{"nbsql_readings":')
-  AND lower(t.table_name) = lower(trim(regexp_replace(given.name, '(?i)^temp\.(main\.)?', ''), '"'));
-
--- Stops the query if a column that `nbsql.read` found in this unit is not in that of training.
-CREATE OR REPLACE TEMP MACRO _nb_check_unit(unit, input) AS CASE
-  WHEN unit <> coalesce(input['unit'], if(_nb_is_measure(unit) OR (unit = '%' AND input['high'] > 1), '', unit))
-  THEN error(format('Column ''{}'' is in {}, but training had {}. Convert it.',
-    input['name'], unit, coalesce(input['unit'], 'plain numbers')))
-END;

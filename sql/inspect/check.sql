@@ -1,5 +1,14 @@
 -- How well new rows fit a model.
 
+-- True, or an error if the running query may give a model a column in another unit than training's.
+CREATE OR REPLACE TEMP MACRO _nb_check_units(model) AS (
+  SELECT count(_nb_check_unit(f.unit, _nb_input(m.feature, m.reading, high := m.high), table_name := f.table_name)) = 0
+  FROM _nb_possible_formats(current_query()) f JOIN (
+    SELECT m.feature, max(m.detail) FILTER (m.section = 'reading') AS reading,
+      max(m.n) FILTER (m.section = 'range' AND m.value = 'high') AS high
+    FROM _nb_unchecked(model) m WHERE m.section IN ('reading', 'range') GROUP BY m.feature) m
+    ON m.high IS NOT NULL AND m.reading IS NOT NULL AND _nb_name_key(m.feature) = _nb_name_key(f.feature));
+
 -- `position, name, features, read_as, input, place, type`: each column that an opened model reads, its
 -- terms but for pairs, and its place and type in the source. An absent one is an error unless `partial`.
 CREATE OR REPLACE TEMP MACRO _nb_columns_read(model, terms, categories, source, partial) AS TABLE
@@ -95,7 +104,7 @@ LEFT JOIN _nb_known_texts t ON t.name = k.name AND t.cell = k.cell;
 CREATE OR REPLACE TEMP MACRO nb_check(model, source, partial := false) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
-_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_stored', source)),
+_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_check_units('_nb_stored')),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),

@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbsql.cells.expressions import input_sql, read_sql
-from nbsql.cells.profile import GAPS, SPACES
+from nbsql.cells.apply import format_sql, input_sql
 from nbsql.engine.quoting import call
 from nbsql.files import ReadOptions, open_table
 from nbsql.model.derived import Input
-from nbsql.model.formats import ColumnFormat
+from nbsql.model.formats import GAPS, SPACES, ColumnFormat
 
 READ_AS = {"number": "number", "date": "date"}
 COLUMNS = [
@@ -24,7 +23,11 @@ COLUMNS = [
     ["x", "X"],
     ["NA", "EU", "NC1"],
     ["red", "Red", "1.0", "NA", "Na"],
-    ["2024-01-31", "2024-02-01 09:30:00", "2024-02-01T09:30:00.25Z"],
+    ["2024-01-31", "2024-02-01 09:30:00.25"],
+    ["2024-02-01T09:30:00Z", "2024-02-01 09:30+01:00", "2024-01-31"],
+    ["15 Apr, 2021 00:03:00", "16 May, 2021 10:00:00"],
+    ["31:05:00", "2:00", "1 days 02:00:00"],
+    ["50.00-", "5.00 DR", "1,200.00 CR", "+ 7"],
     ["1/2/2024", "3/4/24 9:05 pm", "5 Jan 2024"],
 ]
 PROOFS = {"1.5": "0.5", "1,5": "0,5", "1/2/2024": "13/1/2024"}
@@ -47,7 +50,7 @@ def test_a_cell_is_read_alone_as_in_its_column(shared_db, values, data):
     with open_table(shared_db.con, pa.table({"x": cells}), options) as table:
         column_format = ColumnFormat.from_json(table.formats["x"].to_json())
         column = Input("x", READ_AS.get(column_format.kind, "label"), column_format)
-        pair = table.cleaned["x"], read_sql(column, "x")
+        pair = table.cleaned["x"], format_sql(column, "x")
         if column.read_as == "label":
             pair = [f"_nb_key({each}, true)" for each in pair]
         differing = f"SELECT x FROM {table.raw} WHERE ({pair[0]}) IS DISTINCT FROM ({pair[1]})"

@@ -5,7 +5,7 @@ from datetime import datetime
 import duckdb
 import pytest
 
-from nbsql.cells.expressions import read_sql
+from nbsql.cells.apply import format_sql
 from nbsql.engine import macros
 from nbsql.engine.quoting import literal
 from nbsql.model.derived import Input
@@ -26,7 +26,7 @@ def read(sql):
 
     def read(column, *cells, typed=False):
         listed = ", ".join(cells) if typed else literal(cells)[1:-1]
-        rows = sql.sql(f"SELECT {read_sql(column)} FROM unnest([{listed}]) t(cell)").fetchall()
+        rows = sql.sql(f"SELECT {format_sql(column)} FROM unnest([{listed}]) t(cell)").fetchall()
         return [value for (value,) in rows]
 
     return read

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from nbsql.cells import shapes
+from nbsql.cells import forms
 
 CELLS = [
     *("12", "1.5", "1,5", "1,200", "2.0", "007", "2024-01-31", "2024-01-31 10:00:00", "31/1/2024"),
@@ -13,7 +13,7 @@ CELLS = [
 
 def forms_of(cells):
     array = pa.array(cells, pa.large_string())
-    found = shapes.sort_cells(array, array, np.arange(len(cells)))
+    found = forms.classify(array, array, np.arange(len(cells)))
     return {cells[place]: form for form, places in found.items() for place in places}
 
 

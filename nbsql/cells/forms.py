@@ -1,4 +1,4 @@
-"""Sort cells by what they look like."""
+"""Classify text cells by how they are written: as a number, a date, a code, a word and so on."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,19 +9,20 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, to_arrow, to_numpy, utf8, whole
+from nbsql.model.bayes import Indexes
 from nbsql.model.formats import is_measure
 
-Shape = Literal[
+CellType = Literal[
     "blank",
     "missing",
     "number",
     "measure",
     "digits",
     "date",
+    "duration",
     "boolean",
     "band",
     "serial",
@@ -29,14 +30,13 @@ Shape = Literal[
     "word",
 ]
 Order = Literal["", "day", "month", "either"]
-Places = NDArray[np.intp]
 
 
 @dataclass(frozen=True, order=True)
 class Form:
-    """What cells that are alike have in common."""
+    """How a cell is written, as far as that bears on its column's format."""
 
-    shape: Shape
+    type: CellType
     plain: bool = False
     """Of numbers and dates: a cast reads them."""
     mark: str = ""
@@ -48,7 +48,8 @@ class Form:
     """Of numbers: the decimal marks under which they are whole."""
     first: Order = ""
     """Of dates such as `31/1/2024`: which of day and month stands first."""
-    timed: bool = False
+    time: Literal["", "alone", "local", "zoned"] = ""
+    """Of dates: whether there is a time, and if it lacks a day or has a time zone."""
 
 
 BLANK, MISSING, WORD = Form("blank"), Form("missing"), Form("word")
@@ -61,6 +62,7 @@ _ONES = bytes.maketrans(b"23456789", b"11111111")
 
 _WHOLE = r"-?(?:0|[1-9]\d{0,14})"
 _ISO_DAY = r"[12]\d{3}-\d\d-\d\d"
+_ISO_TIME = rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{2}}(?:\.\d{{1,6}})?"
 _PAST_TWELVE = r"(?:1[3-9]|[23]\d)"
 _SAME_TWICE = "|".join(f"0?{each}[-/]0?{each}" for each in range(1, 13))
 _ORDERS: dict[str, Order] = {
@@ -74,7 +76,7 @@ _ORDERS: dict[str, Order] = {
 
 @dataclass(frozen=True)
 class _Rule:
-    """Cells that match the pattern have a form, or else are sorted further."""
+    """Cells that match the pattern have a form, or else go on to further rules."""
 
     pattern: str
     then: "Form | Sequence[_Rule]"
@@ -102,32 +104,34 @@ _PLAIN = [
     _POINT[0],
     _Rule(_WHOLE, Form("number", True, whole_under=".,")),
     *_POINT[1:],
-    _Rule(
-        rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{2}}(?:\.\d{{1,6}})?Z?",
-        Form("date", True, timed=True),
-    ),
+    _Rule(_ISO_TIME, Form("date", True, time="local")),
+    _Rule(f"{_ISO_TIME}Z", Form("date", True, time="zoned")),
     _Rule(_ISO_DAY, Form("date", True)),
     *_COMMA,
 ]
 
 
 @cache
-def _others() -> list[_Rule]:
-    macros = (
-        "_nb_moment(), concat_ws('|', _nb_written('.'), _nb_written(','), _nb_scientific('.,'))"
-    )
-    moment, written = private.evaluate(f"[{macros}]", pa.nulls(1))[0].as_py()
-    dates = [
-        _Rule(f"{start}.*{':.*' * timed}", Form("date", first=first, timed=timed))
-        for start, first in _ORDERS.items()
-        for timed in (True, False)
-    ]
+def _other_rules() -> list[_Rule]:
+    """Return the rules for cells that a cast cannot read. Their patterns come from `sql/cells`."""
+    amount = "concat_ws('|', _nb_written('.'), _nb_written(','), _nb_scientific('.,'))"
+    macros = f"[_nb_moment(), _nb_zone(), _nb_elapsed(), {amount}]"
+    moment, zone, elapsed, written = private.evaluate(macros, pa.nulls(1))[0].as_py()
+    dates = [_Rule(r"\d\d?:[\d:.]*", Form("date", time="alone"))]
+    for start, first in _ORDERS.items():
+        times = [
+            _Rule(f".*{zone}", Form("date", first=first, time="zoned")),
+            _Rule(".*:.*", Form("date", first=first, time="local")),
+            _Rule(".*", Form("date", first=first)),
+        ]
+        dates.append(_Rule(f"{start}.*", times))
     return [
         # A leading zero, or more digits than a DOUBLE keeps.
         _Rule(r"0\d+|\d{16,}", Form("digits")),
         _Rule(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+", Form("band")),
         _Rule(r"\d+ ?(?i:st|nd|rd|th|[ap]m)", WORD),
         _Rule(moment, dates),
+        _Rule(elapsed, [_Rule(".*:.*:.*", Form("duration")), _Rule(".*", WORD)]),
         _Rule(written, _WRITTEN),
         _Rule(r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*", Form("serial")),
         _Rule("(?i:true|false)", Form("boolean")),
@@ -136,57 +140,57 @@ def _others() -> list[_Rule]:
 
 
 def are_fractions(cells: pa.Array) -> Flags:
-    """Which cells fit the first rule: a number that can only have a decimal point."""
-    return _fit(cells, _PLAIN[0], "")
+    """Return which cells match the first rule: a number that can only have a decimal point."""
+    return _matches(cells, _PLAIN[0], "")
 
 
-def sort_cells(cells: pa.Array, trimmed: pa.Array, places: Places) -> dict[Form, Places]:
-    """These places of the cells, by form. The first rule that fits a cell gives its form."""
+def classify(cells: pa.Array, trimmed: pa.Array, indexes: Indexes) -> dict[Form, Indexes]:
+    """Group these indexes of the cells by form. The first rule that matches gives the form."""
     # What has no digit near its start is settled in one step, however long the text.
-    wordy = flags(pc.match_substring_regex(trimmed, r"^\D{23}|^\D{6,}$"))[places]
-    found, places = {WORD: [places[wordy]]}, places[~wordy]
+    wordy = flags(pc.match_substring_regex(trimmed, r"^\D{23}|^\D{6,}$"))[indexes]
+    found, indexes = {WORD: [indexes[wordy]]}, indexes[~wordy]
     # A cast allows ASCII's spaces around a cell, but no others.
-    if len(rest := _sort(cells, places, _PLAIN, r"[ \t\r\n]*", found)):
-        found[WORD].append(_sort(trimmed, rest, _others(), "", found))
+    if len(rest := _apply_rules(cells, indexes, _PLAIN, r"[ \t\r\n]*", found)):
+        found[WORD].append(_apply_rules(trimmed, rest, _other_rules(), "", found))
     if written := found.pop(_WRITTEN, None):
         for form, own in _amounts(trimmed, np.concatenate(written)):
             found.setdefault(form, []).append(own)
     return {form: np.sort(np.concatenate(parts), kind="stable") for form, parts in found.items()}
 
 
-def _sort(
+def _apply_rules(
     cells: pa.Array,
-    places: Places,
+    indexes: Indexes,
     rules: Sequence[_Rule],
     padding: str,
-    found: dict[Form, list[Places]],
-) -> Places:
-    """Add the places to `found`, and return those that no rule fits."""
+    found: dict[Form, list[Indexes]],
+) -> Indexes:
+    """Add the indexes to `found`, and return those that no rule fits."""
     left = cells
-    if len(places) > _MANY_CELLS:
-        few = cells.take(to_arrow(places[:: len(places) // _FEW_CELLS]))
+    if len(indexes) > _MANY_CELLS:
+        few = cells.take(to_arrow(indexes[:: len(indexes) // _FEW_CELLS]))
         rules = list(_bundled(rules, few, padding))
     for rule in rules:
-        if not len(places):
+        if not len(indexes):
             break
-        if len(left) > len(places):
-            left = cells.take(to_arrow(places))
-        fits = _fit(left, rule, padding)
+        if len(left) > len(indexes):
+            left = cells.take(to_arrow(indexes))
+        fits = _matches(left, rule, padding)
         if not isinstance(rule.then, Form):
-            _sort(cells, places[fits], rule.then, padding, found)
+            _apply_rules(cells, indexes[fits], rule.then, padding, found)
         elif fits.any():
-            found.setdefault(rule.then, []).append(places[fits])
-        places = places[~fits]
-    return places
+            found.setdefault(rule.then, []).append(indexes[fits])
+        indexes = indexes[~fits]
+    return indexes
 
 
-def _fit(cells: pa.Array, rule: _Rule, padding: str) -> Flags:
+def _matches(cells: pa.Array, rule: _Rule, padding: str) -> Flags:
     return flags(whole(pc.match_substring_regex(cells, f"^{padding}(?:{rule.pattern}){padding}$")))
 
 
 def _bundled(rules: Sequence[_Rule], few: pa.Array, padding: str) -> Iterator[_Rule]:
-    """The same rules, with each run that fits none of these cells behind one pattern."""
-    for fits, run in groupby(rules, lambda rule: _fit(few, rule, padding).any()):
+    """Return the rules, with each run that matches none of these cells behind one pattern."""
+    for fits, run in groupby(rules, lambda rule: _matches(few, rule, padding).any()):
         own = list(run)
         if fits or len(own) == 1:
             yield from own
@@ -194,9 +198,12 @@ def _bundled(rules: Sequence[_Rule], few: pa.Array, padding: str) -> Iterator[_R
             yield _Rule("|".join(f"(?:{rule.pattern})" for rule in own), own)
 
 
-def _amounts(cells: pa.Array, places: Places) -> Iterator[tuple[Form, Places]]:
-    """These places by form. Outside an exponent 2 to 9 say no more than 1, so SQL sees few."""
-    texts = cells.take(to_arrow(places)).cast(pa.large_string())
+def _amounts(cells: pa.Array, indexes: Indexes) -> Iterator[tuple[Form, Indexes]]:
+    """Group these indexes of amounts by form.
+
+    Outside an exponent the digits 2 to 9 are replaced by 1, so SQL is asked about few spellings.
+    """
+    texts = cells.take(to_arrow(indexes)).cast(pa.large_string())
     data, offsets = utf8(texts)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data.tobytes().translate(_ONES))]
     ones = pa.Array.from_buffers(texts.type, len(texts), buffers)
@@ -210,4 +217,4 @@ def _amounts(cells: pa.Array, places: Places) -> Iterator[tuple[Form, Places]]:
     numbers = {form: number for number, form in enumerate(dict.fromkeys(forms))}
     which = np.array([numbers[form] for form in forms]).take(to_numpy(outlines.indices))
     order = which.argsort(kind="stable")
-    yield from zip(numbers, np.split(places[order], np.bincount(which).cumsum()[:-1]), strict=True)
+    yield from zip(numbers, np.split(indexes[order], np.bincount(which).cumsum()[:-1]), strict=True)
