@@ -14,12 +14,11 @@ WHERE NOT regexp_matches(query, format('(?i)\bAS\s+"?{0}($|\W)|[{{,(]\s*["'']*{0
 QUALIFY f.named OR NOT bool_or(f.named) OVER (PARTITION BY _nb_name_key(f.feature));
 
 -- A model's `reading` rows for a source: all the formats of a table that `nbsql.read` made, and for any
--- other source those that have a unit. Some may be of columns that the source lacks.
+-- other source those that have a unit. Some may be of columns that the source lacks. Where tables
+-- disagree, the unit is one such as `cm or mm`, which matches neither.
 CREATE OR REPLACE TEMP MACRO _nb_noted_formats(source) AS TABLE
-SELECT 'reading' AS section, min(f.feature) AS feature, if(count(DISTINCT f.unit) < 2, min(f.detail), error(format(
-    'Column ''{}'' is in {} in the tables {}. Convert it in the query, as in {} * factor AS {}, or drop one of those tables.',
-    min(f.feature), string_agg(DISTINCT f.unit, ' and '), _nb_listed(list(f.table_name ORDER BY f.table_name ASC)),
-    _nb_identifier(min(f.feature)), _nb_identifier(min(f.feature))))) AS detail
+SELECT 'reading' AS section, min(f.feature) AS feature, if(count(DISTINCT f.unit) < 2, min(f.detail),
+  json_object('kind', 'number', 'unit', string_agg(DISTINCT f.unit, ' or ' ORDER BY f.unit ASC))::VARCHAR) AS detail
 FROM _nb_as_named(source) given, _nb_possible_formats(given.name) f
 WHERE f.unit IS NOT NULL OR lower(f.table_name) = lower(trim(regexp_replace(given.name, '(?i)^(FROM )?(temp\.(main\.)?)?', ''), '"'))
 GROUP BY _nb_name_key(f.feature);
