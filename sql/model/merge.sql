@@ -35,9 +35,10 @@ SELECT if(m.section = 'vocabulary', 'the vocabulary', format('the {}s', m.sectio
   list_sort(list(concat_ws(' ', lower(_nb_exact(m.class)), m.value, m.n)), 'ASC', 'NULLS LAST')::VARCHAR, true
 FROM query_table(model) m WHERE m.section IN ('vocabulary', 'prior', 'cost') GROUP BY m.section
 UNION ALL
-SELECT format('the {} of ''{}''', unnest(['unit', 'scale', 'decimal mark', 'day first', 'missing markers', 'blanks']), r.name),
+SELECT format('the {} of ''{}''',
+    unnest(['unit', 'scale', 'decimal mark', 'day first', 'time zones', 'missing markers', 'blanks']), r.name),
   unnest([r.detail ->> 'unit', if((r.detail ->> 'unit') = '%', 'percentages', 'as written'), r.detail ->> 'decimal',
-    r.detail ->> 'day_first', coalesce(r.detail ->> 'missing', 'the usual'),
+    r.detail ->> 'day_first', r.detail ->> 'zoned', coalesce(r.detail ->> 'missing', 'the usual'),
     if((r.detail ->> 'kind') = 'tick', 'unticked', 'missing')]), false
 FROM _nb_read r;
 
