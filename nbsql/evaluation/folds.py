@@ -1,18 +1,29 @@
-"""Dealing rows into folds: by class, by group, or in order of time."""
+"""Dealing a table's rows into folds: by group, or in order of time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
+from typing import Self
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.cells.apply import distinct_cells, is_string
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, to_numpy
-from nbsql.errors import NbsqlError
+from nbsql.engine.arrays import Flags, to_arrow, to_numpy, whole
+from nbsql.engine.names import name_key
+from nbsql.engine.quoting import identifier
+from nbsql.errors import NbsqlError, listed
+from nbsql.evaluation.leaks import unused_columns
+from nbsql.evaluation.measuring import no_rows, weights_of
 from nbsql.model.bayes import Indexes
-from nbsql.scoring.cells import distinct_cells, is_string
-from nbsql.training.digests import Digests, digests, shuffled
+from nbsql.model.derived import DerivedTables
+from nbsql.model.figures import counted
+from nbsql.model.terms import Floats
+from nbsql.scoring import Scorer
+from nbsql.training.groups import Groups, Key, candidate_keys, choose_key, find_groups
+from nbsql.training.options import TrainOptions
 
 MOST_FOLDS = 1000
 
@@ -24,7 +35,7 @@ class Folds:
     count: int = 10
     seed: int = 0
     group_by: str | None = None
-    """A column whose rows with one value stay in one block."""
+    """A column whose rows with one value stay in one block. None finds the groups; '' has none."""
     order_by: str | None = None
     """A column that orders the blocks. Block 0 is the earliest, and is only trained on."""
 
@@ -35,76 +46,181 @@ class Folds:
             )
         if not (isinstance(self.seed, Integral) and self.seed >= 0):
             raise NbsqlError(f"seed must be a whole number, 0 or more, not {self.seed!r}.")
-        if self.group_by is not None and self.order_by is not None:
+        if not all(isinstance(name, str | None) for name in (self.group_by, self.order_by)):
+            raise NbsqlError("group_by and order_by take the name of one column.")
+        if self.group_by and self.order_by is not None:
             raise NbsqlError(
                 "Give group_by or order_by, not both: a group's rows may be both early and late."
             )
-        if not isinstance(self.column, str | None):
-            raise NbsqlError("group_by and order_by take the name of one column.")
-
-    @property
-    def column(self) -> str | None:
-        return self.order_by if self.group_by is None else self.group_by
 
     def trains_on(self, fold: int, blocks: Indexes) -> Flags:
         return np.asarray(blocks != fold if self.order_by is None else blocks < fold)
 
-    def deal(self, classes: Indexes, contents: Digests, cells: pa.Array | None) -> Indexes:
-        """Each row's block, from its class, its digest and its cell of `column`."""
-        if cells is None:
-            self._require(self.count, len(classes), "rows with a class")
-            return self._deal_round(shuffled(contents, self.seed), classes)
-        if self.order_by is not None:
-            return self._cut(_ranks(cells, self.order_by))
-        keys = private.evaluate("if(_nb_is_missing(cell), NULL, _nb_key(cell, false))", cells)
-        # A row of no group is a group of its own.
-        return self._deal_groups(
-            np.where(flags(keys.is_null()), contents, digests([keys])), classes
-        )
-
-    def _deal_round(self, order: Indexes, strata: Indexes) -> Indexes:
-        """Deal each stratum round, so that blocks differ by one of it at most."""
-        small = strata[order].astype(np.min_scalar_type(strata.max()))
-        blocks = np.empty(len(order), np.intp)
-        blocks[order[small.argsort(kind="stable")]] = np.arange(len(order)) % self.count + 1
-        return blocks
-
-    def _deal_groups(self, groups: Digests, classes: Indexes) -> Indexes:
-        """A group counts as of its rarest class, and the largest are dealt first."""
-        distinct, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        self._require(self.count, len(distinct), f"values of '{self.group_by}'")
-        rarity = np.bincount(classes).argsort(kind="stable").argsort()
-        strata = np.full(len(distinct), len(rarity))
-        np.minimum.at(strata, group_of, rarity[classes])
-        order = shuffled(distinct, self.seed)
-        by_size = order[np.argsort(-np.log2(sizes[order]).astype(int), kind="stable")]
-        return self._deal_round(by_size, strata)[group_of]
-
-    def _cut(self, ranks: Indexes) -> Indexes:
-        """Blocks of about one size, none empty, that never part the rows of one rank."""
-        sizes, steps = np.bincount(ranks), np.arange(1, self.count + 1)
-        self._require(self.count + 1, len(sizes), f"values of '{self.order_by}'")
-        middles = np.cumsum(sizes) - sizes / 2
-        wanted = np.searchsorted(middles, len(ranks) * steps / (self.count + 1))
-        slack = np.maximum.accumulate(wanted - steps).clip(0, len(sizes) - 1 - self.count)
-        return np.searchsorted(steps + slack, ranks, side="right")
-
-    def _require(self, needed: int, found: int, what: str) -> None:
+    def require(self, needed: int, found: float, what: str) -> None:
         if found < needed:
             raise NbsqlError(
-                f"{self.count} folds need {needed} {what}, and there are {found}. Use fewer folds."
+                f"{self.count} folds need {needed} {what}, and there are {found:.0f}."
+                " Use fewer folds."
             )
 
 
+@dataclass(frozen=True, eq=False)
+class DealtRows:
+    """The rows that have a class and a weight, in memory and in order of their blocks.
+
+    A row of a table of counts is listed in each block that has some of its cases.
+    """
+
+    folds: Folds
+    cells: pa.Table
+    """Their columns, with each class spelt as the model shows it."""
+    classes: Indexes
+    weights: Floats
+    blocks: Indexes
+    origins: Indexes
+    """Each one's position among the source's rows that have a class and a weight."""
+    groups: float | None
+    """How many groups were dealt. None where the blocks follow an order."""
+    note: str | None
+    """A sentence on what was kept together, or on the order."""
+
+    @classmethod
+    def read(
+        cls,
+        con: duckdb.DuckDBPyConnection,
+        source: str,
+        model: Scorer,
+        folds: Folds,
+        tune: bool = False,
+    ) -> Self:
+        """The rows of the view `source`, which the model has counted."""
+        tables, view = model.tables, con.sql(f"FROM {source}")
+        keys = [] if folds.order_by else _keys(view, tables, folds.group_by)
+        dealt_by = [_spelt(view, folds.order_by)] if folds.order_by else [k.column for k in keys]
+        read = [each.name for each in tables.inputs] + unused_columns(tables) + dealt_by
+        needed = set(map(name_key, [*read, tables.settings.target, tables.settings.weight or ""]))
+        # Tuning takes options that name the other columns.
+        wanted = [name for name in view.columns if tune or name_key(name) in needed]
+        found = view.select(", ".join(map(identifier, wanted))).to_arrow_table()
+        cells, classes, weights = _labelled(found, model)
+
+        if folds.order_by:
+            origins, count = np.arange(len(cells)), None
+            blocks = blocks_in_order(whole(cells[dealt_by[0]]), folds)
+            untested = counted(weights[blocks == 0].sum(), "row")
+            note: str | None = (
+                f"Each fold was tested on rows later by '{folds.order_by}' than those it was"
+                f" trained on, which leaves the earliest {untested} untested."
+            )
+        else:
+            key = choose_key(keys, lambda key: (whole(cells[key.column]), classes))
+            groups = _groups(cells, classes, weights, tables, key, folds, tune)
+            # Groups that nobody asked for must not make the folds impossible.
+            folds = replace(folds, count=int(min(folds.count, groups.count)))
+            origins, weights, dealt = groups.split(classes, weights, folds.count, folds.seed)
+            blocks, count, note = dealt + 1, groups.count, groups.sentence
+        order = blocks.astype(np.int16).argsort(kind="stable")
+        origins = origins[order]
+        cells, classes = cells.take(to_arrow(origins)), classes[origins]
+        return cls(folds, cells, classes, weights[order], blocks[order], origins, count, note)
+
+    def block(self, number: int) -> slice:
+        return slice(*self.blocks.searchsorted([number, number + 1]))
+
+    def training_rows(self, fold: int, weight: str | None) -> pa.Table:
+        """The rows that a fold learns from, each once, with its weight in the column `weight`."""
+        chosen = np.flatnonzero(self.folds.trains_on(fold, self.blocks))
+        if weight is None:
+            return self.cells.take(to_arrow(chosen))
+        _, first, row = np.unique(self.origins[chosen], return_index=True, return_inverse=True)
+        cells, weights = self.cells.take(to_arrow(chosen[first])), self.weights[chosen]
+        [at] = [at for at, c in enumerate(cells.column_names) if name_key(c) == name_key(weight)]
+        return cells.set_column(at, cells.column_names[at], to_arrow(np.bincount(row, weights)))
+
+
+def _spelt(view: duckdb.DuckDBPyRelation, column: str) -> str:
+    for name in view.columns:
+        if name_key(name) == name_key(column):
+            return name
+    raise NbsqlError(
+        f"There is no column '{column}' to make folds by. The columns are {listed(view.columns)}."
+    )
+
+
+def _keys(view: duckdb.DuckDBPyRelation, tables: DerivedTables, group_by: str | None) -> list[Key]:
+    options = TrainOptions(tables.settings.target, weight=tables.settings.weight, group_by=group_by)
+    return candidate_keys(view, options, {r.feature: (r.kind, r.note) for r in tables.roles})
+
+
+def _labelled(rows: pa.Table, model: Scorer) -> tuple[pa.Table, Indexes, Floats]:
+    """The cells, classes and weights of the rows that have a class and a weight."""
+    tables, columns = model.tables, {name: whole(rows[name]) for name in rows.column_names}
+    names = {name_key(name): name for name in columns}
+    # Labels are hashed, counted and looked up several times over, which is quicker by code.
+    for name in (names[name_key(each.name)] for each in tables.inputs if each.read_as == "label"):
+        if is_string(columns[name].type):
+            columns[name] = columns[name].dictionary_encode()
+    target = names[name_key(tables.settings.target)]
+    classes, weights = model.class_indexes(columns[target]), weights_of(tables, rows)
+    columns[target] = pa.DictionaryArray.from_arrays(to_arrow(classes, classes < 0), model.labels)
+    if (kept := (classes >= 0) & (weights > 0)).all():
+        return pa.table(columns), classes, weights
+    if not kept.any():
+        raise no_rows(tables)
+    return pa.table(columns).filter(to_arrow(kept)), classes[kept], weights[kept]
+
+
+def _groups(
+    cells: pa.Table,
+    classes: Indexes,
+    weights: Floats,
+    tables: DerivedTables,
+    key: Key | None,
+    folds: Folds,
+    tune: bool,
+) -> Groups:
+    names = {name_key(name): name for name in cells.column_names}
+    inputs = {names[name_key(each.name)]: each.read_as for each in tables.inputs}
+    # Tuning may take up a date or a short string that the untuned model leaves out.
+    unused = {name_key(name) for name in unused_columns(tables)}
+    distinct = {r.feature for r in tables.roles if (r.note or "").startswith("mostly distinct")}
+    features = [
+        column.name
+        for column in cells.schema
+        if column.name in inputs
+        or (name_key(column.name) in unused and pa.types.is_temporal(column.type))
+        or (tune and column.name in distinct)
+    ]
+    texts = [name for name, read_as in inputs.items() if read_as == "text"]
+    groups = find_groups(cells, features, classes, weights, key, texts, folds.group_by != "")
+    if folds.group_by:
+        folds.require(folds.count, groups.count, f"values of '{folds.group_by}'")
+    else:
+        folds.require(folds.count, max(groups.count, len(cells)), "rows with a class")
+    return groups
+
+
+def blocks_in_order(cells: pa.Array, folds: Folds) -> Indexes:
+    """Each row's block, from 0. The blocks have about one size, and never part equal cells."""
+    ranks = _ranks(cells, str(folds.order_by))
+    sizes, steps = np.bincount(ranks), np.arange(1, folds.count + 1)
+    folds.require(folds.count + 1, len(sizes), f"values of '{folds.order_by}'")
+    middles = np.cumsum(sizes) - sizes / 2
+    wanted = np.searchsorted(middles, len(ranks) * steps / (folds.count + 1))
+    # Each block starts at least one value after the last, so that none is empty.
+    slack = np.maximum.accumulate(wanted - steps).clip(0, len(sizes) - 1 - folds.count)
+    return np.searchsorted(steps + slack, ranks, side="right")
+
+
 def _ranks(cells: pa.Array, name: str) -> Indexes:
-    """Each cell's place in time, from 0. Text must give one order, however it can be read."""
-    distinct, places = distinct_cells(cells)
+    """Each cell's rank in time, from 0. Text must give one order, however it can be read."""
+    distinct, which = distinct_cells(cells)
     if private.evaluate("_nb_is_missing(cell)", distinct).true_count:
         raise NbsqlError(
             f"order_by needs a value of '{name}' in every row. Leave out the rows that have none."
         )
-    if not (is_string(cells.type) or pa.types.is_dictionary(cells.type)):
-        return _dense_ranks(cells)
+    if not is_string(distinct.type):
+        return _dense_ranks(distinct)[which]
     ways = private.evaluate("_nb_ways_to_order(_nb_text(cell))", distinct).flatten()
     orders = [_dense_ranks(way) for way in ways if not way.null_count]
     if not orders or any((order != orders[0]).any() for order in orders):
@@ -112,7 +228,7 @@ def _ranks(cells: pa.Array, name: str) -> Indexes:
             f"order_by needs dates or numbers, but '{name}' holds text such as '{distinct[0]}',"
             " whose order is not certain. Write it as numbers, or as dates such as 2024-03-31."
         )
-    return orders[0][places]
+    return orders[0][which]
 
 
 def _dense_ranks(cells: pa.Array) -> Indexes:

@@ -1,56 +1,107 @@
-"""Features that give the class away, which are often a copy or a consequence of the target."""
+"""Columns that give the class away, which are often a copy or a consequence of the target."""
 
 import math
+from collections.abc import Iterator, Mapping
 from typing import assert_never
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from nbsql.engine.arrays import flags, strings, whole
+from nbsql.engine.names import name_key
+from nbsql.model.bayes import Indexes
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.scoring import LoadedModel
 
-# The share of the class's entropy that such a feature accounts for.
-DECISIVE = 0.95
-# The bits to spare over describing the feature's rule, which make chance 1 in 128 or less.
-BEYOND_CHANCE = 7
+# The share of the class's entropy that such a column accounts for.
+_DECISIVE = 0.95
+# The bits to spare over describing the column's rule, which make chance 1 in 128 or less.
+_BEYOND_CHANCE = 7
 
 
 def give_aways(model: LoadedModel) -> tuple[str, ...]:
-    """The columns that decide the class by themselves, on more rows than chance explains."""
-    return leaking_columns(model.tables)
+    """The features that decide the class by themselves, on more rows than chance explains.
+
+    A feature may do so by its values, or by being filled in for one class only.
+    """
+    return leaking_features(model.tables)
 
 
-def leaking_columns(tables: DerivedTables) -> tuple[str, ...]:
-    if tables.given:
-        return ()
+def leaking_features(tables: DerivedTables, groups_a_row: float = 1) -> tuple[str, ...]:
+    """`give_aways`, where chance is judged by the number of groups and not of rows."""
     n = tables.classes.n
-    entropy = _bits(n[None])
-    found: list[str] = []
-    for term in tables.terms:
-        told, parts = _told(term)
-        # A rule names its feature, and then a class for each of its values or curves.
-        rule = math.log2(len(tables.terms)) + parts * math.log2(len(n))
-        if term.power and told >= max(DECISIVE * entropy, rule + BEYOND_CHANCE):
-            found += term.columns
+    terms = () if tables.given else [t for t in tables.terms if t.power and len(t.columns) == 1]
+    found = (
+        term.columns[0]
+        for term in terms
+        for bits, parts in _information(term, n)
+        if _is_decisive(bits, parts, n, len(terms), groups_a_row)
+    )
     return tuple(dict.fromkeys(found))
 
 
-def _told(term: Term) -> tuple[float, int]:
-    """The bits that a term tells about the classes of all its rows, and the parts of its rule."""
+def unused_columns(tables: DerivedTables) -> list[str]:
+    """The columns that the model ignores though no option said so. Tuning may take them up."""
+    ignored = (role for role in tables.roles if role.kind == "ignored")
+    return [role.feature for role in ignored if role.note != "left out by the options"]
+
+
+def filled_counts(
+    tables: DerivedTables, rows: pa.Table | pa.RecordBatch, classes: Indexes, weights: Floats
+) -> dict[str, Floats]:
+    """For each unused column among the rows, the weight by class of its blank and filled cells."""
+    names, width = {name_key(name): name for name in rows.column_names}, len(tables.classes.n)
+    found, known = {}, classes >= 0
+    for name in unused_columns(tables):
+        if name_key(name) in names:
+            cells = whole(rows[names[name_key(name)]])
+            filled = ~flags(cells.is_null(nan_is_null=True))
+            if pa.types.is_string(cells.type):
+                filled &= ~flags(pc.is_in(cells, strings(["", "?"])))
+            counts = np.bincount((filled * width + classes)[known], weights[known], 2 * width)
+            found[name] = counts.astype(float).reshape(2, width)
+    return found
+
+
+def leaking_unused(filled: Mapping[str, Floats]) -> tuple[str, ...]:
+    """The columns of `filled_counts` that give the class away by being filled in or not."""
+    return tuple(
+        name
+        for name, counts in filled.items()
+        if _is_decisive(_mutual_bits(counts), 2, counts.sum(axis=0), len(filled))
+    )
+
+
+def _is_decisive(bits: float, parts: int, n: Floats, columns: int, share: float = 1) -> bool:
+    """Whether a rule of so many `parts` that tells these bits about the classes `n` is a leak."""
+    # A rule names its column, and then a class for each of its parts.
+    rule = math.log2(columns) + parts * math.log2(len(n))
+    return bits >= _DECISIVE * _bits(n[None]) and bits * share >= rule + _BEYOND_CHANCE
+
+
+def _information(term: Term, n: Floats) -> Iterator[tuple[float, int]]:
+    """The bits about the classes `n`, and the parts, of two rules: by blanks, and by values too."""
     match term:
-        case Lookup() if len(term.columns) == 1:
-            return _bits(term.n.sum(axis=0)[None]) - _bits(term.n), len(term.n)
+        case Lookup():
+            counts = term.n[:-1] if getattr(term.index, "counts_gaps", False) else term.n
+            filled, by_value, values = counts.sum(axis=0), _mutual_bits(counts), len(counts)
         case Curve():
-            return _told_by_stretch(term), len(term.n)
-        case Lookup() | Words():
-            # Text is meant to decide, and so is a pair that the model chose.
-            return 0, 0
+            filled, by_value, values = term.n, _bits_by_range(term), len(term.n)
+        case Words():
+            # A text's words are meant to decide.
+            filled, by_value, values = np.asarray(term.documents), 0, 0
         case _:
             assert_never(term)
+    blank = (n - filled).clip(0)
+    by_blanks = _mutual_bits(np.array([blank, filled]))
+    yield by_blanks, 2
+    yield by_blanks + by_value, values + bool(blank.any())
 
 
-def _told_by_stretch(curve: Curve) -> float:
-    """Each class has a stretch of the number line, and its tails spill into its neighbours'."""
+def _bits_by_range(curve: Curve) -> float:
+    """The bits of a rule that gives each class a range, into which its neighbours' tails spill."""
     order = [index for index in curve.average.argsort() if curve.n[index]]
     # A class with a note has no spread of its own.
     spread = np.sqrt([0 if curve.notes[index] else curve.variance[index] for index in order])
@@ -59,14 +110,19 @@ def _told_by_stretch(curve: Curve) -> float:
     if not (apart >= 1).all():
         return 0
     n, tails = curve.n[order], np.array([math.erfc(z / math.sqrt(2)) / 2 for z in apart])
-    stretches = np.zeros((len(n), 3))
-    stretches[1:, 0], stretches[:-1, 2] = n[:-1] * tails, n[1:] * tails
-    stretches[:, 1] = n * (1 - np.append(tails, 0) - np.append(0, tails))
-    return _bits(n[None]) - _bits(stretches)
+    ranges = np.zeros((len(n), 3))
+    ranges[1:, 0], ranges[:-1, 2] = n[:-1] * tails, n[1:] * tails
+    ranges[:, 1] = n * (1 - np.append(tails, 0) - np.append(0, tails))
+    return _bits(n[None]) - _bits(ranges)
 
 
-def _bits(groups: Floats) -> float:
-    """The bits that it takes to name every row's class, given groups by classes."""
-    group, label = groups.nonzero()
-    n = groups[group, label]
-    return float(n @ np.log2(groups.sum(axis=1)[group] / n))
+def _mutual_bits(counts: Floats) -> float:
+    """The mutual information in a table of values by classes, times its rows."""
+    return _bits(counts.sum(axis=0)[None]) - _bits(counts)
+
+
+def _bits(counts: Floats) -> float:
+    """The bits that it takes to name every row's class, in a table of values by classes."""
+    value, label = counts.nonzero()
+    n = counts[value, label]
+    return float(n @ np.log2(counts.sum(axis=1)[value] / n))

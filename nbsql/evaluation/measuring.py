@@ -1,70 +1,171 @@
-"""From outcomes to an Evaluation, by the macros of `sql/metrics`."""
+"""Measuring predictions: each row's outcome in NumPy, and the figures by `sql/metrics`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
+from nbsql.cells import apply
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow, to_numpy, whole
-from nbsql.engine.stack import Stack
-from nbsql.errors import NbsqlError
-from nbsql.evaluation.findings import ClassScore, Metrics, Rate, Threshold
-from nbsql.evaluation.leaks import leaking_columns
-from nbsql.evaluation.outcomes import cut_costs
+from nbsql.engine.names import name_key
+from nbsql.engine.quoting import literal
+from nbsql.errors import NbsqlError, listed
+from nbsql.evaluation import leaks
+from nbsql.evaluation.findings import ClassScore, Coverage, Metrics, Rate, Threshold
 from nbsql.evaluation.report import Evaluation
-from nbsql.model.derived import DerivedTables
+from nbsql.model import bayes
+from nbsql.model.bayes import Indexes
+from nbsql.model.derived import TIE, Classes, DerivedTables, Input
+from nbsql.model.terms import Floats
+from nbsql.scoring import UNSEEN, Encoded, Scorer, UnseenValues
+
+Connection = duckdb.DuckDBPyConnection
+
+OUTCOME = (
+    "STRUCT(actual BIGINT, predicted BIGINT, n DOUBLE, p_actual DOUBLE, squared_error DOUBLE,"
+    " claimed DOUBLE, came_true BOOLEAN, confidence DOUBLE, hit BOOLEAN,"
+    " unknown VARCHAR, unknown_key VARCHAR)"
+)
+"""One row's outcome. `sql/metrics/metrics.sql` describes the fields."""
 
 _STAGES = {
-    "confusion": "FROM _nb_confusion('given', 'classes')",
-    "scores": "FROM _nb_class_scores('confusion', 'classes')",
-    "cuts": "FROM _nb_cuts('given', 'classes')",
-    "rates": "FROM _nb_rates('given')",
+    "confusion": "_nb_confusion('given', 'classes')",
+    "scores": "_nb_class_scores('confusion', 'classes')",
+    "cuts": "_nb_cuts('given', 'classes')",
+    "rates": "_nb_rates('given')",
 }
 
 
-def measure(outcomes: pa.Table, tables: DerivedTables) -> Evaluation:
-    """The report on the outcomes of the model `tables`."""
+def evaluate(scorer: Scorer, batches: Iterable[pa.RecordBatch], partial: bool) -> Evaluation:
+    """How well a model predicts rows whose class is known."""
+    tables, unseen_values = scorer.tables, UnseenValues(scorer.encode)
+    judged, filled = [], dict[str, Floats]()
+    for batch in batches:
+        unseen_values.add(encoded := scorer.encode(batch, partial))
+        judged.append(found := judge(scorer, batch, encoded))
+        actual, weights = to_numpy(whole(found["actual"]), -1), to_numpy(whole(found["n"]))
+        for name, counts in leaks.filled_counts(tables, batch, actual, weights).items():
+            filled[name] = filled.get(name, 0) + counts
+    unseen_values.warn()
+    if not judged:
+        raise no_rows(tables)
+    give_aways = leaks.leaking_features(tables) + leaks.leaking_unused(filled)
+    return replace(measure(pa.concat_tables(judged), tables), give_aways=give_aways)
+
+
+def judge(scorer: Scorer, rows: pa.RecordBatch, encoded: Encoded) -> pa.Table:
+    """The outcomes of rows that hold the model's target, and perhaps its weight."""
+    tables, settings = scorer.tables, scorer.tables.settings
+    labels = _column(rows, settings.target)
+    if labels is None:
+        raise NbsqlError(
+            f"The rows have no column '{settings.target}' to compare the predictions with."
+            f" Their columns are {listed(rows.column_names)}."
+        )
+    actual, joint = scorer.class_indexes(labels), scorer.joint_log_likelihood(encoded)
+    found = outcomes(tables, joint, actual, weights_of(tables, rows))
+    if not (unknown := actual == UNSEEN).any():
+        return found
+    cells = labels.take(to_arrow(np.arange(len(labels)), ~unknown))
+    key = f"_nb_key(cell, {literal(settings.case_sensitive)})"
+    named = {
+        "unknown": private.evaluate("_nb_spelling(cell)", cells),
+        "unknown_key": private.evaluate(key, cells),
+    }
+    return pa.table({name: named.get(name, found[name]) for name in found.column_names})
+
+
+def outcomes(tables: DerivedTables, joint: Floats, actual: Indexes, weights: Floats) -> pa.Table:
+    """From each row's joint log likelihoods and its class, which is below 0 where it has none."""
+    classes, p = tables.classes, bayes.normalise(joint)
+    best, impossible = bayes.decide(p, classes, 0), np.isnan(p[:, 0])
+    p[impossible] = 0
+    rows, confidence = np.arange(len(p)), p.max(axis=1)
+    abstains = impossible | (confidence < tables.settings.min_confidence - TIE)
+    p_actual = np.where(actual >= 0, p[rows, actual], 0)
+    about = p.argmax(axis=1) if classes.positive is None else classes.positive
+    # Two classes make the same error twice, and the Brier score counts it once.
+    copies = 2 if len(classes.labels) == 2 else 1
+    return pa.table(
+        {
+            "actual": to_arrow(actual.astype(np.int64), actual < 0),
+            "predicted": to_arrow(best, abstains),
+            "n": to_arrow(weights),
+            "p_actual": to_arrow(p_actual),
+            "squared_error": to_arrow((np.einsum("rc,rc->r", p, p) - 2 * p_actual + 1) / copies),
+            "claimed": to_arrow(p[rows, about], impossible),
+            "came_true": to_arrow(actual == about),
+            "confidence": to_arrow(confidence, impossible),
+            "hit": to_arrow(actual == best),
+            "unknown": pa.nulls(len(p), pa.string()),
+            "unknown_key": pa.nulls(len(p), pa.string()),
+        }
+    )
+
+
+def weights_of(tables: DerivedTables, rows: pa.RecordBatch | pa.Table) -> Floats:
+    """Each row's weight: 1, unless the rows have the model's weight column."""
+    name = tables.settings.weight
+    if name is None or (cells := _column(rows, name)) is None:
+        return np.ones(len(rows))
+    weights = apply.numbers(cells, Input(name, "number", tables.formats.get(name)))
+    if (faulty := ~(weights >= 0)).any():
+        # SQL words the refusal, as it does in training.
+        private.evaluate(f"_nb_row_weight(cell, {literal(name)})", cells.filter(to_arrow(faulty)))
+    return weights
+
+
+def _column(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
+    positions = {name_key(each): at for at, each in enumerate(rows.column_names)}
+    return whole(rows.column(positions[name_key(name)])) if name_key(name) in positions else None
+
+
+def measure(judged: pa.Table, tables: DerivedTables) -> Evaluation:
+    """The figures and tables of the outcomes of the model `tables`."""
     labels, positive = tables.classes.labels, tables.classes.positive
-    with private.cursor() as con:
-        [metrics] = _metrics(con, [outcomes], tables)
-        listed = "SELECT * EXCLUDE (class_index), class_index IS NOT NULL FROM scores"
-        scores = con.sql(f"{listed} ORDER BY class_index, class").fetchall()
+    if not (weights := to_numpy(whole(judged["n"]))).all():
+        judged = judged.filter(to_arrow(weights > 0))
+    with private.session(judged) as con:
+        _register_classes(con, labels)
+        for name, source in _STAGES.items():
+            con.execute(f"CREATE TEMP TABLE {name} AS FROM {source}").complete()
+        [row] = con.sql("FROM _nb_metrics('given', 'scores', 'cuts', 'rates')").fetchall()
+        if (metrics := Metrics(*row)).n is None:
+            raise no_rows(tables)
+        listing = "SELECT * EXCLUDE (class_index), class_index IS NOT NULL FROM scores"
+        scores = con.sql(f"{listing} ORDER BY class_index, class").fetchall()
         classes = tuple(ClassScore(*row) for row in scores)
+        confusion = _matrix(con, classes, [*labels, None] if metrics.unpredicted else labels)
+        coverage = con.sql("FROM _nb_coverage('given')").fetchall()
         return Evaluation(
             target=tables.settings.target,
             **vars(metrics),
             classes=classes,
-            confusion=_matrix(con, classes, [*labels, None] if metrics.unpredicted else labels),
+            confusion=confusion,
             positive=None if positive is None else labels[positive],
             thresholds=() if positive is None else _thresholds(con, tables),
             rates=tuple(Rate(*row) for row in con.sql("FROM rates ORDER BY low").fetchall()),
             by_costs=tables.classes.costs is not None,
-            give_aways=leaking_columns(tables),
+            coverage=tuple(Coverage(*row) for row in coverage),
+            cost=_total_cost(tables.classes, confusion),
+            tuned=tables.classes.offsets is not None,
         )
 
 
-def metrics_of(outcomes: Sequence[pa.Table], tables: DerivedTables) -> list[Metrics]:
-    """The figures alone, for each table of outcomes."""
-    with private.cursor() as con:
-        return _metrics(con, outcomes, tables)
-
-
-def _metrics(
-    con: duckdb.DuckDBPyConnection, outcomes: Sequence[pa.Table], tables: DerivedTables
-) -> list[Metrics]:
-    labels = tables.classes.labels
-    classes = {"class_index": to_arrow(np.arange(len(labels))), "class": strings(labels)}
-    con.register("classes", pa.table(classes))
-    stack = Stack(con, [each.filter(to_arrow(to_numpy(whole(each["n"])) > 0)) for each in outcomes])
-    for name, query in _STAGES.items():
-        stack.store(name, query)
-    figures = "FROM _nb_metrics('given', 'scores', 'cuts', 'rates')"
-    rows = [stack.rows(figures, layer)[0] for layer in range(stack.size)]
-    if any(row[0] is None for row in rows):
-        raise no_rows(tables)
-    return [Metrics(*row) for row in rows]
+def metrics_by_fold(judged: Sequence[pa.Table], labels: Sequence[str]) -> list[Metrics]:
+    """The figures of each table of outcomes. A lateral join lets one plan serve them all."""
+    folds = np.arange(len(judged)).repeat([len(each) for each in judged])
+    with private.session(pa.concat_tables(judged).append_column("fold", to_arrow(folds))) as con:
+        _register_classes(con, labels)
+        found = con.sql(
+            f"SELECT m.* FROM range({len(judged)}) f(fold), ("
+            " WITH own AS NOT MATERIALIZED (FROM given g WHERE g.fold = f.fold)"
+            " FROM _nb_all_metrics('own', 'classes')) m ORDER BY f.fold"
+        )
+        return [Metrics(*row) for row in found.fetchall()]
 
 
 def no_rows(tables: DerivedTables) -> NbsqlError:
@@ -73,15 +174,45 @@ def no_rows(tables: DerivedTables) -> NbsqlError:
     )
 
 
+def cut_costs(classes: Classes) -> dict[str, float]:
+    """What each of the four results of flagging a row as positive costs."""
+    if (yes := classes.positive) is None:
+        raise NbsqlError(
+            f"Thresholds need a model of two classes, and this one has {len(classes.labels)}."
+            " Train on a column that says whether a row is of the class that matters."
+        )
+    priced = classes.costs is not None and classes.threshold is None
+    costs, no = np.asarray(classes.costs if priced else 1 - np.eye(2)), 1 - yes
+    return {
+        "hit": costs[yes, yes],
+        "false_alarm": costs[no, yes],
+        "miss": costs[yes, no],
+        "pass": costs[no, no],
+    }
+
+
+def _total_cost(classes: Classes, confusion: Sequence[Sequence[float]]) -> float | None:
+    """An unpredicted row costs nothing, and neither does one of a class that the model lacks."""
+    if classes.costs is None or classes.threshold is not None:
+        return None
+    width = len(classes.labels)
+    return float((np.array(confusion)[:width, :width] * classes.costs).sum())
+
+
+def _register_classes(con: Connection, labels: Sequence[str]) -> None:
+    classes = {"class_index": to_arrow(np.arange(len(labels))), "class": strings(labels)}
+    con.register("classes", pa.table(classes))
+
+
 def _matrix(
-    con: duckdb.DuckDBPyConnection, classes: Sequence[ClassScore], answers: Sequence[str | None]
+    con: Connection, classes: Sequence[ClassScore], answers: Sequence[str | None]
 ) -> tuple[tuple[float, ...], ...]:
     counted = con.sql("SELECT actual, predicted, n FROM confusion").fetchall()
     pairs = {(actual, given): n for actual, given, n in counted}
     return tuple(tuple(pairs.get((c.label, given), 0.0) for given in answers) for c in classes)
 
 
-def _thresholds(con: duckdb.DuckDBPyConnection, tables: DerivedTables) -> tuple[Threshold, ...]:
+def _thresholds(con: Connection, tables: DerivedTables) -> tuple[Threshold, ...]:
     query = "WITH costs AS (SELECT unnest(?)) FROM _nb_thresholds('cuts', 'costs')"
     cuts = con.execute(query, [cut_costs(tables.classes)]).fetchall()
     return tuple(Threshold(*row) for row in cuts)

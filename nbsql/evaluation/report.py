@@ -1,26 +1,23 @@
-"""An evaluation as people read it: named figures, tables, sentences and charts."""
+"""An evaluation as people read it: named figures, tables and charts."""
 
 import textwrap
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from nbsql.display.plot_figure import new_figure, plain
 from nbsql.evaluation.findings import Findings, RocPoint, Threshold
-from nbsql.evaluation.verdict import verdict
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 UNPREDICTED = "(unpredicted)"
+_SHARES = (-0.02, 1.02)
 
 
 class Evaluation(Findings):
     """How good a model is."""
-
-    @property
-    def verdict(self) -> tuple[str, ...]:
-        """How good the model is, in plain sentences."""
-        return tuple(verdict(self))
 
     @property
     def roc(self) -> tuple[RocPoint, ...]:
@@ -63,6 +60,8 @@ class Evaluation(Findings):
         """The metrics that apply, by the names that people read."""
         named = {
             "Accuracy": self.accuracy,
+            "Coverage": self.answered if self.unpredicted else None,
+            "Accuracy where answered": self.answered_accuracy if self.unpredicted else None,
             "Baseline accuracy": self.baseline_accuracy,
             "Balanced accuracy": self.balanced_accuracy,
             "Macro F1": self.macro_f1,
@@ -71,6 +70,7 @@ class Evaluation(Findings):
             "PR AUC": self.pr_auc,
             "Brier score": self.brier,
             "Calibration error": self.calibration_error,
+            "Cost per row": None if self.cost is None else self.cost / self.n,
         }
         return tuple((name, value) for name, value in named.items() if value is not None)
 
@@ -101,9 +101,16 @@ class Evaluation(Findings):
 
     def plot(self) -> "Figure":
         """The ROC, precision and recall, lift and calibration. Past two classes, the last alone."""
-        from nbsql.evaluation.charts import plot_findings
-
-        return plot_findings(self)
+        if self.roc_auc is None:
+            figure = new_figure(5, 4.5)
+            _calibration(figure.add_subplot(), self)
+        else:
+            figure = new_figure(9, 8)
+            for number, draw in enumerate((_roc, _precision_and_recall, _lift, _calibration), 1):
+                draw(figure.add_subplot(2, 2, number), self)
+        about = "the likeliest class" if self.positive is None else plain(self.positive)
+        figure.suptitle(f"{plain(self.target)}: {about}")
+        return figure
 
     def __repr__(self) -> str:
         lines = [f"Evaluation of {self.target!r}: {self.method}"]
@@ -114,3 +121,43 @@ class Evaluation(Findings):
             max_rows=20, na_rep="-", float_format="{:.3f}".format, formatters={"n": "{:,g}".format}
         )
         return "\n".join([*lines, "", table, "", textwrap.fill(" ".join(self.verdict), 88)])
+
+
+def _roc(panel: "Axes", found: Evaluation) -> None:
+    points = [(point.false_positive_rate, point.true_positive_rate) for point in found.roc]
+    panel.plot(*zip(*points, strict=True))
+    _guide(panel, 0, 1)
+    panel.set(title=f"ROC (area {found.roc_auc:.3f})", xlim=_SHARES, ylim=_SHARES)
+    panel.set(xlabel="false positive rate", ylabel="recall")
+
+
+def _precision_and_recall(panel: "Axes", found: Evaluation) -> None:
+    points = [(cut.recall, cut.precision) for cut in found.thresholds]
+    panel.plot(*zip((0, points[0][1]), *points, strict=True), drawstyle="steps-pre")
+    _guide(panel, found.thresholds[-1].precision, found.thresholds[-1].precision)
+    panel.set(title=f"Precision and recall (area {found.pr_auc:.3f})", xlim=_SHARES, ylim=_SHARES)
+    panel.set(xlabel="recall", ylabel="precision")
+
+
+def _lift(panel: "Axes", found: Evaluation) -> None:
+    rows = found.thresholds[-1].flagged
+    panel.plot(*zip(*((cut.flagged / rows, cut.lift) for cut in found.thresholds), strict=True))
+    _guide(panel, 1, 1)
+    panel.set(title="Lift", xlim=_SHARES, ylim=(0, None))
+    panel.set(xlabel="share of the rows flagged", ylabel="times the average rate")
+
+
+def _calibration(panel: "Axes", found: Evaluation) -> None:
+    """A point's area shows how many rows its band has."""
+    predicted, observed = [r.predicted for r in found.rates], [r.observed for r in found.rates]
+    panel.plot(predicted, observed)
+    panel.scatter(predicted, observed, [10 + 300 * rate.n / found.n for rate in found.rates])
+    _guide(panel, 0, 1)
+    error = "" if found.calibration_error is None else f" (error {found.calibration_error:.3f})"
+    panel.set(title=f"Calibration{error}", xlim=_SHARES, ylim=_SHARES)
+    panel.set(xlabel="predicted rate", ylabel="observed rate")
+
+
+def _guide(panel: "Axes", left: float, right: float) -> None:
+    """A dashed line that shows chance, or perfect calibration."""
+    panel.plot([0, 1], [left, right], color="0.6", linestyle="--", linewidth=1)

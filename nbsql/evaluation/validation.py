@@ -1,51 +1,46 @@
 """Cross-validation: every row is judged by a model that learnt nothing from its fold."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Self
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
 from nbsql.engine import private
-from nbsql.engine.arrays import to_arrow
+from nbsql.engine.arrays import strings
 from nbsql.engine.names import name_key
-from nbsql.engine.stack import Stack
-from nbsql.evaluation.folds import Folds
-from nbsql.evaluation.labelled import LabelledRows
-from nbsql.evaluation.measuring import measure
-from nbsql.evaluation.outcomes import outcomes
+from nbsql.evaluation import leaks
+from nbsql.evaluation.folds import DealtRows, Folds
+from nbsql.evaluation.measuring import measure, outcomes
+from nbsql.evaluation.recounting import BlockStatistics
 from nbsql.evaluation.report import Evaluation
-from nbsql.evaluation.tallies import Tallier
-from nbsql.model.derive import derive_layer
-from nbsql.model.derived import DerivedTables
-from nbsql.model.figures import counted
-from nbsql.model.stored import StoredModel, formats_of
-from nbsql.scoring import Scorer
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.model.derived import Classes, DerivedTables
+from nbsql.model.stored import StoredModel
+from nbsql.scoring import LoadedModel, Scorer
 from nbsql.training.options import TrainOptions
 from nbsql.training.progress import Progress, silent
 from nbsql.tuning import tuned
 
 Connection = duckdb.DuckDBPyConnection
-Result = TypeVar("Result")
 
 # Each thread holds a model of its own.
 _MOST_THREADS = 4
-# The rows of statistics from which several folds are derived at once.
-_ROWS_TOGETHER = 200_000
+_TUNED_BEFORE = (
+    "The model was tuned. If that was on these rows, the figures flatter it: cross-validate with"
+    " tuning instead, which tunes within each fold."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Folds of rows, and how to make each fold's model."""
+    """Rows that have been dealt into folds, and how to make each fold's model."""
 
     whole: LoadedModel
     """The model of all the rows. It lends its classes, settings and, unless `tune`, its choices."""
-    rows: LabelledRows
-    folds: Folds
+    rows: DealtRows
     options: TrainOptions
     tune: bool = False
 
@@ -64,122 +59,100 @@ class Validation:
         whole = adjust(options.train(con, source, coded))
         if not tune:
             options = replace(TrainOptions.like(whole.stored, whole.tables), edges=options.edges)
-        rows = LabelledRows.read(con, coded or source, whole, folds, every_column=tune)
-        return cls(whole, rows, folds, options, tune)
+        rows = DealtRows.read(con, coded or source, whole.scorer, folds, tune)
+        return cls(whole, rows, options, tune)
 
     @classmethod
     def of_model(cls, con: Connection, source: str, model: LoadedModel, folds: Folds) -> Self:
         """For a model's choices, with the rows of `source` counted in place of its own."""
+        if folds.group_by is None and folds.order_by is None:
+            folds = replace(folds, group_by=model.tables.settings.group_by)
         options = TrainOptions.like(model.stored, model.tables)
-        with private.session(options.train(con, source).rows) as work:
+        with private.session(replace(options, group_by=None).train(con, source).rows) as work:
             work.register("model", model.stored.rows)
             whole = LoadedModel(StoredModel.from_query(work, "FROM _nb_recount('model', 'given')"))
         # Powers are learnt for their bins, so only an untuned model's edges are learnt again.
         if model.tables.classes.offsets is None:
             options = replace(options, edges=None)
-        return cls(whole, LabelledRows.read(con, source, whole, folds), folds, options)
-
-    def outcomes(self, progress: Progress = silent) -> list[pa.Table]:
-        """The outcomes of each fold's rows."""
-        models_for, together = self._model_maker()
-
-        def judged(first: int) -> list[pa.Table]:
-            folds = range(first, min(first + together, self.folds.count + 1))
-            models = dict(zip(folds, models_for(folds), strict=True))
-            return _each(lambda fold: self._judge(fold, models[fold]), folds)
-
-        firsts = range(1, self.folds.count + 1, together)
-        return [each for group in _each(judged, firsts, progress, "Testing") for each in group]
+        return cls(whole, DealtRows.read(con, source, whole.scorer, folds), options)
 
     def report(self, progress: Progress = silent) -> Evaluation:
         """One report on the rows of all the folds."""
-        tables = self.whole.tables
-        found = measure(pa.concat_tables(self.outcomes(progress)), tables)
-        notes = tuple(self._notes())
+        tables, rows = self.whole.tables, self.rows
+        judged, leaking = zip(*self.test_folds(progress), strict=True)
+        found = measure(pa.concat_tables(judged), tables)
+        filled = leaks.filled_counts(tables, rows.cells, rows.classes, rows.weights)
+        give_aways = (
+            *leaks.leaking_features(tables, self._groups_a_row),
+            *leaks.leaking_unused(filled),
+            *(name for names in leaking for name in names),
+        )
+        notes = tuple(filter(None, [rows.note, _TUNED_BEFORE if found.tuned else None]))
         return replace(
-            found, folds=self.folds.count, unlabelled=tables.classes.skipped, notes=notes
+            found,
+            unlabelled=tables.classes.skipped,
+            give_aways=tuple(dict.fromkeys(give_aways)),
+            folds=rows.folds.count,
+            notes=notes,
+            tuned=found.tuned or self.tune,
+            groups=rows.groups,
+            method_notes=notes,
         )
 
-    def _notes(self) -> Iterator[str]:
-        if self.folds.group_by is not None:
-            yield f"Rows with the same '{self.folds.group_by}' stayed in one fold."
-        if self.folds.order_by is not None:
-            first = counted(self.rows.weights[self.rows.blocks == 0].sum(), "row")
-            yield (
-                f"Each fold was tested on rows later by '{self.folds.order_by}' than those it was"
-                f" trained on, which leaves the earliest {first} untested."
-            )
-
-    def _model_maker(self) -> tuple[Callable[[range], Iterable[DerivedTables]], int]:
-        """What makes some folds' models, and how many to ask it for at once.
-
-        Statistics add up, so each block is counted once, unless a fold must learn more.
-        """
+    def test_folds(self, progress: Progress = silent) -> list[tuple[pa.Table, tuple[str, ...]]]:
+        """For each fold, the outcomes of its rows, and what gave the class away in its tuning."""
         fixed = set(map(name_key, self.options.edges or ()))
-        if self.tune or not fixed.issuperset(map(name_key, self.options.binned or ())):
-            return lambda folds: map(self._retrained, folds), 1
-        emptied, tally = self._emptied(self.whole.stored), Tallier(self.whole.scorer)
-        blocks = np.unique(self.rows.blocks)
-        tallies = _each(lambda block: tally(*self.rows.where(self.rows.blocks == block)), blocks)
-        parts = pa.concat_tables(tallies).combine_chunks()
-        block_of = np.repeat(blocks, [len(each) for each in tallies])
+        must_retrain = self.tune or not fixed.issuperset(map(name_key, self.options.binned or ()))
+        statistics = None if must_retrain else BlockStatistics(self.whole.scorer, self.rows)
 
-        def models_for(folds: range) -> list[DerivedTables]:
-            chosen = (to_arrow(self.folds.trains_on(fold, block_of)) for fold in folds)
-            return _fold_models(emptied, emptied, list(map(parts.filter, chosen)))
+        def test(fold: int) -> tuple[pa.Table, tuple[str, ...]]:
+            tables = replace(self.whole.tables, classes=self._classes(fold))
+            if statistics:
+                return self._judge(fold, tables, replace(tables, terms=statistics.terms(fold))), ()
+            model = self._retrained(fold)
+            leaking = leaks.leaking_features(model, self._groups_a_row) if self.tune else ()
+            return self._judge(fold, tables, model), leaking
 
-        return models_for, max(1, _ROWS_TOGETHER // len(parts))
+        count, done = self.rows.folds.count, []
+        # DuckDB plans on one thread, and it and NumPy free the others meanwhile.
+        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
+            for result in threads.map(test, range(1, count + 1)):
+                done.append(result)
+                progress(len(done), count, "Testing")
+        return done
+
+    @property
+    def _groups_a_row(self) -> float:
+        return min((self.rows.groups or np.inf) / self.whole.tables.classes.n.sum(), 1)
+
+    def _classes(self, fold: int) -> Classes:
+        """The whole model's classes, with the fold's own counts and, unless given, its priors."""
+        rows, classes = self.rows, self.whole.tables.classes
+        trains = rows.folds.trains_on(fold, rows.blocks)
+        n = np.bincount(rows.classes, rows.weights * trains, len(classes.labels)).astype(float)
+        if classes.priors_given:
+            return replace(classes, n=n)
+        by_size = tuple(np.argsort(-n, kind="stable").tolist())
+        preference = by_size if classes.threshold is None else classes.preference
+        return replace(classes, n=n, priors=n / n.sum(), preference=preference)
 
     def _retrained(self, fold: int) -> DerivedTables:
-        cells, *_ = self.rows.where(self.folds.trains_on(fold, self.rows.blocks))
-        with private.session(cells) as con:
+        """The fold's own model, under any powers that were set by hand."""
+        with private.session(self.rows.training_rows(fold, self.options.weight)) as con:
             model = self.options.train(con, "given")
             if self.tune:
                 model, _ = tuned(con, "given", self.options, model, silent)
-        emptied = self._emptied(self.whole.stored)
-        if self.tune:
-            with private.session(self._emptied(model)) as con:
-                con.register("told", emptied)
-                emptied = con.sql("FROM _nb_overruled('given', 'told')").to_arrow_table()
-        return _fold_models(emptied, model.rows, [model.rows])[0]
+        tables = LoadedModel(model).tables
+        by_hand = {r["feature"]: r["n"] for r in self.whole.stored.section("power").to_pylist()}
+        terms = (replace(term, power=by_hand.get(term.name, term.power)) for term in tables.terms)
+        return replace(tables, terms=tuple(terms))
 
-    def _emptied(self, model: StoredModel) -> pa.Table:
-        with private.session(model.rows) as con:
-            con.register("whole", self.whole.stored.rows)
-            classes = "WITH classes AS (FROM _nb_classes('whole'))"
-            return con.sql(f"{classes} FROM _nb_emptied('given', 'classes')").to_arrow_table()
-
-    def _judge(self, fold: int, model: DerivedTables) -> pa.Table:
-        cells, actual, weights = self.rows.where(self.rows.blocks == fold)
-        scorer = Scorer(model)
-        posteriors = scorer.posteriors(cells)
-        return outcomes(
-            self.whole.tables.classes, actual, scorer.decide(posteriors), weights, posteriors
-        )
-
-
-def _fold_models(
-    emptied: pa.Table, edged: pa.Table, statistics: Sequence[pa.Table]
-) -> list[DerivedTables]:
-    with private.cursor() as con:
-        con.register("emptied", emptied)
-        con.register("edged", edged)
-        stack, formats = Stack(con, statistics), formats_of(emptied)
-        stack.store("summed", "FROM _nb_fold_model('emptied', 'edged', 'given')")
-        stack.store("opened", "FROM _nb_scaled('summed')")
-        return [derive_layer(stack, layer, "VARCHAR", formats) for layer in range(stack.size)]
-
-
-def _each(
-    work: Callable[[int], Result],
-    numbers: Iterable[int],
-    progress: Progress = silent,
-    what: str = "",
-) -> list[Result]:
-    """DuckDB plans on one thread, and it and NumPy free the others meanwhile."""
-    asked, done = list(numbers), []
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
-        for result in threads.map(work, asked):
-            done.append(result)
-            progress(len(done), len(asked), what)
-    return done
+    def _judge(self, fold: int, tables: DerivedTables, model: DerivedTables) -> pa.Table:
+        """The outcomes of the fold's rows. `tables` has every class, and `model` may lack some."""
+        rows, tested = self.rows, self.rows.block(fold)
+        own = self.whole.scorer.class_indexes(strings(model.classes.labels))
+        joint = np.full((len(rows.classes[tested]), len(tables.classes.n)), -np.inf, order="F")
+        classes = replace(model.classes, priors=tables.classes.priors[own])
+        scorer = Scorer(replace(model, classes=classes)) if len(own) > 1 else None
+        joint[:, own] = scorer.joint_logs(rows.cells[tested]) if scorer else 0
+        return outcomes(tables, joint, rows.classes[tested], rows.weights[tested])

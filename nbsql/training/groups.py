@@ -62,14 +62,17 @@ class Key:
         """A hash of each row's value or day, which is 0 where it has none."""
         cells = whole(cells)
         if self.by_day:
-            cells = cells.cast(pa.date32(), safe=False)
-        if self.by_day or is_number(cells.type):
+            cells = cells.cast(pa.timestamp("us"), safe=False).cast(pa.date32(), safe=False)
+        # Numbers are hashed as doubles, which cannot tell longer ones apart.
+        if self.by_day or (is_number(cells.type) and not (abs(to_numpy(cells)) > 2**53).any()):
             present = flags(pc.invert(cells.is_null(nan_is_null=True)))
             return np.where(present, digests([cells]) | np.uint64(1), np.uint64(0))
+        if not (pa.types.is_string(cells.type) or pa.types.is_dictionary(cells.type)):
+            cells = private.evaluate("_nb_text(cell)", cells)
         coded = pc.dictionary_encode(cells)
         hashed = "if(_nb_is_missing(cell), 0, md5_number_lower(_nb_key(cell, false)))"
         each = np.append(to_numpy(private.evaluate(hashed, coded.dictionary)), np.uint64(0))
-        return each[to_numpy(coded.indices.cast(pa.int64()), -1)]
+        return np.asarray(each[to_numpy(coded.indices.cast(pa.int64()), -1)])
 
     def sampling_digests(self, cells: pa.Array | pa.ChunkedArray, rows: Digests) -> Digests:
         """A hash to sample by, which the rows of a group, or of one piece of it, share."""
@@ -254,7 +257,7 @@ def _intraclass_correlation(groups: Indexes, classes: Indexes) -> tuple[float, f
     This is Fleiss and Cuzick's estimate: 1 if they always agree, and 0 if only as any rows do.
     """
     sizes, shares = np.bincount(groups), np.bincount(classes) / len(classes)
-    impurity = 1 - shares @ shares
+    impurity = 1 - float(shares @ shares)
     if not impurity:
         return 0, 0
     cells, together = np.unique(groups * len(shares) + classes, return_counts=True)

@@ -1,13 +1,14 @@
 -- Cross-validation. It trains and scores in Python, so it needs the UDFs.
 
 -- `fold` and nb_evaluate's columns: how nb_train with these options (with `tune`, nb_tune) does on
--- each fold's rows when it learns from the others. The rows of one `group_by` value stay in one
+-- each fold's rows when it learns from the others. Rows that belong together stay in one
 -- fold. With `order_by`, a fold learns only from the rows that come before it.
 CREATE OR REPLACE TEMP MACRO nb_cross_validate(
   source, target, folds := 10, seed := 0, group_by := NULL, order_by := NULL, tune := false,
   features := NULL, "exclude" := NULL, categorical := NULL, "numeric" := NULL, "text" := NULL, poisson := NULL,
   binned := NULL, edges := NULL, dates := NULL, pairs := NULL, weight := NULL, alpha := NULL,
-  case_sensitive := NULL, text_model := NULL, ngrams := NULL, vocabulary := NULL, min_count := NULL
+  case_sensitive := NULL, text_model := NULL, ngrams := NULL, vocabulary := NULL, min_count := NULL,
+  smoothing := NULL, letters := NULL
 ) AS TABLE
 WITH
 _nb_given_rows AS (FROM query(_nb_from(source))),
@@ -17,7 +18,7 @@ _nb_asked AS (
     'features': features, 'exclude': "exclude", 'categorical': categorical, 'numeric': "numeric", 'text': "text",
     'binned': binned, 'dates': dates, 'pairs': pairs, 'edges': edges, 'weight': weight, 'alpha': alpha,
     'case_sensitive': case_sensitive, 'text_model': text_model, 'ngrams': ngrams, 'vocabulary': vocabulary,
-    'min_count': min_count, 'poisson': poisson})::VARCHAR AS options
+    'min_count': min_count, 'poisson': poisson, 'smoothing': smoothing, 'letters': letters})::VARCHAR AS options
 ),
 _nb_figures AS MATERIALIZED (
   SELECT _nb_cross_validate({rows: r.rows, options: a.options}) AS figures

@@ -10,7 +10,14 @@ from sklearn.calibration import calibration_curve
 import nbsql
 from nbsql import NbsqlError
 
-FUNCTIONS = ["nb_evaluate", "nb_confusion", "nb_class_scores", "nb_thresholds", "nb_calibration"]
+FUNCTIONS = [
+    "nb_evaluate",
+    "nb_confusion",
+    "nb_class_scores",
+    "nb_thresholds",
+    "nb_calibration",
+    "nb_coverage",
+]
 PETS = pd.DataFrame({"says": ["woof"] * 4 + ["mew"] * 2, "pet": ["dog"] * 3 + ["cat"] * 3})
 
 

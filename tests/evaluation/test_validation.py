@@ -6,8 +6,7 @@ from sklearn import metrics
 
 import nbsql
 from nbsql import NbsqlError
-from nbsql.evaluation.folds import Folds
-from nbsql.evaluation.labelled import LabelledRows
+from nbsql.evaluation.folds import DealtRows, Folds, blocks_in_order
 
 STATISTIC = "_nb_is_statistic(section)"
 
@@ -16,7 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::nbsql.UnseenValueWarning")
 
 def deal(con, rows, model, count, seed=0, **by):
     con.register("rows", rows)
-    return LabelledRows.read(con, "rows", model, Folds(count, seed, **by)).blocks
+    dealt = DealtRows.read(con, "rows", model.scorer, Folds(count, seed, **by))
+    return dealt.blocks[dealt.origins.argsort()]
 
 
 def assert_equals_retraining(found, rows, folds, train, weight=None):
@@ -39,12 +39,16 @@ def assert_equals_retraining(found, rows, folds, train, weight=None):
         {"edges": {"Amount": [2, 9]}, "text_model": "presence", "vocabulary": ["w2", "w3", "no"]},
         {"edges": {"amount": [5]}, "pairs": [("colour", "amount")], "dates": ["day"]},
         {"edges": {"amount": [5]}, "text_model": "damped", "ngrams": 2},
+        {"edges": {"amount": [5]}, "smoothing": "prior", "text_model": "binary", "letters": 3},
+        {"edges": {"amount": [5]}, "text_model": "complement", "min_count": 2, "weight": "w"},
     ],
 )
 def test_cross_validation_equals_retraining_each_fold(con, made_up, roles, options):
     rows, options = made_up(), {"features": [], **roles, **options}
     rows["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(rows.index * 5, "D")
-    rows.loc[0, ["colour", "note", "y"]] = ["only here", "a word of its own", "lone"]
+    rows.loc[0, ["colour", "note"]] = ["only here", "a word of its own"]
+    if "smoothing" not in options:  # A fold shares its pseudo-counts among the whole's classes.
+        rows.loc[0, "y"] = "lone"
 
     def train(part):
         return nbsql.train(part, "y", **options)
@@ -161,14 +165,14 @@ def test_ordered_folds_test_on_later_rows(con, made_up):
 )
 def test_time_may_be_written_in_several_ways(spell):
     cells = pa.array([spell(month) for month in (11, 2, 10, 2)])
-    blocks = Folds(2, order_by="month").deal(np.zeros(4, int), np.zeros(4), cells)
+    blocks = blocks_in_order(cells, Folds(2, order_by="month"))
     assert blocks.tolist() == [2, 0, 1, 0]
 
 
 def test_dates_whose_order_is_in_doubt_are_refused():
     cells = pa.array(["1/2/2024", "2/1/2024", "3/3/2024"])
     with pytest.raises(NbsqlError, match="order is not certain"):
-        Folds(2, order_by="day").deal(np.zeros(3, int), np.zeros(3), cells)
+        blocks_in_order(cells, Folds(2, order_by="day"))
 
 
 def test_classes_and_weights_may_come_beside_the_rows(made_up):

@@ -1,14 +1,27 @@
-from collections.abc import Mapping
+import csv
+import io
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from nbsql.cli import parsing
 from nbsql.cli.options import Adjustments, Db, Everything, Excel, Partial, ReadingFlags
+from nbsql.cli.terminal import quoted
 from nbsql.cli.training import Training
 from nbsql.errors import NbsqlError
+from nbsql.model.figures import count, percent
+from nbsql.training.options import KIND_OPTIONS
+
+if TYPE_CHECKING:
+    from nbsql.evaluation import Evaluation
+
+Command = tuple[list[str], dict[str, Any]]
+"""A command's first words, and its options by name."""
 
 _FOLDS = 10
+_CLEARLY_BETTER = 0.03
 
 
 def evaluate(
@@ -51,7 +64,7 @@ def evaluate(
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
-    from nbsql.cli.views.scores import print_evaluation, print_json, print_next_steps
+    from nbsql.cli.views.scores import print_evaluation, print_json
 
     _check_form(names, target, training)
     outputs.check_workbook(excel, *names, db)
@@ -82,18 +95,86 @@ def evaluate(
         print_json(evaluation)
         return
     print_evaluation(evaluation, everything)
-    common = _typed({"db": db} | vars(column_format) | vars(adjustments))
-    learn = [data if target else "TRAINING_DATA", "--target", evaluation.target, *common]
-    learn += _typed(vars(training))
-    again = _typed({"folds": folds} | dealing)
-    print_next_steps(
-        evaluation,
-        tuned=bool(training.tune or (model and model.tables.classes.offsets is not None)),
-        retry=["evaluate", *learn, *again] if target else ["train", *learn, "-o", "NEW_MODEL"],
-        go_on=["train", *learn] if target else ["predict", names[0], "NEW_DATA", *common],
-    )
     if excel:
         layout.heading(f"Wrote the workbook {excel}")
+
+    given = {"db": db} | vars(column_format) | vars(adjustments)
+    learn = {"target": evaluation.target} | given | vars(training)
+    if target is None:
+        new_model = "NEW_MODEL" if db else "NEW_MODEL.parquet"
+        retry = ["train", "TRAINING_DATA"], learn | {"output": new_model}
+        use = ["predict", names[0], "NEW_DATA"], given | {"partial": partial or None}
+    else:
+        again = {"folds": folds, "seed": seed or None} | dealing
+        retry, use = (["evaluate", data], learn | again), (["train", data], learn)
+    _print_next_step(evaluation, None if model and model.tables.given else retry, use)
+
+
+def _print_next_step(evaluation: "Evaluation", retry: Command | None, use: Command) -> None:
+    """The one command to type next: `retry` with better options, or else `use`."""
+    from nbsql.cli.views import layout
+    from nbsql.evaluation import give_away_warning
+
+    layout.heading("Next")
+    is_poor = evaluation.worst_band or not (evaluation.beats_the_baseline or evaluation.by_costs)
+    if retry and evaluation.give_aways:
+        for name in evaluation.give_aways:
+            layout.say(give_away_warning(name), "yellow")
+        command, options = retry[0], _without(evaluation.give_aways, retry[1])
+    elif retry and is_poor and not evaluation.tuned:
+        layout.say("Tuning keeps the model from counting evidence twice:")
+        kept = {name: value for name, value in retry[1].items() if name not in ("tune", "powers")}
+        command, options = retry[0], kept | {"tune": True}
+    elif better := _better_threshold(evaluation):
+        aim, threshold = better
+        layout.say(f"To {aim}, move the threshold:")
+        # Costs and a threshold both choose the class, so only one may be given.
+        command, options = use[0], use[1] | {"costs": None, "threshold": f"{threshold:g}"}
+    else:
+        layout.say("Use the model:")
+        command, options = use
+    layout.code(quoted("nbsql", *command, *_typed(options)))
+
+
+def _better_threshold(evaluation: "Evaluation") -> tuple[str, float] | None:
+    """An aim and a threshold that clearly beats the model's: in cost if it has costs, or in F1."""
+    from nbsql.evaluation.findings import rounded_down
+
+    if evaluation.roc_auc is None or evaluation.unpredicted:
+        return None
+    if (cut := evaluation.cheapest) and evaluation.cost is not None:
+        is_cheaper = cut.cost < (1 - _CLEARLY_BETTER) * evaluation.cost
+        aim = f"bring the cost down to {count(cut.cost)}"
+        return (aim, rounded_down(cut.threshold)) if is_cheaper else None
+    [own] = [score.f1 or 0 for score in evaluation.classes if score.label == evaluation.positive]
+    cut = max(evaluation.round_cuts, key=lambda cut: cut.f1, default=None)
+    if cut and cut.f1 > own + _CLEARLY_BETTER:
+        return f"find {percent(cut.recall)} of '{evaluation.positive}'", cut.threshold
+    return None
+
+
+def _without(columns: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with these columns excluded, and named by no option that would use them."""
+    from nbsql.engine.names import name_key
+
+    dropped = set(map(name_key, columns))
+
+    def kept(names: list[str] | None) -> list[str]:
+        return [name for name in names or () if name_key(name) not in dropped]
+
+    changed: dict[str, Any] = {"powers": None}
+    for option in ("features", *KIND_OPTIONS):
+        names = kept(parsing.items(options[option]))
+        changed[option] = _as_list(names) if names else None
+    changed["pairs"] = [p for p in options["pairs"] or () if len(kept(parsing.items([p]))) == 2]
+    changed["edges"] = [e for e in options["edges"] or () if kept([e.rpartition("=")[0]])]
+    return options | changed | {"exclude": [*(options["exclude"] or ()), _as_list(columns)]}
+
+
+def _as_list(names: Sequence[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    return line.getvalue()
 
 
 def _typed(options: Mapping[str, Any]) -> list[str]:

@@ -1,27 +1,24 @@
 """An evaluation: its figures, class scores, mistakes, calibration and verdict."""
 
-import csv
-import io
 import json
-import shlex
 from dataclasses import asdict
 
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
-from nbsql.evaluation import ClassScore, Evaluation, Threshold
-from nbsql.evaluation.verdict import beats_the_baseline, worst_band
+from nbsql.evaluation import ClassScore, Evaluation
 from nbsql.model.figures import count, counted, percent
 
 _MOST_CLASSES = 10
 _MOST_MISTAKES = 10
-_CLEARLY_BETTER = 0.03
 
 
 def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
     layout.say(f"Predicting {evaluation.target}: {evaluation.method}", "bold")
     layout.say()
     figures = {
-        name: percent(value) if "accuracy" in name.lower() else f"{value:.4f}"
+        name: percent(value)
+        if "accuracy" in name.lower() or name == "Coverage"
+        else f"{value:,.4f}"
         for name, value in evaluation.figures
     } | {name: count(n) for name, n in evaluation.left_over}
     layout.table(
@@ -40,46 +37,15 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
         _print_mistakes(evaluation)
     _print_calibration(evaluation)
     _print_cuts(evaluation)
+    _print_coverage(evaluation)
     layout.heading("In words")
-    for sentence in (*evaluation.verdict, *evaluation.notes):
-        layout.say(sentence)
-
-
-def print_next_steps(
-    evaluation: Evaluation, tuned: bool, retry: list[str], go_on: list[str]
-) -> None:
-    """The one thing to type next. `retry` and `go_on` are the words of two commands."""
-    wanting = worst_band(evaluation) is not None or not beats_the_baseline(evaluation)
-    if evaluation.give_aways:
-        advice = "Leave out what is only known afterwards:"
-        words = [*retry, "--exclude", _as_list(evaluation.give_aways)]
-    elif wanting and not tuned:
-        advice, words = "Tuning keeps the model from counting evidence twice:", [*retry, "--tune"]
-    elif (cut := _better_cut(evaluation)) is not None:
-        advice = f"To find {percent(cut.recall)} of '{evaluation.positive}', move the threshold:"
-        words = [*go_on, "--threshold", f"{cut.threshold:g}"]
-    else:
-        advice, words = "Use the model:", go_on
-    layout.heading("Next")
-    layout.say(advice)
-    layout.code(shlex.join(["nbsql", *words]))
-
-
-def _as_list(names: tuple[str, ...]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(names)
-    return line.getvalue()
-
-
-def _better_cut(evaluation: Evaluation) -> Threshold | None:
-    """The round cut with the best F1, if that is clearly above the model's own."""
-    own = [score.f1 or 0 for score in evaluation.classes if score.label == evaluation.positive]
-    best = max(evaluation.round_cuts, key=lambda cut: cut.f1, default=None)
-    return best if best and evaluation.roc_auc and best.f1 > own[0] + _CLEARLY_BETTER else None
+    for sentence in dict.fromkeys((*evaluation.verdict, *evaluation.notes)):
+        layout.say(sentence, "yellow" if sentence in evaluation.warnings else "")
 
 
 def print_json(evaluation: Evaluation) -> None:
-    print(json.dumps(asdict(evaluation) | {"verdict": evaluation.verdict}, indent=2))
+    sentences = {"verdict": evaluation.verdict, "warnings": evaluation.warnings}
+    print(json.dumps(asdict(evaluation) | sentences, indent=2))
 
 
 def _print_calibration(evaluation: Evaluation) -> None:
@@ -99,6 +65,7 @@ def _print_calibration(evaluation: Evaluation) -> None:
 def _print_cuts(evaluation: Evaluation) -> None:
     if evaluation.roc_auc is not None and (cuts := evaluation.round_cuts):
         layout.heading(f"Flagging a row as {evaluation.positive} from each threshold up")
+        costs = [TextColumn("cost", [count(cut.cost) for cut in cuts], right=True)]
         layout.table(
             [
                 TextColumn("threshold", [f"{cut.threshold:.0%}" for cut in cuts]),
@@ -107,6 +74,20 @@ def _print_cuts(evaluation: Evaluation) -> None:
                 TextColumn("recall", [percent(cut.recall) for cut in cuts], right=True),
                 TextColumn("lift", [f"{cut.lift:.2f}" for cut in cuts], right=True),
                 TextColumn("F1", [f"{cut.f1:.3f}" for cut in cuts], right=True),
+                *(() if evaluation.cost is None else costs),
+            ]
+        )
+
+
+def _print_coverage(evaluation: Evaluation) -> None:
+    if evaluation.positive is None:
+        cuts = evaluation.coverage
+        layout.heading("Answering only from each confidence up (--min-confidence)")
+        layout.table(
+            [
+                TextColumn("confidence", [f"{cut.min_confidence:.0%}" for cut in cuts]),
+                TextColumn("coverage", [percent(cut.coverage) for cut in cuts], right=True),
+                TextColumn("accuracy", [percent(cut.accuracy) for cut in cuts], right=True),
             ]
         )
 
@@ -127,9 +108,9 @@ def _print_classes(title: str, scores: list[ClassScore]) -> None:
 def _print_confusion(evaluation: Evaluation) -> None:
     layout.heading("Actual classes down, predicted ones across")
     columns = [TextColumn("actual", evaluation.labels)]
-    for place, predicted in enumerate(evaluation.predictions):
+    for at, predicted in enumerate(evaluation.predictions):
         cells = [
-            Styled(count(row[place]), "bold" if actual == predicted else "")
+            Styled(count(row[at]), "bold" if actual == predicted else "")
             for actual, row in zip(evaluation.labels, evaluation.confusion, strict=True)
         ]
         columns.append(TextColumn(predicted, cells, right=True))

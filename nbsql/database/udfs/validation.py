@@ -5,18 +5,20 @@ from dataclasses import fields
 
 import pyarrow as pa
 
-from nbsql.database.udfs.scoring import MODELS, evidence
+from nbsql.database.udfs.scoring import MODELS, encoded_rows
 from nbsql.database.udfs.udf import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.evaluation.findings import Metrics
-from nbsql.evaluation.outcomes import OUTCOME, cut_costs, judge
+from nbsql.evaluation.folds import Folds
+from nbsql.evaluation.measuring import OUTCOME, cut_costs, judge, metrics_by_fold
+from nbsql.evaluation.validation import Validation
 from nbsql.training.options import TrainOptions
 
 
 def outcome(handle: pa.ChunkedArray, rows: pa.ChunkedArray, partial: pa.ChunkedArray) -> pa.Array:
-    scorer, cells, lenient = evidence(handle, rows, partial)
-    judged = judge(scorer, pa.RecordBatch.from_struct_array(cells), scorer.encode(cells, lenient))
+    scorer, encoded = encoded_rows(handle, rows, partial)
+    judged = judge(scorer, pa.RecordBatch.from_struct_array(whole(rows)), encoded)
     return whole(judged.to_struct_array())
 
 
@@ -26,17 +28,14 @@ def costs(handle: pa.ChunkedArray) -> pa.Array:
 
 def cross_validate(request: pa.ChunkedArray) -> pa.Array:
     """Each fold's figures. A UDF cannot query its caller, so the rows come with the request."""
-    from nbsql.evaluation.folds import Folds
-    from nbsql.evaluation.measuring import metrics_of
-    from nbsql.evaluation.validation import Validation
-
     asked = json.loads(whole(request).field("options")[0].as_py())
-    folds = Folds(*(asked.pop(name) for name in ("folds", "seed", "group_by", "order_by")))
+    folds = Folds(asked.pop("folds"), asked.pop("seed"), asked["group_by"], asked.pop("order_by"))
     tune, options = bool(asked.pop("tune")), TrainOptions.of(asked.pop("target"), asked)
     rows = pa.Table.from_struct_array(whole(request).field("rows").flatten())
     with private.session(rows) as con:
         validation = Validation.of_options(con, "given", options, folds, tune)
-    figures = metrics_of(validation.outcomes(), validation.whole.tables)
+    judged = [outcomes for outcomes, _ in validation.test_folds()]
+    figures = metrics_by_fold(judged, validation.whole.tables.classes.labels)
     return pa.array([[{"fold": fold} | vars(each) for fold, each in enumerate(figures, 1)]])
 
 
