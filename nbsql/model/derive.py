@@ -196,9 +196,3 @@ def _costs(con: Connection, header: dict[str, Any], matches: dict[str, int], wid
     ).fetchall():
         costs[matches[actual], matches[predicted]] = cost
     return costs
-
-
-def derive_layer(stack: Any, layer: int, class_type: str, formats: Any) -> DerivedTables:
-    """The tables of one of the models in the stacked table `opened`."""
-    own = f"WHERE _nb_layer = {layer}" if stack.size > 1 else ""
-    return derive(stack._con.sql(f"FROM opened {own}").to_arrow_table(), class_type)
