@@ -26,6 +26,31 @@ FROM (
   FROM query_table(cells) c WHERE c.n > 0 GROUP BY c.feature, CUBE (c.cell, c.class_index)) t
 GROUP BY t.feature;
 
+-- The mean of n ln(n / mean), where n is binomial: how far chance lifts one cell of a mutual information.
+-- Past a mean of 20 it is close to its limit, which is Miller and Madow's correction.
+CREATE OR REPLACE TEMP MACRO _nb_chance_in_cell(size, p) AS if(size * p > 20, (1 - p) / 2, size * p * list_sum([
+  ln((_nb_k + 1) / (size * p))
+    * exp(lgamma(size) - lgamma(_nb_k + 1) - lgamma(size - _nb_k) + _nb_k * ln(p) + (size - 1 - _nb_k) * ln(1 - p))
+  FOR _nb_k IN range(least(size, 10 + 3 * size * p)::BIGINT)]));
+
+-- `feature, bits`: what _nb_shared_bits would give on average if the classes were dealt at random.
+CREATE OR REPLACE TEMP MACRO _nb_chance_bits(cells) AS TABLE
+WITH
+_nb_cell_sizes AS (
+  SELECT s.feature, greatest(round(s.n), 1) AS size, count(*) AS cells
+  FROM (SELECT c.feature, sum(c.n) AS n FROM query_table(cells) c WHERE c.n > 0 GROUP BY c.feature, c.cell) s
+  GROUP BY ALL
+  UNION ALL
+  -- The classes' own totals vary by chance too, which is no information.
+  SELECT c.feature, greatest(round(sum(c.n)), 1), -1 FROM query_table(cells) c GROUP BY c.feature
+),
+_nb_class_shares AS (
+  SELECT c.feature, sum(c.n) / sum(sum(c.n)) OVER (PARTITION BY c.feature) AS p
+  FROM query_table(cells) c WHERE c.n > 0 GROUP BY c.feature, c.class_index
+)
+SELECT s.feature, fsum(s.cells * _nb_chance_in_cell(s.size, c.p)) / ln(2) AS bits
+FROM _nb_cell_sizes s JOIN _nb_class_shares c ON c.feature = s.feature WHERE c.p < 1 GROUP BY s.feature;
+
 -- `feature, bits` for each text feature. Documents cannot be listed as values can, so this is an
 -- estimate from how far each class's rates of words are from the rest's (their Bhattacharyya distance).
 CREATE OR REPLACE TEMP MACRO _nb_text_bits(model, classes, vocabulary) AS TABLE
@@ -55,8 +80,8 @@ _nb_distances AS (
 SELECT d.feature, -fsum(d.n * log2((d.n + d.rest * exp(-greatest(d.distance, 0) / 4)) / (d.n + d.rest))) AS bits
 FROM _nb_distances d GROUP BY d.feature;
 
--- `feature, information`: bits about the class per training row, largest first. A pair has what it
--- adds to its two sides, and a feature whose power is below 1 has that share of its bits.
+-- `feature, information`: bits about the class per training row, less what chance would give, largest
+-- first. A pair has what it adds to its two columns, and a feature whose power is below 1 has that share of its bits.
 CREATE OR REPLACE TEMP MACRO nb_importance(model) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
@@ -86,20 +111,30 @@ _nb_cells AS (
   FROM _nb_by_class('_nb_model', '_nb_class_list', ['given']) m JOIN _nb_sizes c ON c.class_index = m.class_index
   GROUP BY m.feature, m.class_index, c.n
   UNION ALL
-  SELECT (g.feature, 0), g.cell, g.class_index, g.n FROM _nb_spread_rows('_nb_numbers') g
-  UNION ALL
   SELECT (j.feature, s.side), [j.index * 1e7 + j.other, j.index, j.other][s.side + 1], j.class_index, j.n
   FROM _nb_joint_counts('_nb_model', '_nb_class_list', '_nb_value_list', '_nb_side_list') j, range(3) s(side)
 ),
+_nb_curve_cells AS (FROM _nb_spread_rows('_nb_numbers')),
 _nb_feature_bits AS (
   SELECT b.feature[1] AS feature, fsum(if(b.feature[2] = 0, b.bits, -b.bits)) AS bits
-  FROM _nb_shared_bits('_nb_cells') b GROUP BY ALL
+  FROM (
+    FROM _nb_shared_bits('_nb_cells')
+    UNION ALL
+    SELECT c.feature, -c.bits FROM _nb_chance_bits('_nb_cells') c WHERE EXISTS (FROM _nb_class_list k WHERE k.n > 0)) b
+  GROUP BY ALL
+  UNION ALL
+  FROM _nb_shared_bits('_nb_curve_cells')
+  UNION ALL
+  -- By chance, each class's mean beyond the first gives half a nat.
+  SELECT m.feature, (1 - count(*)) / ln(4) FROM _nb_numbers m
+  WHERE m.n > 0 AND EXISTS (FROM _nb_class_list k WHERE k.n > 0) GROUP BY m.feature
   UNION ALL
   FROM _nb_text_bits('_nb_model', '_nb_class_list', '_nb_word_list')
 )
 -- Rounded, so that the order of adding cannot reorder equal features.
 SELECT _nb_plain(f.feature) AS feature,
   round(least(f.power, 1) * greatest(b.bits, 0) / (SELECT sum(c.n) FROM _nb_sizes c), 12) AS information
-FROM _nb_roles_of('_nb_term_list', '_nb_value_list', '_nb_word_list') f LEFT JOIN _nb_feature_bits b ON b.feature = f.feature
+FROM _nb_roles_of('_nb_term_list', '_nb_value_list', '_nb_word_list') f
+LEFT JOIN (SELECT b.feature, fsum(b.bits) AS bits FROM _nb_feature_bits b GROUP BY b.feature) b ON b.feature = f.feature
 WHERE f.kind <> 'ignored'
 ORDER BY information DESC, f.position ASC;

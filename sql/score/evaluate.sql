@@ -24,7 +24,7 @@ CREATE OR REPLACE TEMP MACRO _nb_as_class(label, typed) AS
 CREATE OR REPLACE TEMP MACRO _nb_evaluation(model, source, partial, result) AS TABLE
 WITH
 _nb_given_model AS (FROM query(_nb_from(model))),
-_nb_given_rows AS (FROM query(_nb_from(source)) WHERE _nb_units_agree('_nb_given_model', source)),
+_nb_given_rows AS (FROM query(_nb_from(source))),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_row_outcomes AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
