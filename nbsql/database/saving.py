@@ -7,18 +7,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nbsql.database.connection import workspace
-from nbsql.database.sources import names_table
 from nbsql.engine.quoting import call
 from nbsql.errors import FileError
-from nbsql.files import MODEL, check_table, guarded
-from nbsql.files.replacing import user_path
+from nbsql.files import MODEL, check_table, guarded, names_table, user_path
 from nbsql.model.stored import StoredModel
 
 
 def save(
     stored: StoredModel, target: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None
 ) -> None:
-    """Take the place of an older model, but of no other file or table."""
+    """Write the model. It may replace an older model, but no other file or table."""
     if names_table(target, con):
         with workspace(con) as work, stored.view(work) as model:
             table = check_table(work, str(target), MODEL)

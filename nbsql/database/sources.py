@@ -1,31 +1,33 @@
 """Opening a caller's data for training or as evidence for a model."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import duckdb
 import pyarrow as pa
+from narwhals.dependencies import is_pyspark_connect_dataframe, is_pyspark_dataframe
 
 from nbsql.cells.expressions import input_sql
 from nbsql.database.connection import workspace
 from nbsql.engine import private
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, literal
+from nbsql.engine.scratch import plain_strings
 from nbsql.errors import NbsqlError
-from nbsql.files import SUFFIXES, ColumnFormat, DatabaseTable, ReadOptions, Table, open_table
-from nbsql.files.frames import is_instance
+from nbsql.files import ColumnFormat, DatabaseTable, ReadOptions, Table, open_table
+from nbsql.files.frames import as_frame as as_frame
+from nbsql.files.table import names_file
+from nbsql.files.table import names_table as names_table
 from nbsql.model.derived import DerivedTables, Input
 from nbsql.model.kinds import KINDS
 from nbsql.model.terms import Keys, Lookup
 
 Known = Mapping[str, tuple[str, ...]]
 
+_EXAMPLES = 1000
 _QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
 _ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
 _KIND_ROLES = {kind.name: _ROLES[kind.read_as] for kind in KINDS if kind.read_as}
@@ -46,7 +48,7 @@ class Data:
 
     def __post_init__(self) -> None:
         # As a relation, a query shows which files it reads, so that no output replaces one.
-        if isinstance(self.rows, str) and _QUERY.match(self.rows) and not _is_file(self.rows):
+        if isinstance(self.rows, str) and _QUERY.match(self.rows) and not names_file(self.rows):
             object.__setattr__(self, "rows", _relation(self.rows, self.con))
 
     def noted_formats(self) -> dict[str, ColumnFormat]:
@@ -78,19 +80,21 @@ class Data:
         formats: Mapping[str, ColumnFormat] | None = None,
         inputs: Sequence[Input] = (),
         known: Known | None = None,
+        examples: Known | None = None,
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """A connection with the nbsql functions, and the rows as views on it."""
-        if is_instance(self.rows, "pyspark.sql", "DataFrame"):
+        if is_pyspark_dataframe(self.rows) or is_pyspark_connect_dataframe(self.rows):
             raise NbsqlError(
                 "Only train and predict run in Spark. To bring all these rows to the driver"
                 " instead, pass frame.toArrow()."
             )
         self._check_units(inputs)
         named = names_table(self.rows, self.con)
-        rows = DatabaseTable(str(self.rows)) if named else as_frame(self.rows)
+        rows = DatabaseTable(str(self.rows)) if named else self.rows
         read = self.read or ReadOptions()
         with (
             workspace(self.con) as con,
+            plain_strings(con) if self.con else nullcontext(),
             open_table(
                 con,
                 rows,
@@ -100,6 +104,7 @@ class Data:
                 formats=formats,
                 inputs=inputs,
                 known=known,
+                examples=examples,
             ) as table,
         ):
             yield con, table
@@ -116,14 +121,14 @@ class Data:
             roles[tables.settings.weight] = "weight"
         trained = trained_formats(roles, formats)
         known = {tables.settings.target: tables.classes.labels} if labelled else None
-        with self.open(roles, formats=trained, inputs=tables.inputs, known=known) as opened:
+        with self.open(roles, None, trained, tables.inputs, known, _examples(tables)) as opened:
             yield opened
 
 
 def trained_formats(
     roles: Mapping[str, str], stored: Mapping[str, ColumnFormat]
 ) -> dict[str, ColumnFormat]:
-    """A reading for each column in `roles`: the stored one, or else that of a model made in SQL."""
+    """A format for each column in `roles`: the stored one, or else that of a model made in SQL."""
     known = {name_key(name): column_format for name, column_format in stored.items()}
     return {
         name: known.get(name_key(name), ColumnFormat.for_kind(role))
@@ -132,12 +137,12 @@ def trained_formats(
 
 
 def _as_read(roles: Mapping[str, str]) -> dict[str, str]:
-    """The roles as reading knows them, to which a binned column is numeric."""
+    """The roles as `open_table` takes them, for which a binned column is numeric."""
     return {name: _KIND_ROLES.get(role, role) for name, role in roles.items()}
 
 
 def known_values(tables: DerivedTables) -> Known:
-    """For `open`, what rows that are to be added to this model must be read together with."""
+    """Each column's training values, together with which the rows of an update are read."""
     named = {role.feature for role in tables.roles if "named in the options" in (role.note or "")}
     # Whole numbers that nobody called numeric would be codes beside `007`. A 1 stands for them.
     known: dict[str, tuple[str, ...]] = {
@@ -150,14 +155,14 @@ def known_values(tables: DerivedTables) -> Known:
     return known | {tables.settings.target: tables.classes.labels}
 
 
-def names_table(given: object, con: duckdb.DuckDBPyConnection | None) -> bool:
-    """Whether `given` is the name of a table of `con` rather than a file or the rows themselves."""
-    return con is not None and isinstance(given, str) and not _is_file(given)
-
-
-def _is_file(name: str) -> bool:
-    # Unlike Path.is_file, isfile takes a query that is too long to be a name.
-    return name == "-" or Path(name).suffix.lower() in SUFFIXES or os.path.isfile(name)  # noqa: PTH113
+def _examples(tables: DerivedTables) -> Known:
+    """Some cells of each of the model's columns: its categories, or else a number."""
+    examples: Known = {column.name: ("0",) for column in tables.inputs}
+    for term in tables.terms:
+        if isinstance(term, Lookup) and isinstance(keys := term.index, Keys):
+            # A tick is left out, since a survey heads its column with the same word.
+            examples |= {keys.column: keys.values[:_EXAMPLES] if "" not in keys.matches else ()}
+    return examples
 
 
 def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyRelation:
@@ -169,24 +174,3 @@ def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckD
         if [each.type for each in con.extract_statements(query)] != [duckdb.StatementType.SELECT]:
             raise NbsqlError("A query that gives the rows must be one SELECT.")
         return con.sql(query)
-
-
-def as_frame(rows: Any) -> Any:
-    """A Series, array, dict or list as a DataFrame. Anything else is returned as it is."""
-    if is_instance(rows, "numpy", "ndarray") and rows.ndim in (1, 2):
-        columns = rows.T if rows.ndim == 2 else [rows]
-        rows = {f"x{at}": cells for at, cells in enumerate(columns)}
-    is_series = is_instance(rows, "pandas", "Series")
-    if not (is_series or isinstance(rows, dict | list)):
-        return rows
-    import pandas as pd
-
-    if is_series:
-        return pd.DataFrame([rows.to_dict()], index=[rows.name or 0])
-    is_one_row = isinstance(rows, dict) and not any(
-        isinstance(cell, Sized) and not isinstance(cell, str | bytes) for cell in rows.values()
-    )
-    try:
-        return pd.DataFrame([rows] if is_one_row else rows)
-    except (ValueError, TypeError) as error:
-        raise NbsqlError(f"Cannot read the {type(rows).__name__} as a table: {error}.") from error

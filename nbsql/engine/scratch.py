@@ -1,16 +1,17 @@
-"""The TEMP views and temporary files behind an open table."""
+"""The TEMP views and temporary files behind an open table, and copying a query to a file."""
 
 import glob
+import re
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 import duckdb
 
-from nbsql.engine.copying import copy_in_order
 from nbsql.engine.quoting import identifier, literal
+from nbsql.errors import FileError
 
 
 class Scratch(ExitStack):
@@ -70,3 +71,45 @@ def scan(
         settings += f", columns = {{{fields}}}"
     pattern = glob.escape(str(path.absolute()))
     return f"{reader}({literal(pattern)}, hive_partitioning = false{settings})"
+
+
+def copy_in_order(con: duckdb.DuckDBPyConnection, query: str, path: Path, options: str) -> None:
+    """Stream a query's rows to a file with these `COPY` options, in order and bounded memory."""
+    try:
+        with bounded_memory(con):
+            copy = f"COPY ({query}) TO {literal(path)} ({options}, PRESERVE_ORDER true)"
+            con.execute(copy).complete()
+    except duckdb.IOException as error:
+        # The system's reason follows the file's name, in a message that may be wrapped in JSON.
+        if failure := re.search(rf'{re.escape(path.name)}\\?": ([^"\\\r\n]+)', str(error)):
+            raise FileError(f"Cannot write {path}: {failure[1].rstrip('.')}.") from error
+        raise
+
+
+def bounded_memory(con: duckdb.DuckDBPyConnection) -> AbstractContextManager[None]:
+    """Limit the rows that wait in memory for their turn, unless the caller has set a limit."""
+    return _setting(con, "operator_memory_limit", "1GB", instead_of=None)
+
+
+def plain_strings(con: duckdb.DuckDBPyConnection) -> AbstractContextManager[None]:
+    """Have results hold plain Arrow strings. Few of Arrow's functions take string views."""
+    return _setting(con, "produce_arrow_string_view", False, instead_of=True)
+
+
+@contextmanager
+def _setting(
+    con: duckdb.DuckDBPyConnection, name: str, value: object, instead_of: object
+) -> Iterator[None]:
+    """Change a setting for the block, if it has the value `instead_of` and can be put back."""
+    asked = f"""SELECT current_transaction_id() WHERE NOT current_setting('lock_configuration')
+        AND current_setting('{name}') IS NOT DISTINCT FROM {literal(instead_of)}"""
+    # Inside a transaction, an error would make the second SET fail too.
+    if not (first := con.sql(asked).fetchall()) or first == con.sql(asked).fetchall():
+        yield
+        return
+    con.execute(f"SET {name} = {literal(value)}").complete()
+    try:
+        yield
+    finally:
+        restore = f"RESET {name}" if instead_of is None else f"SET {name} = {literal(instead_of)}"
+        con.execute(restore).complete()

@@ -1,29 +1,49 @@
 """Tables in and out: files as people save them, DataFrames and database tables.
 
-`formats` (with `text` and `sheets`) and `frames` read a `Source`, whose data `layout` finds.
-`cells` decides what its columns mean, which makes it a `Table`. All `output` passes the `guard`.
+Start at `table.open_table`. `formats` tells a file's format and hands it to `delimited`,
+`spreadsheet` or `arff`; the first two find the `header`, and leave out `stray_rows` and `totals`.
+`frames` reads what is in memory. `writing` writes rows, and every output passes the `guard`.
 """
 
 from nbsql.cells.options import ReadOptions
 from nbsql.files.formats import SUFFIXES
-from nbsql.files.frames import DatabaseTable
-from nbsql.files.guard import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
-from nbsql.files.output.writing import write_table
-from nbsql.files.table import Table, open_table
+from nbsql.files.guard import (
+    MODEL,
+    PREDICTIONS,
+    RESULT,
+    SCRIPT,
+    WORKBOOK,
+    ChangedMeanwhile,
+    FilePath,
+    check_table,
+    check_target,
+    guarded,
+    user_path,
+)
+from nbsql.files.table import DatabaseTable, Table, names_table, open_table
+from nbsql.files.writing import print_file, write_sql, write_table
 from nbsql.model.formats import ColumnFormat
 
 __all__ = [
     "MODEL",
     "PREDICTIONS",
+    "RESULT",
+    "SCRIPT",
     "SUFFIXES",
     "WORKBOOK",
+    "ChangedMeanwhile",
     "ColumnFormat",
     "DatabaseTable",
+    "FilePath",
     "ReadOptions",
     "Table",
     "check_table",
     "check_target",
     "guarded",
+    "names_table",
     "open_table",
+    "print_file",
+    "user_path",
+    "write_sql",
     "write_table",
 ]

@@ -1,11 +1,10 @@
-"""Tell a file's format by its first bytes, and read Parquet and JSON Lines."""
+"""Read a file: unpack it, tell its format by its first bytes, decode it, and parse it."""
 
 import gzip
 import re
 import shutil
 import sys
 import zlib
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,14 +17,15 @@ from nbsql.engine.names import name_key
 from nbsql.engine.scratch import Scratch, scan
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.replacing import user_path
-from nbsql.files.text.decoding import as_utf8, find_encoding
-from nbsql.files.text.delimited import read_delimited
+from nbsql.files.delimited import read_delimited
+from nbsql.files.guard import user_path
+from nbsql.files.header import Wanted
 
 SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".data", ".arff", ".parquet", ".jsonl", ".ndjson", ".json"),
     *(".xlsx", ".xlsm", ".xls", ".ods", ".gz"),
 )
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _JSON = re.compile(rb'\s*\[?\s*\{\s*"')
 _ARFF = re.compile(rb"(?i)(?:\s++|%[^\r\n]*+)*+@relation\s")
 _UNREAD = {
@@ -37,13 +37,12 @@ _UNREAD = {
 }
 
 
-def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Collection[str]) -> Source:
+def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Wanted) -> Source:
     """Read the file of that name, or standard input for `-`."""
     label = "Standard input" if name == "-" else name
     try:
-        return _read(
-            scratch, label, _unpacked(scratch, label, _on_disk(scratch, name)), options, wanted
-        )
+        path = _unpacked(scratch, label, _on_disk(scratch, name))
+        return _read(scratch, label, path, options, wanted)
     except (OSError, EOFError, zlib.error) as error:
         raise FileError(
             f"Cannot read {label}: {getattr(error, 'strerror', None) or error}."
@@ -59,7 +58,7 @@ def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Collect
 
 
 def _on_disk(scratch: Scratch, name: str) -> Path:
-    """A pipe can be read only once, so it is copied. So is a name that DuckDB cannot spell."""
+    """The file, or a copy if it is a pipe or has a name that DuckDB cannot open."""
     path = user_path(name)
     spelling = path.absolute().as_posix()
     if name != "-" and path.is_file() and spelling.isprintable() and "\\" not in spelling:
@@ -87,13 +86,11 @@ def _unpacked(scratch: Scratch, label: str, path: Path) -> Path:
     return copy
 
 
-def _read(
-    scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
-) -> Source:
+def _read(scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Wanted) -> Source:
     with path.open("rb") as file:
         start = file.read(64)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from nbsql.files.sheets.spreadsheet import read_spreadsheet
+        from nbsql.files.spreadsheet import read_spreadsheet
 
         return read_spreadsheet(scratch, label, path, options, wanted)
     if start.startswith(b"PAR1\x15") or (start and path.suffix.lower() == ".parquet"):
@@ -103,14 +100,23 @@ def _read(
     for magic, advice in _UNREAD.items():
         if start.startswith(magic):
             raise FileError(f"{label} is {advice}.")
-    encoding = options.encoding or find_encoding(path)
-    text = as_utf8(scratch, path, encoding)
+    return _read_text(scratch, label, path, options, wanted)
+
+
+def _read_text(
+    scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Wanted
+) -> Source:
+    encoding = options.encoding or _encoding(path)
+    if encoding is None:
+        raise FileError(f"{label} is not a table in text. Save it as CSV, or pass --encoding.")
+    is_utf8 = encoding in ("ascii", "utf-8")
+    text = path if is_utf8 else _as_utf8(scratch, path, encoding)
     with text.open("rb") as file:
         opening = file.read(1 << 20)
     if _JSON.match(opening):
         source = _read_json(scratch, label, text)
     elif _ARFF.match(opening):
-        from nbsql.files.text.arff import read_arff
+        from nbsql.files.arff import read_arff
 
         source = read_arff(scratch, label, text)
     else:
@@ -125,7 +131,27 @@ def _read(
                 " gbk, shift_jis or cp1251."
             )
         notes += ("Read the text as Windows-1252. If letters look wrong, pass --encoding.",)
-    return replace(source, notes=notes, needs_bom=encoding != "utf-8")
+    return replace(source, notes=notes, needs_bom=not is_utf8)
+
+
+def _encoding(path: Path) -> str | None:
+    """The encoding of a text file, or None if it is not one."""
+    import chardet
+
+    with path.open("rb") as file:
+        start = file.read(size := limits.ENCODING_BYTES)
+    found = chardet.detect(start, max_bytes=size, include_encodings=_ENCODINGS, compat_names=False)
+    return found["encoding"]
+
+
+def _as_utf8(scratch: Scratch, path: Path, encoding: str) -> Path:
+    """A copy in UTF-8, which is all that DuckDB reads offline."""
+    with (
+        path.open(encoding=encoding, newline="") as text,
+        (copy := scratch.path()).open("w", encoding="utf-8", newline="") as out,
+    ):
+        shutil.copyfileobj(text, out)
+    return copy
 
 
 def from_query(scratch: Scratch, label: str, query: str) -> Source:
@@ -135,7 +161,7 @@ def from_query(scratch: Scratch, label: str, query: str) -> Source:
 
 
 def _read_json(scratch: Scratch, label: str, path: Path) -> Source:
-    """Every line has a say in the types. Strings stay strings, and so do mixed fields."""
+    """The types are inferred from all the lines. Strings stay strings, and so do mixed fields."""
     read = partial(scan, "read_json", path, records="true", maximum_object_size=limits.ROW_BYTES)
     detect = read(sample_size=-1, map_inference_threshold=-1, field_appearance_threshold=0)
     found = scratch.con.sql(f"DESCRIBE FROM {detect}").fetchall()

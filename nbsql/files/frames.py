@@ -1,21 +1,31 @@
-"""Tables that are in memory or in a database already."""
+"""Rows that are in memory: their columns to Arrow, and answers back as a DataFrame.
 
-import sys
+pandas is imported only where it is used, since that takes longer than most commands do.
+"""
+
+import re
+from collections.abc import Mapping, Sized
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
 import duckdb
+import narwhals.dependencies as kinds
+import numpy as np
 import pyarrow as pa
 
+from nbsql.cells.apply import is_string
 from nbsql.cells.source import Source
 from nbsql.engine.arrays import whole
-from nbsql.engine.quoting import identifier, table_name
-from nbsql.engine.scratch import Scratch
+from nbsql.engine.quoting import identifier
 from nbsql.errors import NbsqlError
-from nbsql.files.formats import from_query
 
-_ROWS_A_BATCH = 20_000
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LONG_WHOLE = re.compile(r"U?HUGEINT|DECIMAL\((1[6-9]|[23]\d), ?0\)")
+_PLAIN = (str, int, float, type(None))
 _STAND_INS = {
     pa.null(): pa.string(),
     pa.float16(): pa.float32(),
@@ -23,63 +33,76 @@ _STAND_INS = {
 }
 
 
-@dataclass(frozen=True)
-class DatabaseTable:
-    """A table or view of the connection, such as `sales` or `archive.sales`."""
-
-    name: str
-
-
-def read_frame(scratch: Scratch, data: Any) -> Source:
-    if isinstance(data, DatabaseTable):
-        return _read_database_table(scratch, data.name)
-    if isinstance(data, duckdb.DuckDBPyRelation):
-        return _read_relation(scratch, data)
-    if is_instance(data, "pandas", "DataFrame"):
-        return _read_pandas(data)
-    if is_instance(data, "polars", "LazyFrame"):
-        data = data.collect()
-    if hasattr(data, "__arrow_c_stream__"):
-        # A Series or an array has this too, and is refused below.
+def read_frame(data: Any) -> Source:
+    """Read a DataFrame, Series, array, dict or list, or anything that streams Arrow batches."""
+    frame = as_frame(data)
+    if kinds.is_pandas_dataframe(frame):
+        return _read_pandas(frame)
+    if hasattr(frame, "__arrow_c_stream__"):
+        # A single column has this too, and is refused below.
         with suppress(pa.ArrowInvalid):
-            return _read_arrow(pa.RecordBatchReader.from_stream(data).read_all())
+            return _read_arrow(pa.RecordBatchReader.from_stream(frame).read_all())
     raise NbsqlError(
         f"Cannot read a {type(data).__name__} as a table. "
         "Pass a file path, a DataFrame, an Arrow table or a DuckDB relation."
     )
 
 
-def is_instance(data: object, module: str, kind: str) -> bool:
-    """`isinstance`, for a class of a library that is not worth importing to find out."""
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], kind))
+def as_frame(rows: Any) -> Any:
+    """A Series, array, dict, list or LazyFrame as a DataFrame. Anything else stays as it is."""
+    if kinds.is_polars_lazyframe(rows):
+        return rows.collect()
+    if isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
+        rows = {f"x{at}": cells for at, cells in enumerate(rows.T if rows.ndim == 2 else [rows])}
+    if not (kinds.is_pandas_series(rows) or isinstance(rows, dict | list)):
+        return rows
+    import pandas as pd
 
-
-def _read_database_table(scratch: Scratch, name: str) -> Source:
-    query = f"FROM {identifier(name)}"
+    if isinstance(rows, pd.Series):
+        return pd.DataFrame([rows.to_dict()], index=[rows.name or 0])
+    is_one_row = isinstance(rows, dict) and not any(
+        isinstance(cell, Sized) and not isinstance(cell, str | bytes) for cell in rows.values()
+    )
     try:
-        scratch.con.sql(query)  # Only bound: a statement that failed would abort a transaction.
-    except duckdb.CatalogException:
-        query = f"FROM {table_name(name)}"
-    return from_query(scratch, f"Table {name!r}", query)
+        frame = pd.DataFrame(table := [rows] if is_one_row else rows)
+    except (ValueError, TypeError) as error:
+        raise NbsqlError(f"Cannot read the {type(rows).__name__} as a table: {error}.") from error
+    # Beside a None, pandas makes floats of whole numbers, which would merge long codes.
+    for name, column in frame.items():
+        if column.dtype == float and (abs(column.to_numpy()) >= 2**53).any():
+            frame[name] = pd.DataFrame(table, dtype=object)[name]
+    return frame
 
 
-def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Source:
-    label, headers = "The relation", tuple(relation.columns)
-    try:
-        return Source(label, scratch.register(relation), headers)
-    except duckdb.InvalidInputException:
-        # It belongs to another database. Its rows are streamed into a file, which loses ENUMs.
-        stream = scratch.register(relation.to_arrow_reader(_ROWS_A_BATCH))
-    categories: dict[int, Any] = {
-        index: kind.children[0][1] for index, kind in enumerate(relation.types) if kind.id == "enum"
-    }
-    view = scratch.view(f"FROM {scratch.spool(f'FROM {stream}')}")
-    return Source(label, view, headers, categories=categories)
+def in_memory(rows: Any) -> Any:
+    """The rows as a pandas or Polars frame, or an Arrow table or batch. None for any others."""
+    if isinstance(rows, dict) and rows and all(isinstance(cell, _PLAIN) for cell in rows.values()):
+        # Arrow is many times as quick for one row, but only pandas takes any number and any name.
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.RecordBatch.from_struct_array(pa.array([rows], from_pandas=True))
+    frame = as_frame(rows)
+    is_frame = kinds.is_pandas_dataframe(frame) or kinds.is_polars_dataframe(frame)
+    return frame if is_frame or isinstance(frame, pa.Table | pa.RecordBatch) else None
+
+
+def headers(frame: Any) -> list[str]:
+    names = frame.schema.names if isinstance(frame, pa.Table | pa.RecordBatch) else frame.columns
+    return list(map(str, list(names)))
+
+
+def columns_at(frame: Any, positions: Mapping[str, int]) -> dict[str, pa.Array]:
+    """The columns at these positions in Arrow, under these names."""
+    if kinds.is_pandas_dataframe(frame):
+        columns = [column for _, column in frame.items()]
+        return {name: _as_array(columns[at]) for name, at in positions.items()}
+    if kinds.is_polars_dataframe(frame):
+        return {name: frame.to_series(at).to_arrow() for name, at in positions.items()}
+    return {name: frame.column(at) for name, at in positions.items()}
 
 
 def _read_pandas(frame: Any) -> Source:
     columns = [column for _, column in frame.items()]
-    source = _read_arrays(list(map(str, frame.columns)), list(map(as_array, columns)))
+    source = _read_arrays(list(map(str, frame.columns)), list(map(_as_array, columns)))
     categories = {
         index: tuple(map(str, column.cat.categories))
         for index, column in enumerate(columns)
@@ -88,7 +111,7 @@ def _read_pandas(frame: Any) -> Source:
     return replace(source, label="The DataFrame", categories=categories)
 
 
-def as_array(column: Any) -> Any:
+def _as_array(column: Any) -> Any:
     """A Series in Arrow. One that mixes types, or has a type of pandas' own, becomes text."""
     if hasattr(column.dtype, "freq"):
         column = column.dt.to_timestamp()
@@ -122,3 +145,79 @@ def _supported(column: Any) -> Any:
     if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():
         return column.cast(pa.dictionary(pa.int32(), pa.large_string()))
     return column.cast(_STAND_INS[column.type]) if column.type in _STAND_INS else column
+
+
+def beside(frame: Any, added: Mapping[str, pa.ChunkedArray]) -> Any:
+    """The frame with more columns: in Polars if it is, and otherwise in pandas."""
+    if kinds.is_polars_dataframe(frame):
+        return frame.with_columns(*type(frame)(pa.table(added)))
+    if not kinds.is_pandas_dataframe(frame):
+        return to_pandas([*frame.schema.names, *added], [*frame.columns, *added.values()])
+    import pandas as pd
+
+    answers = to_pandas(list(added), list(added.values()), frame.index)
+    return pd.concat([frame, answers], axis=1).__finalize__(frame)
+
+
+def as_pandas(frame: Any) -> "pd.DataFrame":
+    """A Polars or Arrow table in pandas, with no whole number rounded."""
+    table = pa.table(frame)
+    return to_pandas(table.column_names, list(map(_supported, table.columns)))
+
+
+def to_pandas(names: list[str], columns: list[pa.Array], index: Any = None) -> "pd.DataFrame":
+    """A DataFrame in which whole numbers stay whole among gaps, where floats would round an id."""
+    import pandas as pd
+
+    frame = pd.DataFrame(dict(enumerate(map(_values, columns))), index, copy=False)
+    frame.columns = _column_index(*names).view()
+    return frame
+
+
+def fetched(relation: duckdb.DuckDBPyRelation) -> "pd.DataFrame":
+    """`relation.df()`, except that long whole numbers are not rounded."""
+    types = zip(relation.columns, map(str, relation.types), strict=True)
+    long = [name for name, kind in types if _LONG_WHOLE.fullmatch(kind)]
+    texts = ", ".join(f"{name}::VARCHAR AS {name}" for name in map(identifier, long))
+    frame = (relation.select(f"* REPLACE ({texts})") if long else relation).df()
+    for name in long:
+        cells = [int(cell) if isinstance(cell, str) else None for cell in frame[name]]
+        frame[name] = np.array(cells, object)
+    return frame
+
+
+@lru_cache(maxsize=32)
+def _column_index(*names: str) -> "pd.Index":
+    """Cached, as making an Index is a large part of scoring one row."""
+    import pandas as pd
+
+    return pd.Index(names)
+
+
+@cache
+def _text_type() -> Any:
+    import pandas as pd
+
+    return pd.StringDtype("pyarrow", np.nan)
+
+
+def _values(column: pa.Array | pa.ChunkedArray) -> Any:
+    """A column for pandas. Arrow's own conversion is slow to start, so it gets the rare types."""
+    import pandas as pd
+
+    kind = column.type
+    if is_string(kind):
+        return _text_type().__from_arrow__(column)
+    is_whole = pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+    if is_whole and column.null_count:
+        return pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype.__from_arrow__(column)
+    if is_whole or pa.types.is_floating(kind):
+        values = column.to_numpy(zero_copy_only=False)
+        return values if values.flags.writeable else values.copy()
+    return column.to_pandas().array.copy()
+
+
+def is_instance(data: object, module: str, kind: str) -> bool:
+    import sys
+
+    return module in sys.modules and isinstance(data, getattr(sys.modules[module], kind))

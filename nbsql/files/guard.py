@@ -4,26 +4,38 @@ Whatever cannot be shown to be nbsql's own is the user's, and stays.
 """
 
 import csv
+import glob
 import os
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
+from uuid import uuid4
 
 import duckdb
 
 from nbsql.engine.quoting import identifier, literal, name_parts, table_name
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files.lineage import is_read_by, names_behind
-from nbsql.files.replacing import FilePath, replacing, user_path
 from nbsql.model.stored import is_model
 
+FilePath = str | os.PathLike[str]
+
 _MARK = "docProps/nbsql.xml"
-_ADDED = re.compile(r"(?s)p_.*|reason_\d+|reasons|confidence|posteriors")
+_ADDED = re.compile(r"(?s)p_.*|(?:reason|predicted|confidence)_\d+|reasons|confidence|posteriors")
+_NAME = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)"|([\w.]+)""")
+_DEFINITIONS = """(SELECT list([lower(name), sql]) FROM (
+  SELECT view_name AS name, sql FROM duckdb_views() WHERE NOT internal UNION ALL
+  SELECT function_name, macro_definition FROM duckdb_functions() WHERE NOT internal UNION ALL
+  SELECT 'getvariable', '''' || value || '''' FROM duckdb_variables()))"""
+
+
+class ChangedMeanwhile(FileError):
+    """Another program wrote the file while its replacement was being made."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ class Product:
     name: str
     suffixes: tuple[str, ...]
     has_columns: Callable[[Sequence[str]], bool]
-    """Whether a file or table with these columns is one. An xlsx file is known by its mark."""
+    """Whether a table with these columns is one. An xlsx or SQL file has a checksum instead."""
 
 
 def _ends_in_predictions(columns: Sequence[str]) -> bool:
@@ -43,9 +55,14 @@ def _ends_in_predictions(columns: Sequence[str]) -> bool:
 
 MODEL = Product("a model", (".parquet",), is_model)
 WORKBOOK = Product("a workbook", (".xlsx",), lambda names: False)
-PREDICTIONS = Product(
-    "a table of predictions", (".csv", ".tsv", ".parquet", ".xlsx"), _ends_in_predictions
-)
+SCRIPT = Product("a SQL script", (".sql",), lambda names: False)
+RESULT = Product("a query's result", (".csv", ".tsv", ".parquet", ".xlsx"), lambda names: False)
+PREDICTIONS = Product("a table of predictions", RESULT.suffixes, _ends_in_predictions)
+
+
+def user_path(path: FilePath) -> Path:
+    """A path with `~` expanded. Path.expanduser would raise on a name such as `~$book.xlsx`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager
@@ -57,6 +74,8 @@ def guarded(path: FilePath, product: Product, *inputs: object) -> Iterator[Path]
         if draft.suffix.lower() == ".xlsx":
             with zipfile.ZipFile(draft, "a") as book:
                 book.writestr(zipfile.ZipInfo(_MARK), _mark(book, product))
+        elif product is SCRIPT:
+            draft.write_bytes(_signed(draft.read_bytes()))
 
 
 def check_target(path: FilePath | None, product: Product, *inputs: object) -> None:
@@ -87,7 +106,7 @@ def _obstacle(path: Path, product: Product, inputs: Sequence[object]) -> str | N
         return None
     if not target.is_file():
         return "it is a folder or a device. Name a file"
-    if any(is_read_by(given, target) for given in inputs):
+    if any(_reads(given, target) for given in inputs):
         return "it is also an input. Name another file for the output"
     if not os.access(target, os.W_OK):
         return "it is read-only. Name another file"
@@ -103,8 +122,8 @@ def _obstacle(path: Path, product: Product, inputs: Sequence[object]) -> str | N
         return "it cannot be opened. If it is open in Excel, close it first"
     except (OSError, ValueError, RuntimeError, csv.Error, zipfile.BadZipFile, zlib.error):
         pass
-    what = f"it exists and is not {product.name}"
-    if suffix == ".xlsx":
+    what = "it exists" if product is RESULT else f"it exists and is not {product.name}"
+    if suffix in (".xlsx", ".sql"):
         what = f"nbsql did not write it as {product.name}, or it has been saved since"
     return f"{what}. Name another file, or delete it"
 
@@ -114,6 +133,9 @@ def _is_own(path: Path, suffix: str, product: Product) -> bool:
         with zipfile.ZipFile(path) as book:
             mark = _mark(book, product)
             return _MARK in book.namelist() and book.open(_MARK).read(len(mark)) == mark
+    if suffix == ".sql":
+        script = path.read_bytes()
+        return script == _signed(script.rpartition(b"-- Written by")[0])
     if suffix == ".parquet":
         from pyarrow.parquet import read_schema
 
@@ -128,6 +150,11 @@ def _mark(book: zipfile.ZipFile, product: Product) -> bytes:
     """What a workbook holds, as a checksum. A sheet, row or note that is added changes it."""
     parts = sorted((part.filename, part.CRC) for part in book.infolist() if part.filename != _MARK)
     return f'<written as="{product.name}" crc="{zlib.crc32(repr(parts).encode())}"/>'.encode()
+
+
+def _signed(script: bytes) -> bytes:
+    """A script with a last line that holds its checksum."""
+    return b"%b-- Written by nbsql, with checksum %08x.\n" % (script, zlib.crc32(script))
 
 
 def check_table(
@@ -146,8 +173,99 @@ def check_table(
         columns = [column for column, *_ in con.sql(f"DESCRIBE {target}").fetchall()]
     except duckdb.CatalogException:
         return target
-    if any(parts[-1].lower() in map(str.lower, names_behind(given)) for given in inputs):
+    if any(parts[-1].lower() in map(str.lower, _names_behind(given)) for given in inputs):
         raise NbsqlError(f"Table '{name}' is also an input. Choose another name for the output.")
     if not product.has_columns(columns):
         raise NbsqlError(f"Table '{name}' exists and is not {product.name}. Choose another name.")
     return target
+
+
+def _reads(given: object, file: Path) -> bool:
+    """Whether a path, `-` or a relation reads this file, under any name."""
+    paths: list[str | Path | int] = []
+    if isinstance(given, str | os.PathLike):
+        paths.append(0 if given == "-" else user_path(given))
+    elif isinstance(given, duckdb.DuckDBPyRelation):
+        for name in _names_behind(given):
+            with suppress(ValueError):  # Not every string can be a path.
+                paths += glob.glob(str(user_path(name)), recursive=True)  # noqa: PTH207
+    return any(os.path.exists(path) and os.path.samefile(file, path) for path in paths)  # noqa: PTH110, PTH121
+
+
+def _names_behind(relation: duckdb.DuckDBPyRelation) -> set[str]:
+    """Every name and string in a relation's SQL, and in that of whatever those name."""
+    # Asked through the relation, which may belong to a connection that we were not given.
+    [(_, defined)] = relation.limit(0).aggregate(f"count(*), {_DEFINITIONS}").fetchall()
+    names: set[str] = set()
+    unread = [relation.sql_query()]
+    while unread:
+        found = {
+            text.replace("''", "'") or quoted.replace('""', '"') or bare
+            for text, quoted, bare in _NAME.findall(unread.pop())
+        }
+        found = (found | {name.rpartition(".")[2] for name in found}) - names
+        names |= found
+        keys = set(map(str.lower, found))
+        unread += [sql for name, sql in defined or () if sql and name in keys]
+    return names
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a temporary path, and rename it over `path` if the block succeeds.
+
+    A link is followed, and a file that is replaced passes on its permissions.
+    """
+    target = user_path(path).resolve()
+    # A folder of its own hides the draft, and takes a writer's scratch files away with it.
+    folder = target.with_name(f".nbsql-{uuid4().hex}")
+    draft = folder / f"draft{Path(path).suffix}"
+    try:
+        before = _version(target)
+        folder.mkdir()
+        # Not mkdir(0o700), which on Windows gives the draft an owner-only ACL that it would keep.
+        with suppress(OSError):  # Not every file system has permissions.
+            folder.chmod(folder.stat().st_mode & ~0o077)
+        yield draft
+        with _locked(path, target):
+            if _version(target) != before:
+                raise ChangedMeanwhile(
+                    f"Another program changed {path} meanwhile, so nothing was saved. Try again."
+                )
+            if before:
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except FileError as error:
+        error.args = (str(error).replace(str(draft), str(path)),)
+        raise
+    except PermissionError as error:
+        raise FileError(
+            f"Cannot write {path}: {error.strerror}. If it is open in Excel, close it first."
+        ) from error
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _version(path: Path) -> tuple[int, int, int] | None:
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@contextmanager
+def _locked(path: FilePath, target: Path) -> Iterator[None]:
+    """Let one writer at a time compare and rename. Making a folder is atomic on every system."""
+    lock = target.with_name(f".nbsql-{target.name[-200:]}.lock")
+    try:
+        lock.mkdir()
+    except FileExistsError:
+        raise FileError(
+            f"Another program is writing {path}. Try again, or if none is, delete {lock}."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.rmdir()

@@ -2,9 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -15,16 +17,24 @@ from nbsql.cells.interpreting import interpret
 from nbsql.cells.options import ReadOptions
 from nbsql.cells.source import Source
 from nbsql.engine.names import name_key
-from nbsql.engine.quoting import identifier
+from nbsql.engine.quoting import identifier, table_name
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
-from nbsql.files.formats import read_file
-from nbsql.files.frames import read_frame
+from nbsql.files.formats import SUFFIXES, from_query, read_file
+from nbsql.files.header import Wanted
 from nbsql.model.derived import Input
 from nbsql.model.formats import ColumnFormat
 
 _DEFAULTS = ReadOptions()
+_ROWS_A_BATCH = 20_000
+
+
+@dataclass(frozen=True)
+class DatabaseTable:
+    """A table or view of the connection, such as `sales` or `archive.sales`."""
+
+    name: str
 
 
 @dataclass(frozen=True)
@@ -57,22 +67,22 @@ def open_table(
     features: Collection[str] | None = None,
     inputs: Iterable[Input] = (),
     known: Mapping[str, tuple[str, ...]] | None = None,
+    examples: Mapping[str, Sequence[str]] | None = None,
 ) -> Iterator[Table]:
     """Open a path, `-`, DataFrame, Arrow table, relation or `DatabaseTable`.
 
     `roles` says what the user called a column: categorical, numeric, text, date, ignored, target
-    or weight. Given `features` or `readings`, only the columns named there or in `roles` are
+    or weight. Given `features` or `formats`, only the columns named there or in `roles` are
     interpreted; the others pass through as they are. A named column that is absent is left out.
     `inputs` has the training ranges, by which a number on the wrong scale is refused. A column in
     `known` is read as it would be together with those values, or refused if that changes them.
+    `examples` has some cells that a model knows, which help to tell its rows from headings.
     """
     named = {name_key(name): name for name in (*(features or ()), *(roles or ()), *(formats or ()))}
     with Scratch(con) as scratch:
         with plain_errors():
-            if isinstance(data, str | os.PathLike):
-                source = read_file(scratch, os.fspath(data), options, named)
-            else:
-                source = read_frame(scratch, data)
+            wanted = {key: (examples or {}).get(name, ()) for key, name in named.items()}
+            source = _read(scratch, data, options, wanted)
             _check_options(source, options)
             columns = _columns(scratch, source, named, roles or {}, formats or {}, inputs)
             if known:
@@ -86,6 +96,51 @@ def open_table(
             _refuse_faults(source, needed)
             table = _table(scratch, columns, needed, options)
         yield table
+
+
+def names_table(given: object, con: duckdb.DuckDBPyConnection | None) -> bool:
+    """Whether `given` is the name of a table of `con` rather than a file or the rows themselves."""
+    return con is not None and isinstance(given, str) and not names_file(given)
+
+
+def names_file(name: str) -> bool:
+    # Unlike Path.is_file, isfile takes a query that is too long to be a name.
+    return name == "-" or Path(name).suffix.lower() in SUFFIXES or os.path.isfile(name)  # noqa: PTH113
+
+
+def _read(scratch: Scratch, data: object, options: ReadOptions, wanted: Wanted) -> Source:
+    if isinstance(data, str | os.PathLike):
+        return read_file(scratch, os.fspath(data), options, wanted)
+    if isinstance(data, DatabaseTable):
+        return _read_database_table(scratch, data.name)
+    if isinstance(data, duckdb.DuckDBPyRelation):
+        return _read_relation(scratch, data)
+    from nbsql.files.frames import read_frame
+
+    return read_frame(data)
+
+
+def _read_database_table(scratch: Scratch, name: str) -> Source:
+    query = f"FROM {identifier(name)}"
+    try:
+        scratch.con.sql(query)  # Only bound: a statement that failed would abort a transaction.
+    except duckdb.CatalogException:
+        query = f"FROM {table_name(name)}"
+    return from_query(scratch, f"Table {name!r}", query)
+
+
+def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Source:
+    label, headers = "The relation", tuple(relation.columns)
+    try:
+        return Source(label, scratch.register(relation), headers)
+    except duckdb.InvalidInputException:
+        # It belongs to another database. Its rows are streamed into a file, which loses ENUMs.
+        stream = scratch.register(relation.to_arrow_reader(_ROWS_A_BATCH))
+    categories: dict[int, Any] = {
+        index: kind.children[0][1] for index, kind in enumerate(relation.types) if kind.id == "enum"
+    }
+    view = scratch.view(f"FROM {scratch.spool(f'FROM {stream}')}")
+    return Source(label, view, headers, categories=categories)
 
 
 def _check_options(source: Source, options: ReadOptions) -> None:
@@ -110,16 +165,16 @@ def _columns(
         raw = scratch.register(source.cells)
     types = scratch.con.sql(f"FROM {raw}").types
     role_of = {name_key(name): role for name, role in roles.items()}
-    reading_of = {name_key(name): column_format for name, column_format in formats.items()}
+    format_of = {name_key(name): column_format for name, column_format in formats.items()}
     range_of = {name_key(each.name): (each.low, each.high) for each in inputs}
     columns = []
     for position, (header, kind) in enumerate(zip(headers, types, strict=True)):
         key, name = name_key(header), header.strip()
         # SQL matches names by case alone, so any looser match takes the caller's spelling.
-        if key in reading_of or named.get(key, name).lower() != name.lower():
+        if key in format_of or named.get(key, name).lower() != name.lower():
             name = named[key]
         role = role_of.get(key, role_of.get(name_key(source.headers[position])))
-        trained = reading_of.get(key), *range_of.get(key, (None, None))
+        trained = format_of.get(key), *range_of.get(key, (None, None))
         columns.append(SourceColumn(source, raw, position, header, str(kind), name, role, *trained))
     return columns
 
@@ -130,9 +185,9 @@ def _refuse_faults(source: Source, needed: list[SourceColumn]) -> None:
     for column in needed:
         key = keys[column.position]
         if key and uses[key] > 1:
-            places = " and ".join(str(at + 1) for at, other in enumerate(keys) if other == key)
+            numbers = " and ".join(str(at + 1) for at, other in enumerate(keys) if other == key)
             raise FileError(
-                f"{source.label}: columns {places} are each named {column.name!r}. "
+                f"{source.label}: columns {numbers} are each named {column.name!r}. "
                 "Rename one, or leave them out with --exclude."
             )
         if column.position in source.faults:
@@ -153,12 +208,19 @@ def _table(
         formats[column.name] = meaning.column_format
         if meaning.note and column.trained is None:
             notes.append(meaning.note)
-    selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cleaned.items())
-    name = scratch.view(f"SELECT {selected} FROM {raw}")
     gaps = {
         column.position: meaning.gaps
         for column, meaning in zip(needed, meanings, strict=True)
         if meaning.gaps is not None
     }
     coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, gaps)
+    # The user knows a doubled name as one, so excluding it leaves out the renamed copies too.
+    for column in columns:
+        header = source.headers[column.position]
+        if column.role == "ignored" and header.strip() and column.header != header:
+            del cleaned[column.name]
+            if coded:
+                coded = scratch.view(f"SELECT * EXCLUDE ({identifier(column.name)}) FROM {coded}")
+    selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cleaned.items())
+    name = scratch.view(f"SELECT {selected} FROM {raw}")
     return Table(name, raw, cleaned, formats, tuple(notes), source, decimal, coded or name)

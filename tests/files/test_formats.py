@@ -90,7 +90,7 @@ def test_garbled_names_offer_the_encoding(read):
 
 def test_arff(read):
     assert read(ARFF + "1.5, 'Ann Lee', yes\n% a remark\n20,\"Bo\",'no'\n3.25\tCy\tno\n") == COLUMNS
-    assert read.table.source.categories == {2: ("yes", "no")}
+    assert read.table.source.categories == {1: (), 2: ("yes", "no")}
 
 
 def test_arff_gaps_escapes_and_sparse_rows(read):

@@ -10,7 +10,7 @@ import pytest
 import nbsql
 from nbsql.errors import FileError, NbsqlError
 from nbsql.files import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
-from nbsql.files.replacing import ChangedMeanwhile, replacing
+from nbsql.files.guard import ChangedMeanwhile, replacing
 
 ROWS = pd.DataFrame({"k": ["u", "u", "u", "v"], "y": ["a", "a", "a", "b"]})
 

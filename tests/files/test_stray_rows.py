@@ -27,7 +27,7 @@ TOTALS = {
 def either_way(request, monkeypatch):
     if request.param == "in a file":
         monkeypatch.setattr(limits, "IN_MEMORY_BYTES", 0)
-        monkeypatch.setattr("nbsql.files.text.delimited._BLOCK", 64)
+        monkeypatch.setattr("nbsql.files.delimited._BLOCK", 64)
 
 
 def as_sheet(text):

@@ -1,6 +1,7 @@
 """What calamine does not tell of a sheet: number formats, merges, and formulas without a result.
 
-An xlsx sheet's XML is searched for these, and not parsed a second time.
+An xlsx sheet's XML is searched for these. Parsing it a second time, with openpyxl, takes four
+times as long as pandas needs to read the whole sheet.
 """
 
 import posixpath
@@ -32,17 +33,17 @@ _TABLE, _OFFICE = (
 # A column's usual format shows in the rows that these hold.
 _FIRST_BYTES = 2_000_000
 
-Place = tuple[int, int]
+Address = tuple[int, int]
 """A row and a column, from 0."""
 
 
 @dataclass(frozen=True)
 class Markup:
-    formats: dict[Place, str] = field(default_factory=dict)
+    formats: dict[Address, str] = field(default_factory=dict)
     """The number formats in the first rows, and wherever they are like `00000`."""
-    merged: Collection[tuple[Place, Place]] | None = None
+    merged: Collection[tuple[Address, Address]] | None = None
     """Each merged area's first and last cell, if that is known."""
-    uncalculated: Collection[Place] = ()
+    uncalculated: Collection[Address] = ()
 
 
 def read_markup(book: ZipFile, sheet: str) -> Markup:
@@ -69,15 +70,15 @@ def _xlsx_markup(book: ZipFile, sheet: str) -> Markup:
     has_formulas = b"</f>" in xml or b":f>" in xml
     return Markup(
         dict([*_styled(xml[:_FIRST_BYTES], styles), *_styled(xml, codes)]),
-        [(_place(*area[:2]), _place(*area[2:])) for area in re.findall(_MERGED, xml)],
-        [_place(*cell) for cell in re.findall(_NO_RESULT, xml)] if has_formulas else (),
+        [(_address(*area[:2]), _address(*area[2:])) for area in re.findall(_MERGED, xml)],
+        [_address(*cell) for cell in re.findall(_NO_RESULT, xml)] if has_formulas else (),
     )
 
 
 def _ods_markup(book: ZipFile, sheet: str) -> Markup:
     """An ods cell has no address, so the rows are counted, if there is anything to find."""
     xml, merged = book.read("content.xml"), []
-    formats: dict[Place, str] = {}
+    formats: dict[Address, str] = {}
     events = (
         ElementTree.iterparse(BytesIO(xml), ("start", "end")) if re.search(_ODS_SIGNS, xml) else ()
     )
@@ -132,14 +133,14 @@ def _number_formats(styles: ElementTree.Element) -> dict[bytes, str]:
     return {b"%d" % style: shown for style, shown in enumerate(used) if shown != "General"}
 
 
-def _styled(xml: bytes, styles: dict[bytes, str]) -> Iterator[tuple[Place, str]]:
+def _styled(xml: bytes, styles: dict[bytes, str]) -> Iterator[tuple[Address, str]]:
     """The cells that have one of these styles and are not empty, with their formats."""
     pattern = _CELL + rb'[^>]*?\bs="(%b)"[^>/]*>' % b"|".join(styles)
     for letters, row, style in re.findall(pattern, xml) if styles else ():
-        yield _place(letters, row), styles[style]
+        yield _address(letters, row), styles[style]
 
 
-def _place(letters: bytes, row: bytes) -> Place:
+def _address(letters: bytes, row: bytes) -> Address:
     column = 0
     for letter in letters:
         column = 26 * column + letter - ord("A") + 1

@@ -1,29 +1,36 @@
 """xlsx, xls and ods: choose the sheet, and find the table on it."""
 
+import re
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from statistics import mode
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import python_calamine as calamine
+from python_calamine import CellError
 
 from nbsql.cells.options import ReadOptions
-from nbsql.cells.source import Source
+from nbsql.cells.source import SheetColumn, Source
+from nbsql.engine.arrays import strings, to_arrow
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.layout.grid import MOST_BREAKS, Grid
-from nbsql.files.layout.header import HEAD_ROWS, filled, likeliest_header, named, read_head
-from nbsql.files.layout.stray_rows import without_strays
-from nbsql.files.sheets.markup import ZERO_PADDED, Markup, column_letters, read_markup
-from nbsql.files.sheets.values import as_column, as_text
+from nbsql.files.grid import MOST_BREAKS, Grid, filled
+from nbsql.files.header import HEAD_ROWS, Wanted, best_header, read_head
+from nbsql.files.markup import ZERO_PADDED, Markup, column_letters, read_markup
+from nbsql.files.stray_rows import without_strays
 
 _FORMATTED_CELLS = 20_000
+# A sheet holds whole numbers exactly below this.
+_EXACT = 1e15
 # XML errors are SyntaxErrors.
 _DAMAGE = (
     calamine.CalamineError,
@@ -37,7 +44,7 @@ _DAMAGE = (
 
 
 def read_spreadsheet(
-    scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Collection[str]
+    scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Wanted
 ) -> Source:
     try:
         with ExitStack() as stack:
@@ -75,7 +82,7 @@ def _too_many_cells(label: str) -> FileError:
 
 
 def _choose_sheet(
-    label: str, book: calamine.CalamineWorkbook, name: str | None, wanted: Collection[str]
+    label: str, book: calamine.CalamineWorkbook, name: str | None, wanted: Wanted
 ) -> str:
     sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
     titles = [sheet.name for sheet in sheets]
@@ -89,26 +96,24 @@ def _choose_sheet(
     ] or titles
     if len(visible) == 1:
         return visible[0]
-    matching, tables, used = [], [], []
+    # Each sheet with cells, by how many wanted columns it has, and whether it is a table at all.
+    ranks = {}
     for title in visible:
-        head = _texts(
-            book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
-        )
-        if (header := likeliest_header(head, wanted)) is not None:
-            used.append(title)
-            if any(map(filled, head[header + 1 :])):
-                if named(head[header], wanted):
-                    matching.append(title)
-                if filled(head[header]) > 1:
-                    tables.append(title)
-    choices = matching or tables or used or visible[:1]
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        if best := best_header(head := _texts(sheet.to_python(nrows=HEAD_ROWS)), wanted):
+            header, named = best
+            has_rows = any(map(filled, head[header + 1 :]))
+            ranks[title] = (
+                (named, named > 0 or filled(head[header]) > 1) if has_rows else (0, False)
+            )
+    choices = [title for title in ranks if ranks[title] == max(ranks.values())] or visible[:1]
     if len(choices) > 1:
         raise FileError(f"{label} has data on the sheets {listed(choices)}. Pick one with --sheet.")
     return choices[0]
 
 
 def _texts(rows: Sequence[Sequence[object]]) -> list[list[str]]:
-    return [list(map(as_text, row)) for row in rows]
+    return [list(map(_as_text, row)) for row in rows]
 
 
 def _rows(
@@ -135,7 +140,10 @@ def _rows(
 
 
 def _has_value(row: Sequence[object]) -> bool:
-    return any(cell.strip() if isinstance(cell, str) else cell is not None for cell in row)
+    for cell in row:  # noqa: SIM110 (this runs for every row, and any() is slower)
+        if cell is not None and (not isinstance(cell, str) or cell.strip()):
+            return True
+    return False
 
 
 def _usual_formats(markup: Markup, rows: list[list[Any]], body: list[int]) -> dict[int, str]:
@@ -161,7 +169,7 @@ def _table(
     rows: list[list[Any]],
     markup: Markup,
     options: ReadOptions,
-    wanted: Collection[str],
+    wanted: Wanted,
 ) -> Source:
     first = _texts(rows[: HEAD_ROWS + (options.header_row or 0)])
     head = read_head(source.label, first, wanted, options)
@@ -172,7 +180,7 @@ def _table(
     formats = _usual_formats(markup, rows, body)
     values = zip(*(rows[at] for at in body), strict=True) if body else [()] * len(head.names)
     arrays, columns = zip(
-        *(as_column(cells, formats.get(at, "General")) for at, cells in enumerate(values)),
+        *(_as_column(cells, formats.get(at, "General")) for at, cells in enumerate(values)),
         strict=True,
     )
     table = pa.table({f"c{at}": array for at, array in enumerate(arrays)})
@@ -190,3 +198,66 @@ def _table(
         if across in used and body and body[0] <= down <= body[-1]
     }
     return replace(source, faults=faults, sheet=tuple(columns[at] for at in used))
+
+
+def _as_text(value: object, digits: int = 0) -> str:
+    """A cell as its user sees it, with a whole number padded to `digits`."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case CellError():
+            return value.value
+        case int() | float() if value % 1 == 0 and abs(value) < _EXACT:
+            return str(int(value)).zfill(digits)
+        case float() if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", repr(value)):
+            return f"{value}0"  # As text, 1.234 could be over a thousand.
+        case _:
+            return str(value)
+
+
+def _as_column(values: Sequence[Any], number_format: str) -> tuple[pa.Array, SheetColumn]:
+    """A typed array if all the cells have one type, or else their text."""
+    types = set(map(type, values))
+    gaps = np.fromiter((each is None for each in values), bool) if type(None) in types else None
+    types.discard(type(None))
+    column = SheetColumn(number_format, {})
+    if types == {bool}:
+        return to_arrow(np.array(values, bool), gaps), column
+    digits = len(number_format) if ZERO_PADDED.fullmatch(number_format) else 0
+    if types and types <= {int, float} and not digits:
+        numbers = np.array(values, float)
+        known = np.nan_to_num(numbers)
+        is_whole = (known == np.trunc(known)).all() and (abs(known) < _EXACT).all()
+        return to_arrow(known.astype(np.int64) if is_whole else numbers, gaps), column
+    if types == {time, timedelta}:  # calamine gives a time for a duration that is under a day.
+        values = [_since_midnight(each) if isinstance(each, time) else each for each in values]
+    if types and types <= {time, timedelta}:
+        return pa.array(values), column
+    texts = (
+        values if types == {str} and gaps is None else [_as_text(each, digits) for each in values]
+    )
+    array = _with_gaps(strings(texts))
+    if types and types <= {date, datetime}:
+        return array.cast(pa.date32() if types == {date} else pa.timestamp("us")), column
+    if len(types - {str, CellError}) > 1:
+        number_format = "General"  # A date's would turn a number into a date.
+    behind = {
+        text: (value, number_format)
+        for text, value in (zip(texts, values, strict=True) if types != {str} else ())
+        if not isinstance(value, str | CellError | None)
+    }
+    return array, SheetColumn(number_format, behind)
+
+
+def _with_gaps(texts: pa.Array) -> pa.Array:
+    """With NULL for the empty ones."""
+    filled = pc.binary_length(texts).cast(pa.bool_())
+    return pc.if_else(filled, texts, pa.nulls(len(texts), texts.type)).cast(pa.string())
+
+
+def _since_midnight(clock: time) -> timedelta:
+    return datetime.combine(date.min, clock) - datetime.min

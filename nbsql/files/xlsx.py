@@ -20,13 +20,11 @@ import pyarrow.parquet as pq
 import xlsxwriter
 
 from nbsql.cells.source import SheetColumn
+from nbsql.engine.quoting import identifier
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.output.likeness import OutputColumn, decimal_mark, number_types, output_columns
-from nbsql.files.sheets.markup import column_letters
-from nbsql.files.table import Table
-from nbsql.model.formats import USUAL_MISSING
+from nbsql.files.markup import column_letters
 
 Styles = dict[str, int]
 """The style of each number format, numbered as they come, after the plain style and the bold."""
@@ -46,12 +44,22 @@ _DAY_ZERO = datetime(1899, 12, 30)
 # What XML cannot hold, and what looks like the escape for it.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _MEASURED_ROWS = 200
+_WIDEST = 60
 _BATCH_CELLS = 100_000
 
 
-def write_sheet(scratch: Scratch, rows: str, path: Path, like: Table | None) -> None:
-    columns = output_columns(scratch.con, rows, like)
-    selected = ", ".join(f"{_held(each)} AS c{at}" for at, each in enumerate(columns))
+def write_sheet(
+    scratch: Scratch, rows: str, path: Path, headers: Sequence[str], columns: Sequence[SheetColumn]
+) -> None:
+    """Write the view `rows` below a bold, frozen header with a filter."""
+    relation = scratch.con.sql(f"FROM {rows}")
+    types = [each.id for each in relation.types]
+    columns = [
+        SheetColumn(_TIME_FORMATS[timedelta], {}) if kind == "interval" else column
+        for column, kind in zip(columns, types, strict=True)
+    ]
+    values = map(_storable, map(identifier, relation.columns), types)
+    selected = ", ".join(f"{value} AS c{at}" for at, value in enumerate(values))
     spool = scratch.parquet(f"SELECT {selected} FROM {rows} LIMIT {limits.SHEET_ROWS}")
     cells = scratch.enter_context(pq.ParquetFile(spool))
     if cells.metadata.num_rows == limits.SHEET_ROWS or len(columns) > limits.SHEET_COLUMNS:
@@ -59,22 +67,10 @@ def write_sheet(scratch: Scratch, rows: str, path: Path, like: Table | None) -> 
             f"A sheet holds {limits.SHEET_ROWS - 1:,} rows below its header and "
             f"{limits.SHEET_COLUMNS:,} columns, and there are more. Write CSV or Parquet."
         )
-    numbers = number_types(scratch.con, like, USUAL_MISSING)
-    origins = [
-        like.source.sheet[column.position]
-        if like and like.source.sheet and column.position is not None
-        else SheetColumn(
-            _TIME_FORMATS[timedelta] if column.type == "interval" else "General",
-            {},
-            decimal_mark(like) if column.name in numbers else None,
-        )
-        for column in columns
-    ]
-    headers = [column.header for column in columns]
     styles: Styles = {}
     with (xml := scratch.path()).open("w", encoding="utf-8", newline="") as file:
-        file.writelines(_rows(cells, headers, origins, styles))
-    frame = _frame(_widths(cells, headers), cells.metadata.num_rows, styles)
+        file.writelines(_rows(cells, headers, columns, styles))
+    frame = _frame(_widths(cells, headers, columns), cells.metadata.num_rows, styles)
     with ZipFile(frame) as parts, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as book:
         for name in parts.namelist():
             if name != _SHEET:
@@ -88,12 +84,13 @@ def write_sheet(scratch: Scratch, rows: str, path: Path, like: Table | None) -> 
 
 
 def _frame(widths: Sequence[int], height: int, styles: Styles) -> BytesIO:
-    """A workbook of that size, with a frozen first row. Its cells only put the styles in order."""
+    """The workbook around the rows. Its cells are there only to number the styles in order."""
     with xlsxwriter.Workbook(frame := BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, height, len(widths) - 1)
         for at, width in enumerate(widths):
-            sheet.set_column(at, at, min(max(width + 3, 12), 60))
+            sheet.set_column(at, at, min(width, _WIDEST))
         sheet.write_number(height, len(widths) - 1, 0)  # The last cell, for the sheet's dimension.
         looks = [{"bold": True}, *({"num_format": code} for code in styles)]
         for at, look in enumerate(looks):
@@ -101,35 +98,52 @@ def _frame(widths: Sequence[int], height: int, styles: Styles) -> BytesIO:
     return frame
 
 
-def _widths(cells: pq.ParquetFile, headers: Sequence[str]) -> list[int]:
+def _widths(
+    cells: pq.ParquetFile, headers: Sequence[str], columns: Sequence[SheetColumn]
+) -> list[int]:
+    """Room for each header with its filter button, and for the first cells as they are shown."""
+
+    def shown(value: object, number_format: str) -> int:
+        if "%" in number_format and isinstance(value, float):
+            return len(f"{value:.2%}")
+        # A number or date that does not fit its format is shown as ####.
+        room = 0 if number_format == "General" else min(len(number_format) // 2, 8)
+        return len(f"{value:.10g}" if isinstance(value, float) else str(value)) + room
+
     first = next(cells.iter_batches(_MEASURED_ROWS), None)
-    rows = [row.values() for row in first.to_pylist()] if first else []
-    return [max(len(str(cell)) for cell in column) for column in zip(headers, *rows, strict=True)]
+    samples = [array.to_pylist() for array in first] if first else [[]] * len(headers)
+    return [
+        max(len(header) + 4, 9, *(shown(value, column.number_format) + 2 for value in values))
+        for header, column, values in zip(headers, columns, samples, strict=True)
+    ]
 
 
-def _held(column: OutputColumn) -> str:
-    if column.type == "interval":
-        return f"epoch({column.cell}) / 86400"
-    if column.type in _TIMESTAMPS:
-        return f"{column.cell}::TIMESTAMP"
-    return column.cell if _NATIVE.fullmatch(column.type) else f"{column.cell}::VARCHAR"
+def _storable(cell: str, kind: str) -> str:
+    """SQL for a value of this type as one that a sheet can hold."""
+    if kind == "interval":
+        return f"epoch({cell}) / 86400"
+    if kind in _TIMESTAMPS:
+        return f"{cell}::TIMESTAMP"
+    return cell if _NATIVE.fullmatch(kind) else f"{cell}::VARCHAR"
 
 
 def _rows(
     cells: pq.ParquetFile,
     headers: Sequence[str],
-    origins: Sequence[SheetColumn],
+    columns: Sequence[SheetColumn],
     styles: Styles,
 ) -> Iterator[str]:
-    places = "".join(f'<c r="{column_letters(at)}{{0}}"{{{at + 1}}}' for at in range(len(headers)))
-    row = f'<row r="{{0}}">{places}</row>'.format
+    template = "".join(
+        f'<c r="{column_letters(at)}{{0}}"{{{at + 1}}}' for at in range(len(headers))
+    )
+    row = f'<row r="{{0}}">{template}</row>'.format
     yield row(1, *(f' s="{_BOLD}"{_text(header)}' for header in headers))
     down = 2
     for batch in cells.iter_batches(max(_BATCH_CELLS // len(headers), 1)):
         written = []
-        for column, origin in zip(batch, origins, strict=True):
-            values = column.to_pylist()
-            known = {each: _cell(*_restored(each, origin), styles) for each in set(values)}
+        for array, column in zip(batch, columns, strict=True):
+            values = array.to_pylist()
+            known = {each: _cell(*_restored(each, column), styles) for each in set(values)}
             written.append(map(known.__getitem__, values))
         yield "".join(map(row, map(str, range(down, down := down + len(batch))), *written))
 
@@ -163,7 +177,7 @@ def _cell(value: Any, number_format: str, styles: Styles) -> str:
 
 
 def _days(value: date | time | timedelta) -> float | None:
-    """As a sheet counts them. Before March 1900, spreadsheets disagree."""
+    """The serial number in days, or None before March 1900, where spreadsheets disagree."""
     if isinstance(value, time):
         value = datetime.combine(_DAY_ZERO, value) - _DAY_ZERO
     elif isinstance(value, date):

@@ -1,1 +1,0 @@
-"""Tables on a sheet of an xlsx, xls or ods workbook."""

@@ -1,1 +1,0 @@
-"""Tables in text: CSV and its kin, and ARFF."""
