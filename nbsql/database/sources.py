@@ -157,7 +157,7 @@ def known_values(tables: DerivedTables) -> Known:
 
 def _examples(tables: DerivedTables) -> Known:
     """Some cells of each of the model's columns: its categories, or else a number."""
-    examples: Known = {column.name: ("0",) for column in tables.inputs}
+    examples: dict[str, tuple[str, ...]] = {column.name: ("0",) for column in tables.inputs}
     for term in tables.terms:
         if isinstance(term, Lookup) and isinstance(keys := term.index, Keys):
             # A tick is left out, since a survey heads its column with the same word.
