@@ -149,10 +149,9 @@ class UnseenValues:
                 for value, count in found:
                     has_room = value in counts or len(counts) < _MOST_VALUES
                     counts[value if has_room else None] += count
-        numeric = (column for column in self._tables.inputs if column.name in encoded.numbers)
-        outside = {column.name: np.count_nonzero(encoded.outside(column)) for column in numeric}
-        with self._lock:
-            self._outside.update(outside)
+        for name, rows in encoded.outside.items():
+            with self._lock:
+                self._outside[name] += int(rows.sum())
 
     def warn(self) -> None:
         warn_of_unseen(self._tables, self._unseen, self._outside)

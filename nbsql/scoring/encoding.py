@@ -15,7 +15,7 @@ from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.bayes import Indexes
-from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.derived import LARGEST_NUMBER, DerivedTables
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import DatePart, Edges, Floats, Index, Keys, Lookup, Pair, Words
 from nbsql.scoring.hashing import NOT_FOUND, HashIndex, hash_strings
@@ -30,6 +30,8 @@ UNSEEN = -2
 _FEW_VALUES = 500
 # Up to here, counting the edges below a number is quicker than a binary search.
 _FEW_EDGES = 128
+# Columns of these types are copied as they are, and checked all at once.
+_PLAIN_TYPES = (pa.float64(), pa.int64(), pa.int32())
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ class Encoded:
     """The model's columns as they were given, without the absent ones."""
     numbers: Mapping[str, Floats]
     """Each column of numbers, with NaN where it is missing."""
+    matrix: Floats
+    """The same numbers as one array, columns by rows."""
+    outside: Mapping[str, Flags]
+    """For each column that has any, the rows whose number is far outside the training range."""
     codes: Mapping[Index, Indexes]
     """For each Lookup's index and each axis of a pair: the row of its table, MISSING or UNSEEN."""
     tokens: Mapping[Words, Tokens]
@@ -58,11 +64,6 @@ class Encoded:
             t.column: SimpleNamespace(missing=~self.has_text(t), seen=self) for t in self.tokens
         }
 
-    def outside(self, column: Input) -> Flags:
-        """True where the column's number is far outside the training range."""
-        (low, high), x = column.believable, self.numbers[column.name]
-        return (x < low) | (x > high)
-
 
 class Encoder:
     """Encodes batches of rows for one model. Several threads may share it."""
@@ -71,6 +72,11 @@ class Encoder:
         self.tables = tables
         self.inputs = {column.name: column for column in tables.inputs}
         self.numbers = {name: name for name in self.inputs}  # Alias
+        self.numeric = [column.name for column in tables.inputs if column.read_as == "number"]
+        self._plain = {name for name in self.numeric if apply.is_plain(self.inputs[name])}
+        ranges = np.reshape([self.inputs[name].believable for name in self.numeric], (-1, 2))
+        largest = np.nextafter(LARGEST_NUMBER, 0)
+        self._low, self._high = ranges.clip(-largest, largest).T[:, :, None]
         self._checked = [column for column in tables.inputs if apply.needs_check(column)]
         indexes = [term.index for term in tables.terms if isinstance(term, Lookup)]
         axes = [
@@ -93,14 +99,10 @@ class Encoder:
             if unread and column.name in cells:
                 apply.check_typed(cells[column.name], column)
 
-        numbers, hours = {}, {}
-        for name, column in self.inputs.items():
-            if column.read_as == "number":
-                numbers[name] = (
-                    apply.numbers(cells[name], column) if name in cells else np.full(size, np.nan)
-                )
-            elif column.read_as == "date" and name in cells:
-                hours[name] = apply.hours(cells[name], column)
+        matrix, outside = self._numbers(cells, size)
+        numbers = dict(zip(self.numeric, matrix, strict=True))
+        dates = (name for name in cells if self.inputs[name].read_as == "date")
+        hours = {name: apply.hours(cells[name], self.inputs[name]) for name in dates}
 
         codes: dict[Index, Indexes] = {}
         for index in self._indexes:
@@ -123,7 +125,7 @@ class Encoder:
             for name in {term.column for term in self._vocabularies}
         }
         tokens = {t: each.find(documents[t.column]) for t, each in self._vocabularies.items()}
-        return Encoded(size, cells, numbers, codes, tokens)
+        return Encoded(size, cells, numbers, matrix, outside, codes, tokens)
 
     def _columns(self, rows: Rows, partial: bool) -> dict[str, pa.Array]:
         if isinstance(rows, pa.StructArray):
@@ -132,6 +134,22 @@ class Encoder:
             names, columns = rows.schema.names, rows.columns
         found = _found(tuple(self.inputs), tuple(names), partial)
         return {name: whole(columns[position]) for name, position in found.items()}
+
+    def _numbers(self, cells: Mapping[str, pa.Array], size: int) -> tuple[Floats, dict[str, Flags]]:
+        """The columns of numbers as one matrix, and which are far outside the training range."""
+        matrix = np.empty((len(self.numeric), size))
+        for row, name in zip(matrix, self.numeric, strict=True):
+            if name not in cells:
+                row[:] = np.nan
+            elif name in self._plain and cells[name].type in _PLAIN_TYPES:
+                row[:] = to_numpy(cells[name])
+            else:
+                row[:] = apply.numbers(cells[name], self.inputs[name])
+        far = (matrix < self._low) | (matrix > self._high)
+        outside = {self.numeric[at]: far[at] for at in far.any(axis=1).nonzero()[0]}
+        for name in outside:
+            apply.numbers(cells[name], self.inputs[name])  # Refuses a number that is too large.
+        return matrix, outside
 
     def tokens(self, encoded: Encoded, term: Words) -> tuple[Indexes, Indexes]:
         """The row and the vocabulary index of each token that counts."""
@@ -187,10 +205,10 @@ class Categories:
 
     def codes(self, cells: pa.Array) -> Indexes:
         """Each cell's row in the table, or MISSING or UNSEEN."""
-        kind, many = cells.type, len(self._index.values) > _FEW_VALUES
-        values = kind.value_type if pa.types.is_dictionary(kind) else kind
-        if apply.is_string(kind):
+        if apply.is_string(kind := cells.type):
             return self._by_spelling(cells, cells)
+        many = len(self._index.values) > _FEW_VALUES
+        values = kind.value_type if pa.types.is_dictionary(kind) else kind
         if many and (pa.types.is_integer(values) or apply.is_string(values)):
             codes = self._by_spelling(cells, cells.cast(pa.large_string()))
         else:

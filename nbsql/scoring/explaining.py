@@ -69,14 +69,12 @@ def explain(
     if classes.offsets is not None:
         opening.append(Step(None, "offset", None, log(classes.offsets), classes.offsets))
     found = [Steps(rows, np.zeros_like(rows), [step]) for step in opening]
-    outside = {c.name: encoded.outside(c) for c in tables.inputs if c.name in encoded.numbers}
     for term, log_factor in log_factors.items():
         match term:
             case Lookup():
-                found.append(_lookup_steps(term, encoded, log_factor(encoded), outside))
+                found.append(_lookup_steps(term, encoded, log_factor(encoded)))
             case Curve():
-                x = encoded.numbers[term.name]
-                found.append(_curve_steps(term, x, log_factor(encoded), outside[term.name]))
+                found.append(_curve_steps(term, encoded, log_factor(encoded)))
             case Words():
                 found.append(_text_steps(encoded.tokens[term]))
             case _:
@@ -118,12 +116,9 @@ def as_lists(parts: Sequence[Steps], labels: pa.Array, size: int) -> pa.ListArra
     return pa.ListArray.from_arrays(ends, pa.StructArray.from_arrays(fields.values(), fields))
 
 
-def _lookup_steps(
-    term: Lookup, encoded: Encoded, logs: Floats, outside: Mapping[str, Flags]
-) -> Steps:
+def _lookup_steps(term: Lookup, encoded: Encoded, logs: Floats) -> Steps:
     codes = encoded.codes[term.index]
-    binned = [name for name in term.columns if name in encoded.numbers]
-    numbers = [encoded.numbers[name] for name in binned]
+    numbers = [encoded.numbers[name] for name in term.columns if name in encoded.numbers]
     # A line that is skipped shows the cells as they were given.
     given: list[list[str | None]] = []
     differences = [codes, *numbers]
@@ -137,7 +132,7 @@ def _lookup_steps(
             cells = [each[row] for each in given]
             shown = " × ".join(cell or "" for cell in cells) if set(cells) != {None} else None
             return Step(term, "missing" if code == MISSING else "unseen", shown, logs[row])
-        status: Status = "outside" if any(outside[name][row] for name in binned) else "used"
+        status = _status(term, encoded, row)
         value, likelihood = term.values[code], term.probability[code]
         own = tuple(float(x[row]) for x in numbers)
         return Step(term, status, value, logs[row], likelihood, term.power, code, own)
@@ -146,7 +141,8 @@ def _lookup_steps(
     return Steps(np.arange(encoded.size), which, [step(row) for row in first])
 
 
-def _curve_steps(term: Curve, numbers: Floats, logs: Floats, outside: Flags) -> Steps:
+def _curve_steps(term: Curve, encoded: Encoded, logs: Floats) -> Steps:
+    numbers = encoded.numbers[term.name]
     first, which = _distinct_rows([numbers])
     x = numbers[first]
     densities = log_quadratic(x[:, None], term.quadratic)
@@ -156,11 +152,16 @@ def _curve_steps(term: Curve, numbers: Floats, logs: Floats, outside: Flags) -> 
     def step(row: int, number: float, value: str | None, density: Floats) -> Step:
         if value is None:
             return Step(term, "missing", None, logs[row])
-        status: Status = "outside" if outside[row] else "used"
+        status = _status(term, encoded, row)
         return Step(term, status, value, logs[row], density, term.power, numbers=(number,))
 
     steps = map(step, first, x.tolist(), spelt_numbers(x).to_pylist(), np.exp(densities))
     return Steps(np.arange(len(numbers)), which, list(steps))
+
+
+def _status(term: Term, encoded: Encoded, row: int) -> Status:
+    far = (encoded.outside[name][row] for name in term.columns if name in encoded.outside)
+    return "outside" if any(far) else "used"
 
 
 def _text_steps(tokens: Tokens) -> Steps:

@@ -95,8 +95,10 @@ def find_reasons(
     rows, best = kept.nonzero()[0], best[kept]
 
     which, features, values = np.empty(len(rows), int), [], [strings([])]
-    for number in np.flatnonzero(np.bincount(best)):
-        own = np.flatnonzero(best == number)
+    order = np.argsort(best.astype(np.min_scalar_type(len(candidates))), kind="stable")
+    for number, own in enumerate(np.split(order, np.bincount(best).cumsum())):
+        if not len(own):
+            continue
         distinct, indexes = candidates[number].values(rows[own])
         which[own] = indexes + len(features)
         features += [candidates[number].column] * len(distinct)
@@ -136,11 +138,13 @@ def _candidates(
     for name in filter(terms_of.__contains__, scorer.encode.inputs):
         indexes = _indexes(name, terms_of[name])
         tokens = [encoded.tokens[term] for term in terms_of[name] if isinstance(term, Words)]
-        has_value = encoded.codes[indexes[0]] >= 0 if tokens and indexes else not tokens
-        if indexes or not tokens:
-            values = partial(_values, encoded, name, indexes)
-            yield _Candidate(name, np.where(has_value, shares[name], 0), values)
-        for odds, words in _best_words(tokens, chosen, rival, k) if tokens else ():
+        values = partial(_values, encoded, name, indexes)
+        if not tokens:
+            yield _Candidate(name, shares[name], values)
+            continue
+        has_value = encoded.codes[indexes[0]] >= 0 if indexes else False
+        yield _Candidate(name, np.where(has_value, shares[name], 0), values)
+        for odds, words in _best_words(tokens, chosen, rival, k):
             yield _Candidate(name, np.where(has_value, 0, odds), words)
 
 
@@ -160,6 +164,9 @@ def _values(
     if not indexes:
         distinct, which = distinct_cells(to_arrow(encoded.numbers[name].take(rows)))
         return spelt_numbers(to_numpy(distinct)).fill_null(strings([GAP])[0]), which
+    if len(indexes) == 1:
+        distinct, which = distinct_cells(to_arrow(encoded.codes[indexes[0]].take(rows)))
+        return strings(map(indexes[0].values.__getitem__, to_numpy(distinct).tolist())), which
     # A part that was skipped has the code -1 here, which wraps around to an empty name.
     shape = [len(index.values) + 1 for index in indexes]
     codes = [encoded.codes[index].take(rows).clip(-1) for index in indexes]

@@ -1,6 +1,6 @@
 """A model's scorer: from rows of evidence to their posteriors and their predicted class."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass
 from functools import cached_property
@@ -31,6 +31,8 @@ LogFactor = Callable[[Encoded], Floats]
 _CELLS, _POSTERIORS = 2**22, 2**18
 _FEWEST_ROWS, _MOST_ROWS = 2**9, 2**15
 _TEXT_BYTES = 2**20
+# So many numbers fit a CPU's cache.
+_CACHED_CELLS = 2**17
 # Between NumPy's calls each thread needs the GIL, so more would only wait.
 _MOST_THREADS = 4
 
@@ -67,6 +69,7 @@ class Scorer:
         self.encode = Encoder(tables)
         self.log_factors = {term: _log_factor(term) for term in tables.terms}
         self._log_start = bayes.log(tables.classes.start)
+        self._curves = _NormalCurves(tables, self.encode.numeric)
 
     def predict(self, encoded: Encoded) -> Prediction:
         """Bayes' rule: multiply the prior by each likelihood, normalise, and choose a class."""
@@ -77,10 +80,13 @@ class Scorer:
     def joint_log_likelihood(self, encoded: Encoded) -> Floats:
         """Rows by classes: the log of the prior and any offset, plus that of each term's factor."""
         joint = np.tile(self._log_start, (encoded.size, 1))
-        for log_factor in self.log_factors.values():
-            joint += log_factor(encoded)
+        for term, log_factor in self.log_factors.items():
+            if term not in self._curves.rows:
+                joint += log_factor(encoded)
         # Column by column, so that NumPy's inner loops are long when it works across the classes.
-        return np.asfortranarray(joint)
+        joint = np.asfortranarray(joint)
+        self._curves.add_to(joint, encoded)
+        return joint
 
     def decide(self, posteriors: Floats) -> Indexes:
         """Each row's predicted class, or -1 for none."""
@@ -206,6 +212,36 @@ def _curve_logs(term: Curve, curve: Quadratic, x: Floats) -> Floats:
     if (missing := np.isnan(x)).any():
         logs[:, missing] = 0
     return logs.T
+
+
+class _NormalCurves:
+    """The sum of all the normal curves' log factors, which is quicker than adding each in turn."""
+
+    def __init__(self, tables: DerivedTables, numeric: Sequence[str]) -> None:
+        row_of = {name: row for row, name in enumerate(numeric)}
+        curves = [term for term in tables.terms if isinstance(term, Curve) and term.power]
+        normal = (t for t in curves if not (t.family.of_counts or t.quadratic.linear.any()))
+        self.rows = {term: row_of[term.name] for term in normal}
+        """Each curve's row of `Encoded.matrix`."""
+        self._rows = np.array(list(self.rows.values()))
+        self._centre = np.array([term.quadratic.centre for term in self.rows])
+        self._constant = np.array([term.power * term.quadratic.constant for term in self.rows])
+        self._square = np.array([term.power * term.quadratic.square for term in self.rows])
+
+    def add_to(self, joint: Floats, encoded: Encoded) -> None:
+        step = max(1, _CACHED_CELLS // (joint.size + 1))
+        for start in range(0, len(self.rows), step):
+            part = slice(start, start + step)
+            x, constant = encoded.matrix[self._rows[part]], self._constant[part]
+            # Terms by classes by rows.
+            distances = x[:, None] - self._centre[part, :, None]
+            distances *= distances
+            if (missing := np.isnan(x)).any():
+                np.copyto(distances, 0, where=missing[:, None])
+                joint += np.einsum("tr,tc->cr", ~missing, constant).T
+            else:
+                joint += constant.sum(axis=0)
+            joint += np.einsum("tcr,tc->cr", distances, self._square[part]).T
 
 
 class LoadedModel:
