@@ -1,7 +1,7 @@
 """A trained model in Python: the SQL functions as methods, with DataFrames for tables."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import duckdb
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.api import checking, predicting, updating
-from nbsql.api.labelling import with_classes
+from nbsql.api.labelling import with_classes, with_columns
 from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
@@ -20,6 +20,8 @@ from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 from nbsql.model.terms import Smoothing
 from nbsql.scoring import Answers, LoadedModel
+from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -305,6 +307,39 @@ def given(
     with Data(data, con, read).open(roles, formats=formats) as (work, table):
         made = call("nb_given", table.name, priors=_setting(priors), target=target)
         return Model(StoredModel.from_query(work, f"FROM {made}"), table.notes)
+
+
+def cross_validate(
+    data: object,
+    target: object,
+    folds: int = 10,
+    seed: int = 0,
+    *,
+    order_by: str | None = None,
+    tune: bool = False,
+    adjust: Callable[[Model], Model] = lambda model: model,
+    progress: Progress | None = None,
+    con: Connection | None = None,
+    read: ReadOptions | None = None,
+    **options: Any,
+) -> "Evaluation":
+    """How well `nbsql.train` does on rows it has not seen. It takes the same data and options.
+
+    Rows that belong together stay in one fold: `group_by` names their column, or is '' for none.
+    With `order_by`, each fold is tested on rows later than its training rows. With `tune`, each
+    fold's model is tuned on its own training rows. `adjust` gives the model other settings, as in
+    `lambda model: model.adjust(threshold=0.3)`.
+    """
+    from nbsql.api.evaluating import cross_validate_training
+
+    def adjusted(stored: StoredModel) -> Model:
+        return adjust(Model(stored))
+
+    data, target, options = with_columns(data, target, options)
+    rows, chosen = Data(data, con, read), TrainOptions.of(target, options)
+    return cross_validate_training(
+        rows, chosen, folds, seed, order_by, tune, adjusted, progress or silent
+    )
 
 
 def _setting(value: Any) -> object:

@@ -15,6 +15,7 @@ from nbsql.errors import plain_errors
 
 _lock = threading.RLock()
 _serial = itertools.count()
+_parsed: dict[tuple[str, ...], list[duckdb.Statement]] = {}
 
 
 def connect(
@@ -32,10 +33,18 @@ def register(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     This can be repeated, and writes nothing to the database, so it works read-only.
     """
     if not isinstance(con, private.LazyCursor) and not _has(con, "_nb_connection()"):
-        con.execute(macros.script()).complete()
+        _create_macros(con, macros.PLAIN)
         _add_udfs(con)
-        con.execute(macros.script(macros.SCORING)).complete()
+        _create_macros(con, macros.SCORING)
     return con
+
+
+def _create_macros(con: duckdb.DuckDBPyConnection, folders: tuple[str, ...]) -> None:
+    # Parsing is over a third of the work, so it is done once for all connections.
+    if folders not in _parsed:
+        _parsed[folders] = con.extract_statements(macros.script(folders))
+    for statement in _parsed[folders]:
+        con.execute(statement).complete()
 
 
 def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:

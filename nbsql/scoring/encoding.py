@@ -56,14 +56,6 @@ class Encoded:
         documents = self.tokens[term].documents
         return ~documents.missing.take(documents.text_of_row)
 
-    @property
-    def documents(self):  # Alias
-        from types import SimpleNamespace
-
-        return {
-            t.column: SimpleNamespace(missing=~self.has_text(t), seen=self) for t in self.tokens
-        }
-
 
 class Encoder:
     """Encodes batches of rows for one model. Several threads may share it."""
@@ -71,7 +63,6 @@ class Encoder:
     def __init__(self, tables: DerivedTables) -> None:
         self.tables = tables
         self.inputs = {column.name: column for column in tables.inputs}
-        self.numbers = {name: name for name in self.inputs}  # Alias
         self.numeric = [column.name for column in tables.inputs if column.read_as == "number"]
         self._plain = {name for name in self.numeric if apply.is_plain(self.inputs[name])}
         ranges = np.reshape([self.inputs[name].believable for name in self.numeric], (-1, 2))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.cells.apply import as_text, distinct_cells, is_number
-from nbsql.engine.arrays import Flags, strings, to_arrow
+from nbsql.engine.arrays import strings, to_arrow
 from nbsql.model.bayes import Indexes, log, log_factorial, log_quadratic, powered
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Curve, Floats, Lookup, Term, Words

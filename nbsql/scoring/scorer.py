@@ -64,10 +64,10 @@ class Scorer:
     def __init__(self, tables: DerivedTables) -> None:
         tables.require_two_classes()
         self.tables = tables
-        self.raw = False  # Alias
         self.labels = strings(tables.classes.labels)
         self.encode = Encoder(tables)
         self.log_factors = {term: _log_factor(term) for term in tables.terms}
+        self.reads_text = any(isinstance(term, Words) for term in tables.terms)
         self._log_start = bayes.log(tables.classes.start)
         self._curves = _NormalCurves(tables, self.encode.numeric)
 
@@ -102,7 +102,7 @@ class Scorer:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
         size = min(_CELLS // (len(self.tables.terms) + 1), _POSTERIORS // len(self.labels))
         size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
-        if len(rows) > _FEWEST_ROWS and any(isinstance(term, Words) for term in self.tables.terms):
+        if len(rows) > _FEWEST_ROWS and self.reads_text:
             size = min(size, max(1, _TEXT_BYTES * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
             return [work(self.encode(rows, partial, unread))]
@@ -175,9 +175,6 @@ class Scorer:
         classes = self.tables.classes
         index = Keys("class", classes.labels, classes.matches, all_words=False)
         return Categories(index, self.tables.settings.case_sensitive, column_format)
-
-    def places_of(self, encoded: Encoded) -> dict[str, Indexes]:
-        return {t.name: encoded.codes[t.index] for t in self.tables.terms if isinstance(t, Lookup)}
 
 
 def _log_factor(term: Term) -> LogFactor:

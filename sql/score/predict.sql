@@ -10,7 +10,7 @@ CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
     digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row, _nb_fingerprint(_nb_exact(
       [_nb_row.feature, _nb_row.value, _nb_exact(_nb_row.class), _nb_row.detail])))))),
     connection: _nb_connection(), query: current_query()})
-  FROM _nb_unchecked('_nb_stored') _nb_row);
+  FROM _nb_unchecked('_nb_stored') _nb_row WHERE _nb_check_units('_nb_stored'));
 
 -- NULL, in the type of a model's classes. In a table that is no model, `class` falls back on the
 -- outer one, so that the query gets as far as the error that says so.

@@ -1,1 +1,0 @@
-from nbsql.api.model import given as given
