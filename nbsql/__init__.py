@@ -8,8 +8,7 @@ from nbsql.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nbsql.api.estimator import NaiveBayesClassifier as NaiveBayesClassifier
-    from nbsql.api.evaluating import cross_validate
-    from nbsql.api.model import Model, given, load
+    from nbsql.api.model import Model, cross_validate, given, load
     from nbsql.api.reading import read
     from nbsql.api.training import train
     from nbsql.database.connection import connect, register
@@ -38,7 +37,7 @@ _HOMES = {
     "ReadOptions": "files",
     "UnseenValueWarning": "errors",
     "connect": "database.connection",
-    "cross_validate": "api.evaluating",
+    "cross_validate": "api.model",
     "given": "api.model",
     "load": "api.model",
     "read": "api.reading",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import duckdb
 import pyarrow as pa
 
-from nbsql.api.inputs import read_inputs
+from nbsql.api.predicting import read_inputs
 from nbsql.database.connection import workspace
 from nbsql.database.sources import Data
 from nbsql.engine.names import name_key
@@ -16,7 +16,7 @@ from nbsql.evaluation import Evaluation
 from nbsql.files import WORKBOOK, ReadOptions, guarded
 from nbsql.model.derived import Boundary
 from nbsql.model.terms import Curve, Words
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.scoring import LoadedModel
 from nbsql.workbook import Contents, Handout, ValueRate, limits, write_workbook
 
 Connection = duckdb.DuckDBPyConnection

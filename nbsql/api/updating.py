@@ -12,7 +12,7 @@ from nbsql.engine.quoting import call, identifier
 from nbsql.errors import NbsqlError
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
-from nbsql.scoring.loaded import LoadedModel
+from nbsql.scoring import LoadedModel
 from nbsql.training.options import KIND_OPTIONS, TrainOptions
 from nbsql.training.stages import staged
 

@@ -7,7 +7,7 @@ from nbsql.compiler.reading import CellReader
 from nbsql.compiler.spark import Spark
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Keys, Lookup
-from nbsql.scoring.unseen import warn_of_surprises
+from nbsql.scoring import warn_of_unseen
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -34,7 +34,7 @@ def warn_in_spark(tables: DerivedTables, frame: "DataFrame") -> None:
         rows[names[place]][value] = n
     numbers = [each.name for each in tables.inputs if each.read_as == "number"]
     outside = {name: sum(rows.pop(name).values()) for name in numbers if name in rows}
-    warn_of_surprises(tables, rows, outside)
+    warn_of_unseen(tables, rows, outside)
 
 
 def _surprises(tables: DerivedTables, sql: Spark) -> dict[str, str]:
