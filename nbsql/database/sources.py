@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import duckdb
-import pyarrow as pa
 from narwhals.dependencies import is_pyspark_connect_dataframe, is_pyspark_dataframe
 
-from nbsql.cells.expressions import input_sql
 from nbsql.database.connection import workspace
-from nbsql.engine import private
 from nbsql.engine.names import name_key
-from nbsql.engine.quoting import call, literal
 from nbsql.engine.scratch import plain_strings
 from nbsql.errors import NbsqlError
 from nbsql.files import ColumnFormat, DatabaseTable, ReadOptions, Table, open_table
@@ -52,25 +48,7 @@ class Data:
             object.__setattr__(self, "rows", _relation(self.rows, self.con))
 
     def noted_formats(self) -> dict[str, ColumnFormat]:
-        """How the file was read, if these rows are a table or relation that `nbsql.read` made."""
-        rows = self.rows
-        given = READ_TABLES.get(rows, self) if isinstance(rows, duckdb.DuckDBPyRelation) else self
-        if given.con is None or not names_table(given.rows, given.con):
-            return {}
-        with workspace(given.con) as con:
-            noted = con.sql(f"SELECT feature, detail FROM {call('_nb_noted_formats', given.rows)}")
-            return {name: ColumnFormat.from_json(each) for name, each in noted.fetchall()}
-
-    def _check_units(self, inputs: Sequence[Input]) -> None:
-        noted = self.noted_formats() if inputs else {}
-        units = {name_key(name): column_format.unit for name, column_format in noted.items()}
-        checks = [
-            f"_nb_check_unit({literal(unit)}, {input_sql(column)})"
-            for column in inputs
-            if column.read_as == "number" and (unit := units.get(name_key(column.name)))
-        ]
-        if checks:
-            private.evaluate(f"[{', '.join(checks)}]", pa.nulls(1))
+        return {}
 
     @contextmanager
     def open(
@@ -88,7 +66,6 @@ class Data:
                 "Only train and predict run in Spark. To bring all these rows to the driver"
                 " instead, pass frame.toArrow()."
             )
-        self._check_units(inputs)
         named = names_table(self.rows, self.con)
         rows = DatabaseTable(str(self.rows)) if named else self.rows
         read = self.read or ReadOptions()

@@ -5,7 +5,7 @@ Start at `table.open_table`. `formats` tells a file's format and hands it to `de
 `frames` reads what is in memory. `writing` writes rows, and every output passes the `guard`.
 """
 
-from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import ReadOptions
 from nbsql.files.formats import SUFFIXES
 from nbsql.files.guard import (
     MODEL,

@@ -19,8 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from nbsql.cells.options import ReadOptions
-from nbsql.cells.source import Source
+from nbsql.cells.source import ReadOptions, Source
 from nbsql.engine.arrays import flags
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
@@ -74,7 +73,8 @@ def read_delimited(
         lines = (line for line, cells in below() if filled(cells) or (cells and width == 1))
         return f"line {next(islice(lines, row, None))}"
 
-    grid, notes = None, ()
+    grid = None
+    notes: tuple[str, ...] = ()
     if len(first) > head.rows and not dialect.backslashes and not dialect.padded:
         above = "".join(islice(lines_of(label, path), first[head.rows][0] - 1))
         with suppress(pa.ArrowInvalid):

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-from nbsql.cells.options import ReadOptions
-from nbsql.cells.source import Source
+from nbsql.cells.source import ReadOptions, Source
 from nbsql.engine.names import name_key
 from nbsql.engine.scratch import Scratch, scan
 from nbsql.errors import FileError, listed

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nbsql.cells.dictionaries import encoded
+from nbsql.cells.profile import encoded
 from nbsql.engine.arrays import to_arrow, whole
 from nbsql.engine.scratch import Scratch, scan
 

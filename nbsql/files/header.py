@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile, zip_longest
 from statistics import mode
 
-from nbsql.cells.options import ReadOptions
+from nbsql.cells.source import ReadOptions
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits

@@ -17,8 +17,7 @@ import pyarrow.compute as pc
 import python_calamine as calamine
 from python_calamine import CellError
 
-from nbsql.cells.options import ReadOptions
-from nbsql.cells.source import SheetColumn, Source
+from nbsql.cells.source import ReadOptions, SheetColumn, Source
 from nbsql.engine.arrays import strings, to_arrow
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError, listed

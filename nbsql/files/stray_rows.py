@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.cells.options import ReadOptions
-from nbsql.cells.source import Source
+from nbsql.cells.source import ReadOptions, Source
 from nbsql.engine.arrays import Flags, flags, strings
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError

@@ -11,11 +11,10 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from nbsql.cells.column import SourceColumn, distinct_headers
-from nbsql.cells.dictionaries import coded_view, encoded
-from nbsql.cells.interpreting import interpret
-from nbsql.cells.options import ReadOptions
-from nbsql.cells.source import Source
+from nbsql.cells.convert import coded_view
+from nbsql.cells.infer import infer_formats
+from nbsql.cells.profile import encoded
+from nbsql.cells.source import ReadOptions, Source, SourceColumn, distinct_headers, noted_formats
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier, table_name
 from nbsql.engine.scratch import Scratch
@@ -121,18 +120,18 @@ def _read(scratch: Scratch, data: object, options: ReadOptions, wanted: Wanted) 
 
 
 def _read_database_table(scratch: Scratch, name: str) -> Source:
-    query = f"FROM {identifier(name)}"
     try:
-        scratch.con.sql(query)  # Only bound: a statement that failed would abort a transaction.
+        # Only bound: a statement that failed would abort a transaction.
+        relation = scratch.con.sql(query := f"FROM {identifier(name)}")
     except duckdb.CatalogException:
-        query = f"FROM {table_name(name)}"
-    return from_query(scratch, f"Table {name!r}", query)
+        relation = scratch.con.sql(query := f"FROM {table_name(name)}")
+    return replace(from_query(scratch, f"Table {name!r}", query), noted=noted_formats(relation))
 
 
 def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Source:
-    label, headers = "The relation", tuple(relation.columns)
+    label, headers, noted = "The relation", tuple(relation.columns), noted_formats(relation)
     try:
-        return Source(label, scratch.register(relation), headers)
+        return Source(label, scratch.register(relation), headers, noted=noted)
     except duckdb.InvalidInputException:
         # It belongs to another database. Its rows are streamed into a file, which loses ENUMs.
         stream = scratch.register(relation.to_arrow_reader(_ROWS_A_BATCH))
@@ -140,7 +139,7 @@ def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Sourc
         index: kind.children[0][1] for index, kind in enumerate(relation.types) if kind.id == "enum"
     }
     view = scratch.view(f"FROM {scratch.spool(f'FROM {stream}')}")
-    return Source(label, view, headers, categories=categories)
+    return Source(label, view, headers, categories=categories, noted=noted)
 
 
 def _check_options(source: Source, options: ReadOptions) -> None:
@@ -198,20 +197,20 @@ def _table(
     scratch: Scratch, columns: list[SourceColumn], needed: list[SourceColumn], options: ReadOptions
 ) -> Table:
     source, raw = columns[0].source, columns[0].raw
-    meanings, decimal = interpret(scratch, needed, options)
+    conversions, decimal = infer_formats(scratch, needed, options)
     cleaned = {column.name: column.cell for column in columns}
     formats, notes = {}, list(source.notes)
     if options.footer:
         notes.append(f"Left out the last {options.footer} row(s).")
-    for column, meaning in zip(needed, meanings, strict=True):
-        cleaned[column.name] = meaning.sql
-        formats[column.name] = meaning.column_format
-        if meaning.note and column.trained is None:
-            notes.append(meaning.note)
+    for column, conversion in zip(needed, conversions, strict=True):
+        cleaned[column.name] = conversion.sql
+        formats[column.name] = conversion.column_format
+        if conversion.note and column.trained is None:
+            notes.append(conversion.note)
     gaps = {
-        column.position: meaning.gaps
-        for column, meaning in zip(needed, meanings, strict=True)
-        if meaning.gaps is not None
+        column.position: conversion.gaps
+        for column, conversion in zip(needed, conversions, strict=True)
+        if conversion.gaps is not None
     }
     coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, gaps)
     # The user knows a doubled name as one, so excluding it leaves out the renamed copies too.

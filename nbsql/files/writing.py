@@ -10,8 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from nbsql.cells.dictionaries import encoded_batches
-from nbsql.cells.profile import survey
+from nbsql.cells.profile import encoded_batches, profile_columns
 from nbsql.cells.source import SheetColumn
 from nbsql.engine.quoting import identifier, literal
 from nbsql.engine.scratch import Scratch, copy_in_order
@@ -128,7 +127,9 @@ def _number_types(
     allowed = {("", ""), (mark, ""), ("", mark if is_sure else "")}
     batches = encoded_batches(raw) if arrays is None else [arrays.columns]
     types = {}
-    for name, cells in zip(raw.columns, survey(batches, [markers] * len(raw.columns)), strict=True):
+    for name, cells in zip(
+        raw.columns, profile_columns(batches, [markers] * len(raw.columns)), strict=True
+    ):
         marks = {(form.mark, form.doubt) for form in cells.present.forms}
         has_written_gaps = cells.gaps.examples and not markers
         if marks and marks <= allowed and cells.are_plain("number") and not has_written_gaps:
