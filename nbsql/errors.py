@@ -1,8 +1,11 @@
 """What nbsql raises and warns with."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+
+_FAILED_WRITE = re.compile(r'Async write failed.*?"exception_message":("(?:[^"\\]|\\.)*")')
 
 
 class NbsqlError(Exception):
@@ -25,7 +28,7 @@ def listed(names: Sequence[str]) -> str:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Raise DuckDB's errors as NbsqlError, without the statement echo and UDF traceback."""
+    """Raise DuckDB's errors as NbsqlError, without the statement's echo, a traceback or JSON."""
     import duckdb
 
     try:
@@ -35,4 +38,6 @@ def plain_errors() -> Iterator[None]:
     except duckdb.Error as error:
         message = re.split(r"\n+(?:LINE \d+:|At:\n)", str(error))[0]
         message = message.rpartition("NbsqlError: ")[2].removeprefix("Invalid Input Error: ")
+        if failed_write := _FAILED_WRITE.search(message):
+            message = json.loads(failed_write[1])
         raise NbsqlError(message.strip()) from error

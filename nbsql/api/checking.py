@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from nbsql.database.sources import Data
+from nbsql.api.data import Data
 from nbsql.engine.quoting import call
 from nbsql.scoring import LoadedModel
 

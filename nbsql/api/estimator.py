@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from nbsql.api.data import Data
 from nbsql.api.predicting import scored
 from nbsql.api.training import train
-from nbsql.database.sources import Data
 from nbsql.engine.arrays import strings
 from nbsql.engine.names import name_key
 from nbsql.errors import listed

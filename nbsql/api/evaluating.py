@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from nbsql.database.sources import Data
+from nbsql.api.data import Data
 from nbsql.errors import NbsqlError
 from nbsql.evaluation import Evaluation, measuring
 from nbsql.evaluation.folds import Folds
@@ -81,7 +81,7 @@ def cross_validate(
     **options,
 ):  # type: ignore[no-untyped-def]
     """How well `nbsql.train` does on rows it has not seen."""
-    from nbsql.api.labelling import with_columns
+    from nbsql.api.data import with_columns
     from nbsql.api.model import Model
     from nbsql.training.progress import silent
 

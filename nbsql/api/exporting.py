@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import duckdb
 import pyarrow as pa
 
+from nbsql.api.data import Data
 from nbsql.api.predicting import read_inputs
 from nbsql.database.connection import workspace
-from nbsql.database.sources import Data
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError, listed

@@ -9,10 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.api import checking, predicting, updating
-from nbsql.api.labelling import with_classes, with_columns
+from nbsql.api.data import Data, with_classes, with_columns
 from nbsql.database import saving
 from nbsql.database.connection import workspace
-from nbsql.database.sources import Data
 from nbsql.engine.quoting import Struct, call
 from nbsql.errors import NbsqlError, listed
 from nbsql.files import ReadOptions

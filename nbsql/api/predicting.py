@@ -11,14 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.api import frames
+from nbsql.api.data import Data
 from nbsql.cells.apply import is_number
 from nbsql.database.prediction import in_order, read_evidence, scoring_query
-from nbsql.database.sources import Data, as_frame, names_table
 from nbsql.engine.arrays import to_numpy, whole
 from nbsql.errors import NbsqlError
-from nbsql.files import PREDICTIONS, check_table, check_target, write_table
-from nbsql.files.frames import is_instance
+from nbsql.files import PREDICTIONS, check_table, check_target, frames, names_table, write_table
+from nbsql.files.frames import as_frame, is_instance
 from nbsql.model import bayes
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Floats

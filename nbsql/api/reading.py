@@ -6,11 +6,10 @@ from uuid import uuid4
 
 import duckdb
 
+from nbsql.api.data import READ_TABLES, Data
 from nbsql.database.connection import connect
-from nbsql.database.sources import READ_TABLES, Data
 from nbsql.engine.quoting import identifier, literal
-from nbsql.files import ReadOptions
-from nbsql.files.replacing import FilePath
+from nbsql.files import FilePath, ReadOptions
 
 
 def read(

@@ -5,10 +5,9 @@ from typing import Any
 
 import duckdb
 
-from nbsql.api.labelling import with_columns
+from nbsql.api.data import Data, with_columns
 from nbsql.api.model import Model
 from nbsql.api.updating import with_formats
-from nbsql.database.sources import Data
 from nbsql.files import ReadOptions
 from nbsql.spark.prediction import is_spark
 from nbsql.training.options import TrainOptions

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import duckdb
 
-from nbsql.database.sources import Data, known_values, trained_formats
+from nbsql.api.data import Data, known_values, trained_formats
 from nbsql.engine import private
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, identifier

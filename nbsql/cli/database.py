@@ -9,7 +9,7 @@ import duckdb
 
 from nbsql.cli import terminal
 from nbsql.errors import FileError, plain_errors
-from nbsql.files.replacing import user_path
+from nbsql.files import user_path
 
 Connection = duckdb.DuckDBPyConnection
 Access = Literal["read", "write", "create"]

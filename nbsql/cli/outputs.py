@@ -8,8 +8,7 @@ import duckdb
 from nbsql.api.model import Model
 from nbsql.cli.database import Access, Connection, transaction
 from nbsql.database.connection import register
-from nbsql.database.sources import names_table
-from nbsql.files import MODEL, WORKBOOK, check_table, check_target, guarded
+from nbsql.files import MODEL, WORKBOOK, check_table, check_target, guarded, names_table
 
 
 def check_workbook(path: str | None, *inputs: str | None) -> None:

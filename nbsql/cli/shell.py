@@ -13,10 +13,9 @@ from nbsql.cli.progress import working
 from nbsql.cli.stopping import Stopped, stoppable
 from nbsql.cli.views import layout
 from nbsql.cli.views.rows import first_rows, print_result
-from nbsql.engine.copying import bounded_memory
-from nbsql.engine.scratch import Scratch
+from nbsql.engine.scratch import Scratch, bounded_memory
 from nbsql.errors import NbsqlError, plain_errors
-from nbsql.files.output.writing import print_file
+from nbsql.files import RESULT, check_target, print_file, write_table
 
 Kind = duckdb.StatementType
 
@@ -36,10 +35,23 @@ def access_for(statements: Sequence[duckdb.Statement] | None) -> Access:
     return "create" if Kind.CREATE in kinds else "write"
 
 
-def run(con: Connection, statements: Sequence[duckdb.Statement], limit: int) -> None:
-    """Run the statements in order, and print each result. The first error stops the rest."""
+def check_output(path: str | None, statements: Sequence[duckdb.Statement] | None) -> None:
+    """Refuse an output that cannot be written, before any statement has run."""
+    if path is not None and not (statements and statements[-1].type == Kind.SELECT):
+        raise NbsqlError("-o writes the rows of the last statement, so end the SQL with a query.")
+    check_target(path, RESULT)
+
+
+def run(
+    con: Connection, statements: Sequence[duckdb.Statement], limit: int, output: str | None = None
+) -> None:
+    """Run the statements in order, and print each result, or write the last one to `output`."""
     for statement in statements:
-        if statement.type == Kind.EXPLAIN:
+        if output is not None and statement is statements[-1]:
+            with working("Running"):
+                write_table(con, _bare(statement.query), output, product=RESULT)
+            terminal.note(f"Wrote {output}")
+        elif statement.type == Kind.EXPLAIN:
             terminal.verbatim(
                 "\n".join(plan for _, plan in con.sql(_bare(statement.query)).fetchall())
             )

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nbsql
-from nbsql.database.sources import Data
+from nbsql.api.data import Data
 
 ROWS = pd.DataFrame({"k": list("uuv"), "x": [1.5, 2.5, 9], "y": list("aab")})
 

@@ -26,11 +26,11 @@ def check(
     is 3 if a feature has drifted, or has more unseen and outside values than --tolerate.
     """
     from nbsql.api.checking import inspect
+    from nbsql.api.data import Data
     from nbsql.api.model import load
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views.fit import print_fit
-    from nbsql.database.sources import Data
 
     share = parsing.number("--tolerate", tolerate)
     if not 0 <= share <= 1:

@@ -31,6 +31,7 @@ def explain(
     """Print the calculation behind one row's prediction."""
     import pyarrow as pa
 
+    from nbsql.api.data import Data
     from nbsql.api.model import load
     from nbsql.api.predicting import read_inputs
     from nbsql.cli.database import database
@@ -38,7 +39,6 @@ def explain(
     from nbsql.cli.views import layout
     from nbsql.cli.views.bars import print_reasons
     from nbsql.cli.views.calculation import calculate, print_calculation
-    from nbsql.database.sources import Data
     from nbsql.model.figures import count, counted
 
     source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None

@@ -3,12 +3,14 @@ from typing import Annotated
 from typer import Option
 
 from nbsql.cli import terminal
+from nbsql.cli.options import SqlOutput
 
 
 def macros(
     db: Annotated[
         str | None, Option(metavar="FILE", help="Store them in this database, new or not.")
     ] = None,
+    output: SqlOutput = None,
 ) -> None:
     """Print or install the macros for a stock DuckDB client.
 
@@ -16,8 +18,14 @@ def macros(
     """
     from nbsql.engine.macros import script
 
-    if db is None:
+    if output is not None:
+        from nbsql.files import write_sql
+
+        write_sql(script(), output)
+        terminal.note(f"Wrote the macros to {output}")
+    elif db is None:
         terminal.verbatim(script())
+    if db is None:
         return
 
     from nbsql.cli.database import opened, transaction

@@ -53,13 +53,13 @@ def predict(
 
     Without -o, a terminal gets the first rows as a table, and a pipe gets all of them as CSV.
     """
+    from nbsql.api.data import Data
     from nbsql.api.model import load
     from nbsql.api.predicting import predict_to
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
-    from nbsql.database.sources import Data, names_table
-    from nbsql.files import PREDICTIONS, check_target
+    from nbsql.files import PREDICTIONS, check_target, names_table
     from nbsql.scoring import Answers
 
     asked = Answers(reasons, alternatives, rank, top)

@@ -24,6 +24,10 @@ def sql(
     db: Annotated[
         str | None, Option(metavar="FILE", help="A DuckDB database, in place of one in memory.")
     ] = None,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FILE", help="Write the last query's rows to a new file."),
+    ] = None,
     limit: Limit = 40,
     column_format: ReadingFlags,
 ) -> None:
@@ -33,11 +37,11 @@ def sql(
     """
     import duckdb
 
+    from nbsql.api.data import Data
     from nbsql.api.reading import store
     from nbsql.cli import parsing, shell, terminal
     from nbsql.cli.database import opened
     from nbsql.database.connection import register
-    from nbsql.database.sources import Data
 
     files = _files(table or [], query)
     try:
@@ -49,6 +53,7 @@ def sql(
         raise NbsqlError("The SQL is not UTF-8 text. Save it as UTF-8.") from None
     with plain_errors():
         statements = None if query is None else duckdb.extract_statements(query)
+        shell.check_output(output, statements)
         access = shell.access_for(statements)
         with duckdb.connect() if db is None else opened(db, access) as con:
             register(con)
@@ -59,7 +64,7 @@ def sql(
             if statements is None:
                 shell.prompt(con, limit)
             else:
-                shell.run(con, statements, limit)
+                shell.run(con, statements, limit, output)
 
 
 def _files(tables: list[str], query: str | None) -> list[tuple[str, Path]]:

@@ -26,7 +26,7 @@ def update(
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_changes
-    from nbsql.files.replacing import ChangedMeanwhile, user_path
+    from nbsql.files import ChangedMeanwhile, user_path
 
     destination = output or name
     with database(db, outputs.access_for(destination, db, name)) as con:

@@ -5,6 +5,7 @@ import itertools
 import duckdb
 
 import nbsql
+from nbsql.api.data import Data
 from nbsql.api.model import Model
 from nbsql.api.predicting import read_inputs
 from nbsql.cli.views import layout
@@ -12,7 +13,6 @@ from nbsql.cli.views.calculation import calculate, print_calculation
 from nbsql.cli.views.layout import TextColumn
 from nbsql.cli.views.likelihoods import boundaries_of, print_term
 from nbsql.cli.views.rows import first_rows, print_result
-from nbsql.database.sources import Data
 from nbsql.lectures import LECTURES, Lecture, LectureStep
 from nbsql.model.figures import measure
 from nbsql.model.terms import Words
