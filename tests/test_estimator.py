@@ -76,3 +76,17 @@ def test_without_scikit_learn_the_message_names_the_extra():
     code = "import sys, nbsql; sys.modules['sklearn'] = None; nbsql.NaiveBayesClassifier"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "needs scikit-learn" in done.stderr.splitlines()[-1]
+
+
+def test_log_probabilities_do_not_underflow():
+    X, y = np.array([[0.0], [1], [100], [101]]), [0, 0, 1, 1]
+    logs = nbsql.NaiveBayesClassifier().fit(X, y).predict_log_proba(X[:1])
+    assert logs[0] == pytest.approx([0, -(100.5**2 - 0.5**2)])
+
+
+def test_weights_that_are_named_after_a_feature_leave_it_a_feature():
+    X = pd.DataFrame({"weight": [50.0, 60, 80, 95]})
+    fitted = nbsql.NaiveBayesClassifier().fit(X, [*"aabb"], sample_weight=X.weight // 40)
+    assert fitted.model_.priors.n.tolist() == [2, 4]
+    assert fitted.model_.gaussians.set_index("feature")["mean"]["weight"].tolist() == [55, 87.5]
+    assert fitted.model_.features.feature.tolist() == ["weight"]

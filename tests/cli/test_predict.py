@@ -68,3 +68,17 @@ def test_predictions_are_stored_as_a_table_but_replace_no_other(run, refused):
     assert "also an input" in refused("predict play.parquet days --db shop.duckdb -o days")
     with duckdb.connect("shop.duckdb") as con:
         assert con.sql("SELECT count(predicted) FROM scored").fetchall() == [(14,)]
+
+
+def test_a_call_list_is_ranked_and_has_reasons_for_its_class(run):
+    rows = run("predict play.parquet weather.csv --rank no --top 6 --reasons 1").rows
+    everyone = sorted(float(row["p_No"]) for row in run("predict play.parquet weather.csv").rows)
+    assert [float(row["p_No"]) for row in rows] == everyone[:-7:-1]
+    assert rows[-1]["predicted"] == "Yes"
+    assert rows[-1]["reason_1"] in {"outlook = Sunny", "humidity = High", "windy = true"}
+
+
+def test_alternatives_are_shown_with_their_confidence(run):
+    shown = run("predict play.parquet day.csv --alternatives 1", terminal=True).words
+    assert "predicted confidence predicted_2 confidence_2" in shown
+    assert "No 79.5% Yes 20.5%" in shown

@@ -131,7 +131,7 @@ def test_a_percentage_is_read_once_and_a_bare_number_is_not_guessed_at(db):
         assert model.predict({"rate": "400%"}).predicted[0] == "bad"
 
 
-def test_surprises_are_counted_over_all_batches_in_one_warning_a_column(model):
+def test_unseen_values_are_counted_over_all_batches_in_one_warning_a_column(model):
     rows = pd.concat([DAYS] * 3000, ignore_index=True).astype({"outlook": str})
     rows.loc[[0, 41_999], "outlook"], rows.loc[[7, 30_000, 40_000], "humidity"] = "fog", 900
     rows.to_csv("rows.csv", index=False)

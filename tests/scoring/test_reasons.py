@@ -1,13 +1,17 @@
 """Whole tables of answers, log odds and reasons."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import nbsql
 from nbsql.database.udfs import scoring
+from nbsql.engine import private
+from nbsql.training.options import TrainOptions
 
 DAY = "{outlook: 'Sunny', temperature: 'Cool', humidity: 'High', windy: true}"
 
@@ -120,3 +124,63 @@ def test_the_outer_bins_read_as_comparisons():
 def test_a_tables_name_needs_no_quotes(play, call):
     quoted = play.rows(f"FROM {call}".format("'m'", "'weather'"))
     assert play.rows(f"FROM {call}".format("m", "weather")) == quoted
+
+
+def leads(model, row, ours, theirs):
+    """The log odds of each line of a row's explanation, by feature and value."""
+    lines = model.explain(row).query("status == 'used'")
+    logs = lines.pivot(index=["feature", "value"], columns="class", values="log_factor")
+    return logs[ours] - logs[theirs]
+
+
+def test_a_pairs_log_odds_are_shared_by_its_two_columns():
+    rows = pd.DataFrame({"k": [*"uuuvvvuuv"], "j": [*"ppqqqpqqp"], "y": [*"aaaaabbbb"]})
+    model, row = nbsql.train(rows, "y", pairs=[["k", "j"]]), {"k": "u", "j": "p"}
+    own, found = leads(model, row, "a", "b"), model.reasons(row, label="a")
+    half = own["k × j", "u × p"] / 2
+    assert {(each.feature, each.value): each.log_odds for each in found.itertuples()} == {
+        ("k", "u"): pytest.approx(own["k", "u"] + half),
+        ("j", "p"): pytest.approx(own["j", "p"] + half),
+    }
+
+
+def test_the_parts_of_a_date_are_one_reason():
+    days = pd.date_range("2023-01-01", periods=800)
+    rows = pd.DataFrame({"day": days, "y": np.where((days.month == 3) & (days.weekday == 1), "a", "b")})
+    model, row = nbsql.train(rows, "y", dates=["day"]), {"day": pd.Timestamp("2026-03-03")}
+    [reason] = model.reasons(row, label="a").itertuples()
+    assert (reason.feature, reason.value) == ("day", "March, Tuesday")
+    assert reason.log_odds == pytest.approx(leads(model, row, "a", "b").sum())
+
+
+SHOPS = pd.DataFrame(
+    {"shop": ["Espresso Bar", "Espressos", "Fuel Stop", "Fuel Bar"], "y": [*"aabb"]}
+)
+
+
+@pytest.mark.parametrize("rule", ["multinomial", "binary", "complement", "damped"])
+def test_letters_are_gathered_under_their_words(rule):
+    model = nbsql.train(SHOPS, "y", text=["shop"], letters=4, text_model=rule)
+    row = {"shop": "Espresso espressobar espresso fuel zzz"}
+    own, found = leads(model, row, "a", "b"), model.reasons(row, label="a")
+    assert list(own["shop (letters)"].index) == ["espresso", "espressobar", "fuel"]
+    by_word = own.groupby("value").sum()
+    assert set(found.feature) == {"shop"}
+    assert dict(zip(found.value, found.log_odds, strict=True)) == pytest.approx(
+        by_word[by_word > 0].to_dict()
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_category_with_words_gives_its_value_or_if_that_is_new_its_words():
+    options = TrainOptions.of("y", {"categorical": ["shop"], "letters": 4})
+    with private.session(pa.table(SHOPS)) as con:
+        options = replace(options, terms=("shop (words)", "shop (letters)"))
+        model = nbsql.Model(options.train(con, "given"))
+    rows = {"shop": ["espresso bar", "Espresso House"]}
+    assert model.predict(rows, reasons=2).reason_1.tolist() == [
+        "shop = Espresso Bar",
+        "shop = espresso",
+    ]
+    known = {"shop": "espresso bar"}
+    assert model.reasons(known).log_odds.tolist() == [pytest.approx(leads(model, known, "a", "b").sum())]

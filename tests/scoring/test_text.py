@@ -75,3 +75,23 @@ def test_values_have_the_codes_of_their_keys(count):
         known = {"": MISSING, "?": MISSING, **term.index.matches}
         keys = private.evaluate("_nb_key(cell, false)", batch[term.name]).to_pylist()
         assert codes[term.index].tolist() == [known.get(key, UNSEEN) for key in keys]
+
+
+@pytest.mark.parametrize("classes", [2, 40])
+def test_a_text_scores_the_sum_of_its_words_in_a_batch_of_any_size(classes):
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice([*"abcdefgh"], random.integers(9))) for _ in range(2000)]
+    model = nbsql.train({"t": texts, "y": random.integers(classes, size=2000)}, "y", text=["t"])
+    [term] = model.tables.terms
+    uses = np.array([[text.split().count(word) for word in term.words] for text in texts])
+    for size in (3, 2000):
+        found = model.scorer.contributions(pa.table({"t": texts[:size]}))[:, 0]
+        np.testing.assert_allclose(found, uses[:size] @ np.log(term.probability))
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.dictionary(pa.int32(), pa.string())])
+def test_many_values_are_found_whatever_their_type(kind):
+    model = nbsql.train({"k": range(600), "y": [0, 1] * 300}, "y", categorical=["k"])
+    cells = pa.array(["599", None, "600", "0"]).cast(kind)
+    [codes] = model.scorer.encode(pa.table({"k": cells})).codes.values()
+    assert codes.tolist() == [599, MISSING, UNSEEN, 0]
