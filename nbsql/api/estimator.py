@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from nbsql.api.data import Data
@@ -15,6 +14,7 @@ from nbsql.api.training import train
 from nbsql.engine.arrays import strings
 from nbsql.engine.names import name_key
 from nbsql.errors import listed
+from nbsql.files import frames
 from nbsql.model import bayes
 from nbsql.model.terms import Floats
 
@@ -121,7 +121,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if isinstance(X, pd.DataFrame | pd.Series):
             rows = pd.DataFrame(X)
         elif hasattr(X, "__arrow_c_stream__"):
-            rows = pa.table(X).to_pandas()
+            rows = frames.as_pandas(X)
         else:
             cells = validation.check_array(X, dtype=None, ensure_all_finite="allow-nan")
             rows = pd.DataFrame(cells).infer_objects()

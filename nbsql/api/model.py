@@ -1,6 +1,5 @@
 """A trained model in Python: the SQL functions as methods, with DataFrames for tables."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -14,7 +13,7 @@ from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import Struct, call
 from nbsql.errors import NbsqlError, listed
-from nbsql.files import ReadOptions
+from nbsql.files import FilePath, ReadOptions
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 from nbsql.model.terms import Smoothing
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
     from nbsql.evaluation import Evaluation
 
 Connection = duckdb.DuckDBPyConnection
-FilePath = str | os.PathLike[str]
 Costs = Mapping[tuple[Any, Any], float] | Iterable[Mapping[str, object]]
 """By `(actual, predicted)`, or as entries with the keys actual, predicted and cost."""
 

@@ -10,14 +10,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from narwhals import dependencies as kinds
 
 from nbsql.api.data import Data
 from nbsql.cells.apply import is_number
 from nbsql.database.prediction import in_order, read_evidence, scoring_query
 from nbsql.engine.arrays import to_numpy, whole
 from nbsql.errors import NbsqlError
-from nbsql.files import PREDICTIONS, check_table, check_target, frames, names_table, write_table
-from nbsql.files.frames import as_frame, is_instance
+from nbsql.files import (
+    PREDICTIONS,
+    FilePath,
+    check_table,
+    check_target,
+    frames,
+    names_table,
+    write_table,
+)
 from nbsql.model import bayes
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Floats
@@ -29,7 +37,6 @@ from nbsql.spark.prediction import is_spark, predict_in_spark
 if TYPE_CHECKING:
     import pandas as pd
 
-FilePath = str | os.PathLike[str]
 Result = TypeVar("Result")
 
 
@@ -44,7 +51,7 @@ def predict(model: LoadedModel, given: Data, partial: bool, asked: Answers) -> A
         return predict_in_spark(model.tables, rows, partial)
     if (frame := frames.in_memory(rows)) is not None:
         answered = _with_answers(model, replace(given, rows=frame), partial, asked)
-        return answered.lazy() if is_instance(rows, "polars", "LazyFrame") else answered
+        return answered.lazy() if kinds.is_polars_lazyframe(rows) else answered
     if isinstance(rows, str | os.PathLike) and not names_table(rows, given.con):
         from pyarrow.parquet import ParquetFile
 
@@ -91,7 +98,7 @@ def _with_answers(model: LoadedModel, given: Data, partial: bool, asked: Answers
         order = pc.sort_indices(added.pop(SORT_KEY))[: asked.top]
         added = {name: column.take(order) for name, column in added.items()}
         rows = to_numpy(whole(order)).astype(int)
-        frame = frame[rows] if is_instance(frame, "polars", "DataFrame") else frame.take(rows)
+        frame = frame[rows] if kinds.is_polars_dataframe(frame) else frame.take(rows)
     return frames.beside(frame, added)
 
 
@@ -141,9 +148,9 @@ def _lines(batches: list[pa.ListArray], given: Data) -> "pd.DataFrame":
 
 def _index(rows: Any) -> Any:
     """The index of rows that have one, or None."""
-    if is_instance(rows, "pandas", "Series"):
-        return as_frame(rows).index
-    return rows.index if is_instance(rows, "pandas", "DataFrame") else None
+    if kinds.is_pandas_series(rows):
+        return frames.as_frame(rows).index
+    return rows.index if kinds.is_pandas_dataframe(rows) else None
 
 
 def scored(
@@ -174,12 +181,12 @@ def _read(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
 
 def _is_typed(columns: Mapping[str, pa.Array], tables: DerivedTables) -> bool:
     """Whether no number or date is text. It takes a whole column to show a decimal mark."""
-    kinds = (
+    types = (
         columns[each.name].type
         for each in tables.inputs
         if each.read_as in ("number", "date") and each.name in columns
     )
-    return all(is_number(k) or pa.types.is_temporal(k) or pa.types.is_null(k) for k in kinds)
+    return all(is_number(k) or pa.types.is_temporal(k) or pa.types.is_null(k) for k in types)
 
 
 def _in_batches(

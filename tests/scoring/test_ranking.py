@@ -32,6 +32,7 @@ def test_ranked_rows_keep_their_index_and_have_reasons_for_the_class(model):
     assert found[found.predicted == "yes"].reason_1.notna().any()
 
 
+@pytest.mark.filterwarnings("ignore::nbsql.UnseenValueWarning")
 def test_posteriors_that_round_to_one_are_still_ranked():
     model = nbsql.train({"x": [0.0, 1, 9, 10], "y": [*"aabb"]}, "y")
     found = model.predict({"x": [50, 70, 60]}, rank="b")

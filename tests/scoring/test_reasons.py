@@ -146,7 +146,9 @@ def test_a_pairs_log_odds_are_shared_by_its_two_columns():
 
 def test_the_parts_of_a_date_are_one_reason():
     days = pd.date_range("2023-01-01", periods=800)
-    rows = pd.DataFrame({"day": days, "y": np.where((days.month == 3) & (days.weekday == 1), "a", "b")})
+    rows = pd.DataFrame(
+        {"day": days, "y": np.where((days.month == 3) & (days.day_of_week == 1), "a", "b")}
+    )
     model, row = nbsql.train(rows, "y", dates=["day"]), {"day": pd.Timestamp("2026-03-03")}
     [reason] = model.reasons(row, label="a").itertuples()
     assert (reason.feature, reason.value) == ("day", "March, Tuesday")
@@ -183,4 +185,6 @@ def test_a_category_with_words_gives_its_value_or_if_that_is_new_its_words():
         "shop = espresso",
     ]
     known = {"shop": "espresso bar"}
-    assert model.reasons(known).log_odds.tolist() == [pytest.approx(leads(model, known, "a", "b").sum())]
+    assert model.reasons(known).log_odds.tolist() == [
+        pytest.approx(leads(model, known, "a", "b").sum())
+    ]

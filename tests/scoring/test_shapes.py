@@ -57,7 +57,18 @@ def lookup(name, index, power=1):
 def words(rule, vocabulary, lengths=(1,), power=1, letters=0):
     p = np.random.default_rng(0).uniform(0.1, 0.9, (len(vocabulary), 2))
     return Words(
-        f"note {lengths}", "note", rule, lengths, vocabulary, p, np.ones(2), 2, p, ALPHA, power, letters
+        f"note {lengths}",
+        "note",
+        rule,
+        lengths,
+        vocabulary,
+        p,
+        np.ones(2),
+        2,
+        p,
+        ALPHA,
+        power,
+        letters,
     )
 
 
@@ -146,7 +157,9 @@ def test_damped_words_count_once_over_the_root_of_their_number():
     np.testing.assert_allclose(found[1], np.log(pairs.probability[0]) * 0.5)
 
 
-@pytest.mark.parametrize("rule", ["multinomial", "binary", "complement", "bernoulli", "presence", "damped"])
+@pytest.mark.parametrize(
+    "rule", ["multinomial", "binary", "complement", "bernoulli", "presence", "damped"]
+)
 def test_likelihoods_raised_to_their_powers_multiply_to_the_numerator(rule):
     terms = (
         lookup("colour", COLOUR, 0.3),
@@ -157,7 +170,11 @@ def test_likelihoods_raised_to_their_powers_multiply_to_the_numerator(rule):
     )
     scorer = scorer_of(*terms, offsets=np.array([0.5, 2]))
     rows = pa.table(
-        {"colour": ["red", "pink", None], "size": [3, 21, None], "note": ["big win big twin", "x", None]}
+        {
+            "colour": ["red", "pink", None],
+            "size": [3, 21, None],
+            "note": ["big win big twin", "x", None],
+        }
     )
     explained = scorer.steps(rows)
     for steps, joint in zip(explained, scorer.joint_logs(rows), strict=True):

@@ -81,6 +81,6 @@ def predict(
         if preview:
             from nbsql.cli.views.rows import print_predictions
 
-            print_predictions(preview, model.tables, limit, reasons)
+            print_predictions(preview, model.scorer, asked, limit)
     if output:
         terminal.note(f"Wrote {output}")

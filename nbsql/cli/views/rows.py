@@ -9,8 +9,8 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.engine.names import name_key
 from nbsql.engine.scratch import scan
-from nbsql.model.derived import Classes, DerivedTables
 from nbsql.model.figures import count, counted, percent
+from nbsql.scoring import Answers, Scorer
 
 _NULL = Styled("NULL", "dim")
 _MOST_POSTERIORS = 4
@@ -56,33 +56,43 @@ def _marked(cells: list[str | None], style: str = "") -> list[Styled]:
     return [_NULL if cell is None else Styled(cell, style) for cell in cells]
 
 
-def print_predictions(scored: Path, tables: DerivedTables, limit: int, reasons: int) -> None:
+def print_predictions(scored: Path, scorer: Scorer, asked: Answers, limit: int) -> None:
     """The answers in a Parquet file of predictions, after as many input columns as fit."""
-    classes = tables.classes
     relation = duckdb.connect().sql(f"FROM {scan('read_parquet', scored)}")
     [(size,)] = relation.count("*").fetchall()
-    fetched, width = first_rows(relation, limit), len(classes.labels)
-    start = len(fetched) - width - reasons
-    *given, predicted = fetched[:start]
-    answers = [
-        TextColumn(predicted.name, _marked(predicted.cells, "bold")),
-        *_posteriors(fetched[start : start + width], predicted, classes),
+    added, classes = asked.columns(scorer), scorer.tables.classes
+    fetched = {column.name: column for column in first_rows(relation, limit)}
+    inputs = [
+        _shortened(each, _LONGEST_INPUT) for name, each in fetched.items() if name not in added
     ]
-    inputs = [_shortened(column, _LONGEST_INPUT) for column in given]
-    why = [_shortened(column, 2 * _LONGEST_INPUT) for column in fetched[start + width :]]
+    answers = {name: _answer(each) for name, each in fetched.items() if name in added}
+    width = shown = len(classes.labels)
+    if asked.alternatives is None and width > _MOST_POSTERIORS:
+        # Of many posteriors, a row shows only that of its predicted class, or of the ranked one.
+        shares = {
+            c: answers.pop(name)
+            for c, name in zip(classes.labels, classes.posterior_columns, strict=True)
+        }
+        if asked.rank is None:
+            labels = enumerate(fetched["predicted"].cells)
+            own = [shares[label].cells[row] if label in shares else "-" for row, label in labels]
+            posterior = TextColumn("posterior", own, right=True)
+        else:
+            posterior = shares[classes.labels[scorer.class_index(asked.rank)]]
+        answers, shown = {"predicted": answers.pop("predicted"), "": posterior, **answers}, 1
     # The first column often names the row. After it, the evidence matters most.
-    features = {name_key(each.name) for each in tables.inputs}
+    features = {name_key(each.name) for each in scorer.tables.inputs}
     wanted = inputs[:1] + sorted(inputs[1:], key=lambda c: name_key(c.heading) not in features)
-    kept = sorted(layout.fitting(wanted, layout.room_beside(answers + why)), key=inputs.index)
-    layout.table([*kept, *answers, *why], repeat=0)
+    kept = sorted(layout.fitting(wanted, layout.room_beside([*answers.values()])), key=inputs.index)
+    layout.table([*kept, *answers.values()], repeat=0)
     parts = [
-        f"{count(shown)} of {counted(whole, noun)}"
-        for shown, whole, noun in (
+        f"{count(some)} of {counted(whole, noun)}"
+        for some, whole, noun in (
             (limit, size, "row"),
             (len(kept), len(inputs), "input column"),
-            (len(answers) - 1, width, "posterior"),
+            (shown, width, "posterior"),
         )
-        if shown < whole
+        if some < whole
     ]
     if parts:
         layout.say(f"Showing {', '.join(parts)}. -o FILE writes everything.", "dim")
@@ -93,13 +103,11 @@ def _shortened(column: Fetched, longest: int) -> TextColumn:
     return TextColumn(column.name, cells, column.is_number)
 
 
-def _posteriors(columns: list[Fetched], predicted: Fetched, classes: Classes) -> list[TextColumn]:
-    """Every class's, or among many classes the predicted one's."""
-    shares = [[percent(None if p is None else float(p)) for p in each.cells] for each in columns]
-    if len(columns) <= _MOST_POSTERIORS:
-        return [
-            TextColumn(c.name, cells, right=True) for c, cells in zip(columns, shares, strict=True)
-        ]
-    of_class: dict[str | None, list[str]] = dict(zip(classes.labels, shares, strict=True))
-    own = [of_class[c][row] if c in of_class else "-" for row, c in enumerate(predicted.cells)]
-    return [TextColumn("posterior", own, right=True)]
+def _answer(column: Fetched) -> TextColumn:
+    """An added column: a class, a reason, or a probability as a percentage."""
+    if column.name.startswith("predicted"):
+        return TextColumn(column.name, _marked(column.cells, "bold" * (column.name == "predicted")))
+    if column.name.startswith("reason"):
+        return _shortened(column, 2 * _LONGEST_INPUT)
+    shares = [percent(None if cell is None else float(cell)) for cell in column.cells]
+    return TextColumn(column.name, shares, right=True)

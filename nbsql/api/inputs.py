@@ -1,1 +1,0 @@
-from nbsql.api.predicting import read_inputs as read_inputs

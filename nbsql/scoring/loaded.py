@@ -1,1 +1,0 @@
-from nbsql.scoring.scorer import LoadedModel as LoadedModel
