@@ -1,56 +1,169 @@
-"""What a search found, as options for training, rows for the model, and sentences for people."""
+"""Tuning from start to end: draw a sample, search it, and count every row as the search chose."""
 
 import json
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import exp
-from typing import Any, Self
+from typing import Any
 
+import duckdb
+import numpy as np
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from nbsql.engine.arrays import to_arrow, to_numpy, whole
+from nbsql.engine.quoting import call, identifier
 from nbsql.errors import listed
 from nbsql.model.kinds import KINDS
+from nbsql.model.stored import StoredModel
+from nbsql.training.digests import digests
+from nbsql.training.groups import Key, find_groups, find_key
 from nbsql.training.options import TrainOptions
+from nbsql.training.progress import Progress, silent
+from nbsql.tuning.candidates import Candidates
+from nbsql.tuning.features import Scope, read_features, read_labels
+from nbsql.tuning.sample import Sample, draw, thinned
 from nbsql.tuning.search import Search
 
-TUNED = "by tuning"
+FEWEST_ROWS = 20
+_STEPS = (
+    ("Testing the strings", Search.test_strings),
+    ("Choosing alpha", Search.choose_alpha),
+    ("Smoothing the bins", Search.sharpen),
+    ("Trying pairs", Search.add_pairs),
+    ("Trying normal curves", Search.try_curves),
+    ("Dropping what adds nothing", Search.prune),
+    ("Rounding the powers", Search.round_off),
+)
+# With drawing the sample and the first fit before them, and counting after.
+ALL_STEPS = len(_STEPS) + 3
+
+# The limit on threads is the whole process's, so one search at a time sets and restores it.
+_lock = threading.RLock()
+
+
+def find_roles(con, source, options, coded):  # type: ignore[no-untyped-def]
+    from types import SimpleNamespace
+
+    rows = con.sql(f"FROM {identifier(source)}")
+    types = dict(zip(rows.columns, map(str, rows.types), strict=True))
+    with options.train(con, source, coded).view(con) as model:
+        found = con.sql(
+            f"SELECT feature, value, detail, _nb_named_key(feature) FROM {model}"
+            " WHERE section = 'feature' ORDER BY position ASC"
+        ).fetchall()
+    found += [(name, "date", "named in the options", False) for name in options.dates or ()]
+    return [
+        SimpleNamespace(name=name, type=types[name], kind=kind, note=note, key=key)
+        for name, kind, note, key in found
+        if name in types
+    ]
+
+
+def tune(
+    con: duckdb.DuckDBPyConnection,
+    source: str,
+    options: TrainOptions,
+    progress: Progress = silent,
+    coded: str | None = None,
+) -> tuple[StoredModel, tuple[str, ...]]:
+    """The tuned model of the view `source`, and notes on what was chosen.
+
+    `coded` is a view of the same rows that is quicker to read.
+    """
+    progress(0, ALL_STEPS, "Drawing a sample")
+    roles = find_roles(con, source, options, coded)
+    scope = Scope.of(options, roles, con.sql(f"FROM {identifier(source)}").columns)
+    key = find_key(con, source, options, scope.kinds_and_notes)
+    rows = draw(con, coded or source, options, list(scope.kinds), scope.sample_size, key)
+    choices = choose(rows, scope, key, progress)
+    model = choices.added_to(choices.options.train(con, source, coded), con)
+    progress(ALL_STEPS, ALL_STEPS, "Tuned")
+    return model, choices.notes
 
 
 @dataclass(frozen=True)
 class Choices:
+    """What a search found."""
+
     options: TrainOptions
-    """They count the tuned model's tables."""
-    learnt: str
-    """For `_nb_with_learnt`."""
+    """The options that count the tuned model's tables."""
     notes: tuple[str, ...]
+    learnt: str = "[]"
+    """The powers, offsets and features' notes, as `_nb_with_learnt` takes them."""
 
-    @classmethod
-    def none(cls, options: TrainOptions, why: str) -> Self:
-        return cls(options, "[]", (f"Tuning changed nothing: {why}.",))
-
-    @classmethod
-    def of(cls, search: Search, options: TrainOptions, class_keys: list[str]) -> Self:
-        rows = [*_learnt_rows(search, class_keys), *_feature_notes(search)]
-        return cls(_options(search, options), json.dumps(rows), tuple(_notes(search)))
+    def added_to(self, counted: StoredModel, con: duckdb.DuckDBPyConnection) -> StoredModel:
+        """The tuned model: the one that these options counted, with what was learnt."""
+        with counted.view(con) as name:
+            learnt = call("_nb_with_learnt", name, self.learnt)
+            return StoredModel.from_query(con, f"FROM {learnt}")
 
 
-def _options(search: Search, given: TrainOptions) -> TrainOptions:
-    scope, terms = search.candidates.scope, search.fit.terms.values()
+def choose(rows: pa.Table, scope: Scope, key: Key | None, progress: Progress) -> Choices:
+    """Search the drawn rows for the best terms and powers."""
+    class_keys, classes = read_labels(whole(rows["_nb_class"]), scope.settings)
+    weights = to_numpy(whole(rows["_nb_weight"]))
+    features = read_features(rows, scope, len(class_keys))
+    if not features or len(class_keys) < 2:
+        return Choices(
+            scope.options, ("Tuning changed nothing: it needs a feature and two classes.",)
+        )
+    columns = {feature.column for feature in features}
+    texts = [name for name in columns if scope.roles[name].kind == "text"]
+    copies = scope.options.group_by != ""
+    groups = find_groups(rows, list(columns), classes, weights, key, sorted(texts), copies)
+    if groups.divisible.any():
+        # A table of counts is tuned as the rows that it stands for.
+        cases = thinned(weights, classes, digests([groups.ids]), scope.sample_size)
+        rows = rows.take(to_arrow(np.arange(len(rows)).repeat(cases)))
+        return choose(
+            rows.set_column(1, "_nb_weight", to_arrow(np.ones(len(rows)))), scope, key, progress
+        )
+    if len(rows) < FEWEST_ROWS or groups.count < 2:
+        why = f"{len(rows)} rows are too few to learn powers from. It needs {FEWEST_ROWS}"
+        why = why if len(rows) < FEWEST_ROWS else "the rows are all of one group"
+        return Choices(scope.options, (f"Tuning changed nothing: {why}.",))
+
+    # On one thread, sums come out the same on any machine, and arrays this small are no slower.
+    with _lock, threadpool_limits(1, "blas"):
+        progress(1, ALL_STEPS, "Fitting the powers")
+        sample = Sample.of(classes, weights, groups, len(features))
+        search = Search.start(Candidates(sample, features, scope))
+        for done, (what, step) in enumerate(_STEPS, 2):
+            progress(done, ALL_STEPS, what)
+            search = step(search)
+    progress(ALL_STEPS - 1, ALL_STEPS, "Counting")
+    learnt = [*_learnt_rows(search, class_keys), *_feature_notes(search)]
+    return Choices(_options(search), tuple(_notes(search, groups.sentence)), json.dumps(learnt))
+
+
+def _options(search: Search) -> TrainOptions:
+    """The options that count exactly the search's terms."""
+    given, settings = search.candidates.scope.options, search.settings
+    terms, features = search.fit.terms.values(), search.candidates.features
+    singles = [features[term.name] for term in terms if term.kind != "pair"]
+    # A column has the kind of its first term. A category's words come after its values.
+    kinds = {t.columns[0]: t.kind for t in reversed(list(terms)) if t.kind != "pair"}
     named: dict[str, Any] = {
-        kind.option: tuple(dict.fromkeys(t.columns[0] for t in terms if t.kind == kind.name))
+        kind.option: tuple(name for name in reversed(kinds) if kinds[name] == kind.name)
         for kind in KINDS
         if kind.read_as
     }
-    extra = tuple(t.name for t in terms if t.kind != "pair" and t.name not in scope.kinds)
-    if named["text"]:
-        unpaired = not any(t.kind == "text" and t.name in extra for t in terms)
-        named |= {"text_model": scope.text_model, "ngrams": given.ngrams or (1 if unpaired else 2)}
+    parts = {feature.part for feature in singles}
+    if any(feature.kind == "text" for feature in singles):
+        named["text_model"] = settings.text_model
+        named["ngrams"] = 2 if "word pairs" in parts else given.ngrams
+        named["letters"] = settings.letters if "letters" in parts else given.letters
     return replace(
         given,
         **named,
         features=(),
         edges={name: list(edges) for t in terms for name, edges in t.edges.items()} or None,
         pairs=tuple((t.columns[0], t.columns[1]) for t in terms if t.kind == "pair"),
-        terms=extra,
-        alpha=search.alpha,
+        terms=tuple(feature.name for feature in singles if feature.name != feature.column),
+        alpha=settings.alpha,
+        smoothing=settings.smoothing,
     )
 
 
@@ -67,19 +180,17 @@ def _learnt_rows(search: Search, class_keys: list[str]) -> Iterator[dict[str, ob
 
 
 def _feature_notes(search: Search) -> Iterator[dict[str, object]]:
-    """Counting again names every column in the options, so each needs its own reason back."""
-    scope, terms = search.candidates.scope, search.fit.terms
-    notes = {
-        name: note for name, note in scope.notes.items() if name in terms or name not in scope.kinds
-    }
+    """The reason for each feature's kind, since counting says only that the options named it."""
+    roles = search.candidates.scope.roles
+    notes = {name: role.note for name, role in roles.items()}
     notes |= dict.fromkeys(
-        _dropped(search), f"dropped {TUNED}: it adds nothing to the other features"
+        _dropped(search), "dropped by tuning: it adds nothing to the other features"
     )
-    for name, term in terms.items():
-        if name not in scope.notes:
-            notes[name] = f"added {TUNED}"
-        elif term.kind == "binned" and scope.kinds[name].name != "binned":
-            notes[name] = f"binned {TUNED}"
+    for name, term in search.fit.terms.items():
+        if name not in roles:
+            notes[name] = "added by tuning"
+        elif term.kind != roles[name].kind:
+            notes[name] = "binned by tuning" if term.kind == "binned" else "read as words by tuning"
     return (_row("feature", name, note=note) for name, note in notes.items())
 
 
@@ -90,28 +201,41 @@ def _row(
 
 
 def _dropped(search: Search) -> list[str]:
+    """The columns that were tried and that no term reads."""
     used = {name for term in search.fit.terms.values() for name in term.columns}
-    return [name for name in search.candidates.scope.kinds if name not in used]
+    tried = dict.fromkeys(feature.column for feature in search.candidates.features.values())
+    return [name for name in tried if name not in used]
 
 
-def _notes(search: Search) -> Iterator[str]:
-    fit, scope = search.fit, search.candidates.scope
-    terms, loss = fit.terms.values(), fit.loss / fit.sample.shares.sum()
-    yield (
-        f"Tuning learnt a power for each table from {fit.sample.tested:,} rows, each left out of"
-        f" the counts in turn. Their log loss is {loss:.3f}, against {fit.baseline:.3f} from the"
-        " priors alone."
-    )
-    if scope.alpha is None:
-        yield f"Tuning set alpha to {search.alpha:g}."
+def _notes(search: Search, kept_together: str | None) -> Iterator[str]:
+    fit, scope, sample = search.fit, search.candidates.scope, search.fit.sample
+    terms, loss = fit.terms.values(), fit.loss / sample.loss_weights.sum()
+    if terms:
+        yield (
+            f"Tuning learnt a power for each table from {sample.tested:,} rows, each predicted from"
+            f" the counts of other rows. Their log loss is {loss:.3f}, against"
+            f" {-sample.priors @ np.log(sample.priors):.3f} from the priors alone."
+        )
+    else:
+        yield (
+            "Tuning dropped every feature, since none clearly tells the classes apart. The model is"
+            " just the priors, and gives every row the same answer."
+        )
+    if kept_together:
+        yield kept_together
+    if terms and scope.options.alpha is None:
+        yield f"Tuning set alpha to {search.settings.alpha:g}."
+    read_as_words = list(dict.fromkeys(term.columns[0] for term in terms if term.kind == "text"))
     changes = {
         "binned": [t.name for t in terms if t.kind == "binned" and t.name not in scope.named],
         "counts a missing cell as a value in": [t.name for t in terms if t.gaps],
-        "added": [t.name for t in terms if t.name not in scope.notes],
+        "added": [t.name for t in terms if t.name not in scope.roles],
         "dropped": _dropped(search),
     }
     for change, names in changes.items():
         if names:
             yield f"Tuning {change} {listed(names)}."
-    if scope.text_model == "damped" and any(t.kind == "text" for t in terms):
+    if read_as_words:
+        yield f"Tuning read {listed(read_as_words)} as words, and the model holds those words."
+    if read_as_words and search.settings.text_model == "damped":
         yield "Tuning counts a word once in each text, and damps the evidence of long texts."

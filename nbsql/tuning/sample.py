@@ -1,115 +1,179 @@
-"""The rows that tuning learns from, as arrays, in an order that their contents alone decide."""
+"""The rows that tuning learns from: a stratified sample, dealt into folds by group."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import duckdb
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from nbsql.engine.arrays import to_arrow
+from nbsql.engine.quoting import call, identifier
 from nbsql.model.bayes import Indexes
 from nbsql.model.terms import Floats
-from nbsql.training.digests import Digests, digests, shuffled
-from nbsql.tuning.drawing import rates
+from nbsql.training.digests import Digests, digests
+from nbsql.training.groups import Groups, Key
+from nbsql.training.options import TrainOptions
 
 Evidence = NDArray[np.float32]
-"""Classes by tested rows: a term's log likelihoods, from counts that leave the row out."""
+"""Classes by tested rows: a term's log likelihoods, from the counts of the other folds."""
 
+FOLDS = 20
 _MOST_TESTED = 20_000
 # Tested rows times classes times terms: the log likelihoods that are held at once.
 _MOST_LIKELIHOODS = 12_000_000
+_BATCH_CELLS = 3_000_000
+# A table of more batches than this is read twice, and not held in memory.
+_MOST_HELD = 10
+
+
+def draw(
+    con: duckdb.DuckDBPyConnection,
+    source: str,
+    options: TrainOptions,
+    columns: Sequence[str],
+    size: float,
+    key: Key | None,
+) -> pa.Table:
+    """A stratified sample of about `size` rows, chosen by the hash of each row or of its group.
+
+    It has `_nb_class`, `_nb_weight`, the columns and the key's, in the order of the rows' hashes.
+    """
+    labelled = call("_nb_training_rows", identifier(source), options.target, options.weight)
+    names = dict.fromkeys([*columns, *([key.column] if key else [])])
+    cells = "".join(f", {identifier(name)}" for name in names)
+    query = (
+        f"SELECT _nb_class, _nb_weight::DOUBLE AS _nb_weight {cells}"
+        f" FROM {labelled} WHERE _nb_weight > 0 AND NOT _nb_is_missing(_nb_class)"
+    )
+
+    def batches() -> Iterator[tuple[pa.RecordBatch, Digests]]:
+        for batch in con.sql(query).to_arrow_reader(_BATCH_CELLS // (len(names) + 2)):
+            yield batch, digests(batch.columns)
+
+    held: list[tuple[pa.RecordBatch, Digests]] = []
+    seen = []
+    for batch, hashes in batches():
+        by_group = key.sampling_digests(batch[key.column], hashes) if key else hashes
+        seen.append((hashes, by_group, digests([batch["_nb_class"]])))
+        held = [*held, (batch, hashes)] if len(seen) <= _MOST_HELD else []
+    hashes, by_group, labels = map(np.concatenate, zip(*seen, strict=True))
+    distinct, rows, equal = _distinct(hashes)
+    classes = np.unique(labels).searchsorted(labels[rows])
+    drawn = distinct.repeat(thinned(equal, classes, by_group[rows], size))
+
+    kept = []
+    for batch, hashes in held or batches():
+        distinct, rows, _ = _distinct(hashes)
+        wanted = np.isin(distinct, drawn)
+        kept.append((batch.take(to_arrow(rows[wanted])), distinct[wanted]))
+    distinct, rows, _ = _distinct(np.concatenate([hashes for _, hashes in kept]))
+    found = pa.Table.from_batches(batch for batch, _ in kept)
+    return found.take(to_arrow(rows[distinct.searchsorted(drawn)]))
+
+
+def _distinct(hashes: Digests) -> tuple[Digests, Indexes, Indexes]:
+    """The distinct hashes in order, a row that has each, and how many rows have it."""
+    # np.unique would sort stably, which takes three times as long.
+    order = hashes.argsort()
+    starts = np.flatnonzero(np.append(True, np.diff(hashes[order]) != 0)[: len(order)])
+    return hashes[order[starts]], order[starts], np.diff(starts, append=len(order))
+
+
+def sampling_rates(sizes: Floats | Indexes, size: float) -> Floats:
+    """The share of each class's rows to keep, so that about `size` are kept in all.
+
+    A rare class keeps more than its share. Offsets multiply the priors, so they hold all the same.
+    """
+    return np.asarray(size / np.minimum(sizes.sum(), 4 * sizes * len(sizes))).clip(max=1)
+
+
+def thinned(cases: Floats | Indexes, classes: Indexes, hashes: Digests, size: float) -> Indexes:
+    """How many of each row's cases to sample: its expected number, rounded up or down by hash."""
+    rates = sampling_rates(np.bincount(classes, cases), size)
+    return np.asarray(cases * rates[classes] + (hashes >> np.uint64(40)) / 2**24).astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Every row is counted, and the first `tested` are each predicted from the others."""
+    """Every row is counted, and the first `tested` are predicted from the other folds' counts."""
 
-    places: Indexes
-    """Where each row lies among those that were read."""
+    rows: Indexes
+    """Each row's position among those that were drawn."""
     classes: Indexes
     weights: Floats
+    groups: Indexes
+    folds: Indexes
     tested: int
 
     @classmethod
-    def arrange(cls, classes: Indexes, weights: Floats, cells: Digests, terms: int) -> Self:
-        """From each row's class, its weight and a digest of its other cells."""
-        whole = cells + classes.astype(np.uint64)
-        places = shuffled(whole + digests([weights]), seed=0)
-        if _is_table_of_counts(cells, whole, weights):
-            copies = np.ceil(weights * min(1, _MOST_TESTED / weights.sum())).astype(np.intp)
-            places = np.random.default_rng(0).permutation(places.repeat(copies[places]))
-            weights = weights / copies
-        sizes = np.bincount(classes[places])
-        room = min(_MOST_TESTED, _MOST_LIKELIHOODS / (len(sizes) * terms))
-        quotas = sizes * rates(sizes, room)
-        ranks = np.empty(len(places))
-        ranks[classes[places].argsort(kind="stable")] = np.concatenate([*map(np.arange, sizes)])
-        untested = ranks >= quotas[classes[places]]
-        places = places[untested.argsort(kind="stable")]
+    def of(cls, classes: Indexes, weights: Floats, groups: Groups, terms: int) -> Self:
+        """Shuffle the rows, and put first as many of each class as can be tested."""
+        rows = np.random.default_rng(0).permutation(groups.ids.argsort(kind="stable"))
+        sizes = np.bincount(classes)
+        most = min(_MOST_TESTED, _MOST_LIKELIHOODS / (len(sizes) * terms))
+        ranks = np.empty(len(rows))
+        ranks[classes[rows].argsort(kind="stable")] = np.concatenate([*map(np.arange, sizes)])
+        untested = ranks >= (sizes * sampling_rates(sizes, most))[classes[rows]]
+        rows = np.concatenate([rows[~untested], rows[untested]])
         # Weights that average below 1 are shares, as they are when a model is derived.
-        scaled = weights[places] / min(weights[places].mean(), 1)
-        return cls(places, classes[places], scaled, int((~untested).sum()))
+        weights = weights[rows] / min(weights[rows].mean(), 1)
+        folds = groups.deal(classes, FOLDS)[rows]
+        return cls(rows, classes[rows], weights, groups.ids[rows], folds, int((~untested).sum()))
 
     def __len__(self) -> int:
         return len(self.classes)
 
     @cached_property
-    def width(self) -> int:
-        """The number of classes."""
-        return int(self.classes.max()) + 1
+    def shape(self) -> tuple[int, int]:
+        """The number of classes, and of folds."""
+        return int(self.classes.max()) + 1, int(self.folds.max()) + 1
 
     @cached_property
-    def tests(self) -> Self:
-        """The tested rows."""
-        first = slice(self.tested)
-        return replace(
-            self,
-            places=self.places[first],
-            classes=self.classes[first],
-            weights=self.weights[first],
-        )
+    def _strata(self) -> Indexes:
+        return self.classes * self.shape[1] + self.folds
+
+    def training_sums(self, amounts: Floats, codes: Indexes | int = 0, size: int = 1) -> Floats:
+        """Classes by folds by codes: the sum of the amounts over the rows of the other folds."""
+        cells = np.bincount(self._strata * size + codes, amounts, np.prod(self.shape) * size)
+        by_fold = cells.reshape(*self.shape, size)
+        return np.asarray(by_fold.sum(axis=1, keepdims=True) - by_fold)
 
     @cached_property
-    def own(self) -> Indexes:
-        """The flat place of each tested row's own class in an Evidence."""
-        return self.tests.classes * self.tested + np.arange(self.tested)
-
-    @cached_property
-    def shares(self) -> NDArray[np.float32]:
-        """Each tested row's weight in the loss. Uneven weights are worth fewer rows (Kish)."""
-        weights = self.tests.weights
-        return np.asarray(weights * weights.sum() / (weights @ weights), np.float32)
+    def actual(self) -> Indexes:
+        """The flat index of each tested row's own class in an Evidence."""
+        return self.classes[: self.tested] * self.tested + np.arange(self.tested)
 
     @cached_property
     def priors(self) -> Floats:
-        """Of the tested rows."""
-        return np.asarray(
-            np.bincount(self.tests.classes, self.tests.weights) / self.tests.weights.sum()
-        )
+        """Each class's share of the tested rows."""
+        sizes = np.bincount(self.classes[: self.tested], self.weights[: self.tested])
+        return np.asarray(sizes / sizes.sum())
 
-    def sums(self, cells: Floats) -> Floats:
-        """Per class, the weighted sum of the rows' cells."""
-        return np.asarray(np.bincount(self.classes, self.weights * cells), float)
+    @cached_property
+    def design_effect(self) -> float:
+        """How many tested rows tell as much as one independent row, since groups agree in class."""
+        classes, weights = self.classes[: self.tested], self.weights[: self.tested]
+        residuals = (weights * ((classes == c) - prior) for c, prior in enumerate(self.priors))
+        squares = [(self._group_squares(each), each @ each) for each in residuals]
+        together, apart = np.sum(squares, axis=0)
+        return max(float(together / apart), 1)
 
-    def count(self, places: Indexes, size: int) -> Floats:
-        """Classes by places: the rows' weight in each. A row at place -1 is not counted."""
-        cells = self.classes * (size + 1) + places + 1
-        counts = np.bincount(cells, self.weights, self.width * (size + 1))
-        return np.asarray(counts, float).reshape(self.width, -1)[:, 1:]
+    @cached_property
+    def loss_weights(self) -> NDArray[np.float32]:
+        """Each tested row's weight in the loss. They add up to the effective sample size (Kish)."""
+        weights = self.weights[: self.tested]
+        scale = weights.sum() / (weights @ weights) / self.design_effect
+        return np.asarray(weights * scale, np.float32)
 
-    def evidence(self, logs: Floats, own: Floats, known: NDArray[np.bool_]) -> Evidence:
-        """From classes by tested rows of `logs`, which take `own` in each row's own class."""
-        logs.put(self.own, own)
-        return np.asarray((logs - logs.max(axis=0)).clip(-1e4) * known, np.float32, order="C")
+    def standard_error(self, amounts: NDArray[np.float32]) -> float:
+        """The standard error of the sum of an amount for each tested row, clustered by group."""
+        expected = self.loss_weights * amounts.sum() / self.loss_weights.sum()
+        return float(np.sqrt(self._group_squares(amounts - expected)))
 
-
-def _is_table_of_counts(cells: Digests, whole: Digests, weights: Floats) -> bool:
-    """Whether each row stands for `weight` cases, of which one at a time can be left out.
-
-    Such a table has no row twice, and lists most of its cases beside others that differ only in
-    class. Any other weighted row is one case, and is left out whole.
-    """
-    if (weights % 1).any() or len(np.unique(whole)) < len(whole):
-        return False
-    _, kinds, listed = np.unique(cells, return_inverse=True, return_counts=True)
-    return bool(weights[listed[kinds] > 1].sum() > weights.sum() / 2)
+    def _group_squares(self, amounts: Floats) -> float:
+        sums = np.bincount(self.groups[: self.tested], amounts)
+        return float(sums @ sums)

@@ -1,122 +1,161 @@
-"""The steps of tuning. Each takes a fit, and returns it or a better one."""
+"""The search for the best terms and powers. Each step returns its fit, or a better one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import isqrt, log
 from typing import Self
 
-import numpy as np
-
-from nbsql.tuning.candidates import Candidates, pair_name
-from nbsql.tuning.powers import Fit
+from nbsql.model.derived import Settings
+from nbsql.tuning.candidates import MOST_TABLE_CELLS, Candidates, pair_name
+from nbsql.tuning.powers import Candidate, Fit
+from nbsql.tuning.sample import Sample
 
 MOST_PAIRS = 10
-# In rows of average weight. Smoothing and powers leave alpha little to do, except among words.
-_TABLE_ALPHAS = (0.2,)
-_TEXT_ALPHAS = (1, 0.5, 0.2, 0.1)
-_MOST_SIDES = 20
-_MOST_PAIR_CELLS = 400
+# In rows of average weight. The search starts from the first, and goes up or down from there.
+_ALPHA, _LARGER_ALPHAS, _SMALLER_ALPHAS = 0.2, (0.5, 1, 2, 5), (0.1, 0.05)
+# Pairs are sought among this many of the strongest terms, and these may make up for a dropped one.
+_STRONGEST = 20
 # Pairs times classes times tested rows, in the first look at every pair.
 _MOST_PAIR_LIKELIHOODS = 8_000_000
 _SHORT_LIST = 40
+# A table that may hold names and addresses must gain this many standard errors.
+_CLEAR_GAIN = 1.5
 
 
 @dataclass(frozen=True)
 class Search:
     candidates: Candidates
-    alpha: float
+    settings: Settings
     fit: Fit
 
     @classmethod
-    def start(cls, candidates: Candidates) -> "Search":
-        """Every feature in its first form, with the best alpha."""
-        sample, scope = candidates.sample, candidates.scope
-        has_text = any(feature.kind == "text" for feature in candidates.features.values())
-        tried = _TEXT_ALPHAS if has_text else _TABLE_ALPHAS
-        alphas = [float(f"{alpha * sample.weights.mean():.1g}") for alpha in tried]
+    def start(cls, candidates: Candidates) -> Self:
+        """Fit every feature in its first form."""
+        settings = candidates.scope.settings
+        if candidates.scope.options.alpha is None:
+            settings = _with_alpha(settings, _ALPHA, candidates.sample)
+        terms = [candidates.first(name, settings) for name in candidates.features]
+        return cls(candidates, settings, Fit.of(candidates.sample, terms))
 
-        def fitted(alpha: float) -> Search:
-            terms = [candidates.first(name, alpha) for name in candidates.features]
-            return cls(candidates, alpha, Fit.of(sample, terms))
+    def test_strings(self) -> Self:
+        """Keep a column's letters, its words and its many values only where they clearly gain.
 
-        starts = map(fitted, alphas if scope.alpha is None else [float(scope.alpha)])
-        return min(starts, key=lambda search: search.fit.objective)
+        A model stores them all, and they may be people's names and addresses.
+        """
+        fit, strongest = self.fit, self._strongest()
+        features = [self.candidates.features[name] for name in reversed(strongest)]
+        for column in dict.fromkeys(each.column for each in features if each.holds_strings):
+            own = [each for each in features if each.column == column and each.holds_strings]
+            words = [each.name for each in own if each.kind == "text"]
+            fit = self._unless_clear(fit, [e.name for e in own if e.part == "letters"], strongest)
+            fit = self._unless_clear(fit, [name for name in words if name in fit.terms], strongest)
+            # A category's values stay for as long as its words do.
+            if not fit.terms.keys() & words:
+                fit = self._unless_clear(fit, [e.name for e in own if e.kind != "text"], strongest)
+        return self if fit is self.fit else replace(self, fit=fit.refit())
+
+    def _unless_clear(self, fit: Fit, names: list[str], strongest: list[str]) -> Fit:
+        """The fit without these terms, unless the strongest others cannot make up for them."""
+        if not names or any(self._is_settled(fit.terms[name]) for name in names):
+            return fit
+        lighter = fit.without(names)
+        if fit.beats(lighter, _CLEAR_GAIN):
+            others = [name for name in strongest if name in lighter.terms]
+            lighter = lighter.refit(
+                [name for name in others[:_STRONGEST] if name not in fit.doubtful]
+            )
+        return fit if fit.beats(lighter, _CLEAR_GAIN) else lighter
+
+    def choose_alpha(self) -> Self:
+        """Raise alpha, or else lower it, for as long as that is clearly better."""
+        best = self
+        for alphas in (_LARGER_ALPHAS, _SMALLER_ALPHAS):
+            if best is not self or self.candidates.scope.options.alpha is not None:
+                break
+            for alpha in alphas:
+                settings = _with_alpha(self.settings, alpha, self.fit.sample)
+                terms = [self.candidates.first(name, settings) for name in self.fit.terms]
+                if not (fit := best.fit.put(terms).refit()).beats(best.fit):
+                    break
+                best = replace(self, settings=settings, fit=fit)
+        return best
 
     def sharpen(self) -> Self:
         """Smooth a number less, where that is clearly better: it has a step or a spike."""
-        fit, narrow = self.fit, round(self.candidates.bandwidth / 4, 3)
-        for name in self._strongest("binned"):
-            if fit.powers[name] and name not in fit.doubtful:
-                sharp = self.candidates.table(name, self.alpha, narrow)
-                fit = _if_clearly_better(fit.put([sharp], fit.powers[name]), fit)
-        return replace(self, fit=fit.refit())
+        narrow = round(self.candidates.bandwidth / 4, 3)
+        sharp = (self.candidates.table(n, self.settings, narrow) for n in self._strongest("binned"))
+        return replace(self, fit=_with_those_that_win(self.fit, sharp))
 
     def add_pairs(self) -> Self:
-        """Add the most promising pair, for as long as that gains more than luck would."""
+        """Add the most promising pair, for as long as that gains more than chance would."""
         fit, given = self.fit, self.candidates.scope.pairs
+        named = self._possible_pairs() if given is None else given
+        pairs = [self.candidates.pair(*columns, self.settings) for columns in named]
         if given is not None:
-            pairs = [self.candidates.pair(*sides, self.alpha) for sides in given]
             return replace(self, fit=fit.put(pairs, 0).refit())
-        pairs = [self.candidates.pair(*sides, self.alpha) for sides in self._possible_pairs()]
         # A doubtful feature may be noise, and so must show more.
         bar = 1 + log(len(pairs) + 1) / 2
-        luck = {pair: bar * (2 if fit.doubtful & {*pair.columns} else 1) for pair in pairs}
+        by_chance = {pair: bar * (2 if fit.doubtful & {*pair.columns} else 1) for pair in pairs}
         for _ in range(min(MOST_PAIRS, len(pairs))):
-            promise = {pair: fit.promise(pair.evidence) - luck[pair] for pair in pairs}
-            best, *pairs = sorted(pairs, key=promise.__getitem__, reverse=True)[:_SHORT_LIST]
+            gains = {pair: fit.newton_gain(pair.evidence) - by_chance[pair] for pair in pairs}
+            best, *pairs = sorted(pairs, key=gains.__getitem__, reverse=True)[:_SHORT_LIST]
             tried = fit.put([best], 0).refit()
-            if tried.objective > fit.objective - luck[best]:
+            if tried.objective > fit.objective - by_chance[best]:
                 break
             fit = tried
         return replace(self, fit=fit)
 
     def try_curves(self) -> Self:
         """Keep a number's normal curves where they win: for all numbers at once, or one by one."""
-        fit, paired = self.fit, _shared_columns(self.fit)
+        fit, fixed = self.fit, self.candidates.scope.named | _shared_columns(self.fit)
         curves = {
             name: self.candidates.curve(name)
             for name in self._strongest("binned")
-            if name not in paired and self.candidates.may_be_curve(name)
+            if name not in fixed and self.candidates.is_bell_shaped(name)
         }
         if not curves:
             return self
-        smooth = Fit.of(fit.sample, {**fit.terms, **curves}.values())
-        for name, curve in curves.items():
-            if fit.powers[name] and name not in fit.doubtful:
-                fit = _if_clearly_better(fit.put([curve], fit.powers[name]), fit)
-        return replace(self, fit=min(fit.refit(), smooth, key=lambda each: each.objective))
+        all_at_once = Fit.of(fit.sample, {**fit.terms, **curves}.values())
+        one_by_one = _with_those_that_win(fit, curves.values())
+        return replace(self, fit=one_by_one if one_by_one.beats(all_at_once) else all_at_once)
 
     def prune(self) -> Self:
         """Drop each term without which the tested rows are predicted as well, weakest first."""
-        fit, scope, weakest = self.fit, self.candidates.scope, self._strongest()[::-1]
-        # A column's own term must stay for as long as a pair, or its word pairs, do.
+        fit, weakest = self.fit, [self.fit.terms[name] for name in reversed(self._strongest())]
+        # A column's own term must stay for as long as a pair or a table of its tokens does.
         for own in (False, True):
-            needed = scope.named | (_shared_columns(fit) if own else set())
-            for name in (name for name in weakest if (name in scope.kinds) == own):
-                term = fit.terms[name]
-                settled = (
-                    scope.pairs is not None if term.kind == "pair" else term.columns[0] in needed
-                )
-                if not settled and len(fit.terms) > 1:
-                    lighter = fit.without(name)
+            needed = _shared_columns(fit)
+            for term in (term for term in weakest if (term.columns == (term.name,)) == own):
+                if not (term.name in needed or self._is_settled(term)):
+                    lighter = fit.without([term.name])
                     fit = lighter if lighter.loss < fit.loss + 0.01 else fit
         # Fitting again can take another term's power to 0.
         return self if fit is self.fit else replace(self, fit=fit.refit()).prune()
 
     def round_off(self) -> Self:
-        """Powers of two or three digits, which a reader can copy."""
+        """Round the powers to two or three digits, which a reader can copy."""
         fit = self.fit
         for name, power in fit.powers.items():
             short = round(power, 2) if power >= 0.1 else round(float(f"{power:.2g}"), 4)
             fit = fit.put([fit.terms[name]], short)
         return replace(self, fit=fit.refit(()))
 
+    def _is_settled(self, term: Candidate) -> bool:
+        """Whether the options ask for this term."""
+        scope = self.candidates.scope
+        if term.kind == "pair":
+            return scope.pairs is not None
+        asked = {"letters": scope.options.letters, "word pairs": scope.options.ngrams}
+        part = self.candidates.features[term.name].part
+        return term.columns[0] in scope.named and bool(asked.get(part or "", True))
+
     def _strongest(self, *kinds: str) -> list[str]:
         """The terms of these kinds, or of all, by how far they set the classes apart."""
         fit = self.fit
         # A term with no power of its own may still be half of a good pair.
         strength = {
-            name: (fit.powers[name] + 0.01) * np.abs(term.evidence).mean()
+            name: (fit.powers[name] + 0.01) * -term.evidence.mean()
             for name, term in fit.terms.items()
             if term.kind in kinds or not kinds
         }
@@ -124,16 +163,20 @@ class Search:
 
     def _possible_pairs(self) -> list[tuple[str, str]]:
         """Pairs of the strongest categories and bins, whose tables a person could read."""
-        places, order = self.candidates.places, list(self.fit.terms)
-        most = min(_MOST_SIDES, isqrt(2 * _MOST_PAIR_LIKELIHOODS // self.fit.scores.size))
-        sides = sorted(self._strongest("categorical", "binned")[:most], key=order.index)
+        size, order = self.candidates.size, list(self.fit.terms)
+        most = min(_STRONGEST, isqrt(2 * _MOST_PAIR_LIKELIHOODS // self.fit.scores.size))
+        columns = sorted(self._strongest("categorical", "binned")[:most], key=order.index)
         return [
             (a, b)
-            for a, b in combinations(sides, 2)
-            if places(a) > 1 < places(b)
-            and places(a) * places(b) <= _MOST_PAIR_CELLS
+            for a, b in combinations(columns, 2)
+            if size(a) > 1 < size(b)
+            and size(a) * size(b) <= MOST_TABLE_CELLS
             and pair_name(a, b) not in self.candidates.scope.columns
         ]
+
+
+def _with_alpha(settings: Settings, alpha: float, sample: Sample) -> Settings:
+    return replace(settings, alpha=float(f"{alpha * sample.weights.mean():.1g}"))
 
 
 def _shared_columns(fit: Fit) -> set[str]:
@@ -141,7 +184,10 @@ def _shared_columns(fit: Fit) -> set[str]:
     return {name for term in fit.terms.values() for name in term.columns if name != term.name}
 
 
-def _if_clearly_better(tried: Fit, kept: Fit) -> Fit:
-    """`tried`, if the loss falls by more than its standard error, and 1 besides."""
-    gains = kept.losses - tried.losses
-    return tried if gains.sum() > 1 + np.sqrt(gains @ gains) else kept
+def _with_those_that_win(fit: Fit, rivals: Iterable[Candidate]) -> Fit:
+    """The fit with each rival in the place of the term of its name, if it is clearly better."""
+    for rival in rivals:
+        if fit.powers[rival.name] and rival.name not in fit.doubtful:
+            tried = fit.put([rival])
+            fit = tried if tried.beats(fit) else fit
+    return fit.refit()

@@ -6,8 +6,7 @@ import pytest
 
 import nbsql
 from nbsql.training.options import TrainOptions
-from nbsql.tuning import drawing
-from nbsql.tuning.scope import Scope
+from nbsql.tuning import sample
 
 COMPARED = """SELECT section, feature, value, class, round(n, 6), position, detail FROM {}
 WHERE section NOT IN ('format', 'reading') ORDER BY ALL"""
@@ -69,13 +68,12 @@ def test_nb_tune_keeps_the_types_of_classes_and_the_order_of_an_enum(db):
 
 @pytest.mark.parametrize("batch", [3_000_000, 30_000], ids=["held", "read twice"])
 def test_the_sample_keeps_a_rare_class_and_the_shares_of_equal_rows(con, monkeypatch, batch):
-    monkeypatch.setattr(drawing, "_BATCH_CELLS", batch)
+    monkeypatch.setattr(sample, "_BATCH_CELLS", batch)
     rows = pd.DataFrame({"x": np.arange(200_000) % 10 < 3, "y": "common"})
     rows.loc[:29, "y"] = "rare"
     con.register("given", rows)
-    options = TrainOptions("y")
-    scope = Scope.of(options, options.train(con, "given"), con.sql("FROM given"))
-    drawn = drawing.draw(con, "given", options, scope).to_pandas().groupby("_nb_class").x
+    drawn = sample.draw(con, "given", TrainOptions("y"), ["x"], 50_000, None)
+    drawn = drawn.to_pandas().groupby("_nb_class").x
     assert drawn.size().to_dict() == {"common": pytest.approx(49_992, abs=2), "rare": 30}
     assert drawn.mean().tolist() == pytest.approx([0.3, 0.3], abs=1e-4)
 

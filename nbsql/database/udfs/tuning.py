@@ -9,8 +9,7 @@ from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier
 from nbsql.training.options import TrainOptions
-from nbsql.training.progress import silent
-from nbsql.tuning import tuned
+from nbsql.tuning import tune
 
 _MODEL = (
     "STRUCT(section VARCHAR, feature VARCHAR, value VARCHAR, class VARCHAR, n DOUBLE, mean DOUBLE,"
@@ -19,7 +18,7 @@ _MODEL = (
 _BATCH_ROWS = 100_000
 
 
-def tune(request: pa.ChunkedArray) -> pa.Array:
+def _tuned_rows(request: pa.ChunkedArray) -> pa.Array:
     """The tuned model's rows, with text for classes, from `rows`, their `types` and `options`."""
     asked = whole(request)
     given = json.loads(asked.field("options")[0].as_py())
@@ -30,11 +29,11 @@ def tune(request: pa.ChunkedArray) -> pa.Array:
     typed = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
     with private.session(pa.Table.from_batches(rows.to_batches(_BATCH_ROWS), rows.schema)) as con:
         con.execute(f"CREATE TEMP VIEW typed AS SELECT * REPLACE ({typed}) FROM given").complete()
-        model, _ = tuned(con, "typed", options, options.train(con, "typed"), silent)
+        model, _ = tune(con, "typed", options)
         with model.view(con) as name:
             listed = f"SELECT * REPLACE (class::VARCHAR AS class) FROM {name}"
             found = whole(con.sql(listed).to_arrow_table().to_struct_array())
     return pa.ListArray.from_arrays([0, len(found)], found)
 
 
-UDFS = (Udf("_nb_tune", tune, None, _MODEL, once=True),)
+UDFS = (Udf("_nb_tune", _tuned_rows, None, _MODEL, once=True),)
