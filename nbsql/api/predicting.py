@@ -89,7 +89,8 @@ def predict_to(
 
 def _with_answers(model: LoadedModel, given: Data, partial: bool, asked: Answers) -> Any:
     """A frame beside its answers. Ranked rows keep their index."""
-    frame, scorer = given.rows, model.scorer
+    frame: Any = given.rows
+    scorer = model.scorer
     names = asked.columns(scorer)
     refuse_clashes(names, frames.headers(frame))
     batches = scored(model, given, partial, lambda encoded: asked.of(scorer, encoded))

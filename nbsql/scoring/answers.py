@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.cells.apply import distinct_cells
-from nbsql.engine.arrays import to_arrow
+from nbsql.engine.arrays import Flags, to_arrow
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 from nbsql.model import bayes
 from nbsql.model.bayes import Indexes
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Floats, Pair, Words
+from nbsql.model.terms import DatePart, Floats, Pair, Words
 from nbsql.scoring.encoding import UNSEEN, Encoded, Encoder
 from nbsql.scoring.explaining import spelt
 from nbsql.scoring.reasons import check_count, find_reasons
@@ -125,7 +125,8 @@ def refuse_clashes(added: Iterable[str], headers: Iterable[str]) -> None:
 class UnseenValues:
     """Counts the values that training never saw, and the numbers far outside its range.
 
-    Several threads may add batches. A column whose words are read has no unseen values.
+    Several threads may add batches. A new month is not counted, since the rest of the date is
+    still read, and nor is a new value in a column whose words are read.
     """
 
     def __init__(self, encoder: Encoder) -> None:
@@ -135,9 +136,10 @@ class UnseenValues:
         self._outside: Counter[str] = Counter()
 
     def add(self, encoded: Encoded) -> None:
-        skipped = {}
+        skipped: dict[str, Flags] = {}
         for index, codes in encoded.codes.items():
-            if isinstance(index, Pair) or index.column in self._as_words:
+            is_month = isinstance(index, DatePart) and index.part == "month"
+            if isinstance(index, Pair) or is_month or index.column in self._as_words:
                 continue
             if np.count_nonzero(rows := codes == UNSEEN):
                 skipped[index.column] = rows | skipped.get(index.column, False)

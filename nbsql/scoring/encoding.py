@@ -244,7 +244,9 @@ def bin_codes(index: Edges, x: Floats, kind: pa.DataType) -> Indexes:
     """Each number's bin. A FLOAT counts as the decimal that it prints as."""
     edges = _edges_for_floats(index.edges) if pa.types.is_float32(kind) else index.edges
     if len(edges) <= _FEW_EDGES:
-        codes = (x >= edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+        codes: Indexes = (
+            (x >= edges[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+        )
     else:
         codes = edges.searchsorted(x, "right")
     codes[np.isnan(x)] = _gap_code(index)

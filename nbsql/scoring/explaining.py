@@ -121,7 +121,7 @@ def _lookup_steps(term: Lookup, encoded: Encoded, logs: Floats) -> Steps:
     numbers = [encoded.numbers[name] for name in term.columns if name in encoded.numbers]
     # A line that is skipped shows the cells as they were given.
     given: list[list[str | None]] = []
-    differences = [codes, *numbers]
+    differences: list[Floats | Indexes] = [codes, *numbers]
     for name in term.columns if (codes < 0).any() else ():
         distinct, which = distinct_cells(encoded.cells.get(name, pa.nulls(encoded.size)))
         given.append(spelt(distinct).take(to_arrow(which)).to_pylist())
@@ -172,7 +172,8 @@ def _text_steps(tokens: Tokens) -> Steps:
     phrases: list[dict[str, list[int]]] = [defaultdict(list) for _ in documents.missing]
     known: set[str] = set()
     columns = (each[order].tolist() for each in (tokens.texts, tokens.codes, counting))
-    spellings = documents.spell(tokens.phrases[order]).to_pylist()
+    distinct, which = documents.spell(tokens.phrases[order])
+    spellings = map(distinct.to_pylist().__getitem__, which.tolist())
     for phrase, text, code, counts in zip(spellings, *columns, strict=True):
         phrases[text][phrase] += [code] * counts
         if code != NOT_FOUND:

@@ -1,13 +1,18 @@
-"""Looking up many strings at once by their hashes, without making a Python object of any."""
+"""Looking up many strings at once by their hashes, without making a Python object of any.
+
+A hash is the same on every machine, so folds and samples may rest on it.
+"""
+
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from nbsql.engine.arrays import utf8
-from nbsql.model.bayes import Indexes
 
 Hashes = NDArray[np.uint64]
+Indexes = NDArray[np.signedinteger[Any]]
 
 NOT_FOUND = -1
 

@@ -94,7 +94,8 @@ def find_reasons(
     kept = (log_odds > _LEAST) & ~undecided[:, None]
     rows, best = kept.nonzero()[0], best[kept]
 
-    which, features, values = np.empty(len(rows), int), [], [strings([])]
+    which, values = np.empty(len(rows), int), [strings([])]
+    features: list[str] = []
     order = np.argsort(best.astype(np.min_scalar_type(len(candidates))), kind="stable")
     for number, own in enumerate(np.split(order, np.bincount(best).cumsum())):
         if not len(own):
@@ -148,7 +149,7 @@ def _candidates(
             yield _Candidate(name, np.where(has_value, 0, odds), words)
 
 
-def _indexes(name: str, terms: Sequence[Term]) -> list[Index]:
+def _indexes(name: str, terms: Sequence[Term]) -> Sequence[Index]:
     """The indexes that name a column's value: those of its own tables, or a pair's axis."""
     indexes = [term.index for term in terms if isinstance(term, Lookup)]
     own: list[Index] = [index for index in indexes if not isinstance(index, Pair)]
@@ -187,15 +188,12 @@ def _best_words(
     each_term = (_token_odds(tokens, chosen, rival) for tokens in terms)
     rows, phrases, odds = map(np.concatenate, zip(*each_term, strict=True))
     # Add up the odds of each word in each row. Words are numbered in sort order, to break ties.
-    used = np.bincount(phrases) > 0
-    words, which = distinct_cells(documents.spell(np.flatnonzero(used)))
-    order = to_numpy(pc.sort_indices(words)).astype(int)
-    codes = order.argsort().take(which).take((used.cumsum() - 1).take(phrases))
+    words, codes = documents.spell(phrases)
     uses, use = np.unique(rows * len(words) + codes, return_inverse=True)
     (rows, codes), odds = np.divmod(uses, max(len(words), 1)), np.bincount(use, odds)
 
     def spell(best: Indexes, asked: Indexes) -> tuple[pa.Array, Indexes]:
-        distinct, which = distinct_cells(to_arrow(order.take(best.take(asked))))
+        distinct, which = distinct_cells(to_arrow(best.take(asked)))
         return words.take(distinct), which
 
     for _ in range(k):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from nbsql.cells.apply import as_text, distinct_cells
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, strings, to_arrow, utf8
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, utf8
 from nbsql.model.bayes import Indexes
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import Floats, Words, WordWeights
@@ -52,11 +52,16 @@ class Documents:
             return texts.take(words), 2 * words, hashes
         if lengths == (1,):
             return texts, np.arange(0, 2 * len(texts), 2), self._word_hashes
-        wanted, both = np.zeros((len(texts), 2), bool), self._word_hashes.repeat(2)
+        wanted = np.zeros((len(texts), 2), bool)
         wanted[:, 0], wanted[:-1, 1] = 1 in lengths, texts[1:] == texts[:-1]
-        both[1:-1:2] = _hash_pairs(self._word_hashes)
         phrases = np.flatnonzero(wanted)
-        return texts.take(phrases >> 1), phrases, both.take(phrases)
+        return texts.take(phrases >> 1), phrases, self._phrase_hashes.take(phrases)
+
+    @cached_property
+    def _phrase_hashes(self) -> Hashes:
+        hashes = self._word_hashes.repeat(2)
+        hashes[1:-1:2] = _hash_pairs(self._word_hashes)
+        return hashes
 
     @cached_property
     def _word_hashes(self) -> Hashes:
@@ -74,8 +79,11 @@ class Documents:
         first, last = characters.take(first), characters.take(last)
         return words, hash_slices(self._bytes, first, last - first)
 
-    def spell(self, phrases: Indexes) -> pa.Array:
-        """The phrases as strings."""
+    def spell(self, phrases: Indexes) -> tuple[pa.Array, Indexes]:
+        """The distinct phrases as strings in sort order, and the index of each phrase in those."""
+        distinct, which = distinct_cells(to_arrow(self._phrase_hashes.take(phrases)))
+        example = np.empty(len(distinct), int)
+        example[which] = phrases
         buffers = [
             None,
             pa.py_buffer(np.append(self._bounds, len(self._bytes))),
@@ -83,12 +91,16 @@ class Documents:
         ]
         # The even pieces are the words, and the odd ones the spaces between them.
         pieces = pa.Array.from_buffers(pa.large_string(), len(self._bounds), buffers)
-        first = pieces.take(to_arrow(phrases & ~1))
-        second = pieces.take(to_arrow(phrases + 1, phrases & 1 == 0))
-        return pc.binary_join_element_wise(first, second, strings([" "])[0], null_handling="skip")
+        first = pieces.take(to_arrow(example & ~1))
+        second = pieces.take(to_arrow(example + 1, example & 1 == 0))
+        words = pc.binary_join_element_wise(first, second, strings([" "])[0], null_handling="skip")
+        order = pc.sort_indices(words)
+        return words.take(order), to_numpy(order).argsort().take(which)
 
     def by_row(self, texts: Indexes) -> tuple[Indexes, Indexes]:
         """For items that are sorted by their distinct text: each row, and each item that it has."""
+        if len(self.missing) == len(self.text_of_row):
+            return texts, np.arange(len(texts))
         counts = np.bincount(texts, minlength=len(self.missing))
         starts = counts.cumsum() - counts
         return _ranges(starts.take(self.text_of_row), counts.take(self.text_of_row))
@@ -123,16 +135,16 @@ def _split(texts: pa.Array) -> tuple[NDArray[np.uint8], Indexes, Indexes]:
     """The texts' bytes with spaces around words, each word's start and end, and its text."""
     empty, space = strings(["", " "]).cast(texts.type)
     data, offsets = utf8(pc.binary_join_element_wise(empty, texts, empty, space))
-    data = _byte_table().take(data)
+    data = np.frombuffer(data.tobytes().translate(_byte_table()), np.uint8)
     bounds = np.flatnonzero(np.diff(data != _SPACE, prepend=False))
     return data, bounds, np.arange(len(texts)).repeat(np.diff(bounds[::2].searchsorted(offsets)))
 
 
 @cache
-def _byte_table() -> NDArray[np.uint8]:
+def _byte_table() -> bytes:
     """Each ASCII byte as `nb_tokens` has it in a word, or else a space. Other bytes stay."""
     tokens = private.tokens(strings(map(chr, range(128))))
-    return np.array([*(ord(w[0]) if w else _SPACE for w in tokens), *range(128, 256)], np.uint8)
+    return bytes([*(ord(w[0]) if w else _SPACE for w in tokens), *range(128, 256)])
 
 
 def _where_not_ascii(texts: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
@@ -181,7 +193,7 @@ class Tokens:
 
     def counting(self) -> Flags:
         """Which tokens those are. Where a token counts once in a text, its first use does."""
-        counts = self.codes != NOT_FOUND
+        counts: Flags = self.codes != NOT_FOUND
         if not self.term.repeats:
             uses = self.texts * (len(self.term.words) + 1) + self.codes
             first = np.zeros_like(counts)

@@ -157,3 +157,12 @@ def test_answers_stay_on_their_rows_whatever_the_connection_says(model, con):
 def test_a_model_that_has_predicted_can_be_pickled(model):
     expected = model.predict(DAYS)
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(DAYS), expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_month_that_training_lacked_gets_no_warning():
+    days = pd.date_range("2023-01-01", periods=600).to_series()
+    days = days[days.dt.month != 3]
+    rows = pd.DataFrame({"day": days, "y": days.dt.day_of_week == 1})
+    model = nbsql.train(rows, "y", dates=["day"])
+    assert model.predict({"day": pd.Timestamp("2026-03-03")}).predicted[0]
