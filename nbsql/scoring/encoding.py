@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 
 from nbsql.cells import apply
 from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.hashing import NOT_FOUND, HashIndex, hash_strings
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.bayes import Indexes
 from nbsql.model.derived import LARGEST_NUMBER, DerivedTables
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import DatePart, Edges, Floats, Index, Keys, Lookup, Pair, Words
-from nbsql.scoring.hashing import NOT_FOUND, HashIndex, hash_strings
 from nbsql.scoring.text import Documents, Tokens, Vocabulary
 
 Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from nbsql.cells.apply import as_text, distinct_cells, is_number
 from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.hashing import NOT_FOUND
 from nbsql.model.bayes import Indexes, log, log_factorial, log_quadratic, powered
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.scoring.encoding import MISSING, Encoded
-from nbsql.scoring.hashing import NOT_FOUND
 from nbsql.scoring.text import Tokens
 
 Status = Literal["prior", "offset", "used", "outside", "missing", "unseen"]

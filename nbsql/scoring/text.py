@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from nbsql.cells.apply import as_text, distinct_cells
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, utf8
+from nbsql.engine.hashing import NOT_FOUND, Hashes, HashIndex, hash_slices, hash_strings, mixed
 from nbsql.model.bayes import Indexes
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import Floats, Words, WordWeights
-from nbsql.scoring.hashing import NOT_FOUND, Hashes, HashIndex, hash_slices, hash_strings, mixed
 
 _SPACE = ord(" ")
 # NumPy takes a step for every eight bytes of the longest word, so Python hashes any longer one.
