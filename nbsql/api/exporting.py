@@ -7,16 +7,16 @@ import duckdb
 import pyarrow as pa
 
 from nbsql.api.data import Data
-from nbsql.api.predicting import read_inputs
 from nbsql.database.connection import workspace
+from nbsql.database.prediction import in_order
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call, literal
 from nbsql.errors import NbsqlError, listed
-from nbsql.evaluation import Evaluation
+from nbsql.evaluation import Evaluation, give_away_warning, give_aways
 from nbsql.files import WORKBOOK, ReadOptions, guarded
 from nbsql.model.derived import Boundary
 from nbsql.model.terms import Curve, Words
-from nbsql.scoring import LoadedModel
+from nbsql.scoring import LoadedModel, UnseenValues, find_columns
 from nbsql.workbook import Contents, Handout, ValueRate, limits, write_workbook
 
 Connection = duckdb.DuckDBPyConnection
@@ -44,14 +44,19 @@ def to_excel(
     _check_evaluation(evaluation, model.tables.settings.target)
     limits.check_size(model.tables)
     with guarded(path, WORKBOOK, evidence, data) as draft:
-        rows = None if evidence is None else read_inputs(model, Data(evidence, con, read), partial)
+        rows = (
+            None if evidence is None else _evidence_rows(model, Data(evidence, con, read), partial)
+        )
         training = None if data is None else _training_rows(model, Data(data, con, read))
         with workspace() as work, model.stored.view(work) as view:
             importance = dict(work.sql(f"FROM {call('nb_importance', view)}").fetchall())
+            factors = {term.name for term in model.tables.terms if term.power}
+            importance = {name: bits for name, bits in importance.items() if name in factors}
             contents = Contents(
                 boundaries=_boundaries(work, view, model),
                 importance=importance,
                 rates=_rates(work, view, model, list(importance)[: limits.SUMMARISED]),
+                give_aways=[] if evaluation else list(map(give_away_warning, give_aways(model))),
                 source=source,
                 evaluation=evaluation,
                 evidence=rows,
@@ -62,7 +67,7 @@ def to_excel(
 
 
 def _check_evaluation(evaluation: object, target: str) -> None:
-    """Summary presents it as this model's."""
+    """Refuse an evaluation of another target, which Summary would present as this model's."""
     judged = evaluation.target if isinstance(evaluation, Evaluation) else ""
     if evaluation is not None and name_key(judged) != name_key(target):
         raise NbsqlError(
@@ -81,7 +86,7 @@ def _boundaries(work: Connection, view: str, model: LoadedModel) -> list[Boundar
 def _rates(
     work: Connection, view: str, model: LoadedModel, strongest: Sequence[str]
 ) -> list[ValueRate]:
-    """Those of the strongest features, texts aside."""
+    """The rows of `nb_evidence` for the strongest features, apart from texts."""
     terms = model.tables.terms
     names = [t.name for t in terms if t.name in strongest and not isinstance(t, Words)]
     if not names:
@@ -91,6 +96,19 @@ def _rates(
         f" WHERE feature IN {literal(names)}"
     )
     return [ValueRate(*row) for row in work.sql(found).fetchall()]
+
+
+def _evidence_rows(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
+    """Every column, with the model's under its own names. Warns of values that training lacked."""
+    with given.open_for(model.tables, model.stored.formats) as (work, table):
+        rows = in_order(work, f"FROM {table.name}").to_arrow_table().select(list(table.cleaned))
+    limits.check_batch(rows.num_rows)
+    own = {at: name for name, at in find_columns(model.tables, rows.column_names, partial).items()}
+    rows = rows.rename_columns([own.get(at, name) for at, name in enumerate(rows.column_names)])
+    unseen = UnseenValues(model.scorer.encode)
+    unseen.add(model.scorer.encode(rows, partial))
+    unseen.warn()
+    return rows
 
 
 def _training_rows(model: LoadedModel, given: Data) -> pa.Table:

@@ -1,74 +1,87 @@
-"""Which sheets a model gets, and the order that they are filled in."""
+"""Writing a workbook: which sheets a model gets, and the order that they are filled in."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Curve, Lookup, Words
-from nbsql.workbook.arranging import arranged
-from nbsql.workbook.contents import Contents
-from nbsql.workbook.evidence import read_evidence, with_gaps_marked
+from nbsql.workbook import limits
+from nbsql.workbook.contents import Contents, opening_case, read_evidence, with_gaps_marked
+from nbsql.workbook.formulas import WorkingSheet
 from nbsql.workbook.grid import Book, Sheet
-from nbsql.workbook.live.calculation import has_costs
-from nbsql.workbook.live.parameters import Parameters
-from nbsql.workbook.live.problems import write_problem
-from nbsql.workbook.live.strip import Down
-from nbsql.workbook.live.tallies import write_tallies
-from nbsql.workbook.opening import opening_case
-from nbsql.workbook.sheets import counts, curves, data
-from nbsql.workbook.sheets.about import write_about
+from nbsql.workbook.live.lookups import write_lookups
+from nbsql.workbook.live.parameters import Parameters, has_costs
 from nbsql.workbook.sheets.batch import write_batch
-from nbsql.workbook.sheets.classify import write_classify
-from nbsql.workbook.sheets.costs import write_costs
+from nbsql.workbook.sheets.classify import (
+    has_priors_sheet,
+    write_classify,
+    write_costs,
+    write_priors,
+)
+from nbsql.workbook.sheets.counts import (
+    single_lookups,
+    tables_to_show,
+    write_counts,
+    write_pairs,
+    write_probabilities,
+)
+from nbsql.workbook.sheets.curves import curves_sheet_name, write_curves
+from nbsql.workbook.sheets.data import write_fixed_data, write_live_data
 from nbsql.workbook.sheets.evaluation import write_evaluation
-from nbsql.workbook.sheets.pairs import write_pairs
-from nbsql.workbook.sheets.probabilities import write_probabilities
-from nbsql.workbook.sheets.summary import write_summary
+from nbsql.workbook.sheets.summary import is_constant, write_about, write_summary
 from nbsql.workbook.sheets.words import write_words
 
 
 def write_workbook(model: DerivedTables, path: str | Path, contents: Contents) -> None:
-    tables, handout = arranged(model, contents.importance), contents.handout
+    """Write the model's counts on hidden sheets, and then the sheets that show and use them."""
+    tables, handout = _arranged(model, contents.importance), contents.handout
     cases = [] if contents.evidence is None else read_evidence(tables, contents.evidence)
     first = with_gaps_marked(tables, cases[0] if cases else opening_case(tables))
 
     book = Book(path)
     sheets = _add_sheets(book, tables, contents)
-    tally_sheet, working = book.add("Tallies", hidden=True), Down(book.add("Working", hidden=True))
+    blocks, class_keys = write_lookups(book.add("Lookups", hidden=True), tables, [first, *cases])
+    working = WorkingSheet(book.add("Working", hidden=True))
     follows = contents.data is not None and "Words" not in sheets
-    tallies = write_tallies(tally_sheet, tables, [first, *cases])
-    parameters = Parameters(working, tables, *tallies, follows_data=follows)
-    write_problem(working, parameters)
+    parameters = Parameters(working, tables, blocks, class_keys, follows_data=follows)
     live = None
     if contents.data is not None and follows:
-        live = data.write_live_data(
+        live = write_live_data(
             sheets["Data"], working, parameters, contents.data, brief=bool(handout)
         )
         live.write_counts(working, parameters)
     elif contents.data is not None:
-        data.write_fixed_data(sheets["Data"], tables, contents.data)
+        write_fixed_data(sheets["Data"], tables, contents.data)
 
     view = write_classify(sheets["Classify"], working, parameters, first, live, handout)
     write_batch(sheets["Batch"], working, parameters, cases, brief=bool(handout))
     if "Summary" in sheets:
         write_summary(sheets["Summary"], tables, contents)
+    if "Priors" in sheets:
+        write_priors(view, sheets["Priors"], 0)
     if "Probabilities" in sheets:
-        shown = counts.tables_to_show(parameters)
+        shown = tables_to_show(parameters)
         if "Counts" in sheets:
-            counts.write_counts(sheets["Counts"], parameters, shown)
+            write_counts(sheets["Counts"], parameters, shown)
         write_probabilities(sheets["Probabilities"], parameters, shown)
     if "Pairs" in sheets:
         write_pairs(sheets["Pairs"], parameters, view.shown)
     if parameters.curves:
-        sheet = sheets[curves.sheet_name(parameters.curves)]
-        curves.write_curves(sheet, working, parameters, contents.boundaries, live)
+        sheet = sheets[curves_sheet_name(parameters.curves)]
+        write_curves(sheet, working, parameters, contents.boundaries, live)
     if "Words" in sheets:
         write_words(sheets["Words"], parameters)
     if "Costs" in sheets:
         write_costs(sheets["Costs"], tables)
     if contents.evaluation:
         write_evaluation(sheets["Evaluation"], working, contents.evaluation)
-    write_about(sheets["About"], model, parameters.tallies)
+        # This workbook is a report, and its long tables would bury that on paper.
+        for name in sheets.keys() - {"Summary", "Classify", "Batch"}:
+            sheets[name].prints_one_page = True
+    write_about(sheets["About"], model, blocks)
     if handout:
         # A fixed date makes the lectures' files the same, byte for byte, on every build.
         book.xlsx.set_properties({"title": handout.title, "created": datetime(2000, 1, 1)})
@@ -76,21 +89,53 @@ def write_workbook(model: DerivedTables, path: str | Path, contents: Contents) -
 
 
 def _add_sheets(book: Book, tables: DerivedTables, contents: Contents) -> dict[str, Sheet]:
-    """The visible ones, in order."""
-    singles = bool(counts.single_lookups(tables))
+    """Add the visible sheets in their order. The workbook opens on the first."""
+    singles = bool(single_lookups(tables))
     numbers = [term for term in tables.terms if isinstance(term, Curve)]
     needed = {
         "Classify": True,
-        "Summary": not (tables.given or contents.handout),
+        "Summary": bool(contents.evaluation) or not (tables.given or contents.handout),
         "Batch": True,
+        "Priors": has_priors_sheet(tables),
         "Probabilities": singles,
         "Counts": singles and not tables.given,
         "Pairs": any(isinstance(t, Lookup) and t.expected is not None for t in tables.terms),
-        curves.sheet_name(numbers): bool(numbers),
+        curves_sheet_name(numbers): bool(numbers),
         "Words": any(isinstance(term, Words) for term in tables.terms),
         "Costs": has_costs(tables),
         "Evaluation": contents.evaluation is not None,
         "Data": contents.data is not None,
         "About": True,
     }
+    if contents.evaluation:
+        needed = {"Summary": True} | needed
     return {name: book.add(name) for name, wanted in needed.items() if wanted}
+
+
+def _arranged(tables: DerivedTables, importance: Mapping[str, float]) -> DerivedTables:
+    """The model without the terms that change no answer, and with its inputs in display order.
+
+    Texts come first. On a form, the other inputs follow from the most telling down.
+    """
+    factors = [term for term in tables.terms if term.power and not is_constant(term)]
+    read = {name for term in factors for name in term.columns}
+    # A column that counts only in a pair still needs its own table, to name its values.
+    paired = {name for term in factors if len(term.columns) > 1 for name in term.columns}
+    terms = [
+        t for t in tables.terms if t in factors or (isinstance(t, Lookup) and t.name in paired)
+    ]
+    inputs = [each for each in tables.inputs if each.name in read]
+    bits: dict[str, float] = defaultdict(float)
+    if len(inputs) > limits.FEATURES_SIDE_BY_SIDE:
+        for term in factors:
+            for name in term.columns:
+                bits[name] += importance.get(term.name, 0) / len(term.columns)
+    inputs.sort(key=lambda each: (each.read_as != "text", -bits[each.name]))
+    order = {each.name: position for position, each in enumerate(inputs)}
+    terms.sort(key=lambda term: (len(term.columns), order[term.columns[0]]))
+    # Each role is renamed for the column that it reads, so that Batch can head a table with them.
+    sources = {term.name: term.columns[0] for term in tables.terms}
+    roles = [
+        replace(role, feature=sources.get(role.feature, role.feature)) for role in tables.roles
+    ]
+    return replace(tables, terms=tuple(terms), inputs=tuple(inputs), roles=tuple(roles))

@@ -1,14 +1,17 @@
-"""How much a workbook holds. docs/workbook.md states the same figures."""
+"""How much a workbook holds, and at what sizes its layout changes.
+
+docs/workbook.md states the same figures.
+"""
 
 import numpy as np
 
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Curve
+from nbsql.model.terms import Curve, Lookup, Words
 
 # Past these, export is refused.
 FEATURES = 2_000
-TEXT_FEATURES = 8
+TEXT_FEATURES = 30
 FEATURES_BY_CLASSES = 100_000
 COUNTS = 2_000_000
 CELL_CHARACTERS = 32_000
@@ -17,6 +20,7 @@ BATCH_FORMULAS = 500_000
 DATA_ROWS = 5_000
 DATA_COUNTS = 100_000
 DATA_FORMULAS = 1_000_000
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 
 # Past these, the workbook says what it has left out.
 VALUES_KEPT = 100_000
@@ -26,7 +30,10 @@ WORDS_SHOWN = 500
 COUNTS_SHOWN = 12_000
 CLASSIFY_WORDS = 500
 BATCH_WORDS = 100
+CLASSIFY_SHORT_WORDS = 100
+CHARACTERS_A_WORD = 6
 CLASSES_SIDE_BY_SIDE = 6
+CLASSES_LISTED = 12
 FEATURES_SIDE_BY_SIDE = 6
 PAIR_VALUES = 14
 SUMMARISED = 5
@@ -51,7 +58,7 @@ def check_size(tables: DerivedTables) -> None:
     counted = [term for term in terms if not isinstance(term, Curve)]
     sizes = {
         "features": (len(terms), FEATURES),
-        "text features": (sum(each.read_as == "text" for each in tables.inputs), TEXT_FEATURES),
+        "text features": (len({t.column for t in terms if isinstance(t, Words)}), TEXT_FEATURES),
         "features times classes": (len(terms) * len(tables.classes.labels), FEATURES_BY_CLASSES),
         "counts above zero": (sum(int(np.count_nonzero(term.n)) for term in counted), COUNTS),
     }
@@ -87,3 +94,26 @@ def check_data(rows: int, formulas_a_row: int = 1) -> None:
             f"The data have more than the {limit:,} rows that this workbook's Data sheet holds. "
             "Export without the data, or train on fewer rows."
         )
+
+
+def check_width(width: int) -> None:
+    if width > SHEET_COLUMNS:
+        raise NbsqlError(
+            f"Reading a row of this model takes {width:,} columns, and a sheet has "
+            f"{SHEET_COLUMNS:,}. Train with fewer features, or give shorter texts as evidence."
+        )
+
+
+def has_form(tables: DerivedTables) -> bool:
+    """Whether the features are too many for a row, and so run down Classify as a form."""
+    return len(tables.inputs) > FEATURES_SIDE_BY_SIDE
+
+
+def has_many_classes(tables: DerivedTables) -> bool:
+    return len(tables.classes.labels) > CLASSES_SIDE_BY_SIDE
+
+
+def is_slide_sized(tables: DerivedTables) -> bool:
+    """Whether the model's counts fit the slides' own tables."""
+    smoothed = any(isinstance(t, Lookup) and t.smoothed is not None for t in tables.terms)
+    return not (has_form(tables) or has_many_classes(tables) or smoothed)

@@ -34,7 +34,8 @@ TITLE = Style(align="left", bold=True, font_size=16, font_color=NAVY, bottom=0)
 HEADING = replace(TITLE, font_size=12, valign="bottom")
 NOTE = Style(align="left", valign="top", font_color=GREY, text_wrap=True, bottom=0)
 SENTENCE = replace(NOTE, font_color="#000000")
-# Red is for what stops an answer. What only qualifies one is a notice.
+# Red is for what stops an answer or makes it useless. What only qualifies one is a notice.
+WARNING = replace(NOTE, font_color=RED, bold=True)
 NOTICE = replace(NOTE, font_color=NAVY, italic=True)
 FLAG = Style(italic=True, font_size=9, font_color=NAVY, text_wrap=True, bottom=0)
 REMARK = replace(FLAG, align="left", bottom=1, text_wrap=False, shrink=True)
@@ -64,13 +65,13 @@ CORRECT = replace(CELL, bold=True, bg_color=GREEN)
 TEXT = Style(text_wrap=True)
 # Conditions in the format keep a small number's significant digits: 0.000036, never 0.0000.
 DECIMAL = replace(CELL, num_format="[>=0.001]0.0000;[>=0.0000095]0.000000;0.00E+00")
+FOUR_FIGURES = replace(CELL, num_format="[>=0.1]0.0000;[>=0.001]0.000000;0.000E+00")
 PERCENT = replace(CELL, num_format="[>=0.001]0.0%;[>=0.0000095]0.0000%;0.0E+00")
 
 INPUT = Style(bg_color=_YELLOW, left=1, right=1, top=1, border_color="#C9B458", locked=False)
-POWER_INPUT = replace(INPUT, num_format="0.000")
+POWER_INPUT = replace(INPUT, num_format="0.0000")
 SHARE_INPUT = replace(INPUT, num_format="0.0#%")
 DECIMAL_INPUT = replace(INPUT, num_format=DECIMAL.num_format)
-OPEN = Style(align="", valign="", bottom=0, locked=False)
 # As text, so that Excel makes no number of 007, no date of 1-2 and no formula of =1+1.
 LABEL_INPUT = replace(INPUT, num_format="@", text_wrap=True)
 TEXT_INPUT = replace(LABEL_INPUT, align="left")

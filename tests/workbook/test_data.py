@@ -58,6 +58,7 @@ def after(office, export, tuned, customers):
     paths = {
         "tax": tax,
         "shares": export(weighted, data=SHARES, evidence=SHARES[:1]),
+        "prior": export(tuned.adjust(smoothing="prior"), data=customers, evidence=customers[:1]),
         "tuned": export(tuned, data=customers, evidence=customers[:1]),
     }
     queued = {name: submit(tax, TAX.rows(), changes) for name, changes in EDITS.items()}
@@ -67,6 +68,7 @@ def after(office, export, tuned, customers):
         "new value": submit(tax, TAX.rows(), added(10, status="Widowed", evade="No")),
         "new class": submit(tax, TAX.rows(), added(11, status="Single", evade="Maybe")),
         "weight": submit(paths["shares"], SHARES, {(0, "w"): 0.9}),
+        "prior, added": submit(paths["prior"], customers, NEW_ROWS),
         "tuned, added": submit(paths["tuned"], customers, NEW_ROWS),
     }
     books = cache(lambda name: queued[name]())
@@ -74,7 +76,7 @@ def after(office, export, tuned, customers):
     return books
 
 
-@pytest.mark.parametrize("name", ["tax", "shares", "tuned"])
+@pytest.mark.parametrize("name", ["tax", "shares", "tuned", "prior"])
 def test_the_formulas_give_the_models_own_figures(after, open_book, name):
     assert open_book(after.paths[name]).differences(after(name)) == []
 
@@ -100,6 +102,7 @@ def test_weights_are_summed_and_shares_scaled(after, agrees):
 def test_a_tuned_model_follows_as_an_update_would(after, agrees, tuned, customers):
     more = edited(customers, NEW_ROWS)[400:]
     agrees(after("tuned, added"), tuned.update(more), customers[:1])
+    agrees(after("prior, added"), tuned.adjust(smoothing="prior").update(more), customers[:1])
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,7 @@ def after(office, export, cut_model):
         ),
         "renamed": submit(tax, paste=pd.DataFrame([{"Tid": 1, "refund": "No", "state": "Single"}])),
         "wide": submit(tax, paste=pd.DataFrame([dict.fromkeys("abcde", "-") | TAX])),
+        "narrow": submit(tax, paste=pd.DataFrame([TAX])),
         "overflow": submit(weather, paste=pd.DataFrame({"outlook": ["Sunny"] * 3})),
         "boolean": submit(weather, evidence=["Sunny", "Cool", "High", True]),
         "dead end": submit(export(LECTURES["emails"]), alpha=[0]),
@@ -135,8 +136,14 @@ def test_batch_takes_a_table_wider_than_the_training_table(after):
     assert list(shares) == posteriors(LECTURES["tax"].train(), **TAX)
 
 
+def test_batch_takes_a_narrower_table_over_its_old_headings(after):
+    shares = after("narrow").batch().loc[0, ["p_Yes", "p_No"]]
+    assert list(shares) == posteriors(LECTURES["tax"].train(), **TAX)
+    assert "Two columns are headed income. The first is used." in after("narrow").text("Batch")
+
+
 def test_batch_says_when_rows_run_past_its_formulas(after):
-    assert "Rows below the last ready row have no prediction" in after("overflow").text("Batch")
+    assert "Some rows have no formulas" in after("overflow").text("Batch")
 
 
 def test_text_that_formulas_cannot_read_gets_a_reason(after):

@@ -2,6 +2,7 @@
 
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -113,7 +114,7 @@ def test_without_evidence_classify_holds_the_commonest_value_or_the_mean(export,
 def test_a_product_too_small_for_a_cell_keeps_its_digits(export, open_book):
     model = LECTURES["crocodile"].train()
     book = open_book(export(model, evidence=pd.DataFrame({"length": [105]})))
-    assert book.row("Classify", "Product")[0] == "1.35E-544"
+    assert book.row("Classify", "Product")[0] == "1.351E-544"
 
 
 def test_an_evaluation_gets_a_sheet_with_its_matrix_and_two_charts(export, open_book):
@@ -133,3 +134,30 @@ def test_many_classes_show_the_likeliest_five(export, open_book):
     book = open_book(export(model, evidence=pd.DataFrame({"x": [5.2]})))
     assert list("fgehd") in book.rows("Classify")
     assert sum(book["posteriors"]) == pytest.approx(1)
+
+
+def test_prior_smoothing_shows_each_classs_own_pseudo_count(export, open_book):
+    model = LECTURES["weather"].train().adjust(alpha=1, smoothing="prior")
+    book = open_book(export(model, evidence=pd.DataFrame([LECTURES["weather"].steps[0].evidence])))
+    assert book.row("Classify", "Yes: 9")[0] == "(2+1.286)/(9+3.857)"
+    assert book.row("Classify", "No: 5")[0] == "(3+0.7143)/(5+2.143)"
+
+
+def test_the_complement_rule_shows_the_other_classes_fraction(export, open_book):
+    rows = pd.DataFrame({"t": ["a a b", "b c", "c c a"], "y": [*"pqr"]})
+    book = open_book(export(nbsql.train(rows, "y", text=["t"], text_model="complement")))
+    assert book.row("Words", "Word")[0] == "P(w | not p)"
+    assert book.row("Words", "a")[:3] == ["(1+1)/8", "(3+1)/9", "(2+1)/8"]
+
+
+def test_a_text_comes_first_with_its_reasons_below_the_result(export, open_book):
+    rows = pd.DataFrame({"n": [1, 2, 2, 3], "t": ["espresso bar", "fuel stop"] * 2, "y": [*"pqpq"]})
+    model = nbsql.train(rows, "y", text=["t"], numeric=["n"], letters=4)
+    book = open_book(export(model, evidence=pd.DataFrame({"n": [2], "t": ["espreso stop"]})))
+    labels = [row[0] for row in book.rows("Classify")[3:6]]
+    assert labels == ["Evidence", "Result", f"Why, rather than {'pq'[book['prediction'] == ['p']]}"]
+    assert book["evidence"] == ["espreso stop", 2]
+    assert book.row("Classify", "espreso")[:2] == ["–", "–"]
+    assert not any("spre" in book.text(sheet).split() for sheet in ("Classify", "Summary", "Words"))
+    used = sorted({row for sheet, row, _ in book.cells if sheet == "Classify"})
+    assert max(np.diff(used)) <= 4

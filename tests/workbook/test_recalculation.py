@@ -139,14 +139,13 @@ class Trial:
         self.path = export(model, evidence=rows.reset_index(drop=True), words=words)
         self.untouched = office.recalculate(self.path)
 
-        alpha = 0.5 if model.tables.settings.alpha == 0 else 0
+        settings = model.tables.settings
+        alpha = 0.5 if settings.alpha == 0 or settings.text_model == "complement" else 0
         changes = {} if model.tables.given else {"alpha": [alpha]}
         self.model = model.adjust(alpha=alpha) if changes else model
         # The rows and their columns go in backwards, with filler so that no row is empty.
         self.rows = rows.iloc[::-1, ::-1].reset_index(drop=True)
-        ignored = [role for role in model.tables.roles if role.kind == "ignored"]
-        spare = len(model.tables.inputs) + len(ignored) + 1 - rows.shape[1]
-        pasted = self.rows.assign(**{f"unused {i}": "-" for i in range(spare)})
+        pasted = self.rows.assign(filler="-")
         changes["evidence"] = self.rows.astype(object).iloc[0].to_dict()
         self.changed = office.change(self.path, pasted, **changes)
 
@@ -182,7 +181,7 @@ def test_every_lecture_example(check_all):
     check_all({name: lecture_example(name) for name in LECTURES})
 
 
-def test_every_text_rule(check_all):
+def test_every_text_rule(check_all, merchants):
     check_all(
         {
             "multinomial": made_up_messages(),
@@ -190,6 +189,14 @@ def test_every_text_rule(check_all):
             "bernoulli": made_up_messages(text_model="bernoulli"),
             "certain words": certain_words(),
             "repeated words": repeated_words(),
+            "binary": made_up_messages(text_model="binary", smoothing="prior"),
+            "complement": made_up_messages(text_model="complement", smoothing="prior", ngrams=2),
+            "letters": made_up_messages(letters=4),
+            "long runs": made_up_messages(letters=5, text_model="damped", ngrams=2),
+            "letters of absent words": made_up_messages(
+                letters=3, text_model="bernoulli", smoothing="prior"
+            ),
+            "a category with words": merchants,
         }
     )
 
@@ -248,6 +255,8 @@ def test_tuned_models_dates_and_pairs(check_all, tuned, customers):
             "tuned": (tuned, rows),
             "threshold": (tuned.adjust(threshold=0.2, positive="No"), rows),
             "dates and pairs": (paired.adjust(powers={"spend": 0.5, "region": 0}), rows),
+            "prior smoothing": (tuned.adjust(smoothing="prior"), rows),
+            "Poisson": (nbsql.train(customers, "left", poisson=["age"], smoothing="prior"), rows),
             "damped": (texts.adjust(powers={"body (word pairs)": 0.3}), messages),
             "absent words": (absent.adjust(powers={"body": 0.5, "size": 0}), messages),
         }

@@ -92,6 +92,7 @@ def after(office, export, open_book, tuned, plain, tmp_path_factory):
         "counts, alpha": submit(counts, evidence=[0, 5], alpha=[3]),
         "half a count": submit(counts, evidence=[2.5, 5]),
         "probability": submit(meningitis, cells={("Probabilities", 8, 3): 0.05}, evidence=["no"]),
+        "prior": submit(meningitis, given_priors=[0.001, None]),
         "mean": submit(export(LECTURES["crocodile"]), cells={("Gaussians", 6, 2): 1}),
     }
     books = cache(lambda name: queued[name]())
@@ -109,6 +110,25 @@ def test_the_reasons_are_nbsqls_own(after, plain):
     assert [said.partition(" = ")[0] for said in after("turned")["reasons"]] == [
         *reasons["feature"]
     ]
+
+
+def test_reasons_name_columns_and_words_as_scoring_does(
+    export, open_book, tuned, customers, merchants
+):
+    texts = pd.DataFrame(
+        {"t": ["free cash prize", "lunch at the lab", "cash for lunches"], "y": [*"shh"]}
+    )
+    repeating = nbsql.train(texts, "y", text=["t"], letters=4)
+    for model, rows in (
+        (tuned, customers[:12]),
+        (tuned.adjust(powers={"age": 0, "plan": 0}), customers[:12]),
+        merchants,
+        (repeating, pd.DataFrame({"t": ["lab prizes free lab lab lunch", "freebie cash"]})),
+    ):
+        book, expected = open_book(export(model, evidence=rows)), model.predict(rows, reasons=3)
+        said = expected[["reason_1", "reason_2", "reason_3"]].fillna("")
+        assert book.batch(len(rows))["top reason"].fillna("").tolist() == said["reason_1"].tolist()
+        assert [reason or "" for reason in book["reasons"]] == said.iloc[0].tolist()
 
 
 @pytest.mark.parametrize(
@@ -165,3 +185,8 @@ def test_a_given_probability_is_an_input_and_the_other_value_takes_the_rest(afte
 
 def test_a_changed_mean_moves_the_boundary_and_its_sides(after):
     assert after("mean").rows("Gaussians")[-1] == [pytest.approx(2.5), "crocodile", "alligator"]
+
+
+def test_one_typed_prior_replaces_those_of_a_given_model(after):
+    products = np.array([0.5 * 0.001, 0.05 * 0.999])
+    assert after("prior")["posteriors"] == pytest.approx(products / products.sum(), rel=1e-3)

@@ -1,1 +1,1 @@
-"""The hidden formulas that score a row, shared by the Classify and Batch sheets."""
+"""The hidden formulas that encode and score a row, and that count the Data sheet's rows."""

@@ -1,9 +1,11 @@
-"""The top of the hidden Working sheet: the model, laid out with its terms across the columns.
+"""The model as formulas see it: its totals, pseudo-counts, priors and likelihoods.
 
-That way one SUMPRODUCT adds up the logs of any number of terms. Formulas reach the inputs by name:
-`alpha`, `priors`, `given_priors`, `powers`, `classes`, `costs`, `threshold` and `min_confidence`.
+The top of the hidden Working sheet has a column for each term, so that one SUMPRODUCT adds up the
+logs of any number of terms. Formulas reach the inputs by name: `alpha`, `priors`, `given_priors`,
+`powers`, `classes`, `costs`, `threshold` and `min_confidence`.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,21 +13,29 @@ from functools import cached_property
 import numpy as np
 
 from nbsql.model.derived import DerivedTables, Input
-from nbsql.model.formats import ColumnFormat
-from nbsql.model.terms import Curve, Lookup, Pair, Term, Words, WordWeights
-from nbsql.workbook.evidence import counts_gaps
+from nbsql.model.formats import GAPS, ColumnFormat
+from nbsql.model.terms import Curve, Lookup, Pair, Term, Words
+from nbsql.workbook.contents import SKIP, counts_gaps
+from nbsql.workbook.formulas import (
+    Span,
+    WorkingSheet,
+    choose,
+    constant,
+    first_message,
+    joined,
+    number_text,
+    rounded,
+    significant,
+)
 from nbsql.workbook.grid import Formula, Value
-from nbsql.workbook.live.alphabet import Alphabet, alphabet_for
-from nbsql.workbook.live.keys import KeyList
-from nbsql.workbook.live.likelihood import Counted, Likelihood, laplace
-from nbsql.workbook.live.matching import MISSING, REMARKS, SKIP, TABBED
-from nbsql.workbook.live.strip import Down, Span
-from nbsql.workbook.live.tallies import Tally
+from nbsql.workbook.live.cells import REMARKS, TABBED, Markers
+from nbsql.workbook.live.lookups import Block, Counted, Figures, KeyList, is_complement
+from nbsql.workbook.live.tokens import Alphabet, alphabet_for
 
 
 @dataclass(frozen=True)
 class ClassNumber:
-    """A class, which may follow the evidence."""
+    """A class: a fixed one, or one that a formula picks, such as the prediction."""
 
     index: int
     """The class whose results are stored."""
@@ -43,28 +53,30 @@ class Absence:
     """How many words have p = 1: a text that lacks any of them is impossible."""
 
 
-def has_powers(tables: DerivedTables) -> bool:
-    return tables.classes.offsets is not None or any(term.power != 1 for term in tables.terms)
-
-
 class Parameters:
-    """Writes those cells. Means and variances are left for the sheet that shows them."""
+    """Writes the model's working cells. The sheet of curves fills in means and variances."""
 
     def __init__(
         self,
-        strip: Down,
+        working: WorkingSheet,
         tables: DerivedTables,
-        tallies: Mapping[str, Tally],
+        blocks: Mapping[str, Block],
         class_keys: KeyList,
         *,
         follows_data: bool,
     ) -> None:
-        self.tables, self.tallies, self.class_keys = tables, tallies, class_keys
+        self.tables, self.blocks, self.class_keys = tables, blocks, class_keys
         self.follows_data = follows_data
-        """The counts, means and variances are formulas over the Data sheet."""
-        self.powered = has_powers(tables)
+        """Whether the counts, means and variances are formulas over the Data sheet."""
+        self.powered = tables.classes.offsets is not None or any(t.power != 1 for t in tables.terms)
+        self.factors = [term for term in tables.terms if term.power]
+        """The terms that the calculation shows. The others only name a column's values."""
         self.lookups = [term for term in tables.terms if isinstance(term, Lookup)]
         self.texts = [term for term in tables.terms if isinstance(term, Words)]
+        self.text_columns = {
+            term.column: [each for each in self.texts if each.column == term.column]
+            for term in self.texts
+        }
         curves = [term for term in tables.terms if isinstance(term, Curve)]
         self.curves = sorted(curves, key=lambda term: term.family.title)
         self.terms: list[Term] = [*self.lookups, *self.curves, *self.texts]
@@ -78,50 +90,62 @@ class Parameters:
         self.features = [term.name for term in self.terms] + [each.name for each in self.numbers]
         constants: dict[str, Sequence[Value]] = {
             "features": self.features,
+            "inputs": [each.name for each in tables.inputs],
             "target": [tables.settings.target],
             "remarks": list(REMARKS.values()),
             "tabbed": [TABBED],
-            "class_order": range(1, width + 1),
         }
-        if self.alphabet:
+        if self.texts:
             constants["letters"] = [self.alphabet.letters]
             constants["separators"] = [self.alphabet.separators]
         for name, values in constants.items():
-            strip.name(name, len(values))[0].fill(values)
-        strip.name("preference", width)[0].fill(self._preference(c) for c in range(width))
-        for cells, prior in zip(
-            strip.name("exported_priors", 1, width), tables.classes.priors, strict=True
-        ):
+            working.name(name, len(values))[0].fill(values)
+        working.name("preference", width)[0].fill(self._preference(c) for c in range(width))
+        exported = working.name("exported_priors", 1, width)
+        for cells, prior in zip(exported, tables.classes.priors, strict=True):
             cells.put(0, prior)
-        self.markers = _write_markers(strip, tables)
+        self.markers = _write_markers(working, tables)
         self.ranges = {
-            each.name: strip.take(f"{each.name}: range", 2).fill([each.low, each.high])
+            each.name: working.take(f"{each.name}: range", 2).fill([each.low, each.high])
             for each in self.numbers
             if each.low is not None
         }
-        self.powers = strip.take("powers", size)
+        self.powers = working.take("powers", size).fill([0] * size)
         if self.powered:
-            for position, term in enumerate(tables.terms, 1):
+            for position, term in enumerate(self.factors, 1):
                 power = Formula(f"N(INDEX(powers,{position}))", term.power)
                 self.powers.put(self.columns[term.name], power)
-        (self.outcomes,) = strip.name("outcomes", size)
+        (self.outcomes,) = working.name("outcomes", size)
         self.totals, self.means, self.variances = (
-            strip.name(name, size, width) for name in ("totals", "means", "variances")
+            working.name(name, size, width) for name in ("totals", "means", "variances")
         )
-        for tally in tallies.values():
-            self._write_totals(tally)
+        self.alphas = (
+            working.name("alphas", size, width) if tables.settings.smoothing == "prior" else []
+        )
+        """Each class's pseudo-count in each term, unless it is alpha itself."""
+        for term in self.terms:
+            self._write_totals(term)
         self.absences = {
-            t.name: self._absence(strip, t) for t in self.texts if t.rule == "bernoulli"
+            t.name: self._absence(working, t) for t in self.texts if t.rule == "bernoulli"
         }
-        self.weights = {term.name: WordWeights.of(term, term.rule) for term in self.texts}
+        working.name("problem")[0].put(0, _problem(working, self))
 
     @cached_property
-    def alphabet(self) -> Alphabet | None:
-        return alphabet_for(self.texts) if self.texts else None
+    def alphabet(self) -> Alphabet:
+        return alphabet_for(self.texts)
 
     @cached_property
     def has_pairs(self) -> bool:
         return any(isinstance(term.index, Pair) for term in self.lookups)
+
+    @cached_property
+    def classes(self) -> list[ClassNumber]:
+        return [ClassNumber(c, str(c + 1)) for c in range(len(self.tables.classes.labels))]
+
+    def is_short(self, column: str) -> bool:
+        """Whether a text column is a category too, or has letters. Its tokens get less room."""
+        category = any(e.name == column and e.read_as == "label" for e in self.tables.inputs)
+        return category or any(term.letters for term in self.text_columns[column])
 
     def start(self, label: int) -> str:
         """A class's prior, times its offset."""
@@ -131,82 +155,279 @@ class Parameters:
     def power(self, term: Term) -> Formula:
         return Formula(self.powers[self.columns[term.name]] if self.powered else "1", term.power)
 
+    def alpha(self, term: Term, label: ClassNumber) -> Formula:
+        """A class's pseudo-count in a term."""
+        text = self._cell("alphas", term, label) if self.alphas else "alpha"
+        return Formula(text, float(term.alpha[label.index]))
+
+    def total(self, term: Counted, label: ClassNumber) -> Formula:
+        """A class's denominator in a term that is not a pair, before alpha."""
+        totals = term.out_of if isinstance(term, Words) else term.total
+        return Formula(self._cell("totals", term, label), float(totals[label.index]))
+
     def curve(self, term: Curve, label: ClassNumber) -> tuple[Formula, Formula]:
         """A class's mean and variance."""
-        at = f"{label.text},{self.columns[term.name] + 1}"
         return (
-            Formula(f"INDEX(means,{at})", float(term.mean[label.index])),
-            Formula(f"INDEX(variances,{at})", float(term.variance[label.index])),
+            Formula(self._cell("means", term, label), float(term.mean[label.index])),
+            Formula(self._cell("variances", term, label), float(term.variance[label.index])),
         )
 
-    def likelihood(self, term: Counted, id: Formula, label: ClassNumber) -> Likelihood:
-        """That of the value with this id."""
-        column, value = self.columns[term.name], self.tallies[term.name].index(id.whole)
-        total = f"INDEX(totals,{label.text},{column + 1})"
-        if _is_pair(term):
-            total = f"N(INDEX(expected,{id.text},{label.text}))"
+    def likelihood(self, term: Counted, id: Formula, label: ClassNumber) -> "Likelihood":
+        """The likelihood of the value or token with this id."""
+        value, total = self.blocks[term.name].index(id.whole), self.total(term, label)
+        if isinstance(term, Lookup) and term.expected is not None:
+            expected = float(term.expected[value, label.index])
+            total = Formula(f"N(INDEX(expected,{id.text},{label.text}))", expected)
         n = f"N(INDEX(counts,{id.text},{label.text}))"
-        return Likelihood(self.tables, term, value, label.index, n, total, self.outcomes[column])
+        if is_complement(term):
+            n = f"(N(INDEX(every_sum,{id.text}+1))-{n})"
+        alpha, k = self.alpha(term, label), self.outcomes[self.columns[term.name]]
+        return Likelihood(self.tables, term, value, label.index, n, total, alpha, k)
 
-    def _write_totals(self, tally: Tally) -> None:
-        """A pair's are 0, since each of its places has a denominator of its own."""
-        term, column = tally.term, self.columns[tally.term.name]
-        self.outcomes.put(column, term.k)
-        summed = isinstance(term, Lookup) and tally.complete and not self.tables.given
-        for label, total in enumerate(term.total.tolist()):
-            cell = Formula(f"SUM({tally.column(label)})", total) if summed else total
-            self.totals[label].put(column, 0 if _is_pair(term) else cell)
+    def _cell(self, table: str, term: Term, label: ClassNumber) -> str:
+        return f"INDEX({table},{label.text},{self.columns[term.name] + 1})"
+
+    def _write_totals(self, term: Term) -> None:
+        """Write k, and each class's total and pseudo-count. A curve's total is its rows."""
+        column, block = self.columns[term.name], self.blocks.get(term.name)
+        pair = isinstance(term, Lookup) and isinstance(term.index, Pair)
+        everyone = f"SUM(INDEX(totals,0,{column + 1}))"
+        for label, cells in zip(self.classes, self.totals, strict=True):
+            c, own = label.index, cells[column]
+            if isinstance(term, Curve):
+                cells.put(column, term.n[c])
+            elif block and pair:
+                # Each cell of a pair has a denominator of its own, which formulas add to this 0.
+                cells.put(column, 0)
+                own, everyone = f"SUM({block.column(c)})", f"SUM({block.cells(Figures.COUNTS)})"
+            elif block and isinstance(term, Lookup) and block.complete and not self.tables.given:
+                cells.put(column, Formula(f"SUM({block.column(c)})", term.total[c]))
+            else:
+                cells.put(column, self.total(term, label).result)
+            if self.alphas and (block or (isinstance(term, Curve) and term.family.of_counts)):
+                shared = f"alpha*{len(self.classes)}*{own}/{everyone}"
+                text = f"IF(ISNUMBER(alpha),IF({everyone}>0,{shared},alpha),0)"
+                self.alphas[c].put(column, Formula(text, term.alpha[c]))
+        if not isinstance(term, Curve):
+            self.outcomes.put(column, term.k)
 
     def _preference(self, label: int) -> Formula:
-        """A class's strength in a tie: the number of classes it would beat, and itself."""
+        """A class's rank in a tie: one more than the number of classes that it would beat."""
         priors, prior = self.tables.classes.priors, f"INDEX(priors,{label + 1})"
         return Formula(
             f"SUMPRODUCT((priors<{prior})+(priors={prior})*(ROW(priors)>=ROW({prior})))",
             int((priors < priors[label]).sum() + (priors[label:] == priors[label]).sum()),
         )
 
-    def _absence(self, strip: Down, term: Words) -> Absence:
-        tally = self.tallies[term.name]
-        logs = strip.take(f"{term.name}: log of no words", len(self.totals))
-        certain = strip.take(f"{term.name}: certain words", len(self.totals))
+    def _absence(self, working: WorkingSheet, term: Words) -> Absence:
+        block = self.blocks[term.name]
+        logs = working.take(f"{term.name}: log of no words", len(self.totals))
+        certain = working.take(f"{term.name}: certain words", len(self.totals))
         left_out = np.ones(len(term.n), bool)
-        left_out[list(tally.ids)] = False
-        for label, totals in enumerate(self.totals):
-            p = laplace(tally.column(label), totals[self.columns[term.name]], "2")
+        left_out[list(block.ids)] = False
+        for label, number in enumerate(self.classes):
+            total, alpha = self.total(term, number), self.alpha(term, number)
+            p = smooth(block.column(label), total.text, "2", alpha.text)
             sure = term.probability[:, label] == 1
             each = np.log1p(-np.where(sure, 0, term.probability[:, label]))
             for cells, summed, values in (
                 (logs, f"LN(1-{p}+({p}=1))", each),
                 (certain, f"--({p}=1)", sure),
             ):
-                text = f"SUMPRODUCT({summed})" if tally.ids else "0"
-                if not tally.complete:
+                text = f"SUMPRODUCT({summed})" if block.ids else "0"
+                if not block.complete:
                     text += f"+{float(values[left_out].sum()):.17G}"
                 cells.put(label, Formula(text, float(values.sum())))
         return Absence(logs, certain)
 
 
-def _is_pair(term: Counted) -> bool:
-    return isinstance(term, Lookup) and isinstance(term.index, Pair)
-
-
-def _write_markers(
-    strip: Down, tables: DerivedTables
-) -> dict[str, tuple[str, tuple[str | float, ...]]]:
-    """For each column, the name of the cells that list what marks a gap in it, and that list."""
-    names: dict[tuple[str | float, ...], str] = {}
-    markers = {}
-    gapped = counts_gaps(tables)
+def _write_markers(working: WorkingSheet, tables: DerivedTables) -> dict[str, Markers]:
+    """Each column's markers of a missing cell. Columns that have the same ones share a list."""
+    lists: dict[tuple[str | float, ...], Markers] = {}
+    markers, gapped = {}, counts_gaps(tables)
     for column in (*tables.inputs, Input(tables.settings.target, "label")):
-        listed = _markers(column) + (SKIP,) * (column.name in gapped)
-        if listed not in names:
-            names[listed] = f"gaps_{len(names) + 1}"
-            strip.name(names[listed], len(listed))[0].fill(listed)
-        markers[column.name] = names[listed], listed
+        own = column.column_format or ColumnFormat("text", missing=())
+        # One such as -999 is listed as a number too, which a locale may spell its own way.
+        listed: list[str | float] = ["", *GAPS, *own.missing, *own.missing_numbers]
+        values = (*dict.fromkeys(listed), *[SKIP] * (column.name in gapped))
+        if values not in lists:
+            lists[values] = Markers(f"gaps_{len(lists) + 1}", values)
+            working.name(lists[values].name, len(values))[0].fill(values)
+        markers[column.name] = lists[values]
     return markers
 
 
-def _markers(column: Input) -> tuple[str | float, ...]:
-    """One such as -999 is listed as a number too, which a locale may spell its own way."""
-    column_format = column.column_format or ColumnFormat("text", missing=())
-    return tuple(dict.fromkeys((*MISSING, *column_format.missing, *column_format.missing_numbers)))
+def has_costs(tables: DerivedTables) -> bool:
+    """Whether there is a Costs sheet. Where costs come from a threshold, that is the input."""
+    return tables.classes.costs is not None and tables.classes.threshold is None
+
+
+def smoothing_note(parameters: Parameters) -> str:
+    """A sentence to follow a formula with alpha in it, where the classes share alpha by size."""
+    shared = (
+        " Each class has its own alpha: that on Classify × its total / the classes' mean total."
+    )
+    return shared * bool(parameters.alphas)
+
+
+def smooth(n: str, total: str, k: str, alpha: str) -> str:
+    """(n + alpha) / (total + alpha k), with 0/0 as 1/k. It has no IF, so it works on ranges."""
+    added = f"({alpha}+({total}+{alpha}=0))"
+    return f"(({n}+{added})/({total}+{added}*{k}))"
+
+
+def log_density(term: Curve, label: int, x: Formula, mean: str, variance: str) -> Formula:
+    """The log of a class's curve at `x`. Where the curve is 0, it is an error."""
+    curve, d = term.quadratic, x.number - term.quadratic.centre[label]
+    log = curve.constant[label] + (d and d * (curve.linear[label] + d * curve.square[label]))
+    if term.family.of_counts:
+        log -= math.lgamma(x.number + 1) if x.number > -1 else np.inf
+    text = term.family.cell_log_density.format(x=x.text, mean=mean, variance=variance)
+    return Formula(f"({text})", float(log))
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """One value's likelihood in one class, in each form that the slides write it."""
+
+    tables: DerivedTables
+    term: Counted
+    value: int
+    """The index of the value or token whose results are stored."""
+    label: int
+    n: str
+    total: Formula
+    alpha: Formula
+    k: str
+
+    def count(self) -> Formula:
+        return Formula(self.n, float(self.term.counted[self.value, self.label]))
+
+    def decimal(self) -> Formula:
+        total, alpha = self.total.text, self.alpha.text
+        text = f"IF({total}+{alpha}=0,1/{self.k},({self.n}+{alpha})/({total}+{alpha}*{self.k}))"
+        factor = float(self.term.probability[self.value, self.label])
+        likelihood = 1 / factor if is_complement(self.term) else factor
+        return Formula(self.n if self.tables.given else text, likelihood)
+
+    def original(self) -> Formula:
+        """As in 3/9."""
+        return joined("{}/{}", self._shown(self.count()), self._shown(self.total))
+
+    def added(self) -> Formula:
+        """The count with its pseudo-count."""
+        return Formula(f"{self.n}+{self.alpha.text}", self.count().number + self.alpha.number)
+
+    def corrected(self) -> Formula:
+        """As in 4/12."""
+        fraction = joined("{}/{}", self._shown(self.added()), self._shown(self.denominator()))
+        return self._unless_alpha_is_0(fraction)
+
+    def worked(self) -> Formula:
+        """As in (3+1)/(9+3) for a value and (3+1)/12 for a word, or 3/9 while alpha is 0."""
+        if self.tables.given:
+            return self.decimal()
+        top = self._shown(self.count()), self._shown_alpha(self.alpha)
+        if isinstance(self.term, Words):
+            return self._unless_alpha_is_0(
+                joined("({}+{})/{}", *top, self._shown(self.denominator()))
+            )
+        in_all = Formula(f"{self.alpha.text}*{self.k}", self.alpha.number * self.term.k)
+        bottom = self._shown(self.total), self._shown_alpha(in_all)
+        return self._unless_alpha_is_0(joined("({}+{})/({}+{})", *top, *bottom))
+
+    def denominator(self) -> Formula:
+        total = self.total.number + self.alpha.number * self.term.k
+        return Formula(f"{self.total.text}+{self.alpha.text}*{self.k}", total)
+
+    def _shown(self, number: Formula) -> Formula:
+        """Weighted counts keep four decimals, and smoothed or expected ones three."""
+        term = self.term
+        shared = isinstance(term, Lookup) and not (term.smoothed is None and term.expected is None)
+        return rounded(number, 3 if shared else 4)
+
+    def _shown_alpha(self, number: Formula) -> Formula:
+        if self.tables.settings.smoothing == "prior":
+            return significant(number, 4)
+        return Formula(number.text, number_text(number.number))
+
+    def _unless_alpha_is_0(self, fraction: Formula) -> Formula:
+        even = Formula(f'"1/"&{self.k}', f"1/{self.term.k}")
+        bare = choose(f"{self.total.text}=0", not self.total.number, even, self.original())
+        return choose(f"{self.alpha.text}=0", not self.alpha.number, bare, fraction)
+
+
+def _problem(working: WorkingSheet, parameters: Parameters) -> Formula:
+    """Why the settings that are typed on the sheets allow no answer, or else a blank."""
+    tables = parameters.tables
+    checks = {
+        "OR(NOT(ISNUMBER(alpha)),N(alpha)<0)": "Alpha must be a number, 0 or more.",
+        "OR(COUNT(given_priors)<COUNTA(given_priors),MIN(given_priors)<0)": (
+            "A given prior must be a number from 0 to 1."
+        ),
+        "ABS(SUM(priors)-1)>0.000001": (
+            "The priors must add up to 1. Clear one of the given priors, and it takes the rest."
+        ),
+    }
+    if any(map(is_complement, parameters.texts)):
+        checks["alpha=0"] = "Alpha must be above 0 under the complement rule."
+    if parameters.powered and parameters.factors:
+        checks["OR(COUNT(powers)<ROWS(powers),MIN(powers)<0)"] = "A power must be 0 or more."
+    if size := len(parameters.curves) * len(tables.classes.labels):
+        checks[f"COUNT(means,variances)<{2 * size}"] = "Every mean and variance must be a number."
+    if any(term.family.cell_variance is None for term in parameters.curves):
+        checks["MIN(variances)<=0"] = "Every variance must be above 0."
+    if tables.given and parameters.lookups:
+        checks[f"OR(MIN(counts)<0,{_largest_sum(working, parameters)}>1.000001)"] = (
+            "A feature's probabilities must be 0 or more, and add up to 1 at most in each class."
+        )
+    if has_costs(tables):
+        checks["COUNT(costs)<ROWS(costs)^2"] = "Every cost on the Costs sheet must be a number."
+    if tables.classes.threshold is not None:
+        checks["NOT(ISNUMBER(threshold))"] = "The threshold must be a number from 0 to 1."
+    if tables.settings.min_confidence:
+        checks["ISTEXT(min_confidence)"] = "The minimum confidence must be a number from 0 to 1."
+    if any(not parameters.blocks[name].complete for name in parameters.absences):
+        alpha = tables.settings.alpha
+        checks[f"alpha<>{alpha!r}"] = (
+            f"The vocabulary is too large to keep here, so alpha must stay {number_text(alpha)}."
+        )
+    return first_message({condition: f'"{words}"' for condition, words in checks.items()})
+
+
+def _largest_sum(working: WorkingSheet, parameters: Parameters) -> str:
+    """The largest sum of a given feature's probabilities in a class."""
+    rows = working.name("given_sums", len(parameters.lookups), len(parameters.totals))
+    for label, cells in enumerate(rows):
+        cells.fill(
+            Formula(f"SUM({parameters.blocks[term.name].column(label)})", term.n[:, label].sum())
+            for term in parameters.lookups
+        )
+    return "MAX(given_sums)"
+
+
+def class_name(tables: DerivedTables, label: ClassNumber) -> Formula:
+    return Formula(f"INDEX(classes,{label.text})", tables.classes.labels[label.index])
+
+
+def class_and_size(tables: DerivedTables, label: ClassNumber) -> Formula:
+    """As in "Yes: 9"."""
+    name = class_name(tables, label)
+    return name if tables.given else joined("{}: {}", name, _size(tables, label))
+
+
+def prior(tables: DerivedTables, label: ClassNumber) -> Formula:
+    return Formula(f"INDEX(priors,{label.text})", float(tables.classes.priors[label.index]))
+
+
+def prior_fraction(tables: DerivedTables, label: ClassNumber) -> Formula:
+    """As in 9/14, unless priors are given."""
+    if tables.given or tables.classes.priors_given:
+        return constant("given")
+    everyone = rounded(Formula("SUM(class_sizes)", tables.classes.n.sum()))
+    share = joined("{}/{}", _size(tables, label), everyone)
+    return choose("COUNT(given_priors)>0", False, constant("given"), share)
+
+
+def _size(tables: DerivedTables, label: ClassNumber) -> Formula:
+    return rounded(Formula(f"INDEX(class_sizes,{label.text})", tables.classes.n[label.index]))

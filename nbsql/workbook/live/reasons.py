@@ -1,120 +1,203 @@
-"""What favours a row's prediction over its nearest rival, term by term."""
+"""Formulas for a row's reasons: the evidence that favours its prediction over the nearest rival.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+The rule is the scorer's. A column's log odds are those of its own terms, and half those of each
+pair that it is in. A text, or a category value that training never saw, gives its words and word
+pairs instead, and a word's log odds include those of its letters.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from nbsql.model.figures import OPEN_ENDS
-from nbsql.workbook.evidence import spelling
-from nbsql.workbook.formulas import choose, constant, joined, significant
-from nbsql.workbook.grid import Formula
-from nbsql.workbook.live.calculation import Answer
-from nbsql.workbook.live.parameters import ClassNumber
-from nbsql.workbook.live.strip import Span, Strip, step, steps
+from nbsql.model.terms import GAP, Floats, Keys, Lookup, Term
+from nbsql.workbook import limits
+from nbsql.workbook.contents import own_terms
+from nbsql.workbook.formulas import (
+    BLANK,
+    RANKED_DECIMALS,
+    ZERO,
+    Span,
+    Working,
+    choose,
+    constant,
+    joined,
+    largest,
+    significant,
+    step,
+    steps,
+)
+from nbsql.workbook.grid import Formula, Value
+from nbsql.workbook.live.encoding import Document, EncodedRow
+from nbsql.workbook.live.parameters import ClassNumber, Parameters
+from nbsql.workbook.live.scoring import Answer
 
-# Logs are rounded before they are ranked, so that equal ones keep their order in any engine.
-_PLACES = 8
+# Added to a token's likelihood, so that one of 0 has a log.
+_TINY = 1e-99
 
 
 @dataclass(frozen=True, eq=False)
-class Pulls:
+class Reasons:
     answer: Answer
     rival: ClassNumber
+    by_term: Mapping[str, Formula]
+    """Each term's log odds for the prediction. They are 0 while there is none."""
     cells: Span
-    each: Sequence[Formula]
-    """Per term, the log odds that it adds for the prediction. They are 0 while there is none."""
-    words: tuple[Span, Sequence[Formula]]
-    """Per text, the word that pulls hardest."""
+    """The log odds of each candidate: every input, and then every text's words and pairs."""
+    stored: Sequence[float]
+    values: Span
+    """Each input's value, as a reason states it."""
+    stored_values: Sequence[Value]
 
-    def strongest(self, strip: Strip) -> Formula:
-        """The reason that counts most."""
-        if not self.each:
-            return constant("")
-        best = int(np.argmax([pull.number for pull in self.each]))
-        place = Formula(f"MATCH(MAX({self.cells}),{self.cells},0)", best + 1)
-        return self.reason(step(strip, "strongest", place))
+    def strongest(self, working: Working, count: int) -> list[tuple[Formula, Formula]]:
+        """The few strongest reasons and their log odds. One that is not above 0 is blank."""
+        found = []
+        for position in largest(working, "reason", self.cells, self.stored, count):
+            odds = Formula(f"INDEX({self.cells},{position.text})", self.stored[position.whole - 1])
+            said = choose(f"{odds.text}>0", odds.number > 0, self._phrase(position), BLANK)
+            found.append((said, odds))
+        return found
 
-    def at(self, place: Formula) -> Formula:
-        return Formula(f"INDEX({self.cells},{place.text})", self.each[place.whole - 1].result)
-
-    def reason(self, place: Formula) -> Formula:
-        """The name and value of the term at a place counted from 1, if it pulls the right way."""
-        name = self.answer.row.parameters.features[place.whole - 1]
-        said = joined("{} = {}", Formula(f"INDEX(features,{place.text})", name), self._value(place))
+    def _phrase(self, position: Formula) -> Formula:
+        """The candidate at a position, as in `outlook = Sunny`."""
+        row, at = self.answer.row, position.whole - 1
+        names = list(row.entries)
+        start = len(names)
+        value = Formula(f"INDEX({self.values},{position.text})", self.stored_values[at % start])
+        said = joined(
+            "{} = {}", Formula(f"INDEX(inputs,{position.text})", names[at % start]), value
+        )
         for long, short in OPEN_ENDS.items():
             shortened = str(said.result).replace(long, short)
             said = Formula(f'SUBSTITUTE({said.text},"{long}","{short}")', shortened)
-        pull = self.at(place)
-        return choose(f"{pull.text}>0", pull.number > 0, said, constant(""))
-
-    def _value(self, place: Formula) -> Formula:
-        row, at = self.answer.row, place.whole - 1
-        parameters, value = row.parameters, constant("")
-        lookups, curves = len(parameters.lookups), len(parameters.curves)
-        if parameters.texts:
-            cells, words = self.words
-            word = words[max(0, at - lookups - curves)].result
-            value = Formula(f"INDEX({cells},{place.text}-{lookups + curves})", word)
-        if curves:
-            x = row.quantities[parameters.curves[np.clip(at - lookups, 0, curves - 1)].name].x
-            x = significant(
-                Formula(f"INDEX({row.number_cells},{place.text}-{lookups})", x.result), 8
-            )
-            value = choose(f"{place.text}<={lookups + curves}", at < lookups + curves, x, value)
-        if lookups:
-            term = parameters.lookups[min(at, lookups - 1)]
-            index = parameters.tallies[term.name].index(row.state(term.name).whole)
-            label = Formula(
-                f"INDEX(labels,INDEX({row.state_cells},{place.text}))",
-                spelling(parameters.tables, term.values, index),
-            )
-            value = choose(f"{place.text}<={lookups}", at < lookups, label, value)
-        return value
+        for name, terms in row.parameters.text_columns.items():
+            grams = row.documents[terms[0].name].split.grams
+            stored = grams.stored[(at - start) % grams.cells.size]
+            gram = Formula(f"INDEX({grams.cells},{position.text}-{start})", stored)
+            word = joined("{} = {}", Formula(f"INDEX(inputs,{names.index(name) + 1})", name), gram)
+            said = choose(f"{position.text}>{start}", at >= start, word, said)
+            start += grams.cells.size
+        return said
 
 
-def weigh(strip: Strip, answer: Answer) -> Pulls:
-    parameters, choice, nothing = answer.row.parameters, answer.choice, Formula("0", 0)
-    chosen = ClassNumber(choice.whole - 1, choice.text)
-    logs = [round(log.number, _PLACES) if choice.whole else 0 for log in answer.logs]
-    logs[chosen.index] = -np.inf
-    others = f"IF(class_order={choice.text},-1E+307,ROUND({answer.log_cells},{_PLACES}))"
-    next_best = Formula(f"MATCH(MAX({others}),{others},0)", int(np.argmax(logs)) + 1)
-    number = step(strip, "rival", replace(answer.if_chosen(next_best, nothing), array=True))
-    rival = ClassNumber(number.whole - 1, number.text)
-
-    pulls = []
-    for term in parameters.terms:
-        ours, theirs = (answer.term_logs.of_used_term(term, each) for each in (chosen, rival))
-        power, state = parameters.power(term), answer.row.state(term.name)
-        pull = Formula(
-            f"ROUND({power.text}*({ours.text}-{theirs.text}),{_PLACES})",
-            round(power.number * (ours.number - theirs.number), _PLACES),
+def find_reasons(working: Working, answer: Answer) -> Reasons:
+    """Write the working cells with the log odds of every candidate reason."""
+    row, parameters, choice = answer.row, answer.row.parameters, answer.choice
+    logs = [log.result for log in answer.logs]
+    (other,) = largest(working, "rival", answer.log_cells, logs, excluded=[choice])
+    chosen, rival = (ClassNumber(each.whole - 1, each.text) for each in (choice, other))
+    by_term = {
+        term.name: step(working, f"{term.name}: log odds", _log_odds(answer, term, chosen, rival))
+        for term in parameters.factors
+    }
+    texts = {
+        name: [row.documents[term.name] for term in terms]
+        for name, terms in parameters.text_columns.items()
+    }
+    sizes = [documents[0].split.grams.cells.size for documents in texts.values()]
+    cells = working.take("log odds of each reason", len(row.entries) + sum(sizes))
+    stored: list[float] = []
+    for name, odds in by_column(parameters, by_term).items():
+        if name in texts:
+            as_words = _is_read_as_words(row, name)
+            odds = choose(as_words.text, as_words.result, ZERO, odds)
+        stored.append(cells.keep(len(stored), odds).number)
+    for name, documents in texts.items():
+        as_words, (text, results) = (
+            _is_read_as_words(row, name),
+            _gram_odds(documents, chosen, rival),
         )
-        counts = f"{choice.text}*{state.text}>0", choice.whole * state.whole > 0
-        pulls.append(choose(*counts, pull, nothing))
-    words = [
-        replace(answer.if_chosen(document.strongest(chosen, rival)), array=True)
-        for document in answer.row.documents.values()
-    ]
-    return Pulls(answer, rival, *steps(strip, "pull", pulls), steps(strip, "strongest word", words))
+        results = results.round(RANKED_DECIMALS) * bool(choice.whole and as_words.result)
+        text = f"IF(AND({choice.text}>0,{as_words.text}),ROUND({text},{RANKED_DECIMALS}),0)"
+        cells.put(len(stored), Formula(text, float(results[0]), True, results[1:].tolist()))
+        stored += results.tolist()
+    own = own_terms(parameters.tables)
+    values, each = steps(working, "value", [_value(row, name, own[name]) for name in row.entries])
+    return Reasons(answer, rival, by_term, cells, stored, values, [v.result for v in each])
 
 
-def ranking(strip: Strip, label: str, scores: Sequence[Formula], count: int) -> list[Formula]:
-    """The places, counting from 1, of the few largest scores."""
-    stored = [round(s.result, _PLACES) if isinstance(s.result, float | int) else 0 for s in scores]
-    cells = strip.take(f"{label}: score", len(scores)).fill(
-        Formula(f"ROUND(N({score.text}),{_PLACES})", result)
-        for score, result in zip(scores, stored, strict=True)
+def by_column(parameters: Parameters, by_term: Mapping[str, Formula]) -> dict[str, Formula]:
+    """Each input's log odds: those of its own terms, and half those of its pairs."""
+    sums = {each.name: ZERO for each in parameters.tables.inputs}
+    for term in parameters.factors:
+        odds, size = by_term[term.name], len(term.columns)
+        for name in term.columns:
+            text = f"{sums[name].text}+{odds.text}/{size}"
+            sums[name] = Formula(text, sums[name].number + odds.number / size)
+    return sums
+
+
+def _log_odds(answer: Answer, term: Term, chosen: ClassNumber, rival: ClassNumber) -> Formula:
+    ours, theirs = (answer.term_logs.of_used_term(term, each) for each in (chosen, rival))
+    power, state, choice = (
+        answer.row.parameters.power(term),
+        answer.row.state(term.name),
+        answer.choice,
     )
-    order = np.argsort(-np.array(stored), kind="stable")
-    ranks = strip.take(f"{label}: rank", len(scores)).fill(
-        Formula(
-            f"SUMPRODUCT(({cells}>{cells[i]})"
-            f"+({cells}={cells[i]})*(COLUMN({cells})<=COLUMN({cells[i]})))",
-            rank + 1,
+    odds = Formula(
+        f"ROUND({power.text}*({ours.text}-{theirs.text}),{RANKED_DECIMALS})",
+        round(power.number * (ours.number - theirs.number), RANKED_DECIMALS),
+    )
+    return choose(f"{choice.text}*{state.text}>0", choice.whole * state.whole > 0, odds, ZERO)
+
+
+def _is_read_as_words(row: EncodedRow, name: str) -> Formula:
+    """Whether a column that has word tables gives its words as reasons, and not its value."""
+    if not any(term.name == name for term in row.parameters.lookups):
+        return Formula("TRUE", True)
+    return Formula(f"{row.state(name).text}<=0", row.state(name).whole <= 0)
+
+
+def _gram_odds(
+    documents: Sequence[Document], chosen: ClassNumber, rival: ClassNumber
+) -> tuple[str, Floats]:
+    """An array with the log odds of each word and word pair of one text, and its results."""
+    split = documents[0].split
+    grams, parts, results = split.grams.cells, [], np.zeros(split.grams.cells.size)
+    for document in documents:
+        term, damping = document.term, document.damping()
+        power = document.parameters.power(term)
+        ours, theirs = (f"({document.factors(each)}+{_TINY:G})" for each in (chosen, rival))
+        odds = f"{power.text}/{damping.text}*{document.known}*LN({ours}/{theirs})"
+        ratios = (document.stored_factors(chosen) + _TINY) / (
+            document.stored_factors(rival) + _TINY
         )
-        for i, rank in enumerate(np.argsort(order).tolist())
-    )
-    firsts = enumerate(order[:count].tolist(), 1)
-    return steps(strip, label, [Formula(f"MATCH({n},{ranks},0)", i + 1) for n, i in firsts])[1]
+        stored = power.number / damping.number * np.log(ratios)
+        # Each token goes to one cell of `grams`: its own, or for a run of letters its word's.
+        tokens, own = f"ROW(Working!$A$1:$A${document.ids.size})", split.grams_of(term)
+        targets, numbers = f"{tokens}+{own.start}", [at + 1 for at in own]
+        if term.letters:
+            targets, numbers = split.word_numbers(tokens), split.stored_word_numbers
+        np.add.at(results, np.array(numbers, int) - 1, stored[: len(numbers)])
+        if term.letters or len(own) < grams.size:
+            odds = f"MMULT({odds},1*({targets}={grams.positions}))"
+        parts.append(odds)
+    text = "+".join(parts)
+    if documents[0].term.repeats:
+        # A word that is used several times is one reason, at its first use.
+        first = f"IFERROR(1*(MATCH({grams},{grams},0)={grams.positions}),1)"
+        text = f"({text})*{first}*IFERROR(COUNTIF({grams},{grams}),1)"
+        uses = Counter(split.grams.stored)
+        results *= [uses.pop(gram, 0) for gram in split.grams.stored]
+    return text, results
+
+
+def _value(row: EncodedRow, name: str, terms: Sequence[Term]) -> Formula:
+    """An input's value in a reason: a category, a bin, a date's parts or a number."""
+    parts = []
+    for term in terms:
+        if isinstance(term, Lookup) and (term.power or isinstance(term.index, Keys)):
+            id = row.state(term.name)
+            parts.append(
+                choose(f"{id.text}>0", id.whole > 0, joined(", {}", row.value(term)), BLANK)
+            )
+    if parts:
+        listed = joined("{}" * len(parts), *parts)
+        return Formula(f"MID({listed.text},3,{limits.CELL_CHARACTERS})", str(listed.result)[2:])
+    if name in row.quantities:
+        known, number = row.quantities[name].known, significant(row.quantities[name].x, 8)
+        shown = Formula(f'{number.text}&""', number.result)
+        return choose(known.text, known.result, shown, constant(GAP))
+    return BLANK

@@ -1,4 +1,7 @@
-"""Training as formulas: the counts, means and variances of the rows on the Data sheet."""
+"""Training as formulas: the counts, means and variances of the rows on the Data sheet.
+
+A tuned model's smoothed and expected counts follow from those counts in turn.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,12 +12,12 @@ import numpy as np
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import count
-from nbsql.model.terms import Curve, Floats, Lookup
+from nbsql.model.terms import Curve, Edges, Floats, Index, Lookup, Pair
+from nbsql.workbook.formulas import ZERO, WorkingSheet, step, steps
 from nbsql.workbook.grid import Formula
+from nbsql.workbook.live.encoding import has_named_values
+from nbsql.workbook.live.lookups import Block, Figures
 from nbsql.workbook.live.parameters import Parameters
-from nbsql.workbook.live.rows import has_named_values
-from nbsql.workbook.live.smoothing import write_expected, write_smoothed
-from nbsql.workbook.live.strip import Down, step, steps
 
 # A spread this small beside its mean is what rounding leaves of none.
 _NO_SPREAD = 1e-24
@@ -22,7 +25,7 @@ _NO_SPREAD = 1e-24
 
 @dataclass(frozen=True, eq=False)
 class DataColumn:
-    """One of the Data sheet's hidden columns."""
+    """A column of working cells, with one for each row of the Data sheet."""
 
     cells: str
     stored: Floats
@@ -39,6 +42,8 @@ class Moments:
 
 @dataclass(frozen=True, eq=False)
 class LiveRows:
+    """The encoded rows of the Data sheet, and the formulas that count them."""
+
     tables: DerivedTables
     classes: DataColumn
     """Each row's class, counting from 1, or its state."""
@@ -52,14 +57,15 @@ class LiveRows:
     """What is wrong with the first row that is not counted in full."""
 
     def size(self, label: int) -> Formula:
+        """A class's rows."""
         n = self.weights.stored[self.classes.stored == label + 1].sum()
         self._require(n, self.tables.classes.n[label], label, "rows")
         return Formula(f"SUMIFS({self.weights.cells},{self.classes.cells},{label + 1})", float(n))
 
-    def write_counts(self, strip: Down, parameters: Parameters) -> None:
-        """Put formulas in place of the counts on Tallies, and of each k and range."""
+    def write_counts(self, working: WorkingSheet, parameters: Parameters) -> None:
+        """Put formulas in code of the counts on Lookups, and of each k and range."""
         for term in parameters.lookups:
-            self._write_table(strip, parameters, term)
+            self._write_table(working, parameters, term)
         for name, cells in parameters.ranges.items():
             known = self.number_states[name]
             used = (abs(known.stored) == 1) & (self.weights.stored > 0)
@@ -68,18 +74,18 @@ class LiveRows:
             cells.put(0, Formula(f"MIN({x}1E+100))", float(stored.min()), array=True))
             cells.put(1, Formula(f"MAX({x}-1E+100))", float(stored.max()), array=True))
 
-    def moments(self, strip: Down, term: Curve) -> Moments:
-        """Variances divide by n − 1. A class that has none borrows one, as in `_nb_curves`."""
+    def moments(self, working: WorkingSheet, term: Curve) -> Moments:
+        """Each class's n, mean and variance. One with no variance borrows one, as in training."""
         state, x, weights = self.states[term.name], self.numbers[term.name], self.weights
         used, stored = f"({state.cells}>0)*{weights.cells}", (state.stored > 0) * weights.stored
 
         def summed(mask: str, w: Floats, instead: Formula) -> tuple[Formula, Formula, Formula]:
-            n = step(strip, f"{term.name}: n", Formula(f"SUMPRODUCT({mask})", float(w.sum())))
+            n = step(working, f"{term.name}: n", Formula(f"SUMPRODUCT({mask})", float(w.sum())))
             mean = Formula(
                 f"IF({n.text}>0,SUMPRODUCT({mask}*{x.cells})/{n.text},{instead.text})",
                 float(w @ x.stored / n.number) if n.number else instead.result,
             )
-            mean = step(strip, f"{term.name}: mean", mean)
+            mean = step(working, f"{term.name}: mean", mean)
             text, spread = (
                 f"SUMPRODUCT({mask}*({x.cells}-{mean.text})^2)",
                 (x.stored - mean.number) ** 2,
@@ -88,16 +94,16 @@ class LiveRows:
                 f"IF({text}>{_NO_SPREAD:G}*{n.text}*{mean.text}^2,{text},0)",
                 float(w @ spread) * bool(w @ spread > _NO_SPREAD * n.number * mean.number**2),
             )
-            return n, mean, step(strip, f"{term.name}: squares", squares)
+            return n, mean, step(working, f"{term.name}: squares", squares)
 
-        n, mean, squares = summed(used, stored, Formula("0", 0))
+        n, mean, squares = summed(used, stored, ZERO)
         overall = f"IFERROR({squares.text}/({n.text}-({n.text}>1)),0)"
         by_class = [
             summed(f"{used}*({self.classes.cells}={c})", stored * (self.classes.stored == c), mean)
             for c in range(1, len(term.n) + 1)
         ]
-        sizes, ns = steps(strip, f"{term.name}: each n", [each[0] for each in by_class])
-        sums, spreads = steps(strip, f"{term.name}: each squares", [each[2] for each in by_class])
+        sizes, ns = steps(working, f"{term.name}: each n", [each[0] for each in by_class])
+        sums, spreads = steps(working, f"{term.name}: each squares", [each[2] for each in by_class])
         pooled = f"SUMPRODUCT(({sizes}>1)*{sums})"
         borrowed = f"IF({pooled}>0,{pooled}/SUMPRODUCT(({sizes}>1)*({sizes}-1)),{overall})"
         variances = []
@@ -110,22 +116,22 @@ class LiveRows:
             variances.append(Formula(f"IF({size.text}=0,{overall},{own})", term.variance[label]))
         return Moments(ns, [each[1] for each in by_class], variances)
 
-    def _write_table(self, strip: Down, parameters: Parameters, term: Lookup) -> None:
-        tally, ids = parameters.tallies[term.name], self.states[term.name]
+    def _write_table(self, working: WorkingSheet, parameters: Parameters, term: Lookup) -> None:
+        block, ids = parameters.blocks[term.name], self.states[term.name]
         counted, used = np.zeros(term.n.shape), (ids.stored > 0) & (self.classes.stored > 0)
-        places = (ids.stored[used] - tally.first, self.classes.stored[used] - 1)
-        np.add.at(counted, tuple(each.astype(int) for each in places), self.weights.stored[used])
+        cells = (ids.stored[used] - block.first, self.classes.stored[used] - 1)
+        np.add.at(counted, tuple(each.astype(int) for each in cells), self.weights.stored[used])
         for (value, label), n in np.ndenumerate(counted):
             where = f"rows with '{term.name}' = '{term.values[value]}'"
             self._require(n, float(term.n[value, label]), label, where)
-            among = f"{ids.cells},{tally.ids[value]},{self.classes.cells},{label + 1}"
-            tally.put(value, label, tally.raw, Formula(f"SUMIFS({self.weights.cells},{among})", n))
+            among = f"{ids.cells},{block.ids[value]},{self.classes.cells},{label + 1}"
+            block.put(value, label, block.raw, Formula(f"SUMIFS({self.weights.cells},{among})", n))
         if term.smoothed is not None:
-            write_smoothed(strip, tally)
+            _write_smoothed(working, block)
         if term.expected is not None:
-            write_expected(tally)
+            _write_expected(block)
         if has_named_values(term):
-            in_all = f"MMULT({tally.block(tally.raw)},ROW(priors)^0)"
+            in_all = f"MMULT({block.cells(block.raw)},ROW(priors)^0)"
             k = Formula(f"MAX(1,SUMPRODUCT(--({in_all}>0)))", term.k)
             parameters.outcomes.put(parameters.columns[term.name], k)
 
@@ -136,3 +142,87 @@ class LiveRows:
                 f"'{self.tables.classes.labels[label]}' has {count(here)} {what} in them, and "
                 f"{count(trained)} in the model. Give those rows, or train on these."
             )
+
+
+@dataclass(frozen=True, eq=False)
+class _Axis:
+    """One axis of a table: the only one, or one of a pair's two."""
+
+    index: Index
+    text: str
+    """An array with the code on this axis of each of the table's cells, counting from 0."""
+    codes: list[int]
+
+
+def _write_smoothed(working: WorkingSheet, block: Block) -> None:
+    axes = _axes(block)
+    shares = [_shares(working, block, axis) for axis in axes]
+    for (value, label), n in np.ndenumerate(block.figures[Figures.COUNTS]):
+        taken = "*".join(each[axis.codes[value]] for axis, each in zip(axes, shares, strict=True))
+        text = f"SUMPRODUCT({block.column(label, Figures.UNSMOOTHED)}*{taken})"
+        block.put(value, label, Figures.COUNTS, Formula(text, float(n)))
+
+
+def _write_expected(block: Block) -> None:
+    """Write each cell's expected count: its row's total times its column's, over the class's."""
+    axes = _axes(block)
+    for (value, label), n in np.ndenumerate(block.figures[Figures.EXPECTED]):
+        counts = block.column(label)
+        margins = "*".join(f"SUMPRODUCT({counts}*({a.text}={a.codes[value]}))" for a in axes)
+        text = f"IFERROR({margins}/SUM({counts}),0)"
+        block.put(value, label, Figures.EXPECTED, Formula(text, float(n)))
+
+
+def _axes(block: Block) -> list[_Axis]:
+    assert isinstance(block.term, Lookup)
+    index, code, codes = block.term.index, f"({block.id_cells}-{block.first})", list(block.ids)
+    if not isinstance(index, Pair):
+        return [_Axis(index, code, codes)]
+    across = len(index.second.values)
+    return [
+        _Axis(index.first, f"INT({code}/{across})", [each // across for each in codes]),
+        _Axis(index.second, f"MOD({code},{across})", [each % across for each in codes]),
+    ]
+
+
+def _shares(working: WorkingSheet, block: Block, axis: _Axis) -> list[str]:
+    """For each value of an axis, an array with the share that it takes of every cell's rows.
+
+    A bin shares its rows out among those near it in rank. A category or a gap keeps its own.
+    """
+    own = [f"({axis.text}={code})" for code in range(len(axis.index.values))]
+    if not isinstance(axis.index, Edges):
+        return own
+    term, bins = block.term, len(axis.index.edges) + 1
+    assert isinstance(term, Lookup)
+    assert term.bandwidth
+    rows = np.bincount(axis.codes, term.n.sum(axis=1))[:bins]
+    ranks = (rows.cumsum() - rows / 2) / rows.sum()
+    kernel = rows[:, None] * np.maximum(0, 1 - abs(ranks[:, None] - ranks) / term.bandwidth)
+    reach = kernel.sum(axis=0)
+
+    counts = block.cells(Figures.UNSMOOTHED)
+    n, _ = steps(
+        working, "rows", [Formula(f"SUMPRODUCT({counts}*{own[i]})", rows[i]) for i in range(bins)]
+    )
+    before = (f"(SUM({n.between(0, i + 1)})-{n[i]}/2)/SUM({n})" for i in range(bins))
+    rank, _ = steps(working, "rank", list(map(Formula, before, ranks)))
+
+    def near(a: str, b: str) -> str:
+        closeness = f"(1-ABS({a}-{b})/{term.bandwidth!r})"
+        return f"{closeness}*({closeness}>0)"
+
+    sums = (f"SUMPRODUCT({n}*{near(str(rank), rank[j])})" for j in range(bins))
+    total, _ = steps(working, "reach", list(map(Formula, sums, reach)))
+    # One cell more than there are bins, so that a gap finds a share of 0.
+    order = working.take("bin", bins + 1).fill(range(bins + 1))
+    for i in range(bins):
+        shares = [
+            Formula(
+                f"IFERROR({n[i]}*{near(rank[i], rank[j])}/{total[j]},0)",
+                kernel[i, j] / reach[j] if reach[j] else 0,
+            )
+            for j in range(bins)
+        ]
+        own[i] = f"LOOKUP({axis.text},{order},{working.take('share', bins + 1).fill([*shares, 0])})"
+    return own

@@ -1,108 +1,175 @@
-"""The Batch sheet: a pasted table gets a prediction, its top reason and posteriors on every row.
+"""The Batch sheet: every row of a pasted table gets a prediction, a reason, posteriors and a rank.
 
-The answers stand at the left. The working cells are hidden far to the right of the table.
+The answers stand at the left of the table, and the working cells are hidden far to its right.
+Formulas reach a row's cells by position, through whole columns. A reference to a single cell would
+follow that cell when it is cut and pasted, and then answer for another row.
 """
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from nbsql.model.derived import DerivedTables
 from nbsql.workbook import limits, styles
-from nbsql.workbook.evidence import Case, words_of
-from nbsql.workbook.formulas import constant
-from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.live.calculation import calculate
-from nbsql.workbook.live.matching import lower
+from nbsql.workbook.contents import Case, tokens_of
+from nbsql.workbook.formulas import (
+    BLANK,
+    RANKED_DECIMALS,
+    WorkingRow,
+    WorkingSheet,
+    choose,
+    first_message,
+    step,
+)
+from nbsql.workbook.grid import Formula, Sheet, Value
+from nbsql.workbook.live.cells import lower, lowered, squeezed
+from nbsql.workbook.live.encoding import encode_row
 from nbsql.workbook.live.parameters import Parameters
-from nbsql.workbook.live.reasons import weigh
-from nbsql.workbook.live.rows import read_row
-from nbsql.workbook.live.strip import Across, Down
-from nbsql.workbook.sheets import pasting
-from nbsql.workbook.sheets.classify_view import has_many_classes
-from nbsql.workbook.sheets.inputs import input_style
-from nbsql.workbook.sheets.pasting import HEADER
+from nbsql.workbook.live.reasons import find_reasons
+from nbsql.workbook.live.scoring import Answer, calculate
+from nbsql.workbook.sheets.inputs import HEADER, input_style
+from nbsql.workbook.styles import Style
 
-_PREDICTED, _REASON, _NOTE, _SHARES = range(4)
+_FIRST_POSTERIOR = 3
+_ANSWER_STYLES = (styles.key(styles.TEXT), styles.PHRASE, styles.REMARK)
 
 
 def write_batch(
-    sheet: Sheet, working: Down, parameters: Parameters, cases: Sequence[Case], *, brief: bool
+    sheet: Sheet,
+    working: WorkingSheet,
+    parameters: Parameters,
+    cases: Sequence[Case],
+    *,
+    brief: bool,
 ) -> None:
-    """`brief` keeps the sheet to a page, for a handout."""
-    tables, names = parameters.tables, _columns(parameters.tables)
-    many, classes = has_many_classes(tables), len(tables.classes.labels)
-    left = _SHARES + classes + many
-    room = range(left, left + len(names) + limits.SPARE_COLUMNS)
-    _write_headings(sheet, tables, names, left)
-    places, heading_problem = _find_inputs(sheet, working, tables, room)
-    words = limits.HANDOUT_WORDS if brief else _room_for_words(parameters, cases)
-    inputs = {each.name: each for each in tables.inputs}
-    first = cases[0].cells if cases else {}
-    unused = styles.unlocked(styles.TEXT)
-    looks = [input_style(inputs[n], first.get(n)) if n in inputs else unused for n in names]
+    """Write a row for each case, and empty ones to paste into. `brief` is for a lecture."""
+    tables, many = parameters.tables, limits.has_many_classes(parameters.tables)
+    shares = [*tables.classes.posterior_columns, *["confidence"] * many]
+    answers = ["predicted", "top reason", "note", *shares, *["rank"] * (not brief)]
+    looks = [*_ANSWER_STYLES, *[styles.PERCENT] * len(shares)]
+    names = _table_columns(tables, None if brief or not cases else cases[0])
+    table = range(len(answers), len(answers) + len(names) + limits.SPARE_COLUMNS)
+    sheet.book.define("pasted", f"{sheet.name}!{_whole_columns(table[0], table[-1])}")
+    sheet.put_row(HEADER, 0, answers, styles.unlocked(styles.HEADER))
+    cell_looks = _write_headings(sheet, tables, names, table.start, cases[0].cells if cases else {})
+    columns, absent, notices = _find_inputs(working, tables, names, len(table))
+    room = {
+        name: _room_for_words(parameters, name, cases, brief) for name in parameters.text_columns
+    }
 
     def write_row(index: int) -> int:
         row, case = HEADER + 1 + index, cases[index] if index < len(cases) else None
         cells = [case.cells.get(name) if case else None for name in names]
         if case and all(cell in (None, "") for cell in cells):
             # An empty row gets no prediction, so a row of gaps needs a mark.
-            cells[-1] = "?"
-        for column, cell, look in zip(room, cells, looks, strict=False):
+            cells[names.index(tables.settings.target)] = "?"
+        for column, cell, look in zip(table, cells, cell_looks, strict=False):
             sheet.put(row, column, cell, look)
-        table = xl_range(row, left, row, room[-1])
-        sources = {name: f"INDEX({table},{place})" for name, place in places.items()}
-        strip = Across(sheet, row, room.stop, None if index else HEADER)
-        read = read_row(strip, parameters, sources, case.cells if case else {}, words)
-        answer = calculate(strip, read, f'COUNTA({table})>0,problem="",{heading_problem}=""', case)
-        sheet.put(row, _PREDICTED, answer.prediction, styles.key(styles.TEXT))
-        sheet.write(row, _REASON, weigh(strip, answer).strongest(strip), styles.PHRASE)
-        sheet.write(row, _NOTE, answer.note, styles.REMARK)
-        sheet.put_row(
-            row, _SHARES, [*answer.posteriors, *[answer.confidence] * many], styles.PERCENT
-        )
-        return strip.column
+        hidden = WorkingRow(sheet, row, table.stop, None if index else HEADER)
+        size = sum(cell not in (None, "") for cell in cells)
+        filled = step(hidden, "filled cells", Formula("COUNTA(INDEX(pasted,ROW(),0))", size)).text
+        at = step(hidden, "row", Formula(f"IF({filled}>0,ROW(),1)", row + 1 if size else 1)).text
+        sources = {name: f"INDEX(pasted,{at},{column})" for name, column in columns.items()}
+        read = encode_row(hidden, parameters, sources, case.cells if case else {}, room)
+        answer = calculate(hidden, read, f'{filled}>0,problem="",{absent}=""', case)
+        reasons = find_reasons(hidden, answer).strongest(hidden, 1)
+        results = [answer.prediction, reasons[0][0] if reasons else BLANK, answer.note]
+        results += [*answer.posteriors, *[answer.confidence] * many]
+        for column, result in enumerate(results):
+            _show(hidden, column, result, looks[column])
+        if not brief:
+            key = step(hidden, "ranked by", _rank_key(answer))
+            keys = _whole_columns(hidden.column - 1)
+            rank = Formula(f'IF({key.text}="","",RANK({key.text},{keys}))', "")
+            if key.result != "":
+                unranked.append((replace(hidden), rank, key.number))
+            _show(hidden, len(results), rank, styles.WHOLE)
+        return hidden.column
 
+    unranked: list[tuple[WorkingRow, Formula, float]] = []
     end = write_row(0)
-    pasting.check_width(end)
-    rows = _row_count(end - len(room), len(cases), brief)
-    filled = max(1, len(cases))
-    for index in range(1, filled):
+    limits.check_width(end)
+    rows = _row_count(end - len(table), len(cases), brief)
+    written = max(1, len(cases))
+    for index in range(1, written):
         write_row(index)
-    if rows > filled:
-        with sheet.filling_down(range(HEADER + 1 + filled, HEADER + 1 + rows)):
-            write_row(filled)
+    if rows > written:
+        with sheet.filling_down(range(HEADER + 1 + written, HEADER + 1 + rows)):
+            write_row(written)
+    # A rank's result is known only once every row is scored.
+    ascending = sorted(key for *_, key in unranked)
+    for hidden, rank, key in unranked:
+        above = len(ascending) - bisect(ascending, key)
+        _show(hidden, len(answers) - 1, replace(rank, result=above + 1), styles.WHOLE)
 
+    positive = tables.classes.positive
+    first = (
+        "the surest prediction"
+        if positive is None
+        else f"the likeliest to be {tables.classes.labels[positive]}"
+    )
     sheet.open_with(
         "Batch",
-        f"Paste a table, headings included, at cell {xl_rowcol_to_cell(HEADER, left)}. Its columns "
-        f"are found by name, in any order. {rows:,} rows are ready; for more, copy the whole last "
-        "row down first."
-        + f" A text may have {words} words." * bool(parameters.texts)
+        f"Clear any old rows, and paste a table with its headings at cell "
+        f"{xl_rowcol_to_cell(HEADER, table.start)}. Its columns are found by name, in any order. "
+        f"{rows:,} rows are ready; for more, copy the whole last row down first."
+        + f" Rank 1 is {first}." * (not brief)
+        + "".join(f" '{name}' may have {words} words." for name, words in room.items())
         + " Every class's posterior is in the hidden columns before confidence." * many,
     )
-    sheet.book.define("batch", sheet.ref(HEADER, left))
     printed = min(rows, max(len(cases), limits.PRINTED_ROWS))
-    _write_warnings(sheet, room, heading_problem, printed)
-    sheet.print_only(HEADER + 1 + printed)
-    sheet.sizes.hidden.append(range(room.stop, end))
+    sheet.note(2, _warning(table, absent, notices, printed), styles.NOTICE)
+    sheet.book.define("batch", sheet.ref(HEADER, table.start))
+    sheet.printed_rows = HEADER + 1 + printed
+    for column, width in enumerate((min(54, max(map(len, tables.classes.labels)) + 4), 32, 28)):
+        sheet.sizes.widen(column, width)
+    sheet.sizes.hidden.append(range(table.stop, end))
     if many:
-        sheet.sizes.hidden.append(range(_SHARES, _SHARES + classes))
-    sheet.takes_rows = True
+        sheet.sizes.hidden.append(range(_FIRST_POSTERIOR, _FIRST_POSTERIOR + len(shares) - 1))
+    # The filter spans the spare columns too, so that sorting keeps a wider table's rows whole.
+    sheet.xlsx.autofilter(HEADER, 0, HEADER + rows, table[-1])
+    sheet.allowed += ["sort", "autofilter"]
     sheet.xlsx.freeze_panes(HEADER + 1, 1)
-    sheet.xlsx.set_selection(HEADER, left, HEADER, left)
+    sheet.xlsx.set_selection(HEADER, table.start, HEADER, table.start)
     sheet.xlsx.repeat_rows(HEADER)
     sheet.xlsx.repeat_columns(0)
 
 
-def _columns(tables: DerivedTables) -> list[str]:
-    """The training table's columns, so that another like it covers their headings."""
-    made = {term.name for term in tables.terms if term.columns != (term.name,)}
-    firsts = {term.name: term.columns[0] for term in tables.terms}
-    own = (firsts[r.feature] if r.feature in made else r.feature for r in tables.roles)
-    inputs = (each.name for each in tables.inputs)
+def _whole_columns(first: int, last: int | None = None) -> str:
+    return f"${xl_col_to_name(first)}:${xl_col_to_name(last or first)}"
+
+
+def _show(hidden: WorkingRow, column: int, result: Formula, look: Style) -> None:
+    """Keep an answer in a working cell, and show it in a cell that may be sorted or moved."""
+    hidden.take("answer").put(0, result)
+    shown = Formula(f"INDEX({_whole_columns(hidden.column - 1)},ROW())", result.result)
+    hidden.sheet.write(hidden.row, column, shown, styles.unlocked(look))
+
+
+def _rank_key(answer: Answer) -> Formula:
+    """What a row is ranked by: the positive class's log odds, or else its confidence."""
+    positive, share = answer.row.parameters.tables.classes.positive, answer.posteriors[0]
+    scored = share.result != ""
+    if positive is None:
+        text, key = (
+            f"MAX({answer.posterior_cells})",
+            scored and max(p.number for p in answer.posteriors),
+        )
+    else:
+        ours, theirs = answer.logs[positive], answer.logs[1 - positive]
+        text, key = f"{ours.text}-{theirs.text}", scored and ours.number - theirs.number
+    ranked = Formula(f"ROUND({text},{RANKED_DECIMALS})", round(key, RANKED_DECIMALS))
+    return choose(f"ISNUMBER({share.text})", scored, ranked, BLANK)
+
+
+def _table_columns(tables: DerivedTables, case: Case | None) -> list[str]:
+    """The columns of the evidence, or else of the training table, and the target."""
+    trained = [role.feature for role in tables.roles]
     weight = [tables.settings.weight] if tables.settings.weight else []
-    return list(dict.fromkeys([*own, *inputs, *weight, tables.settings.target]))
+    own = case.cells if case else [*trained, *(each.name for each in tables.inputs), *weight]
+    return list(dict.fromkeys([*own, tables.settings.target]))
 
 
 def _row_count(formulas: int, cases: int, brief: bool) -> int:
@@ -113,60 +180,91 @@ def _row_count(formulas: int, cases: int, brief: bool) -> int:
     return max(cases, limits.HANDOUT_ROWS if brief else spare)
 
 
-def _write_headings(sheet: Sheet, tables: DerivedTables, names: list[str], left: int) -> None:
-    labels, inputs = tables.classes.labels, {each.name: each for each in tables.inputs}
-    shares = [*(f"p_{label}" for label in labels), *["confidence"] * has_many_classes(tables)]
-    sheet.put_row(HEADER, 0, ["predicted", "top reason", "note", *shares], styles.HEADER)
-    sheet.sizes.widen(_PREDICTED, min(54, max(map(len, labels)) + 4))
-    sheet.sizes.widen(_REASON, 32)
-    sheet.sizes.widen(_NOTE, 28)
+def _write_headings(
+    sheet: Sheet, tables: DerivedTables, names: list[str], left: int, first: Mapping[str, Value]
+) -> list[Style]:
+    """Write the table's headings, and return the style of each column's cells."""
+    inputs, looks = {each.name: each for each in tables.inputs}, []
     for column, name in enumerate(names, left):
-        look = styles.PASTED_HEADER if name in inputs else styles.UNUSED_HEADER
-        sheet.put(HEADER, column, name, styles.unlocked(look))
-        if name in inputs and inputs[name].read_as == "text":
+        used = inputs.get(name)
+        sheet.put(
+            HEADER,
+            column,
+            name,
+            styles.unlocked(styles.PASTED_HEADER if used else styles.UNUSED_HEADER),
+        )
+        looks.append(input_style(used, first.get(name)) if used else styles.unlocked(styles.CELL))
+        if used and used.read_as == "text":
             sheet.sizes.widen(column, 60)
+    return looks
 
 
 def _find_inputs(
-    sheet: Sheet, working: Down, tables: DerivedTables, room: range
-) -> tuple[dict[str, str], str]:
-    """The cell that gives each input's column, and the one that says if any is not found."""
-    names, columns = [each.name for each in tables.inputs], _columns(tables)
-    headings = sheet.ref(HEADER, room.start, columns=len(room))
-    wanted = working.take("Batch: heading", len(names)).fill(names)
-    found = working.take("Batch: headings with this name", len(names))
-    places = working.take("Batch: column", len(names))
-    for i, name in enumerate(names):
-        same = f"EXACT({lower(f'TRIM({headings})')},{lower(f'TRIM({wanted[i]})')})"
-        found.put(i, Formula(f"SUMPRODUCT(--{same})", 1))
-        place = f"MAX(1,SUMPRODUCT(MAX({same}*(COLUMN({headings})-MIN(COLUMN({headings}))+1))))"
-        places.put(i, Formula(place, columns.index(name) + 1))
-    message = constant("")
-    if names:
-        absent = f'"No column is headed "&INDEX({wanted},MATCH(0,{found},0))&"."'
-        twice = f'"Two columns are headed "&INDEX({wanted},MATCH(MAX({found}),{found},0))&"."'
-        message = Formula(f'IF(MIN({found})=0,{absent},IF(MAX({found})>1,{twice},""))', "")
-    problem = working.take("Batch: problem").put(0, message)
-    return {name: places[i] for i, name in enumerate(names)}, problem
+    working: WorkingSheet, tables: DerivedTables, names: list[str], width: int
+) -> tuple[dict[str, str], str, dict[str, str]]:
+    """The cell with each input's column, the cell with a message if one is absent, and notices.
+
+    Of two columns with one heading the first counts, since a narrower table that is pasted in
+    leaves old headings at its right.
+    """
+    inputs, top = [each.name for each in tables.inputs], f"ROWS(Batch!$A$1:$A${HEADER + 1})"
+    headings = working.take("Batch: heading", width).fill(
+        Formula(lower(f'TRIM(IFERROR(INDEX(pasted,{top},{at})&"",""))'), lowered(squeezed(name)))
+        for at, name in enumerate([*names, *[""] * (width - len(names))], 1)
+    )
+    firsts, lasts, doubled = (
+        working.take(f"Batch: {label}", len(inputs))
+        for label in ("first column", "last column", "cells under a second heading")
+    )
+    for i, name in enumerate(inputs):
+        same, at = (
+            f"EXACT({headings},{lower(f'TRIM(INDEX(inputs,{i + 1}))')})",
+            names.index(name) + 1,
+        )
+        firsts.put(i, Formula(f"IFERROR(MATCH(1,1*{same},0),0)", at, array=True))
+        lasts.put(i, Formula(f"MAX({same}*{headings.positions})", at, array=True))
+        again = f"IF({lasts[i]}>{firsts[i]},COUNTA(INDEX(pasted,0,{lasts[i]}))-1,0)"
+        doubled.put(i, Formula(again, 0))
+    absent, notices = {}, {}
+    if inputs:
+        absent[f"MIN({firsts})=0"] = f'"No column is headed "&INDEX(inputs,MATCH(0,{firsts},0))&"."'
+        which = f"INDEX(inputs,MATCH(MAX({doubled}),{doubled},0))"
+        notices[f"MAX({doubled})>0"] = f'"Two columns are headed "&{which}&". The first is used."'
+    message = working.take("Batch: problem").put(0, first_message(absent))
+    return {name: firsts[i] for i, name in enumerate(inputs)}, message, notices
 
 
-def _room_for_words(parameters: Parameters, cases: Sequence[Case]) -> int:
-    texts = [case.cells[term.column] for term in parameters.texts for case in cases]
-    longest = max(map(len, words_of(texts)), default=0) if texts else 0
-    return min(limits.CLASSIFY_WORDS, max(limits.BATCH_WORDS, longest))
+def _room_for_words(parameters: Parameters, column: str, cases: Sequence[Case], brief: bool) -> int:
+    """The most words that a text may have: enough for the evidence, and for most texts."""
+    usual, most = limits.HANDOUT_WORDS if brief else limits.BATCH_WORDS, limits.CLASSIFY_WORDS
+    texts = tokens_of([case.cells[column] for case in cases]) if cases else []
+    longest = max(map(len, texts), default=0)
+    if parameters.is_short(column):
+        uses = min(term.n.sum() for term in parameters.text_columns[column])
+        usual = min(usual, 10 + round(4 * uses / parameters.tables.classes.n.sum()))
+        characters = max((len(" ".join(words)) for words in texts), default=0)
+        longest = max(longest, characters // limits.CHARACTERS_A_WORD + 1)
+    return min(most, max(usual, longest))
 
 
-def _write_warnings(sheet: Sheet, room: range, heading_problem: str, printed: int) -> None:
+def _warning(table: range, absent: str, notices: Mapping[str, str], printed: int) -> Formula:
     """Why some or all rows have no prediction, or will not print."""
-    prepared = f"COUNTA({pasting.column_below(_PREDICTED)})"
-    warnings = {
-        'problem<>""': Formula("problem", ""),
-        f'{heading_problem}<>""': Formula(heading_problem, ""),
-        pasting.has_rows_past(prepared, room): constant(
-            "Rows below the last ready row have no prediction. Copy that row down."
-        ),
-        pasting.has_rows_past(str(printed), room): constant(
-            f"The first {printed:,} rows print. For more, select them and print the selection."
-        ),
-    }
-    sheet.note(2, pasting.first_that_holds(warnings), styles.NOTICE)
+
+    def cells_from(row: int) -> str:
+        top = f"ROWS($A$1:$A${HEADER + 1})+{row}"
+        return f"COUNTA(INDEX(pasted,{top},1):INDEX(pasted,ROWS(pasted),{len(table)}))"
+
+    return first_message(
+        {
+            'problem<>""': "problem",
+            f'{absent}<>""': absent,
+            f"{cells_from(1)}>SUM({_whole_columns(table.stop)})": (
+                '"Some rows have no formulas, and so no prediction. Clear them, copy a whole '
+                'ready row there, and fill them in again."'
+            ),
+            **notices,
+            f"{cells_from(printed + 1)}>0": (
+                f'"The first {printed:,} rows print. For more, print a selection."'
+            ),
+        }
+    )

@@ -1,30 +1,48 @@
-"""The Counts sheet: the Laplace slides for a small model, and a table a feature for any other."""
+"""The sheets of count tables: Counts, Probabilities and Pairs.
 
-from collections.abc import Mapping, Sequence
+A small model gets the slides' layouts, and any other a plain table for each feature.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Lookup
+from nbsql.model.terms import Floats, Lookup, Pair
 from nbsql.workbook import limits, styles
-from nbsql.workbook.evidence import spelling
+from nbsql.workbook.contents import spelling
+from nbsql.workbook.formulas import joined
 from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.live.likelihood import Likelihood
-from nbsql.workbook.live.logs import every_class
-from nbsql.workbook.live.parameters import ClassNumber, Parameters
-from nbsql.workbook.live.tallies import Figures
-from nbsql.workbook.sheets.classify_view import has_many_classes, is_slide_sized
+from nbsql.workbook.live.lookups import Figures
+from nbsql.workbook.live.parameters import (
+    ClassNumber,
+    Likelihood,
+    Parameters,
+    class_and_size,
+    class_name,
+    prior,
+    prior_fraction,
+    smoothing_note,
+)
+from nbsql.workbook.sheets.inputs import accept_share
 from nbsql.workbook.styles import Style
 
 _SMOOTHING = (
     " Where there are smoothed counts, each bin has shared its rows out among its neighbours, and "
     "the fractions use those."
 )
+_ACROSS = 10
+Band = list[tuple["CountTable", list[int]]]
+Put = Callable[[int, int, Likelihood], object]
+_MORE, _LESS = "#DCEBF7", "#FBE5D6"
 
 
 @dataclass(frozen=True, eq=False)
 class CountTable:
+    """The part of one feature's table that there is room to show."""
+
     term: Lookup
     likelihoods: Mapping[int, list[Likelihood]]
     """For each value on display, by its index, one per class."""
@@ -36,17 +54,21 @@ class CountTable:
 
 
 def single_lookups(tables: DerivedTables) -> list[Lookup]:
-    return [term for term in tables.terms if isinstance(term, Lookup) and term.expected is None]
+    return [
+        term
+        for term in tables.terms
+        if isinstance(term, Lookup) and term.expected is None and term.power
+    ]
 
 
 def tables_to_show(parameters: Parameters) -> list[CountTable]:
-    """As many as there is room for, with formulas that read their counts from Tallies."""
-    lookups, classes = single_lookups(parameters.tables), every_class(parameters)
+    """As many tables as there is room for, with formulas that read their counts from Lookups."""
+    lookups, classes = single_lookups(parameters.tables), parameters.classes
     room = limits.COUNTS_SHOWN // len(classes)
     each = max(2, min(limits.VALUES_SHOWN, room // min(len(lookups), 10)))
     shown = []
     for term in lookups:
-        ids = parameters.tallies[term.name].ids
+        ids = parameters.blocks[term.name].ids
         values = sorted(np.argsort(-term.n.sum(axis=1), kind="stable")[:each].tolist())
         if (room := room - len(values)) < 0:
             break
@@ -70,19 +92,20 @@ def omission(tables: DerivedTables, shown: Sequence[CountTable]) -> str:
 
 
 def write_counts(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTable]) -> None:
-    """Each likelihood in `shown` then reads its count from this sheet."""
+    """Write the Counts sheet. Each likelihood in `shown` then reads its count from there."""
     tables = parameters.tables
     smoothed = any(table.term.smoothed is not None for table in shown)
     row = sheet.open_with(
         "Counts",
-        "The Laplace correction adds alpha to every count, and so alpha × k to every total, where "
+        ("Smoothing" if parameters.alphas else "The Laplace correction")
+        + " adds alpha to every count, and so alpha × k to every total, where "
         "k is the number of the feature's values. Alpha is set on the Classify sheet."
-        + _SMOOTHING
-        * smoothed,
+        + smoothing_note(parameters)
+        + _SMOOTHING * smoothed,
     )
     if note := omission(tables, shown):
         sheet.note(2, note)
-    write = _write_slide if is_slide_sized(tables) else _write_grid
+    write = _write_slide if limits.is_slide_sized(tables) else _write_grid
     for table in shown:
         sheet.heading(row, table.caption)
         row = write(sheet, row + 1, parameters, table) + 1
@@ -91,26 +114,22 @@ def write_counts(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTabl
 def _put_count(
     sheet: Sheet, at: tuple[int, int], parameters: Parameters, likelihood: Likelihood, style: Style
 ) -> Likelihood:
-    tally, place = parameters.tallies[likelihood.term.name], (likelihood.value, likelihood.label)
+    """Put a count in a cell, and return the likelihood that follows from it."""
+    block, index = parameters.blocks[likelihood.term.name], (likelihood.value, likelihood.label)
     if parameters.follows_data:
-        return replace(likelihood, n=sheet.put(*at, tally.cell(*place), style))
-    return replace(likelihood, n=tally.move(*place, sheet, at, style))
+        return replace(likelihood, n=sheet.put(*at, block.cell(*index), style))
+    return replace(likelihood, n=block.move(*index, sheet, at, style))
 
 
-def _total(parameters: Parameters, term: Lookup, label: ClassNumber) -> Formula:
-    cell = parameters.totals[label.index][parameters.columns[term.name]]
-    return Formula(cell, float(term.total[label.index]))
-
-
-def _put_k(sheet: Sheet, row: int, column: int, parameters: Parameters, term: Lookup) -> str:
+def _put_k(sheet: Sheet, row: int, column: int, parameters: Parameters, term: Lookup) -> None:
     sheet.put_row(row, 0, ["k", *[None] * (column - 1)], styles.KEY_LABEL)
     k = Formula(parameters.outcomes[parameters.columns[term.name]], term.k)
-    return sheet.put(row, column, k, styles.key(styles.CELL))
+    sheet.put(row, column, k, styles.key(styles.CELL))
 
 
 def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTable) -> int:
     tables, term = parameters.tables, table.term
-    labels, alpha = tables.classes.labels, tables.settings.alpha
+    labels = tables.classes.labels
     headings = ("Count", "With correction", "Original", "Corrected")
     sheet.put_header(row, (term.name, tables.settings.target, *headings))
     for value, likelihoods in table.likelihoods.items():
@@ -121,24 +140,20 @@ def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTab
             each = likelihoods[c] = _put_count(
                 sheet, (row, 2), parameters, likelihoods[c], styles.CELL
             )
-            added = Formula(f"{each.n}+alpha", term.n[value, c] + alpha)
-            sheet.put_row(row, 3, (added, each.original(), each.corrected()), styles.CELL)
-    k = _put_k(sheet, row + len(labels) + 1, 2, parameters, term)
-    for at, number in enumerate(every_class(parameters), row + 1):
+            sheet.put_row(row, 3, (each.added(), each.original(), each.corrected()), styles.CELL)
+    _put_k(sheet, row + len(labels) + 1, 2, parameters, term)
+    for at, each in enumerate(next(iter(table.likelihoods.values())), row + 1):
         sheet.put(at, 0, "Total", styles.KEY_LABEL)
-        sheet.put(at, 1, labels[number.index], styles.key(styles.TEXT))
-        total = _total(parameters, term, number)
-        cell = sheet.put(at, 2, total, styles.key(styles.CELL))
-        corrected = Formula(f"{cell}+alpha*{k}", total.number + alpha * term.k)
-        sheet.put(at, 3, corrected, styles.key(styles.CELL))
+        sheet.put(at, 1, labels[each.label], styles.key(styles.TEXT))
+        sheet.put_row(at, 2, (each.total, each.denominator()), styles.key(styles.CELL))
     return row + len(labels) + 2
 
 
 def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTable) -> int:
     """A row for each value and a column for each class. Smoothed counts go beside, or below."""
-    tables, term, tally = parameters.tables, table.term, parameters.tallies[table.term.name]
+    tables, term, block = parameters.tables, table.term, parameters.blocks[table.term.name]
     labels, height = tables.classes.labels, len(table.likelihoods)
-    totals = [_total(parameters, term, label) for label in every_class(parameters)]
+    totals = [parameters.total(term, label) for label in parameters.classes]
 
     def frame(top: int, left: int, corner: str) -> None:
         sheet.put(top, left, corner, styles.CORNER)
@@ -152,15 +167,196 @@ def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTabl
     top, left, style = row, 0, styles.CELL
     if term.smoothed is not None:
         for at, value in enumerate(table.likelihoods, row + 1):
-            raw = (tally.cell(value, c, Figures.UNSMOOTHED) for c in range(len(labels)))
+            raw = (block.cell(value, c, Figures.UNSMOOTHED) for c in range(len(labels)))
             sheet.put_row(at, 1, raw, styles.CELL)
-        top, left = (row + height + 3, 0) if has_many_classes(tables) else (row, len(labels) + 2)
+        top, left = (
+            (row + height + 3, 0) if limits.has_many_classes(tables) else (row, len(labels) + 2)
+        )
         frame(top, left, "Smoothed")
         style = styles.SHARED
     for at, likelihoods in enumerate(table.likelihoods.values(), top + 1):
         for c, likelihood in enumerate(likelihoods):
             likelihoods[c] = _put_count(sheet, (at, left + 1 + c), parameters, likelihood, style)
     _put_k(sheet, top + height + 2, 1, parameters, term)
-    if has_many_classes(tables):
+    if limits.has_many_classes(tables):
         sheet.sizes.even_out(range(1, len(labels) + 1), 8)
     return top + height + 3
+
+
+def write_probabilities(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTable]) -> None:
+    """Write P(value | class) for every value, as fractions and as decimals, and the priors."""
+    tables = parameters.tables
+    how = "worked out from the Counts sheet and from alpha on the Classify sheet."
+    row = sheet.open_with(
+        "Probabilities",
+        "P(value | class) for every value, "
+        + ("as it was given. A fraction can be typed as =2/9." if tables.given else how),
+    )
+    if note := omission(tables, shown):
+        sheet.note(2, note)
+    forms: dict[str, Put] = {
+        "As fractions": lambda row, column, p: sheet.put(row, column, p.worked(), styles.CELL),
+        "As decimals": lambda row, column, p: sheet.put(row, column, p.decimal(), styles.DECIMAL),
+    }
+    if tables.given:
+        forms = {"Given": lambda row, column, p: _put_given(sheet, row, column, parameters, p)}
+    elif limits.has_many_classes(tables):
+        del forms["As fractions"]
+    if limits.is_slide_sized(tables):
+        for heading, put in forms.items():
+            sheet.heading(row, heading)
+            row += 1
+            for band in _bands(shown):
+                row = _write_band(sheet, row, parameters, band, put)
+    else:
+        for table in shown:
+            row = _write_by_value(sheet, row, parameters, table, list(forms.values()))
+
+    sheet.heading(row, "Priors")
+    sheet.put_header(row + 1, (tables.settings.target, "Fraction", "Prior"))
+    for at, label in enumerate(parameters.classes, row + 2):
+        sheet.put(at, 0, tables.classes.labels[label.index], styles.KEY_LABEL)
+        sheet.put(at, 1, prior_fraction(tables, label), styles.CELL)
+        sheet.put(at, 2, prior(tables, label), styles.DECIMAL)
+    sheet.mark_near_certainty(sheet.area(row + 2, 2, len(tables.classes.labels)), "0.00000")
+
+
+def _put_given(sheet: Sheet, row: int, column: int, parameters: Parameters, p: Likelihood) -> None:
+    """Put a given probability as an input. Of two that add up to 1, the first is a formula."""
+    block = parameters.blocks[p.term.name]
+    if p.value == 0 and len(p.term.n) == 2 and np.allclose(p.term.n.sum(axis=0), 1):
+        rest = Formula(f"1-{block.cell(1, p.label).text}", p.decimal().result)
+        cell = sheet.put(row, column, rest, styles.DECIMAL)
+        block.put(0, p.label, Figures.COUNTS, Formula(cell, rest.result))
+    else:
+        block.move(p.value, p.label, sheet, (row, column), styles.DECIMAL_INPUT)
+        accept_share(sheet, row, column)
+
+
+def _write_by_value(
+    sheet: Sheet, row: int, parameters: Parameters, table: CountTable, forms: Sequence[Put]
+) -> int:
+    """A row for each value, and each form of its likelihood in every class."""
+    tables, term = parameters.tables, table.term
+    labels = tables.classes.labels
+    sheet.heading(row, table.caption)
+    sheet.put_header(row + 1, ["Value", *labels * len(forms)])
+    for at, (value, likelihoods) in enumerate(table.likelihoods.items(), row + 2):
+        sheet.put(at, 0, spelling(tables, term.values, value), styles.LABEL)
+        for column, (put, likelihood) in enumerate(product(forms, likelihoods), 1):
+            put(at, column, likelihood)
+    if limits.has_many_classes(tables):
+        sheet.sizes.even_out(range(1, len(labels) + 1), 8.5)
+    return row + len(table.likelihoods) + 3
+
+
+def _bands(shown: Sequence[CountTable]) -> Iterator[Band]:
+    """Features side by side, in bands as wide as a page. Only a wide feature is broken."""
+    band: Band = []
+    for table in shown:
+        values = list(table.likelihoods)
+        for start in range(0, len(values), _ACROSS):
+            part = values[start : start + _ACROSS]
+            if sum(len(each) for _, each in band) + len(part) > _ACROSS:
+                yield band
+                band = []
+            band.append((table, part))
+    yield band
+
+
+def _write_band(sheet: Sheet, row: int, parameters: Parameters, band: Band, put: Put) -> int:
+    tables, classes = parameters.tables, parameters.classes
+    last = row + 2 + len(classes)
+    sheet.put(row, 0, None, styles.CORNER)
+    sheet.put(row + 1, 0, tables.settings.target, styles.KEY_LABEL)
+    for at, label in enumerate(classes, row + 2):
+        sheet.put(at, 0, class_and_size(tables, label), styles.KEY_LABEL)
+    if not tables.given:
+        sheet.put(last, 0, "Total", styles.KEY_LABEL)
+
+    column = 1
+    for table, values in band:
+        term, ids = table.term, parameters.blocks[table.term.name].ids
+        sheet.put_across(row, column, len(values), term.name, styles.GROUP)
+        for value in values:
+            sheet.sizes.widen(column, min(24, (len(term.name) + 4) / len(values)))
+            sheet.write(row + 1, column, spelling(tables, term.values, value), styles.SUBHEADER)
+            for at, likelihood in enumerate(table.likelihoods[value], row + 2):
+                put(at, column, likelihood)
+            if not tables.given:
+                total = Formula(f"SUM(INDEX(counts,{ids[value]},0))", term.counted[value].sum())
+                look = styles.CELL if term.smoothed is None else styles.SHARED
+                sheet.put(last, column, total, styles.key(look))
+            column += 1
+    return last + 2 - tables.given
+
+
+def write_pairs(sheet: Sheet, parameters: Parameters, classes: Sequence[ClassNumber]) -> None:
+    """Write each pair as a two-way table of rows, and one of likelihoods."""
+    everyone = len(classes) == len(parameters.tables.classes.labels)
+    row = sheet.open_with(
+        "Pairs",
+        "Two features can say more together than apart. A pair's likelihood is (rows + alpha) / "
+        "(expected rows + alpha), where expected rows = row total × column total / total. Blue is "
+        "more often than expected, and orange less."
+        + smoothing_note(parameters)
+        + " The tables follow the likeliest class on Classify." * (not everyone),
+    )
+    for term in parameters.lookups:
+        if isinstance(term.index, Pair):
+            sheet.heading(row, term.name)
+            row += 1
+            for label in classes if everyone else classes[:1]:
+                row = _write_pair(sheet, row, parameters, term, term.index, label)
+    sheet.xlsx.repeat_columns(0)
+
+
+def _write_pair(
+    sheet: Sheet, row: int, parameters: Parameters, term: Lookup, pair: Pair, label: ClassNumber
+) -> int:
+    tables, ids, across = (
+        parameters.tables,
+        parameters.blocks[term.name].ids,
+        len(pair.second.values),
+    )
+    sizes = term.n.sum(axis=1).reshape(-1, across)
+    downs, acrosses = (
+        sorted(np.argsort(-sizes.sum(axis=axis), kind="stable")[: limits.PAIR_VALUES].tolist())
+        for axis in (1, 0)
+    )
+    whole = len(downs) * len(acrosses) == len(term.n)
+
+    def grid(top: int, what: str, form: Callable[[Likelihood], Formula], style: Style) -> None:
+        corner = joined(
+            f"{{}}: {what}" + ", commonest values" * (not whole), class_name(tables, label)
+        )
+        sheet.put_header(
+            top, [corner, *(spelling(tables, pair.second.values, j) for j in acrosses)]
+        )
+        for at, i in enumerate(downs, top + 1):
+            sheet.put(at, 0, spelling(tables, pair.first.values, i), styles.KEY_LABEL)
+            found = (ids[i * across + j] for j in acrosses)
+            cells = (parameters.likelihood(term, Formula(str(id), id), label) for id in found)
+            sheet.put_row(at, 1, map(form, cells), style)
+
+    smoothed = term.smoothed is not None
+    style = styles.SHARED if smoothed else styles.CELL
+    grid(row, "smoothed rows" if smoothed else "rows", Likelihood.count, style)
+    if whole:
+        _write_margins(sheet, row, term.counted[:, label.index].reshape(-1, across), style)
+    row += len(downs) + 2 + whole
+    grid(row, "likelihood", Likelihood.decimal, styles.SHARED)
+    cells, first = sheet.area(row + 1, 1, len(downs), len(acrosses)), f"B{row + 2}"
+    sheet.highlight(cells, f"={first}>1.25", bg_color=_MORE)
+    sheet.highlight(cells, f"={first}<0.8", bg_color=_LESS)
+    return row + len(downs) + 2
+
+
+def _write_margins(sheet: Sheet, top: int, counts: Floats, style: Style) -> None:
+    (down, across), look = counts.shape, styles.key(style)
+    sheet.put(top, across + 1, "Total", styles.HEADER)
+    sheet.put(top + down + 1, 0, "Total", styles.KEY_LABEL)
+    for i, total in enumerate(counts.sum(axis=1).tolist(), top + 1):
+        sheet.put(i, across + 1, Formula(f"SUM({sheet.area(i, 1, 1, across)})", total), look)
+    for j, total in enumerate([*counts.sum(axis=0).tolist(), float(counts.sum())], 1):
+        sheet.put(top + down + 1, j, Formula(f"SUM({sheet.area(top + 1, j, down)})", total), look)

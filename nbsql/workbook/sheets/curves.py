@@ -8,31 +8,28 @@ import numpy as np
 from nbsql.model.derived import Boundary
 from nbsql.model.terms import Curve
 from nbsql.workbook import limits, styles
-from nbsql.workbook.formulas import choose
-from nbsql.workbook.grid import Content, Formula, Sheet
-from nbsql.workbook.live.boundaries import crossing
-from nbsql.workbook.live.likelihood import log_density
-from nbsql.workbook.live.parameters import Parameters
-from nbsql.workbook.live.strip import Down, steps
+from nbsql.workbook.formulas import WorkingSheet, choose, steps
+from nbsql.workbook.grid import CHART_ROWS, Content, Formula, Sheet
+from nbsql.workbook.live.parameters import Parameters, log_density
 from nbsql.workbook.live.training import LiveRows, Moments
-from nbsql.workbook.sheets.charts import CHART_ROWS, place
 from nbsql.workbook.sheets.inputs import accept_amount
 
 # A curve is drawn at these many standard deviations from its mean.
 _REACH = [step / 4 for step in range(-14, 15)]
 
 
-def sheet_name(terms: Sequence[Curve]) -> str:
+def curves_sheet_name(terms: Sequence[Curve]) -> str:
     return "Curves" if any(term.family.of_counts for term in terms) else "Gaussians"
 
 
 def write_curves(
     sheet: Sheet,
-    working: Down,
+    working: WorkingSheet,
     parameters: Parameters,
     boundaries: Sequence[Boundary],
     live: LiveRows | None,
 ) -> None:
+    """Write each number's means and variances, its decision boundaries and its chart."""
     terms = [term for term in parameters.tables.terms if isinstance(term, Curve)]
     titles = " or a ".join(dict.fromkeys(term.family.title for term in terms))
     row = sheet.open_with(
@@ -59,7 +56,7 @@ def write_curves(
 def _write_figures(
     sheet: Sheet, row: int, parameters: Parameters, term: Curve, live: Moments | None
 ) -> int:
-    """What is not a formula is an input, n aside."""
+    """Write a row for each class. Its mean and variance are inputs, unless they are formulas."""
     tables, family, column = parameters.tables, term.family, parameters.columns[term.name]
     estimated, noted = family.cell_mean != "{average}", any(term.notes) and not live
     headings = [*["n"] * (not tables.given), *["Average"] * estimated, "Mean", "Variance"]
@@ -85,8 +82,12 @@ def _write_figures(
             else sheet.put(row, 1, live.n[c] if live else term.n[c], styles.CELL)
         )
         mean = put("Average" if estimated else "Mean", live.average[c] if live else term.average[c])
+        if live:
+            parameters.totals[c].put(column, live.n[c])
         if estimated:
-            text = family.cell_mean.format(average=mean, n=n, alpha="alpha")
+            text = family.cell_mean.format(
+                average=mean, n=n, alpha=parameters.alpha(term, parameters.classes[c]).text
+            )
             mean = put("Mean", Formula(text, term.mean[c]))
         if family.cell_variance:
             variance = put(
@@ -108,7 +109,7 @@ def _write_figures(
 
 def _write_boundaries(
     sheet: Sheet,
-    working: Down,
+    working: WorkingSheet,
     row: int,
     parameters: Parameters,
     term: Curve,
@@ -116,7 +117,7 @@ def _write_boundaries(
 ) -> int:
     sheet.put_header(row, ("Decision boundary", "Likelier below", "Likelier above"))
     for at, boundary in enumerate(boundaries, row + 1):
-        x, swapped = crossing(working, parameters, term, boundary)
+        x, swapped = _crossing(working, parameters, term, boundary)
         sheet.put(at, 0, x, styles.amount(boundary.x, styles.key(styles.CELL)))
         below, above = (
             Formula(f"INDEX(classes,{parameters.tables.classes.labels.index(label) + 1})", label)
@@ -128,7 +129,7 @@ def _write_boundaries(
 
 
 def _draw(
-    sheet: Sheet, working: Down, row: int, top: int, parameters: Parameters, term: Curve
+    sheet: Sheet, working: WorkingSheet, row: int, top: int, parameters: Parameters, term: Curve
 ) -> None:
     counts, column = term.family.of_counts, parameters.columns[term.name]
     chart = sheet.book.xlsx.add_chart(
@@ -163,6 +164,51 @@ def _draw(
         low, high = max(low, trained.low), min(high, trained.high)
     unit = 10.0 ** math.floor(math.log10((high - low) / 2 or 1))
     ends = {"min": math.floor(low / unit) * unit, "max": math.ceil(high / unit) * unit}
-    largest = f"The {len(drawn)} largest classes" if len(drawn) < len(term.n) else None
-    title = [sheet.name, top - 2, 0]
-    place(sheet, row, chart, largest, ends | {"name": title}, {"name": "density", "min": 0})
+    title = f"The {len(drawn)} largest classes" if len(drawn) < len(term.n) else None
+    x_name = [sheet.name, top - 2, 0]
+    sheet.put_chart(row, chart, title, ends | {"name": x_name}, {"name": "density", "min": 0})
+
+
+def _crossing(
+    working: WorkingSheet, parameters: Parameters, term: Curve, boundary: Boundary
+) -> tuple[Formula, str]:
+    """Where the class above overtakes the class below, on this feature and the priors alone.
+
+    The log of their ratio is a u² + b u + c, with u in steps from a point near the boundary, so
+    three values give it. The crossing is the root at which it rises; of that root's two forms,
+    each is used where it does not cancel.
+
+    Also returns the condition under which the two have changed sides, as curves of one shape can.
+    """
+    classes, column = parameters.tables.classes, parameters.columns[term.name]
+    below, above = (classes.labels.index(each) for each in (boundary.below, boundary.above))
+    width = math.sqrt(term.variance[below]) or 1.0
+    start, power = boundary.x + width / 2, parameters.power(term)
+
+    def score(label: int, x: float) -> Formula:
+        mean, variance = parameters.means[label][column], parameters.variances[label][column]
+        log = log_density(term, label, Formula(f"({x:.17G})", x), mean, variance)
+        return Formula(
+            f"(LN({parameters.start(label)})+{power.text}*{log.text})",
+            math.log(classes.start[label]) + power.number * log.number,
+        )
+
+    leads = []
+    for x in (start, start + width, start + 2 * width):
+        ours, theirs = score(above, x), score(below, x)
+        leads.append(Formula(f"{ours.text}-{theirs.text}", ours.number - theirs.number))
+    leads = [Formula(f'IFERROR({lead.text},"")', lead.result) for lead in leads]
+    cells, _ = steps(working, f"{term.name}: lead near a boundary", leads)
+    a, c = f"(({cells[2]}-2*{cells[1]}+{cells[0]})/2)", cells[0]
+    b = f"({cells[1]}-{cells[0]}-{a})"
+    root = f"SQRT({b}^2-4*{a}*{c})"
+    swapped = f"IFERROR(ABS({a})<-1E-9*{b},FALSE)"
+    rising = f"IF({b}>0,-2*{c}/({b}+{root}),({root}-{b})/(2*{a}))"
+    found = f"({start:.17G}+{width:.17G}*IF({swapped},-{c}/{b},{rising}))"
+    if ends := parameters.ranges.get(term.name):
+        found = f'IF(AND({found}>={ends[0]},{found}<={ends[1]}),{found},"beyond the data")'
+    text = f'IFERROR({found},"none")'
+    if len(classes.labels) > 2:
+        # Under other priors, a third class could be likelier than both.
+        text = f'IF(SUMPRODUCT(ABS(priors-exported_priors))<1E-12,{text},"priors changed")'
+    return Formula(text, boundary.x), swapped

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 from nbsql.evaluation.report import Evaluation
 from nbsql.workbook import limits, styles
-from nbsql.workbook.formulas import DASH
-from nbsql.workbook.grid import Sheet
-from nbsql.workbook.live.strip import Down
-from nbsql.workbook.sheets.charts import CHART_ROWS, place
+from nbsql.workbook.formulas import DASH, WorkingSheet
+from nbsql.workbook.grid import CHART_ROWS, Sheet
 
 
-def write_evaluation(sheet: Sheet, working: Down, evaluation: Evaluation) -> None:
+def write_evaluation(sheet: Sheet, working: WorkingSheet, evaluation: Evaluation) -> None:
     row = sheet.open_with(
         "Evaluation",
         f"From {evaluation.method}, with the settings at export. These figures do not follow "
@@ -19,7 +17,8 @@ def write_evaluation(sheet: Sheet, working: Down, evaluation: Evaluation) -> Non
     )
     for note in evaluation.notes:
         sheet.note(row, note, styles.NOTICE)
-        row += 2
+        row += 1
+    row += bool(evaluation.notes)
     for figures, style in (
         (evaluation.figures, styles.DECIMAL),
         (evaluation.left_over, styles.CELL),
@@ -34,7 +33,7 @@ def write_evaluation(sheet: Sheet, working: Down, evaluation: Evaluation) -> Non
         row = _write_confusion(sheet, row, evaluation, many)
     row = _write_curves(sheet, working, row, evaluation)
     if many:
-        sheet.print_only(row)
+        sheet.printed_rows = row
         _write_confusion(sheet, row, evaluation, many)
 
 
@@ -56,7 +55,7 @@ def _write_scores(sheet: Sheet, row: int, evaluation: Evaluation) -> int:
 
 
 def _write_confusion(sheet: Sheet, row: int, evaluation: Evaluation, many: bool) -> int:
-    """Among many classes, the zeros are left blank so that the mistakes stand out."""
+    """Write the matrix. Among many classes, zeros are left blank so that mistakes stand out."""
     sheet.heading(row, "Confusion matrix")
     sheet.put(row + 1, 0, "Actual (down), predicted (across)", styles.CORNER)
     for column, label in enumerate(evaluation.predictions, 1):
@@ -72,7 +71,7 @@ def _write_confusion(sheet: Sheet, row: int, evaluation: Evaluation, many: bool)
     return row + len(evaluation.classes) + 3
 
 
-def _write_curves(sheet: Sheet, working: Down, row: int, evaluation: Evaluation) -> int:
+def _write_curves(sheet: Sheet, working: WorkingSheet, row: int, evaluation: Evaluation) -> int:
     about = "the likeliest class" if evaluation.positive is None else evaluation.positive
     diagonal = str(working.take("diagonal", 2).fill([0, 1]))
     if roc := evaluation.roc:
@@ -113,4 +112,4 @@ def _draw(
     )
     chart.set_legend({"none": True})
     x_axis, y_axis = ({"name": name, "min": 0, "max": 1, "major_unit": 0.2} for name in axes)
-    place(sheet, row, chart, None, x_axis, y_axis)
+    sheet.put_chart(row, chart, None, x_axis, y_axis)

@@ -8,10 +8,13 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from nbsql.model.derived import Input
 from nbsql.workbook import styles
+from nbsql.workbook.contents import SKIP
 from nbsql.workbook.grid import Sheet, Value
-from nbsql.workbook.live.matching import SKIP
 from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.styles import Style
+
+HEADER = 3
+"""The row of headings on Batch and Data."""
 
 
 def input_style(column: Input, cell: Value = None) -> Style:
@@ -51,16 +54,18 @@ def guide(
         how = "a plain number in the units of the training data, such as 95 and not 95K"
         if column.read_as == "date":
             how = "a date, such as 2025-03-14"
-        gap = f'{cell}="{SKIP}",SUMPRODUCT(--EXACT({cell},{parameters.markers[column.name][0]}))>0'
+        gap = (
+            f'{cell}="{SKIP}",SUMPRODUCT(--EXACT({cell},{parameters.markers[column.name].name}))>0'
+        )
         rule: dict[str, object] = {
             "validate": "custom",
             "value": f"=OR(ISNUMBER({cell}),{gap})",
             "error_title": f"Not a {column.read_as}",
             "error_message": f"Type {how}. If it is not known, clear the cell or type ?.",
         }
-    elif column.read_as == "label" and column.name in parameters.tallies:
+    elif column.read_as == "label" and column.name in parameters.blocks:
         # Anything else may be typed too: it is marked as unseen.
-        values = parameters.tallies[column.name].labels
+        values = parameters.blocks[column.name].labels
         rule = {"validate": "list", "source": "=" + values, "show_error": False}
     else:
         return

@@ -1,14 +1,42 @@
-"""The Words sheet: P(word | class), the most telling words first."""
+"""How a text model is shown: the Words sheet, and a text's own words on Classify.
+
+Runs of letters mean little to a reader, so they are only shown gathered under their words.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nbsql.model.terms import TextModel, Words
 from nbsql.workbook import limits, styles
-from nbsql.workbook.grid import Sheet
-from nbsql.workbook.live.likelihood import Likelihood
-from nbsql.workbook.live.logs import every_class
-from nbsql.workbook.live.parameters import Parameters
-from nbsql.workbook.sheets.classes import prior, prior_fraction
+from nbsql.workbook.formulas import (
+    BLANK,
+    DASH,
+    ZERO,
+    choose,
+    constant,
+    from_log,
+    joined,
+    log_cell,
+    steps,
+)
+from nbsql.workbook.grid import Formula, Sheet
+from nbsql.workbook.live.cells import State
+from nbsql.workbook.live.encoding import Document, masked_log
+from nbsql.workbook.live.lookups import is_complement
+from nbsql.workbook.live.parameters import (
+    ClassNumber,
+    Likelihood,
+    Parameters,
+    class_and_size,
+    class_name,
+    prior,
+    prior_fraction,
+    smoothing_note,
+)
+from nbsql.workbook.sheets.calculation import FactorRow, View, factor_from_log, likelihood_from_log
 
 _PER_CLASS = 10
 _SIDE_BY_SIDE = 3
@@ -19,39 +47,61 @@ _RULES: dict[TextModel, str] = {
     "is absent counts too, as 1 − P.",
     "multinomial": "P(w | class) = (uses of the word + alpha) / (all uses + alpha × vocabulary "
     "size). A word counts each time it is used.",
+    "binary": "P(w | class) = (texts with the word + alpha) / (the sum of those counts + alpha × "
+    "vocabulary size). Each word present counts once.",
+    "complement": "P(w | not class) = (uses of the word in the other classes + alpha) / (all their "
+    "uses + alpha × vocabulary size). Each use of a word divides the class's product by that.",
     "damped": "P(w | class) = (texts with the word + alpha) / (the sum of those counts + alpha × "
     "vocabulary size). Each word present counts once, and their product is raised to 1 / √(known "
     "words), so that a long text is not too sure of itself.",
 }
+_LISTED, _LISTED_ABOVE_ANOTHER = 30, 6
+_SMALL_DICTIONARY = 8
 
 
 def write_words(sheet: Sheet, parameters: Parameters) -> None:
-    row = sheet.open_with("Words", _RULES[parameters.texts[0].rule])
-    few = len(parameters.tables.classes.labels) <= _SIDE_BY_SIDE
+    """Write the Words sheet: P(word | class), with the most telling words first."""
+    row = sheet.open_with("Words", _RULES[parameters.texts[0].rule] + smoothing_note(parameters))
+    few = len(parameters.classes) <= _SIDE_BY_SIDE
     for term in parameters.texts:
         sheet.heading(row, term.name)
-        row = (_write_side_by_side if few else _write_by_class)(
-            sheet, row + 1, parameters, term
-        ) + 1
+        if term.letters:
+            sheet.note(
+                row + 1,
+                f"Each word is also cut into runs of {term.letters} letters, so that a new or "
+                f"misspelt word still counts. The {len(term.words):,} runs are counted like words, "
+                "on the hidden Lookups sheet. Classify shows their product for each word.",
+            )
+            row += 3
+        else:
+            write = _write_side_by_side if few else _write_by_class
+            row = write(sheet, row + 1, parameters, term) + 1
+
+
+def _given(term: Words) -> str:
+    """What a likelihood's heading has before the class."""
+    return "not " * is_complement(term)
 
 
 def _likelihood(
     sheet: Sheet, at: tuple[int, int], parameters: Parameters, term: Words, word: int, c: int
 ) -> Likelihood:
-    """Put a word's count in a cell."""
-    n = parameters.tallies[term.name].move(word, c, sheet, at, styles.CELL)
-    total = parameters.totals[c][parameters.columns[term.name]]
-    return Likelihood(parameters.tables, term, word, c, n, total, str(term.k))
+    """Put a word's count in a cell, and return the likelihood that follows from it."""
+    block = parameters.blocks[term.name]
+    n = block.move(word, c, sheet, at, styles.CELL)
+    if is_complement(term):
+        n = f"({term.n[word].sum():.17G}-{n})"
+    return replace(parameters.likelihood(term, ZERO, parameters.classes[c]), value=word, n=n)
 
 
 def _write_side_by_side(sheet: Sheet, row: int, parameters: Parameters, term: Words) -> int:
-    tables, classes = parameters.tables, every_class(parameters)
+    tables, classes = parameters.tables, parameters.classes
     labels, width = tables.classes.labels, len(classes)
     words = np.argsort(-term.leaning.max(axis=1), kind="stable")[: limits.WORDS_SHOWN].tolist()
     if len(words) < len(term.words):
         sheet.note(row, _omission(f"The {len(words):,} most telling", term))
         row += 1
-    chances = [f"P(w | {label})" for label in labels]
+    chances = [f"P(w | {_given(term)}{label})" for label in labels]
     sheet.put_header(row, ["Word", *chances, *chances, *(f"Count, {label}" for label in labels)])
     if len(parameters.texts) == 1:
         sheet.xlsx.repeat_rows(row)
@@ -76,7 +126,9 @@ def _write_by_class(sheet: Sheet, row: int, parameters: Parameters, term: Words)
     """Many classes do not fit side by side, so each gets a short list of its own words."""
     tables, telling = parameters.tables, term.leaning
     sheet.note(row, _omission("Each class's most telling", term))
-    sheet.put_header(row + 1, [tables.settings.target, "Word", *["P(w | class)"] * 2, "Count"])
+    sheet.put_header(
+        row + 1, [tables.settings.target, "Word", *[f"P(w | {_given(term)}class)"] * 2, "Count"]
+    )
     row += 2
     for c, label in enumerate(tables.classes.labels):
         words = np.argsort(-telling[:, c], kind="stable")[:_PER_CLASS].tolist()
@@ -96,3 +148,196 @@ def _omission(which: str, term: Words) -> str:
         f"{which} of the {len(term.words):,} words. The posteriors on Classify and Batch use them "
         "all."
     )
+
+
+def write_factors(view: View, row: int, term: Words) -> tuple[int, list[FactorRow]]:
+    """Write a small dictionary as a vector. Return the next free row, and the text's factors."""
+    if not _is_vector(view, term):
+        return row, _summed_rows(view, term)
+    sheet, document = view.sheet, view.answer.row.documents[term.name]
+    sheet.heading(row, f"Likelihood of the words of {term.name}")
+    sheet.put(row + 1, 0, view.target, styles.CORNER)
+    sheet.put(row + 2, 0, "In the text", styles.KEY_LABEL)
+    for at, label in enumerate(view.shown, row + 3):
+        sheet.put(at, 0, class_and_size(view.tables, label), styles.KEY_LABEL)
+
+    lines = []
+    ordered = dict.fromkeys([*(view.handout.dictionary if view.handout else ()), *term.words])
+    for column, index in enumerate(map(term.words.index, ordered), 1):
+        number, spelt = view.parameters.blocks[term.name].ids[index], term.words[index]
+        id = Formula(str(number), number)
+        word = Formula(sheet.put(row + 1, column, spelt, styles.HEADER), spelt)
+        count = Formula(f"COUNTIF({document.ids},{number})", document.found.count(number))
+        uses = Formula(sheet.put(row + 2, column, count, styles.key(styles.CELL)), count.result)
+        for at, label in enumerate(view.shown, row + 3):
+            p = view.parameters.likelihood(term, id, label).worked()
+            absent = joined("1 − {}", p) if term.rule == "bernoulli" else constant(DASH)
+            cell = choose(f"{uses.text}>0", uses.result, p, absent)
+            sheet.put(at, column, view.if_used(term, cell), styles.CELL)
+        sheet.sizes.widen(column, 15)
+        factors = [_factor(view, term, id, uses, label) for label in view.shown]
+        lines.append(FactorRow(_word_label(view, term, word, uses), factors))
+    return row + len(view.shown) + 4, lines
+
+
+def write_word_lists(view: View, row: int) -> None:
+    """List each text's words. Only the last list is long, so that no blank rows lie above one."""
+    columns = [
+        terms for terms in view.parameters.text_columns.values() if not _is_vector(view, terms[0])
+    ]
+    columns.sort(key=lambda terms: terms[0].n.sum())
+    for terms in columns:
+        size = _LISTED if terms is columns[-1] else _LISTED_ABOVE_ANOTHER
+        _write_list(view, row, [view.answer.row.documents[term.name] for term in terms], size)
+        row += size + 4
+
+
+def _is_vector(view: View, term: Words) -> bool:
+    """Whether each word can be a factor of its own."""
+    plain = term.rule not in ("damped", "complement") and not view.parameters.powered
+    alone = len(view.parameters.text_columns[term.column]) == 1 and not term.letters
+    return plain and alone and 0 < len(term.words) <= _SMALL_DICTIONARY
+
+
+def _word_label(view: View, term: Words, word: Formula, uses: Formula) -> Formula:
+    p = joined("P({} | {})", word, view.target)
+    absent = (
+        joined("1 − {}", p) if term.rule == "bernoulli" else joined("{}: not in the text", word)
+    )
+    label = choose(f"{uses.text}=1", uses.result == 1, p, absent)
+    return view.label(
+        term, choose(f"{uses.text}>1", uses.whole > 1, joined("{} ^ {}", p, uses), label)
+    )
+
+
+def _factor(view: View, term: Words, id: Formula, uses: Formula, label: ClassNumber) -> Formula:
+    p = view.parameters.likelihood(term, id, label).decimal()
+    absent = Formula(f"1-{p.text}", 1 - p.number) if term.rule == "bernoulli" else constant(DASH)
+    if term.rule == "multinomial":
+        stored = uses.whole * math.log(p.number) if p.number else -math.inf
+        log = view.aside("log of a word's factor", log_cell(f"{uses.text}*LN({p.text})", stored))
+        p = from_log(log, f"({p.text})^{uses.text}")
+    return view.if_used(term, choose(f"{uses.text}>0", uses.result, p, absent))
+
+
+def _summed_rows(view: View, term: Words) -> list[FactorRow]:
+    """One factor for the text; or, where no power joins them, one more for the absent words."""
+    document = view.answer.row.documents[term.name]
+
+    def labelled(pattern: str) -> Formula:
+        return view.label(term, joined(pattern, view.name(term), view.target))
+
+    if term.rule != "bernoulli" or view.parameters.powered:
+        likelihoods, factors = (
+            [view.if_used(term, form(view, term, label)) for label in view.shown]
+            for form in (likelihood_from_log, factor_from_log)
+        )
+        pattern = "P({} | {})" if term.name != term.column else "P(the words of {} | {})"
+        if is_complement(term):
+            pattern = "1 / " + pattern.replace("| ", "| another ")
+        root = " ^ (1 / √number known)" * (term.rule == "damped")
+        return [FactorRow(labelled(pattern + root), factors, likelihoods, term)]
+    rows = []
+    for pattern, part in (
+        ("P(the words of {} | {})", document.present_log),
+        ("P(no other word in {} | {})", document.absent_log),
+    ):
+        logs = (log_cell(log.text, log.number) for log in map(part, view.shown))
+        factors = [view.if_used(term, from_log(view.aside("log on display", log))) for log in logs]
+        rows.append(FactorRow(labelled(pattern), factors))
+    return rows
+
+
+def _write_list(view: View, row: int, documents: Sequence[Document], size: int) -> None:
+    """Write a row for each of the first few known words and word pairs of a text."""
+    sheet, grams = view.sheet, documents[0].split.grams
+    tables = [each for each in documents if not each.term.letters]
+    letters = next((each for each in documents if each.term.letters), None)
+    count, positions = _listed_grams(view, documents, size)
+    summary = joined("Known words: {}.", count)
+    if letters:
+        summary = constant("A word's letters are the product over its known runs of letters.")
+    else:
+        ids, unseen = tables[0].ids, State.UNSEEN
+        skipped = Formula(f"COUNTIF({ids},{unseen:d})", tables[0].found.count(unseen))
+        summary = joined("{} Skipped as not in the vocabulary: {}.", summary, skipped)
+    more = joined(f"{{}} The first {size} are listed, and all of them count.", summary)
+    sheet.heading(row, f"The words of {documents[0].term.column}")
+    sheet.note(row + 1, choose(f"{count.text}>{size}", count.whole > size, more, summary))
+
+    names, given = (
+        [class_name(view.tables, label) for label in view.shown],
+        _given(documents[0].term),
+    )
+    counted = bool(tables) and (not letters or letters.term.repeats)
+    with_fractions = not letters and len(names) <= _SIDE_BY_SIDE
+    headings = [joined(f"P(word | {given}{{}})", name) for name in names if tables]
+    headings += [constant("Times counted")] * counted
+    headings += names * with_fractions
+    headings += [joined("Its letters: {}", name) for name in names if letters]
+    sheet.put(row + 2, 0, "Word", styles.CORNER)
+    view.make_room_for_any_class(row + 2, range(1, len(headings) + 1), "P(word | {})")
+    for column, heading in enumerate(headings, 1):
+        sheet.write(row + 2, column, heading, styles.HEADER)
+        sheet.sizes.widen(column, 16)
+    for at, position in enumerate(positions, row + 3):
+        # A gram is in one of the tables at most: that of the words, or that of the word pairs.
+        cells = [constant(DASH)] * (len(headings) - len(names) * bool(letters))
+        for document in tables:
+            id = view.aside("id of a listed word", _id_at(document, position))
+            each = [view.parameters.likelihood(document.term, id, label) for label in view.shown]
+            uses = Formula(f"COUNTIF({document.ids},{id.text})", document.found.count(id.whole))
+            figures = [*(p.decimal() for p in each), uses, *(p.worked() for p in each)]
+            cells = [
+                choose(f"{id.text}>0", id.whole > 0, *two)
+                for two in zip(figures, cells, strict=False)
+            ]
+        cells += [_letters_of(letters, position, label) for label in view.shown if letters]
+        word = Formula(f"INDEX({grams.cells},{position.text})", grams.stored[position.whole - 1])
+        for column, cell in enumerate([word, *cells]):
+            style = styles.CELL if counted and column == len(names) + 1 else view.decimal
+            listed = choose(f"{position.text}>0", position.whole, cell, BLANK)
+            sheet.put(at, column, listed, replace(style if column else styles.LABEL, bottom=0))
+
+
+def _id_at(document: Document, position: Formula) -> Formula:
+    """The id of the word or word pair at a position, or 0 if this term does not count those."""
+    own, at = document.split.grams_of(document.term), position.text
+    found = document.found[(position.whole - 1 - own.start) % len(own)]
+    id = Formula(f"INDEX({document.ids},{at}-{own.start})", found)
+    return choose(f"AND({at}>{own.start},{at}<={own.stop})", position.whole - 1 in own, id, ZERO)
+
+
+def _letters_of(letters: Document, position: Formula, label: ClassNumber) -> Formula:
+    """The product of the factors of the known runs in the word at a position."""
+    split, numbers = letters.split, letters.split.stored_word_numbers
+    own = f"({letters.known}*({split.word_numbers(letters.ids.positions)}={position.text}))"
+    factors = letters.stored_factors(label)[: len(numbers)][np.equal(numbers, position.whole)]
+    product = f"IFERROR(EXP({masked_log(letters.factors(label), own)}),0)"
+    is_word = f"{position.text}<={split.room}", position.whole <= split.room
+    return choose(*is_word, Formula(product, float(factors.prod())), constant(DASH))
+
+
+def _listed_grams(
+    view: View, documents: Sequence[Document], size: int
+) -> tuple[Formula, list[Formula]]:
+    """How many different known words and word pairs a text has, and the first few's positions.
+
+    Where there are letters, every word is known by those. A position past the last is 0.
+    """
+    split, name = documents[0].split, documents[0].term.column
+    grams, is_new = split.grams, [ZERO] * split.grams.cells.size
+    for document in sorted(documents, key=lambda each: each.term.letters):
+        if document.term.letters:
+            cells, stored, known = grams.cells, list[object](grams.stored), '<>""'
+        else:
+            cells, stored, known = document.ids, [max(0, id) for id in document.found], ">0"
+        for i, at in enumerate(split.grams_of(document.term)):
+            text = f"IF({cells[i]}{known},IFERROR(1*(MATCH({cells[i]},{cells},0)={i + 1}),1),0)"
+            is_new[at] = Formula(text, int(bool(stored[i]) and stored.index(stored[i]) == i))
+    so_far, count = view.working.take(f"{name}: known so far", len(is_new)), ZERO
+    for at, new in enumerate(is_new):
+        count = so_far.keep(at, Formula(f"{count.text}+{new.text}", count.whole + new.whole))
+    found = [at for at, new in enumerate(is_new, 1) if new.whole] + [0] * size
+    listed = [Formula(f"IFERROR(MATCH({n + 1},{so_far},0),0)", found[n]) for n in range(size)]
+    return count, steps(view.working, f"{name}: listed", listed)[1]

@@ -1,0 +1,346 @@
+"""The hidden Lookups sheet: every key and count that formulas look up.
+
+Its first columns list the keys, edges and date parts that lead to ids. In the others, each value or
+token has a row, numbered by its id. A zero is left blank, which keeps a large vocabulary small.
+"""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import assert_never
+
+import numpy as np
+
+from nbsql.model.derived import DerivedTables
+from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup, Pair, Term, Words
+from nbsql.workbook import limits
+from nbsql.workbook.contents import Case, runs_of, spelling, tokens_of
+from nbsql.workbook.formulas import IMPOSSIBLE
+from nbsql.workbook.grid import Content, Formula, Sheet
+from nbsql.workbook.live.cells import State, lowered, squeezed
+from nbsql.workbook.styles import Style
+
+Counted = Lookup | Words
+
+_HEADINGS = ("key", "squeezed key", "id of the key", "id", "value", "all classes")
+_KEY, _SQUEEZED, _KEY_ID, _ID, _LABEL, _SUM, _COUNTS = range(len(_HEADINGS) + 1)
+_TOP = 2
+
+
+@dataclass(frozen=True, eq=False)
+class KeyList:
+    """The cells by which one column's values are found."""
+
+    sheet: Sheet
+    row: int
+    size: int
+    ids: Mapping[str, int]
+    """The id that each key stands for. Edges and the numbers of a date's part have none."""
+    first: int
+    """The id of the first value."""
+    gap: int
+    """The id of a missing cell, or MISSING."""
+    unknown: State
+    """The state of a value that has no key."""
+
+    @cached_property
+    def has_integers(self) -> bool:
+        return any(key.lstrip("-").isdigit() for key in self.ids)
+
+    @cached_property
+    def has_spaces(self) -> bool:
+        return any(" " in squeezed(key) for key in self.ids)
+
+    @cached_property
+    def exact_cells(self) -> str:
+        return self._cells(_KEY)
+
+    @cached_property
+    def squeezed_cells(self) -> str:
+        return self._cells(_SQUEEZED)
+
+    @cached_property
+    def id_cells(self) -> str:
+        return self._cells(_KEY_ID)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Short names for a vocabulary's `exact_cells` and `id_cells`, which many cells use."""
+        return f"words_{self.first}", f"ids_{self.first}"
+
+    def _cells(self, column: int) -> str:
+        return self.sheet.ref(self.row, column, rows=self.size)
+
+
+@dataclass
+class KeyWriter:
+    """Writes lists of keys one below the other."""
+
+    sheet: Sheet
+    row: int
+
+    def of_index(
+        self, index: Keys | Edges | DatePart, ids: Mapping[int, int], unseen: Sequence[str] = ()
+    ) -> KeyList:
+        """`ids` has the id of each value that is kept, and `unseen` keys that training lacked."""
+        last = len(index.values) - 1
+        gap = ids[last] if index.counts_gaps else State.MISSING
+        match index:
+            case Keys():
+                keys = self._of_keys(spelt_out(index), ids, unseen, gap, len(ids) > last)
+                for row, key in enumerate(keys.ids, keys.row):
+                    self.sheet.write(row, _SQUEEZED, squeezed(key))
+                return keys
+            case Edges():
+                return self._of_numbers(index.edges.tolist(), ids, gap)
+            case DatePart():
+                return self._of_numbers(index.numbers, ids, gap)
+            case _:
+                assert_never(index)
+
+    def of_words(
+        self, words: Sequence[str], ids: Mapping[int, int], unseen: Sequence[str]
+    ) -> KeyList:
+        codes = {word: code for code, word in enumerate(words)}
+        keys = self._of_keys(codes, ids, unseen, State.MISSING, len(ids) == len(words))
+        for name, cells in zip(keys.names, (keys.exact_cells, keys.id_cells), strict=True):
+            self.sheet.book.define(name, cells)
+        return keys
+
+    def _of_keys(
+        self,
+        codes: Mapping[str, int],
+        ids: Mapping[int, int],
+        unseen: Sequence[str],
+        gap: int,
+        complete: bool,
+    ) -> KeyList:
+        keys = {key: ids[code] for key, code in codes.items() if code in ids}
+        keys |= dict.fromkeys(unseen, int(State.UNSEEN))
+        for row, (key, id) in enumerate(keys.items(), self.row):
+            self.sheet.write(row, _KEY, key)
+            self.sheet.write(row, _KEY_ID, id)
+        return self._list(len(keys), keys, ids, gap, State.UNSEEN if complete else State.LEFT_OUT)
+
+    def _of_numbers(self, numbers: Sequence[float], ids: Mapping[int, int], gap: int) -> KeyList:
+        for row, number in enumerate(numbers, self.row):
+            self.sheet.write(row, _KEY, number)
+        return self._list(len(numbers), {}, ids, gap, State.UNSEEN)
+
+    def _list(
+        self, size: int, keys: Mapping[str, int], ids: Mapping[int, int], gap: int, unknown: State
+    ) -> KeyList:
+        size, first = max(1, size), min(ids.values(), default=self.row)
+        self.row += size
+        return KeyList(self.sheet, self.row - size, size, keys, first, int(gap), unknown)
+
+
+def spelt_out(index: Keys) -> dict[str, int]:
+    """Every key, and the names by which a dropdown offers a blank and a gap."""
+    # Formulas cannot normalise Unicode, so a key is listed with its accents apart as well.
+    codes = {unicodedata.normalize("NFD", key): code for key, code in index.matches.items()}
+    if "" in codes:
+        codes[index.values[codes[""]]] = codes[""]
+    if index.counts_gaps:
+        codes[GAP] = len(index.values) - 1
+    return codes | dict(index.matches)
+
+
+class Figures(IntEnum):
+    """The sheet's groups of columns, one column a class. Formulas know them by these names."""
+
+    COUNTS = 0
+    """Each fraction's numerator."""
+    EXPECTED = 1
+    """A pair's denominator."""
+    UNSMOOTHED = 2
+    """The rows themselves, where the numerator is smoothed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One term's rows of the sheet."""
+
+    sheet: Sheet
+    term: Counted
+    ids: Mapping[int, int]
+    """The id of each value that is kept, by its index in the term."""
+    first: int
+    keys: Sequence[KeyList]
+    """A pair has one for each axis, whose ids number that axis's values from 1."""
+
+    @property
+    def complete(self) -> bool:
+        return len(self.ids) == len(self.term.n)
+
+    @cached_property
+    def figures(self) -> dict[Figures, Floats]:
+        figures = {Figures.COUNTS: self.term.n}
+        if isinstance(self.term, Lookup):
+            if self.term.expected is not None:
+                figures[Figures.EXPECTED] = self.term.expected
+            if self.term.smoothed is not None:
+                figures |= {Figures.COUNTS: self.term.smoothed, Figures.UNSMOOTHED: self.term.n}
+        return figures
+
+    @property
+    def raw(self) -> Figures:
+        """The figures that hold the rows as they were counted."""
+        return Figures.UNSMOOTHED if Figures.UNSMOOTHED in self.figures else Figures.COUNTS
+
+    @property
+    def labels(self) -> str:
+        return self._column(_LABEL)
+
+    @property
+    def id_cells(self) -> str:
+        return self._column(_ID)
+
+    def cells(self, which: Figures) -> str:
+        return self._column(self._position(0, 0, which)[1], len(self.term.total))
+
+    def index(self, id: int) -> int:
+        """The index in the term of the value with this id, or 0 for a state."""
+        return self._indexes[id - self.first] if id > 0 else 0
+
+    def column(self, label: int, which: Figures = Figures.COUNTS) -> str:
+        return self._column(self._position(0, label, which)[1])
+
+    def cell(self, value: int, label: int, which: Figures = Figures.COUNTS) -> Formula:
+        at = self._position(self.ids[value], label, which)
+        return Formula(self.sheet.ref(*at), float(self.figures[which][value, label]))
+
+    def put(self, value: int, label: int, which: Figures, content: Content) -> None:
+        self.sheet.write(*self._position(self.ids[value], label, which), content)
+
+    def move(self, value: int, label: int, to: Sheet, at: tuple[int, int], style: Style) -> str:
+        """Let a visible cell hold a numerator, for this sheet to refer to."""
+        n = float(self.figures[Figures.COUNTS][value, label])
+        cell = to.put(*at, n, style)
+        if value in self.ids:
+            self.put(value, label, Figures.COUNTS, Formula(cell, n))
+        return cell
+
+    @cached_property
+    def _indexes(self) -> list[int]:
+        return list(self.ids)
+
+    def _position(self, id: int, label: int, which: Figures) -> tuple[int, int]:
+        return _TOP + id - 1, _COUNTS + which * len(self.term.total) + label
+
+    def _column(self, column: int, columns: int = 1) -> str:
+        return self.sheet.ref(_TOP + self.first - 1, column, max(1, len(self.ids)), columns)
+
+
+def write_lookups(
+    sheet: Sheet, tables: DerivedTables, cases: Sequence[Case]
+) -> tuple[dict[str, Block], KeyList]:
+    """Write the sheet. Return each counted term's block, and the keys of the classes."""
+    classes = tables.classes
+    for column, heading in enumerate((*_HEADINGS, *classes.labels)):
+        sheet.write(0, column, heading)
+    terms = [term for term in tables.terms if not isinstance(term, Curve)]
+    room = limits.VALUES_KEPT
+    while sum(min(len(term.n), room) for term in terms) > limits.VALUES_KEPT_IN_ALL:
+        room //= 2
+    writer, blocks, first = KeyWriter(sheet, _TOP), {}, 1
+    for term in terms:
+        blocks[term.name] = block = _block(writer, tables, term, cases, room, first)
+        _write_figures(tables, block)
+        first += max(1, len(block.ids))
+
+    # The row above the first id catches every state, and holds no figures.
+    for row, id in enumerate([IMPOSSIBLE, *range(1, first)], _TOP - 1):
+        sheet.write(row, _ID, id)
+    sheet.book.define("every_id", sheet.ref(_TOP - 1, _ID, first))
+    sheet.book.define("labels", sheet.ref(_TOP, _LABEL, first))
+    sheet.book.define("every_sum", sheet.ref(_TOP - 1, _SUM, first))
+    width = len(classes.labels)
+    for which in (Figures.COUNTS, Figures.EXPECTED):
+        name, column = which.name.lower(), _COUNTS + which * width
+        sheet.book.define(name, sheet.ref(_TOP, column, first, width))
+        sheet.book.define(f"every_{name}", sheet.ref(_TOP - 1, column, first, width))
+    target = Keys(tables.settings.target, classes.labels, classes.matches, all_words=False)
+    return blocks, writer.of_index(target, _numbered(width))
+
+
+def gather(ids: str, number: str, which: Figures = Figures.COUNTS) -> str:
+    """One class's figures for a range of ids, and 0 for a state that is not an id."""
+    return f"LOOKUP({ids},every_id,INDEX(every_{which.name.lower()},0,{number}))"
+
+
+def is_complement(term: Term) -> bool:
+    """Whether a term's fractions count the other classes, and divide the product."""
+    return isinstance(term, Words) and term.rule == "complement"
+
+
+def key_of(tables: DerivedTables, text: str) -> str:
+    """The key of a cell of the evidence, which holds its value's plain spelling."""
+    return text if tables.settings.case_sensitive else lowered(text)
+
+
+def _numbered(size: int, first: int = 1) -> dict[int, int]:
+    return {code: first + code for code in range(size)}
+
+
+def _block(
+    writer: KeyWriter,
+    tables: DerivedTables,
+    term: Counted,
+    cases: Sequence[Case],
+    room: int,
+    first: int,
+) -> Block:
+    ids = _numbered(len(term.n), first)
+    unseen: list[str] = []
+    if len(ids) > room and (isinstance(term, Words) or isinstance(term.index, Keys)):
+        kept, unseen = _commonest(tables, term, cases, room)
+        ids = {index: id for id, index in enumerate(kept, first)}
+    if isinstance(term, Words):
+        return Block(writer.sheet, term, ids, first, [writer.of_words(term.words, ids, unseen)])
+    match term.index:
+        case Keys() | Edges() | DatePart():
+            keys = [writer.of_index(term.index, ids, unseen)]
+        case Pair(a, b):
+            keys = [writer.of_index(axis, _numbered(len(axis.values))) for axis in (a, b)]
+        case _:
+            assert_never(term.index)
+    return Block(writer.sheet, term, ids, first, keys)
+
+
+def _commonest(
+    tables: DerivedTables, term: Counted, cases: Sequence[Case], room: int
+) -> tuple[list[int], list[str]]:
+    """The values to keep, and the keys of the evidence that are known to be unseen.
+
+    Whatever the evidence asks about is kept, so that its posterior is the whole model's.
+    """
+    cells = [str(case.cells[term.columns[0]] or "") for case in cases]
+    if isinstance(term, Words):
+        codes = {word: index for index, word in enumerate(term.words)}
+        asked = [word for text in tokens_of(cells, max(term.lengths)) for word in text]
+        if term.letters:
+            asked = [run for word in asked for run in runs_of(word, term.letters)]
+    else:
+        assert isinstance(term.index, Keys)
+        codes, asked = spelt_out(term.index), [key_of(tables, cell) for cell in cells]
+    kept = set(np.argsort(-term.n.sum(axis=1), kind="stable")[:room].tolist())
+    kept |= {codes[key] for key in asked if key in codes} | {len(term.n) - 1}
+    return sorted(kept), [key for key in asked if key and key not in codes]
+
+
+def _write_figures(tables: DerivedTables, block: Block) -> None:
+    term = block.term
+    for index, id in block.ids.items():
+        name = (
+            term.words[index] if isinstance(term, Words) else spelling(tables, term.values, index)
+        )
+        block.sheet.write(_TOP + id - 1, _LABEL, name)
+        if is_complement(term):
+            block.sheet.write(_TOP + id - 1, _SUM, float(term.n[index].sum()))
+    for which, figures in block.figures.items():
+        for index, label in np.argwhere(figures).tolist():
+            if index in block.ids:
+                block.put(index, label, which, float(figures[index, label]))
