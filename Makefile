@@ -3,13 +3,17 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 apt_install = ($(SUDO) apt-get update -q && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy $(1))
 
-.PHONY: demo test test-floors test-integrations lint benchmark
+.PHONY: demo test test-workbook-schema test-floors test-integrations lint benchmark
 
 demo: .venv/core
 	$(BIN)/nbsql demo
 
 test: .venv/dev
 	$(BIN)/pytest -n auto
+
+# Checks the workbooks against the OOXML schemas, with a validator that npx fetches.
+test-workbook-schema: .venv/dev
+	NBSQL_OOXML=1 $(BIN)/pytest tests/workbook/test_excel.py -k ooxml
 
 # The main job, by every route, on the lowest version of each dependency that pyproject.toml allows.
 test-floors: .venv/floors/ready
