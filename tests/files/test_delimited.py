@@ -143,6 +143,8 @@ def test_an_unnamed_column_gets_a_name(read):
 
 @pytest.mark.parametrize("name", ["a*.csv", "a[1].csv", "it's?.CSV", "a\\[.txt", "данные"])
 def test_a_path_is_one_file(read, saved, name):
+    if sys.platform == "win32" and set(name) & set("*?\\"):
+        pytest.skip("Windows forbids this name")
     saved("other\n1\n", "a1.csv")
     assert read(saved(CLEAN, name)) == COLUMNS
 
@@ -206,3 +208,35 @@ def test_any_run_of_spaces_and_tabs_may_set_columns_apart(read, rows):
 
 def test_spaces_inside_the_cells_of_a_tsv_split_nothing(read):
     assert read("first name\ty\nAnn  Lee\t1\nBo  Wu\t0\n")["first name"] == ["Ann  Lee", "Bo  Wu"]
+
+
+@pytest.mark.parametrize("before", [0, 300])
+@pytest.mark.parametrize("padding", ["\t", " ", " \t"])
+def test_padding_after_a_closing_quote_is_dropped(read, padding, before):
+    rows = f'"a, b"{padding},"-1,200.50"{padding}\n""{padding},2.5\n" ,c",3.5\n'
+    columns = read("name,amount\n" + "x,1.5\n" * before + rows)
+    assert columns["name"][before:] == ["a, b", None, " ,c"]
+    assert columns["amount"][before:] == [-1200.5, 2.5, 3.5]
+
+
+@pytest.mark.parametrize("roles", [None, {"side": "target"}])
+@pytest.mark.parametrize("last", ["fuel,9,D", "fuel,9,D,card,Ann"])
+def test_rows_may_leave_out_their_empty_last_cells(read, last, roles):
+    columns = read(f"payee,amount,side,way,by\nrent,5,D\npay,7,C\n{last}\n", roles=roles)
+    assert (columns["amount"], columns["side"]) == ([5, 7, 9], ["D", "C", "D"])
+    assert "shorter than the header, first at line 2" in read.table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "{whole}Oslo,yes\nRome,no\n{whole}",
+        "{whole}Oslo,1\n{whole}",
+        "{whole}Exported,today\nBy,a script\n",
+        "{whole}Os\nlo\n{whole}",
+    ],
+    ids=["cells lost in the middle", "one short row", "notes", "a broken line"],
+)
+def test_other_short_rows_are_refused(read, rows):
+    with pytest.raises(FileError, match=r"line 6: \d cell"):
+        read("city,size,won\n" + rows.format(whole="Bern,1,yes\nKiel,2,no\n" * 2))

@@ -191,3 +191,21 @@ def test_the_parts_of_an_xlsx_may_have_any_name(read, saved, tmp_path, part):
                 name.replace(part, other), book.read(name).replace(part.encode(), other.encode())
             )
     assert read(path) == COLUMNS
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell"),
+    [('"yyyyMMdd"', "20240302"), ("'dd/MM/yy'", "02/03/24"), ("", "2024-03-02T00:00:00")],
+)
+def test_arffs_declared_types_hold(read, pattern, cell):
+    head = (
+        f"@relation r\n@attribute day date {pattern}\n@attribute n numeric\n@attribute s string\n"
+    )
+    columns = read(f"{head}@data\n{cell},007,12\n?,-010,5K\n")
+    assert [day and str(day)[:10] for day in columns["day"]] == ["2024-03-02", None]
+    assert (columns["n"], columns["s"]) == ([7, -10], ["12", "5K"])
+
+
+def test_an_arff_date_in_another_format_is_refused_with_the_line(read):
+    with pytest.raises(FileError, match=r"line 4: .*2024-03-02"):
+        read("@relation r\n@attribute day date yyyyMMdd\n@data\n2024-03-02\n")

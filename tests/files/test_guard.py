@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -9,7 +11,17 @@ import pytest
 
 import nbsql
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files import MODEL, PREDICTIONS, WORKBOOK, check_table, check_target, guarded
+from nbsql.files import (
+    MODEL,
+    PREDICTIONS,
+    RESULT,
+    WORKBOOK,
+    check_table,
+    check_target,
+    guarded,
+    write_sql,
+    write_table,
+)
 from nbsql.files.guard import ChangedMeanwhile, replacing
 
 ROWS = pd.DataFrame({"k": ["u", "u", "u", "v"], "y": ["a", "a", "a", "b"]})
@@ -120,7 +132,7 @@ def test_the_file_behind_a_view_or_relation_is_an_input(model, con, source):
 
 def test_an_input_is_known_under_another_name(saved, tmp_path):
     path = saved("a,predicted,p_a,p_b\n")
-    (link := tmp_path / "link.csv").symlink_to(path)
+    (link := tmp_path / "link.csv").hardlink_to(path)
     check_target(link, PREDICTIONS, "-", None, "other.csv")
     with pytest.raises(FileError, match="also an input"):
         check_target(link, PREDICTIONS, "-", str(path))
@@ -172,6 +184,7 @@ def test_an_interrupted_write_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Links and modes are POSIX's")
 def test_a_replaced_file_keeps_its_permissions_and_its_link(saved, tmp_path):
     (path := saved("old")).chmod(0o600)
     (link := tmp_path / "link.csv").symlink_to(path)
@@ -193,7 +206,7 @@ def test_a_full_disk_leaves_no_file(model, tmp_path, monkeypatch, name):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (300, before[1]))
     try:
-        with pytest.raises(NbsqlError, match="too large"):
+        with pytest.raises(NbsqlError, match=r"^Cannot write [^{]*File too large"):
             write(name)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
@@ -207,9 +220,9 @@ def test_predictions_with_a_column_of_the_users_are_theirs(own):
         check_target("out.csv", PREDICTIONS)
 
 
-def test_a_name_that_is_too_long_is_refused():
+def test_a_name_that_is_too_long_is_refused(model):
     with pytest.raises(FileError, match="Cannot write"):
-        check_target("x" * 5000 + ".csv", PREDICTIONS)
+        model.predict_to(ROWS, "x" * 5000 + ".csv")
 
 
 @pytest.mark.parametrize("name", ["new", "s.new", "memory.new", "memory.s.new"])
@@ -221,3 +234,36 @@ def test_a_new_table_leaves_the_callers_transaction_alive(model, name):
     con.commit()
     assert con.sql("FROM mine").fetchall() == []
     assert nbsql.load(name, con=con).priors.equals(model.priors)
+
+
+def test_a_script_replaces_only_an_unedited_one():
+    write_sql("SELECT 'é';", "model.sql")
+    write_sql("SELECT 'ü';", "model.sql")
+    script = Path("model.sql").read_text("utf-8")
+    assert duckdb.sql(script).fetchall() == [("ü",)]
+    for edited in (script.replace("ü", "u"), script + "SELECT 2;", "SELECT 1;"):
+        Path("model.sql").write_text(edited, "utf-8")
+        assert_kept("model.sql", lambda name: write_sql("SELECT 3;", name), "did not write")
+
+
+def test_a_querys_result_replaces_no_table(plain):
+    def write(name):
+        write_table(plain, "SELECT 1 AS a", name, product=RESULT)
+
+    write("out.csv")
+    assert_kept("out.csv", write, "it exists")
+
+
+def test_predictions_with_alternatives_are_predictions():
+    Path("out.csv").write_text("a,predicted,confidence,predicted_2,confidence_2\n")
+    with guarded("out.csv", PREDICTIONS) as draft:
+        draft.write_text("new")
+    assert Path("out.csv").read_text() == "new"
+
+
+def test_a_file_on_standard_input_is_an_input():
+    Path("out.csv").write_text("a,predicted,p_a,p_b\n")
+    script = "from nbsql.files import *; check_target('out.csv', PREDICTIONS, '-')"
+    with Path("out.csv").open() as file:
+        done = subprocess.run([sys.executable, "-c", script], stdin=file, capture_output=True)
+    assert b"also an input" in done.stderr

@@ -33,7 +33,7 @@ def cells(path):
 
 def test_csv_comes_back_as_it_was(predicted):
     path = predicted(',a ,b,b\n007,"$1,200.50",N/A,=A1\n1.50,,"x\ny",-\n', ".csv")
-    assert path.read_text() == (
+    assert path.read_text("utf-8") == (
         ',a ,b,b,predicted,p\n007,"$1,200.50",N/A,=A1,yes,0.25\n1.50,,"x\ny",-,yes,0.25\n'
     )
 
@@ -182,3 +182,26 @@ def test_each_number_format_keeps_to_its_cells(predicted):
     shown = [[cell.number_format for cell in row] for row in sheet["A2:B3"]]
     assert shown == [["0.00", "0.0"], ["0.000", "General"]]
     assert (sheet["A1"].font.b, sheet["A2"].font.b, sheet.freeze_panes) == (True, False, "A2")
+
+
+def test_predictions_in_xlsx_are_ready_to_read(plain, tmp_path):
+    query = """SELECT 'Ann' AS name, 'yes' AS predicted, 0.123456789e0 AS p_yes, 0.5e0 AS confidence_2,
+        repeat('long ', 30) AS reason_1 FROM range(3)"""
+    write_table(plain, query, path := tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(path).active
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:E4")
+    assert [cell.number_format for cell in sheet[2][1:4]] == ["General", "0.0%", "0.0%"]
+    assert [int(sheet.column_dimensions[letter].width) for letter in "BCE"] == [13, 9, 60]
+
+
+def test_an_inputs_own_column_is_no_probability(predicted):
+    sheet = openpyxl.load_workbook(predicted([["p_value", "b"], [0.5, 1]], ".xlsx")).active
+    assert sheet["A2"].number_format == "General"
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+def test_a_sorted_query_is_written_in_its_order(plain, read, tmp_path, suffix):
+    size = 3000 if suffix == ".xlsx" else 300_000
+    query = f"SELECT range AS a FROM range({size}) ORDER BY -range ASC"
+    write_table(plain, query, path := tmp_path / f"out{suffix}")
+    assert read(path)["a"] == list(reversed(range(size)))

@@ -136,3 +136,8 @@ def test_the_format_of_a_title_is_not_its_columns(read, edited, shown):
     path = edited([[7], [], *ROWS], lambda sheet: setattr(sheet["A1"], "number_format", shown))
     assert read(path) == COLUMNS
     assert read.table.source.sheet[0].number_format == "General"
+
+
+def test_durations_under_and_over_a_day_are_one_column(read):
+    rows = [["open"], [datetime.time(6)], [datetime.timedelta(hours=36)]]
+    assert read(rows) == {"open": [0.25, 1.5]}

@@ -294,3 +294,30 @@ def test_a_short_first_text_is_not_taken_for_a_name(read):
     with pytest.raises(FileError, match="looks like data"):
         read("ham\tOk then\n" + texts, roles={"ham": "target"})
     assert list(read("spam\tmessage\n" + texts, roles={"spam": "target"})) == ["spam", "message"]
+
+
+PETS = "cat,flat,stays\ndog,farm,stays\ncat,farm,leaves\n" * 10
+
+
+@pytest.mark.parametrize("sheet", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "line"),
+    [(f"d,d,d\n,,class\n{PETS}{PETS}", 2), (f"{PETS}animal,house,outcome\n{PETS}", 32)],
+    ids=["types and flags", "other names"],
+)
+def test_headings_among_categories_are_no_class(read, either_way, rows, line, sheet):
+    table = as_sheet("pet,home,y\n" + rows) if sheet else "pet,home,y\n" + rows
+    with pytest.raises(FileError, match=rf"{line}: .* a row of headings.*--stray-rows skip"):
+        read(table)
+    assert read(table, stray_rows="skip") == read("pet,home,y\n" + PETS * 2)
+
+
+def test_other_names_among_numbers_can_be_skipped(read):
+    rows = "".join(f"{n},{n * n % 17},{n % 2}\n" for n in range(20))
+    table = "a,b,y\n" + f"{rows}width,height,class\n" * 2 + rows
+    assert read(table, stray_rows="skip") == read("a,b,y\n" + rows * 3)
+
+
+@pytest.mark.parametrize("rare", ["owl,barn,stays\n", "owl,barn,flies\n" * 2])
+def test_rare_values_that_share_a_class_or_recur_are_data(read, rare):
+    assert len(read(f"pet,home,y\n{PETS * 10}{rare}{PETS}")["y"]) == 330 + rare.count("\n")

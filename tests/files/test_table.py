@@ -150,3 +150,11 @@ def test_a_collation_makes_no_marker_of_a_word(read):
         CREATE TABLE t AS SELECT unnest(['Na', 'NA', 'Li']) COLLATE NOCASE AS a""").complete()
     with open_table(con, DatabaseTable("t")) as table:
         assert con.sql(f"FROM {table.name}").fetchall() == [("Na",), (None,), ("Li",)]
+
+
+def test_a_connection_that_gives_string_views():
+    con = nbsql.connect()
+    con.execute("""SET arrow_output_version = '1.5'; SET produce_arrow_string_view = true;
+        CREATE TABLE t AS FROM (VALUES ('u', 'a'), ('v', 'b')) t(k, y)""").complete()
+    assert list(nbsql.train("t", "y", con=con).predict("t", con=con).predicted) == ["a", "b"]
+    assert con.sql("SELECT current_setting('produce_arrow_string_view')").fetchall() == [(True,)]
