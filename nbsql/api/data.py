@@ -1,4 +1,7 @@
-"""Opening a caller's data for training or as evidence for a model."""
+"""A caller's rows, opened for training or for a model.
+
+Classes and weights may come beside the rows, as scikit-learn takes them, and become columns.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence, Sized
@@ -17,9 +20,7 @@ from nbsql.engine.names import name_key
 from nbsql.engine.scratch import plain_strings
 from nbsql.errors import NbsqlError
 from nbsql.files import ColumnFormat, DatabaseTable, ReadOptions, Table, open_table
-from nbsql.files.frames import as_frame as as_frame
-from nbsql.files.table import names_file
-from nbsql.files.table import names_table as names_table
+from nbsql.files.table import names_file, names_table
 from nbsql.model.derived import DerivedTables, Input
 from nbsql.model.kinds import KINDS
 from nbsql.model.stored import StoredModel
@@ -28,6 +29,8 @@ from nbsql.model.terms import Keys, Lookup
 Known = Mapping[str, tuple[str, ...]]
 
 _EXAMPLES = 1000
+# The column that holds weights which came beside the rows, for the length of training.
+_WEIGHTS = "(weights)"
 _QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
 _ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
 _KIND_ROLES = {kind.name: _ROLES[kind.read_as] for kind in KINDS if kind.read_as}
@@ -64,7 +67,7 @@ class Data:
         known: Known | None = None,
         examples: Known | None = None,
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
-        """A connection with the nbsql functions, and the rows as views on it."""
+        """A connection with the nbsql functions, and the rows as `open_table` opens them on it."""
         if is_pyspark_dataframe(self.rows) or is_pyspark_connect_dataframe(self.rows):
             raise NbsqlError(
                 "Only train and predict run in Spark. To bring all these rows to the driver"
@@ -157,10 +160,6 @@ def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckD
         return con.sql(query)
 
 
-WEIGHTS = "(weights)"
-"""The column that holds such weights during training."""
-
-
 def with_columns(
     data: object, target: object, options: Mapping[str, Any]
 ) -> tuple[object, object, dict[str, Any]]:
@@ -178,7 +177,7 @@ def with_columns(
         rows, weights = found
         # pandas names a result after the column that it came from, which must stay a feature.
         is_column = weights.name in list(rows.columns) and weights.equals(rows[weights.name])
-        weight = weights.name if is_column and weights.name != target else WEIGHTS
+        weight = weights.name if is_column and weights.name != target else _WEIGHTS
         rows[weight] = weights
         data = rows
     return data, target, {**options, "weight": weight}
@@ -194,18 +193,16 @@ def with_classes(data: object, classes: object, target: str) -> object:
             " in memory may the classes come as a second argument, one for each row."
         )
     rows, column = found
-    rows = rows.loc[
-        :, [key not in map(name_key, (target, str(column.name))) for key in _keys(rows)]
-    ]
-    return rows.assign(**{target: column})
+    replaced = {name_key(target), name_key(str(column.name))}
+    return rows.loc[:, [key not in replaced for key in _keys(rows)]].assign(**{target: column})
 
 
 def without_weight_column(stored: StoredModel) -> StoredModel:
     """The model with no weight column, if its weights came beside the rows."""
     details = stored.rows["detail"]
-    if WEIGHTS not in stored.section("setting")["detail"].to_pylist():
+    if _WEIGHTS not in stored.section("setting")["detail"].to_pylist():
         return stored
-    details = pc.if_else(pc.equal(details, WEIGHTS), None, details)
+    details = pc.if_else(pc.equal(details, _WEIGHTS), None, details)
     position = stored.rows.column_names.index("detail")
     return replace(stored, rows=stored.rows.set_column(position, "detail", details))
 

@@ -182,7 +182,7 @@ def _rows(label: str, path: Path, dialect: _Dialect) -> NumberedRows:
         lines = (re.sub(rf'\\"(?![\r\n]|{mark}"|$)', '""', line) for line in lines)
     if dialect.quotes:
         # Spaces and tabs between a closing quote and the delimiter are no part of the cell.
-        closing = rf'"(?:(?<=[^"{mark}]")|(?<={mark}""))'
+        closing = rf'"(?:(?<=[^"{mark}]")|(?<={mark}"")|(?<=^""))'
         padding = re.compile(rf"{closing}(?:(?!{mark})[ \t])+(?={mark}|\s*$)")
         lines = (padding.sub('"', line) for line in lines)
     reader = csv.reader(

@@ -215,9 +215,3 @@ def _values(column: pa.Array | pa.ChunkedArray) -> Any:
         values = column.to_numpy(zero_copy_only=False)
         return values if values.flags.writeable else values.copy()
     return column.to_pandas().array.copy()
-
-
-def is_instance(data: object, module: str, kind: str) -> bool:
-    import sys
-
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], kind))

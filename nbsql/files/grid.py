@@ -148,7 +148,7 @@ class ColumnSample:
     @property
     def novelty(self) -> float:
         """The chance that a cell of data is foreign, by the Good-Turing estimate."""
-        foreign = sum(n for cell, n in self.cells.items() if self.is_foreign(cell))
+        foreign = sum(map(self.is_foreign, self.cells))
         return 1.0 if self.holds == "other" else (foreign + 1) / (self.cells.total() + 1)
 
 

@@ -50,7 +50,7 @@ class Product:
 
 def _ends_in_predictions(columns: Sequence[str]) -> bool:
     added = list(dropwhile(lambda name: name != "predicted", columns))[1:]
-    return len(added) > 1 and all(map(_ADDED.fullmatch, added))
+    return (len(added) > 1 or added == ["confidence"]) and all(map(_ADDED.fullmatch, added))
 
 
 MODEL = Product("a model", (".parquet",), is_model)

@@ -89,9 +89,10 @@ def best_header(rows: Rows, wanted: Wanted) -> tuple[int, int] | None:
     That is the row which names most of them, alone or with a subheading. Among equals it is the
     first that is as wide as the table.
     """
-    used = [index for index, row in enumerate(rows) if any(map(str.strip, row))]
+    used = [row for row in rows if any(map(str.strip, row))]
+    used = [row for row in used if not _is_comment(row)] or used
     # A remark that holds the delimiter can have any number of cells, so the later rows decide.
-    length = max((len(rows[index]) for index in used[len(used) // 2 :]), default=0)
+    length = max(map(len, used[len(used) // 2 :]), default=0)
     width = max((filled(row) for row in rows if len(row) <= length), default=0)
     candidates = list(_candidates(rows, width))
     even = (index for index in reversed(candidates) if len(rows[index]) == length)
@@ -101,7 +102,8 @@ def best_header(rows: Rows, wanted: Wanted) -> tuple[int, int] | None:
         row, lower = rows[index], rows[index + 1] if index + 1 < len(rows) else []
         alone = named(row, wanted)
         together = alone if all(row) else named(_completed(row, lower), wanted)
-        is_remark = index < last_names and (len(row) < length or filled(row) > length)
+        is_uneven = len(row) < length or filled(row) > length
+        is_remark = index < last_names and (is_uneven or _is_comment(row))
         is_title = filled(row) < width and not filled(lower)
         return together, alone, 2 * filled(row) > width, not is_remark, not is_title
 
@@ -116,9 +118,13 @@ def _candidates(rows: Rows, width: int) -> Iterator[int]:
         count = filled(row)
         if count and not in_table and above <= PREAMBLE_ROWS:
             yield index
-        is_comment = count > 0 and row[0].startswith("#")
-        in_table = count > 0 and (in_table or (count == width and not is_comment))
+        in_table = count > 0 and (in_table or (count == width and not _is_comment(row)))
         above += count > 0
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    """Whether a row starts with #, but not as an order number or a hashtag does."""
+    return bool(re.match(r"#(?!\w)", row[0]))
 
 
 def _could_be_names(rows: Rows, index: int) -> bool:
@@ -147,7 +153,7 @@ def _first_data(rows: Rows) -> int:
     return next(
         index
         for index in used
-        if len(rows[index]) == length or (rows[index][1:] and not rows[index][0].startswith("#"))
+        if len(rows[index]) == length or (rows[index][1:] and not _is_comment(rows[index]))
     )
 
 

@@ -254,8 +254,9 @@ def test_a_querys_result_replaces_no_table(plain):
     assert_kept("out.csv", write, "it exists")
 
 
-def test_predictions_with_alternatives_are_predictions():
-    Path("out.csv").write_text("a,predicted,confidence,predicted_2,confidence_2\n")
+@pytest.mark.parametrize("more", ["", ",predicted_2,confidence_2"])
+def test_predictions_with_alternatives_are_predictions(more):
+    Path("out.csv").write_text(f"a,predicted,confidence{more}\n")
     with guarded("out.csv", PREDICTIONS) as draft:
         draft.write_text("new")
     assert Path("out.csv").read_text() == "new"

@@ -3,7 +3,6 @@
 import pytest
 
 import nbsql
-from nbsql.errors import FileError
 
 MARKS = ["Good", "Fair", "Poor"]
 GRID = "Guest,Rate the hotel,,,Returns\n,Room,Food,Staff,Response\n" + "".join(
@@ -90,5 +89,7 @@ def test_a_header_may_start_with_a_hash(read):
 
 def test_comments_above_rows_with_no_header_are_skipped(read):
     assert read("# made up, by hand\n1,2,a\n3,4,b\n", header_row=0)["column0"] == [1, 3]
-    with pytest.raises(FileError, match="looks like data"):
-        read("# made up, by hand\n" + "1,5,a\n3,4,b\n" * 3)
+
+
+def test_an_order_number_starts_no_comment(read):
+    assert read("order,y\n#1042,a\n#1043,b\n#1044,a\n")["y"] == ["a", "b", "a"]

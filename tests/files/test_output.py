@@ -185,8 +185,8 @@ def test_each_number_format_keeps_to_its_cells(predicted):
 
 
 def test_predictions_in_xlsx_are_ready_to_read(plain, tmp_path):
-    query = """SELECT 'Ann' AS name, 'yes' AS predicted, 0.123456789e0 AS p_yes, 0.5e0 AS confidence_2,
-        repeat('long ', 30) AS reason_1 FROM range(3)"""
+    query = """SELECT 'Ann' AS name, 'yes' AS predicted, 0.123456789e0 AS p_yes,
+        0.5e0 AS confidence_2, repeat('long ', 30) AS reason_1 FROM range(3)"""
     write_table(plain, query, path := tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(path).active
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:E4")

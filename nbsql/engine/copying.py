@@ -1,1 +1,0 @@
-from nbsql.engine.scratch import bounded_memory as bounded_memory

@@ -1,1 +1,0 @@
-"""Write rows as CSV, Parquet or xlsx, in the likeness of their input."""

@@ -1,1 +1,0 @@
-from nbsql.files.writing import print_file as print_file
