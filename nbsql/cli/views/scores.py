@@ -6,6 +6,7 @@ from dataclasses import asdict
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.evaluation import ClassScore, Evaluation
+from nbsql.evaluation.report import UNPREDICTED
 from nbsql.model.figures import count, counted, percent
 
 _MOST_CLASSES = 10
@@ -122,7 +123,7 @@ def _print_mistakes(evaluation: Evaluation) -> None:
         (n, actual, predicted)
         for actual, row in zip(evaluation.labels, evaluation.confusion, strict=True)
         for predicted, n in zip(evaluation.predictions, row, strict=True)
-        if n and actual != predicted
+        if n and predicted not in (actual, UNPREDICTED)
     ]
     if commonest := sorted(mistakes, key=lambda mistake: -mistake[0])[:_MOST_MISTAKES]:
         layout.heading("The commonest mistakes")
