@@ -200,7 +200,7 @@ def give_away_warning(column: str) -> str:
 def rounded_down(threshold: float) -> float:
     """A threshold to three significant figures, which still flags the rows that have it."""
     scale = 10.0 ** (2 - math.floor(math.log10(max(threshold, 1e-100))))
-    return float(f"{math.floor(threshold * scale) / scale:.3g}")
+    return float(f"{math.floor(threshold * scale + TIE) / scale:.3g}")
 
 
 def _against_the_baseline(found: Findings) -> str:

@@ -2,6 +2,7 @@ import json
 import shlex
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -59,7 +60,7 @@ def test_a_poor_model_is_called_so_and_tuning_is_offered(run, churn):
 def test_a_feature_that_gives_the_class_away_is_pointed_out(run, churn):
     churn.assign(**{"state, now": churn.left.map({"Y": "shut", "N": "open"})}).to_csv("a.csv")
     printed = run("evaluate a.csv -t left --folds 2")
-    assert "'state, now' gives the class away" in printed.words
+    assert printed.out.splitlines()[-2].startswith("'state, now' gives the class away")
     assert "gives the class away" not in run(shlex.join(next_command(printed))).words
 
 
@@ -118,3 +119,42 @@ def test_many_classes_get_the_commonest_mistakes(run):
 )
 def test_a_mixed_up_form_is_refused(refused, line, cause):
     assert cause in refused(f"evaluate {line}")
+
+
+def test_costs_are_printed_with_the_cheapest_threshold(run):
+    printed = run("evaluate play.parquet weather.csv --costs No:Yes=9").words
+    assert "Cost per row" in printed
+    assert "The cheapest threshold for 'Yes'" in printed
+
+
+def test_many_classes_get_their_coverage(run):
+    Path("a.csv").write_text("x,y\n" + "p,a\n" * 60 + "q,b\nq,c\n" * 20)
+    printed = run("evaluate a.csv -t y --folds 2 --min-confidence 0.8").words
+    assert "confidence coverage accuracy" in printed
+    assert "answers 60.0% of the rows, and is right about 100% of those" in printed
+    assert "--tune" not in printed
+
+
+@pytest.mark.parametrize(
+    ("line", "suggested"),
+    [
+        ("tuned.parquet a.csv --costs Y:N=3 --priors Y=0.01,N=0.99", "--threshold"),
+        ("tuned.parquet a.csv --threshold 0.9", "--threshold"),
+        ("plain.parquet a.csv --powers 'sign 0=2'", "--tune"),
+        ("plain.parquet a.csv --folds 2 --group-by month", "--tune"),
+        ("a.csv -t left --folds 2 --order-by month --seed 3", "--tune"),
+        ("b.csv -t left --folds 2 --categorical shut --pairs 'shut,sign 0'", "--exclude"),
+        ("b.csv -t left --folds 2 --features shut,month --edges shut=0.5", "--exclude"),
+        ("t -t left --folds 2 --db a.duckdb --features 'sign 0' --costs Y:N=3", "train"),
+    ],
+)
+def test_the_suggested_command_runs(run, churn, line, suggested):
+    churn.to_csv("a.csv", index=False)
+    churn.assign(shut=(churn.left == "Y") * 1).to_csv("b.csv", index=False)
+    with duckdb.connect("a.duckdb") as con:
+        con.from_df(churn).create("t")
+    if ".parquet" in line:
+        nbsql.train(churn, "left", tune="tuned" in line).save(line.split()[0])
+    command = next_command(run(f"evaluate {line}"))
+    assert suggested in command
+    run(shlex.join("a.csv" if word.endswith("_DATA") else word for word in command))

@@ -18,9 +18,13 @@ def test_the_guide_ends_with_a_call_list_and_a_drift_check(con, tmp_path, monkey
     assert figures.roc_auc > 0.7
     assert figures.calibration_error < 0.03
 
+    signs = con.sql("FROM signs").df()
+    assert set(signs.feature[:3]) == {"contract", "complaints", "tenure"}
+    assert (signs.lift[:3] > 1.4).all()
+
     calls = con.sql("FROM calls").df()
     assert calls.risk.is_monotonic_decreasing
-    assert calls.risk.min() >= 0.3
+    assert len(calls) == 100
     assert "contract: Monthly" in calls.why[0]
     left = "SELECT avg((status = 'Churned')::INT) FROM customers"
     [(called,)], [(usual,)] = (

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.datasets import load_iris
 
 import nbsql
-from nbsql.evaluation import give_aways
+from nbsql.evaluation import give_away_warning, give_aways
 
 
 def test_copies_of_the_class_give_it_away_and_good_features_do_not():
@@ -39,3 +40,37 @@ def test_a_number_may_give_away_a_thousand_classes():
     y = np.arange(4000) % 1000
     rows = pd.DataFrame({"copy": y * 10.0 + np.arange(4000) / 4000, "half": y % 500 * 1.5, "y": y})
     assert give_aways(nbsql.train(rows, "y")) == ("copy",)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(500) * 37 % 366, "D"),
+        np.arange(500) * 1.5,
+        [f"reason {at % 7}" for at in range(500)],
+        [f"T-{at * 13}" for at in range(500)],
+        [f"we wrote to them on day {at} and heard nothing" for at in range(500)],
+    ],
+    ids=["date", "number", "category", "identifier", "text"],
+)
+def test_a_column_that_is_only_filled_in_afterwards_is_named_first(cells):
+    lost = np.arange(500) % 5 == 0
+    rows = pd.DataFrame({"x": np.arange(500) % 3, "after": pd.Series(cells).where(lost), "y": lost})
+    for found in (nbsql.train(rows, "y").evaluate(rows), nbsql.cross_validate(rows, "y", 2)):
+        assert found.give_aways == ("after",)
+        assert found.verdict[0] == found.warnings[0] == give_away_warning("after")
+    assert nbsql.cross_validate(rows, "y", 2, exclude="after").give_aways == ()
+
+
+def test_a_date_that_tuning_takes_up_is_named():
+    days = pd.Series(pd.to_datetime(["2024-01-01", "2024-06-04"] * 50))
+    rows = pd.DataFrame({"closed": days, "y": ["a", "b"] * 50})
+    assert nbsql.cross_validate(rows, "y", 2, tune=True).give_aways == ("closed",)
+
+
+def test_chance_is_judged_by_groups():
+    shop = np.arange(400) // 20
+    rows = pd.DataFrame({"shop": shop, "town": [f"t{at}" for at in shop], "y": shop * 7 % 3 == 0})
+    options = {"folds": 2, "features": "town"}
+    assert nbsql.cross_validate(rows, "y", **options).give_aways == ("town",)
+    assert nbsql.cross_validate(rows, "y", group_by="shop", **options).give_aways == ()

@@ -203,3 +203,15 @@ def test_a_listed_threshold_gives_its_figures_when_it_is_set(made_up):
     score = moved.class_scores.loc[moved.positive]
     assert (score.predicted, score.recall) == pytest.approx((cut.flagged, cut.recall))
     assert moved.thresholds[40] == cut
+
+
+@pytest.mark.parametrize("costs", [None, {("k1", "k0"): 4}])
+def test_coverage_is_what_each_min_confidence_would_give(con, made_up, costs):
+    model = nbsql.train(made_up(300), "y", features=["size", "amount"], weight="w")
+    rows, model = made_up(200, seed=1), model.adjust(costs=costs, min_confidence=0.9)
+    found = {cut: figures for cut, *figures in rows_of(con, "nb_coverage", model, rows)}
+    assert list(found) == [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
+    for cut in (0, 0.6, 0.8):
+        adjusted = model.adjust(min_confidence=cut).evaluate(rows)
+        assert found[cut] == pytest.approx([adjusted.answered, adjusted.answered_accuracy])
+    assert astuple(adjusted.coverage[6]) == pytest.approx((0.6, *found[0.6]))

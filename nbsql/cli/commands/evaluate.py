@@ -120,20 +120,21 @@ def _print_next_step(evaluation: "Evaluation", retry: Command | None, use: Comma
     if retry and evaluation.give_aways:
         for name in evaluation.give_aways:
             layout.say(give_away_warning(name), "yellow")
-        command, options = retry[0], _without(evaluation.give_aways, retry[1])
+        command, changes = retry, _without(evaluation.give_aways, retry[1])
     elif retry and is_poor and not evaluation.tuned:
         layout.say("Tuning keeps the model from counting evidence twice:")
-        kept = {name: value for name, value in retry[1].items() if name not in ("tune", "powers")}
-        command, options = retry[0], kept | {"tune": True}
+        command, changes = retry, {"powers": None, "tune": True}
     elif better := _better_threshold(evaluation):
         aim, threshold = better
         layout.say(f"To {aim}, move the threshold:")
         # Costs and a threshold both choose the class, so only one may be given.
-        command, options = use[0], use[1] | {"costs": None, "threshold": f"{threshold:g}"}
+        command, changes = use, {"costs": None, "threshold": f"{threshold:g}"}
     else:
         layout.say("Use the model:")
-        command, options = use
-    layout.code(quoted("nbsql", *command, *_typed(options)))
+        command, changes = use, {}
+    words, options = command
+    kept = {name: value for name, value in options.items() if name not in changes}
+    layout.code(quoted("nbsql", *words, *_typed(kept | changes)))
 
 
 def _better_threshold(evaluation: "Evaluation") -> tuple[str, float] | None:
@@ -154,7 +155,7 @@ def _better_threshold(evaluation: "Evaluation") -> tuple[str, float] | None:
 
 
 def _without(columns: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
-    """The options, with these columns excluded, and named by no option that would use them."""
+    """The changes to the options that exclude these columns, and leave none that uses them."""
     from nbsql.engine.names import name_key
 
     dropped = set(map(name_key, columns))
@@ -168,7 +169,7 @@ def _without(columns: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any
         changed[option] = _as_list(names) if names else None
     changed["pairs"] = [p for p in options["pairs"] or () if len(kept(parsing.items([p]))) == 2]
     changed["edges"] = [e for e in options["edges"] or () if kept([e.rpartition("=")[0]])]
-    return options | changed | {"exclude": [*(options["exclude"] or ()), _as_list(columns)]}
+    return changed | {"exclude": [*(options["exclude"] or ()), _as_list(columns)]}
 
 
 def _as_list(names: Sequence[str]) -> str:
