@@ -64,35 +64,3 @@ def cross_validate_like(
         validation = Validation.of_model(con, table.name, model, dealing)
     found = validation.report()
     return replace(found, notes=table.notes + found.notes)
-
-
-def cross_validate(
-    data,
-    target,
-    folds=10,
-    seed=0,
-    *,
-    order_by=None,
-    tune=False,
-    adjust=lambda model: model,
-    progress=None,
-    con=None,
-    read=None,
-    **options,
-):  # type: ignore[no-untyped-def]
-    """How well `nbsql.train` does on rows it has not seen."""
-    from nbsql.api.data import with_columns
-    from nbsql.api.model import Model
-    from nbsql.training.progress import silent
-
-    data, target, options = with_columns(data, target, options)
-    return cross_validate_training(
-        Data(data, con, read),
-        TrainOptions.of(target, options),
-        folds,
-        seed,
-        order_by,
-        tune,
-        lambda rows: adjust(Model(rows)),
-        progress or silent,
-    )

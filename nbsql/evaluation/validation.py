@@ -22,7 +22,7 @@ from nbsql.model.stored import StoredModel
 from nbsql.scoring import LoadedModel, Scorer
 from nbsql.training.options import TrainOptions
 from nbsql.training.progress import Progress, silent
-from nbsql.tuning import tuned
+from nbsql.tuning import tune as tune_model
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -139,9 +139,10 @@ class Validation:
     def _retrained(self, fold: int) -> DerivedTables:
         """The fold's own model, under any powers that were set by hand."""
         with private.session(self.rows.training_rows(fold, self.options.weight)) as con:
-            model = self.options.train(con, "given")
             if self.tune:
-                model, _ = tuned(con, "given", self.options, model, silent)
+                model, _ = tune_model(con, "given", self.options)
+            else:
+                model = self.options.train(con, "given")
         tables = LoadedModel(model).tables
         by_hand = {r["feature"]: r["n"] for r in self.whole.stored.section("power").to_pylist()}
         terms = (replace(term, power=by_hand.get(term.name, term.power)) for term in tables.terms)
