@@ -187,6 +187,10 @@ def _best_words(
     documents = terms[0].documents
     each_term = (_token_odds(tokens, chosen, rival) for tokens in terms)
     rows, phrases, odds = map(np.concatenate, zip(*each_term, strict=True))
+    if not any(tokens.term.letters for tokens in terms):
+        # Then a word's tokens all lean one way, and those against the class need not be added.
+        favouring = np.flatnonzero(odds > 0)
+        rows, phrases, odds = (each.take(favouring) for each in (rows, phrases, odds))
     # Add up the odds of each word in each row. Words are numbered in sort order, to break ties.
     words, codes = documents.spell(phrases)
     uses, use = np.unique(rows * len(words) + codes, return_inverse=True)
@@ -197,7 +201,8 @@ def _best_words(
         return words.take(distinct), which
 
     for _ in range(k):
-        rows, codes, odds = (each[odds > 0] for each in (rows, codes, odds))
+        left = np.flatnonzero(odds > 0)
+        rows, codes, odds = (each.take(left) for each in (rows, codes, odds))
         if not len(rows):
             return
         best, best_odds = np.zeros(len(chosen), int), np.zeros(len(chosen))
