@@ -1,6 +1,7 @@
 """Cutting texts into tokens as `nb_tokens` does, but on their bytes, and scoring those tokens."""
 
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -20,7 +21,7 @@ from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import Floats, Words, WordWeights
 
 _SPACE = ord(" ")
-# NumPy takes a step for every eight bytes of the longest word, so Python hashes any longer one.
+# NumPy takes a step for every eight bytes of the longest word, so a checksum covers any longer one.
 _LONG_WORD = 256
 # A step of a loop in Python takes as long as adding this many numbers.
 _CELLS_A_STEP = 2000
@@ -99,7 +100,7 @@ class Documents:
 
     def by_row(self, texts: Indexes) -> tuple[Indexes, Indexes]:
         """For items that are sorted by their distinct text: each row, and each item that it has."""
-        if len(self.missing) == len(self.text_of_row):
+        if len(self.missing) == len(self.text_of_row):  # Every row has a text of its own.
             return texts, np.arange(len(texts))
         counts = np.bincount(texts, minlength=len(self.missing))
         starts = counts.cumsum() - counts
@@ -116,7 +117,7 @@ def _hash_words(data: NDArray[np.uint8], bounds: Indexes) -> Hashes:
     starts, lengths = bounds[::2], bounds[1::2] - bounds[::2]
     hashes = hash_slices(data, starts, np.minimum(lengths, _LONG_WORD))
     for word in np.flatnonzero(lengths > _LONG_WORD):
-        hashes[word] = hash(data[starts[word] : starts[word] + lengths[word]].tobytes()) % 2**64
+        hashes[word] ^= zlib.crc32(data[starts[word] : starts[word] + lengths[word]].tobytes())
     return hashes
 
 
