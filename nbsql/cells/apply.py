@@ -135,8 +135,8 @@ def keys(distinct: pa.Array, case_sensitive: bool, column_format: ColumnFormat |
     else:
         is_simple = pa.types.is_integer(distinct.type) and not rules.missing_numbers
     if not is_simple:
-        return _cached(sql, distinct)
-    return _cached(sql, distinct, lambda cell: _key(cell, case_sensitive, column_format))
+        return cached(sql, distinct)
+    return cached(sql, distinct, lambda cell: _key(cell, case_sensitive, column_format))
 
 
 @functools.cache
@@ -240,10 +240,10 @@ def distinct_cells(cells: pa.Array) -> tuple[pa.Array, Indexes]:
 def _evaluate(sql: str, cells: pa.Array) -> Floats:
     """Return a numeric SQL expression's value for each row."""
     distinct, codes = distinct_cells(cells)
-    return np.array(_cached(sql, distinct), float).take(codes)
+    return np.array(cached(sql, distinct), float).take(codes)
 
 
-def _cached(
+def cached(
     sql: str, distinct: pa.Array, in_python: Callable[[Any], Any] | None = None
 ) -> list[Any]:
     """Return a SQL expression's value for each cell, working out only those that are new."""

@@ -138,7 +138,8 @@ def check_units(
 def _unit_fault(column: SourceColumn, cells: ColumnProfile | None, read: Conversion) -> str | None:
     """Return SQL for what is wrong with a cell's unit, or None if nothing can be."""
     if column.trained and column.noted and column.noted.unit:
-        return f"_nb_check_unit({literal(column.noted.unit)}, {column.input(column.trained)})"
+        unit, trained = literal(column.noted.unit), column.input(column.trained)
+        return f"_nb_check_unit({unit}, {trained})::VARCHAR"
     own, bare = read.column_format.unit or "", column.unit or ""
     units = {form.unit or bare for form in cells.present.forms} if cells else {bare}
     unit, faults = literal(bare), []
