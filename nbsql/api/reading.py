@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import duckdb
 
-from nbsql.api.data import READ_TABLES, Data
+from nbsql.api.data import Data
 from nbsql.database.connection import connect
 from nbsql.engine.quoting import identifier, literal
 from nbsql.files import FilePath, ReadOptions
@@ -20,19 +20,17 @@ def read(
     categorical: Iterable[str] = (),
     read: ReadOptions | None = None,
 ) -> duckdb.DuckDBPyRelation:
-    """A file's rows, read as `train` reads them, in a TEMP table of `con` or of a new connection.
+    """Read a file as `train` does, into a TEMP table of `con` or of a new connection.
 
     The `categorical` columns keep their spelling.
     """
     con, name = con or connect(), name or f"nbsql_read_{uuid4().hex}"
     store(Data(path, con, read), name, categorical)
-    relation = con.sql(f"FROM temp.main.{identifier(name)}")
-    READ_TABLES[relation] = Data(name, con)
-    return relation
+    return con.sql(f"FROM temp.main.{identifier(name)}")
 
 
 def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]:
-    """Make the TEMP table, and return what reading the rows did that their owner should hear."""
+    """Make the TEMP table, and return the notes on how the rows were read."""
     names = [categorical] if isinstance(categorical, str) else categorical
     with given.open(dict.fromkeys(names, "categorical")) as (con, table):
         rows = con.sql(f"FROM {table.name}")
@@ -46,7 +44,7 @@ def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]
         )
         query = f"SELECT {cells} FROM {table.name}"
         con.execute(f"CREATE TEMP TABLE {identifier(name)} AS {query}").complete()
-        # For nb_train, which copies them into its model.
+        # Training copies these formats into its model, and scoring checks their units.
         noted = [{"feature": key, "detail": each.to_json()} for key, each in table.formats.items()]
         comment = literal(json.dumps({"nbsql_readings": noted}))
         con.execute(f"COMMENT ON TABLE temp.main.{identifier(name)} IS {comment}").complete()

@@ -17,6 +17,9 @@ from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.model.formats import BLANK, GAPS, SPACES, USUAL_MISSING, ColumnFormat, FormatKind
 
+Profiles = dict[int, ColumnProfile]
+"""By the column's position."""
+
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
 _DASHES = {"-", "–", "—"}
 _NO_NUMBER = "is not a number. Correct it, or name it with --missing."
@@ -44,7 +47,7 @@ def infer_formats(
     numbers = [profiles[position] for position in found if found[position].kind == "number"]
     shared = convert.shared_mark(columns[0].source, numbers)
     conversions, amounts = [], []
-    for column, as_given in zip(columns, given, strict=True):
+    for column in columns:
         cells = profiles.get(column.position)
         if cells is None:
             read = convert.convert_typed(column, _markers(column, options))
@@ -52,10 +55,13 @@ def infer_formats(
             read = _convert_text(scratch, column, cells, found[column.position], options, shared)
         if read.column_format.kind == "number" and (column.must_be_number or not column.trained):
             amounts.append((column, cells, read))
-        column_format = _merged_format(as_given, cells, read.column_format, options)
-        conversions.append(replace(read, column_format=column_format))
+        conversions.append(read)
     convert.check_units(scratch, amounts)
-    return conversions, options.decimal or shared
+    merged = [
+        replace(read, column_format=_merged_format(column, profiles, read.column_format, options))
+        for column, read in zip(given, conversions, strict=True)
+    ]
+    return merged, options.decimal or shared
 
 
 def _markers(column: SourceColumn, options: ReadOptions) -> Markers:
@@ -67,10 +73,8 @@ def _markers(column: SourceColumn, options: ReadOptions) -> Markers:
     return () if column.is_declared_category and not column.must_be_number else USUAL_MISSING
 
 
-def _profiles(
-    scratch: Scratch, columns: Sequence[SourceColumn], options: ReadOptions
-) -> dict[int, ColumnProfile]:
-    """Return, by position, the profile of each column that is read by its cells."""
+def _profiles(scratch: Scratch, columns: Sequence[SourceColumn], options: ReadOptions) -> Profiles:
+    """Return the profile of each column that is read by its cells."""
     texts = [column for column in columns if column.is_text]
     typed = [column for column in columns if not column.is_text and _may_be_ticks(column)]
     found = {}
@@ -355,14 +359,14 @@ def _reopened(column: SourceColumn, options: ReadOptions) -> SourceColumn:
 
 
 def _merged_format(
-    column: SourceColumn, cells: ColumnProfile | None, found: ColumnFormat, options: ReadOptions
+    column: SourceColumn, profiles: Profiles, found: ColumnFormat, options: ReadOptions
 ) -> ColumnFormat:
     """Return the format of training, with what the format `found` in these rows adds to it."""
     trained = column.trained
     if trained is None:
         return found
     if column.known is not None:
-        _refuse_change(column, trained, cells or ColumnProfile(()), found)
+        _refuse_change(column, trained, profiles.get(column.position, ColumnProfile(())), found)
     if _reopened(column, options).trained is None:
         return found
     gained = {name: each for name, each in vars(found).items() if getattr(trained, name) is None}

@@ -227,6 +227,3 @@ def _encoded(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if len(column) > MANY_ROWS and len(pc.unique(column[:MANY_ROWS])) > 0.9 * MANY_ROWS:
         return column
     return whole(pc.dictionary_encode(column))
-
-
-survey = profile_columns

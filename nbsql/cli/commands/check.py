@@ -1,3 +1,5 @@
+import json
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Exit, Option
@@ -16,16 +18,21 @@ def check(
     tolerate: Annotated[
         str, Option(metavar="SHARE", help="The share of a column that may be unseen or outside.")
     ] = "1%",
+    exclude: Annotated[
+        list[str] | None, Option(metavar="COLUMNS", help="Leave these columns out of the check.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
     partial: Partial = False,
     db: Db = None,
-    column_format: ReadingFlags,
+    reading: ReadingFlags,
 ) -> None:
     """Check that new rows are like those of training.
 
     Prints each column's gaps, unseen and outside values, and each feature's drift. The exit status
-    is 3 if a feature has drifted, or has more unseen and outside values than --tolerate.
+    is 0 if the rows fit, 3 if a feature has drifted or has too many unseen and outside values, and
+    1 if the rows cannot be scored at all.
     """
-    from nbsql.api.checking import inspect
+    from nbsql.api.checking import fit
     from nbsql.api.data import Data
     from nbsql.api.model import load
     from nbsql.cli.database import database
@@ -36,10 +43,13 @@ def check(
     if not 0 <= share <= 1:
         raise NbsqlError(f"--tolerate is a share from 0 to 1, such as 5%, not {tolerate}.")
     with database(db) as con, working("Checking"):
-        model = load(name, con=con)
-        functions = ("nb_check",) if model.tables.given else ("nb_check", "nb_drift")
-        found = inspect(model, Data(data, con, column_format.options()), partial, *functions)
+        model, rows = load(name, con=con), Data(data, con, reading.options())
+        found = fit(model, rows, partial, share, parsing.items(exclude) or ())
     for note in found.notes:
         terminal.note(note)
-    if not print_fit(*found.tables, tolerated=share):
+    if as_json:
+        print(json.dumps(asdict(found), indent=2))
+    else:
+        print_fit(found)
+    if not found.fits:
         raise Exit(_MISFIT)

@@ -1,61 +1,50 @@
 """How well new rows fit a model."""
 
-import pyarrow as pa
-
+from nbsql.api.checking import Fit
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.errors import listed
 from nbsql.model import figures
 
 
-def print_fit(check: pa.Table, drift: pa.Table | None = None, *, tolerated: float) -> bool:
-    """Print the results of nb_check and nb_drift with a verdict. Return whether the rows fit."""
-    columns = check.to_pydict()
-    rows = max(columns["n"], default=0)
-    layout.say(f"Cells of {figures.counted(rows, 'row')}", "bold")
+def print_fit(fit: Fit) -> None:
+    """Print each column's cells and each feature's drift, and then the verdict."""
+    layout.say(f"Cells of {figures.counted(fit.rows, 'row')}", "bold")
     counts = (
-        TextColumn(name.title(), list(map(figures.count, columns[name])), right=True)
-        for name in ("missing", "unseen", "outside")
+        TextColumn(name.title(), [figures.count(row[name]) for row in fit.columns], right=True)
+        for name in ("missing", "unseen", "outside", "allowed")
     )
-    layout.table([TextColumn("Column", columns["feature"]), *counts])
-    strange = [
-        row["feature"]
-        for row in check.to_pylist()
-        if row["unseen"] + row["outside"] > tolerated * rows
-    ]
-    drifted = [] if drift is None else _print_drift(drift)
+    layout.table([TextColumn("Column", [row["feature"] for row in fit.columns]), *counts])
+    if fit.drift:
+        _print_drift(fit)
     layout.say()
-    if strange:
+    if fit.unfamiliar:
         layout.say(
-            f"Over {100 * tolerated:g}% of the cells are unseen or far outside the training range"
-            f" in {listed(strange)}. Check their spelling and unit."
+            "More cells than allowed are unseen or far outside the training range"
+            f" in {listed(fit.unfamiliar)}. Check their spelling and unit."
         )
-    if drifted:
-        layout.say(f"Drifted: {listed(drifted)}. If the change is real, train on recent rows.")
-    if not rows:
+    if fit.drifted:
+        layout.say(
+            f"Drifted: {listed(fit.drifted)}. Check that the values are as they were: not zero,"
+            " constant or in another unit. If the change is real, train on recent rows."
+        )
+    if not fit.rows:
         layout.say("There are no rows to check.")
-    fits = bool(rows) and not strange and not drifted
-    if fits:
+    if fit.fits:
         layout.say("The rows fit the model.")
-    return fits
 
 
-def _print_drift(drift: pa.Table) -> list[str]:
-    """Return the features that have drifted."""
-    found = drift.to_pydict()
+def _print_drift(fit: Fit) -> None:
+    def written(name: str, form: str) -> list[str]:
+        return ["" if row[name] is None else format(row[name], form) for row in fit.drift]
+
+    verdicts = [Styled("yes", "bold red") if row["drifted"] else "no" for row in fit.drift]
     layout.heading("Drift")
     layout.table(
         [
-            TextColumn("Feature", found["feature"]),
-            TextColumn("PSI", _written(found["psi"], ".3f"), right=True),
-            TextColumn("Shift, in SDs", _written(found["shift"], "+z.2f"), right=True),
-            TextColumn(
-                "Drifted", [Styled("yes", "bold red") if x else "no" for x in found["drifted"]]
-            ),
+            TextColumn("Feature", [row["feature"] for row in fit.drift]),
+            TextColumn("PSI", written("psi", ".3f"), right=True),
+            TextColumn("Shift, in SDs", written("shift", "+z.2f"), right=True),
+            TextColumn("Drifted", verdicts),
         ]
     )
-    return [row["feature"] for row in drift.to_pylist() if row["drifted"]]
-
-
-def _written(numbers: list[float | None], form: str) -> list[str]:
-    return ["" if number is None else format(number, form) for number in numbers]

@@ -1,1 +1,0 @@
-from nbsql.cells.source import SourceColumn, distinct_headers  # noqa: F401

@@ -1,1 +1,0 @@
-from nbsql.cells.infer import infer_formats as interpret  # noqa: F401

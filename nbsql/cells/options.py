@@ -1,1 +1,0 @@
-from nbsql.cells.source import ReadOptions  # noqa: F401
