@@ -19,7 +19,7 @@ from nbsql.spark.training import train_in_spark
 from nbsql.training.groups import Key, candidate_keys, choose_key
 from nbsql.training.options import TrainOptions
 from nbsql.training.progress import Progress
-from nbsql.tuning.choices import ALL_STEPS, choose
+from nbsql.tuning.tuner import ALL_STEPS, choose
 from nbsql.tuning.features import Scope
 from nbsql.tuning.sample import draw, sampling_rates
 

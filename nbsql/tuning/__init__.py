@@ -1,6 +1,6 @@
 """Tuning: powers, offsets, bins and pairs are learnt from a sample; then all rows are counted."""
 
-from nbsql.tuning.choices import tune
+from nbsql.tuning.tuner import tune
 
 __all__ = ["tune"]
 

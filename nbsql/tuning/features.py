@@ -90,8 +90,10 @@ class Scope:
 
     @property
     def sample_size(self) -> float:
-        """About how many rows tuning counts. A text is as much work as 250 other cells."""
-        cells = sum(250 if self.roles[name].kind == "text" else 1 for name in self.kinds)
+        """About how many rows tuning counts. A text is as much work as many other cells."""
+        texts = [name for name, kind in self.kinds.items() if kind.name == "text"]
+        cells = sum(250 if self.roles[name].kind == "text" else 50 for name in texts)
+        cells += len(self.kinds)
         return min(50_000, max(2000, 5e6 / (cells or 1)))
 
 

@@ -1,5 +1,6 @@
 """The rows that tuning learns from: a stratified sample, dealt into folds by group."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nbsql.engine.arrays import to_arrow
+from nbsql.engine.arrays import to_arrow, to_numpy, whole
 from nbsql.engine.quoting import call, identifier
 from nbsql.model.bayes import Indexes
 from nbsql.model.terms import Floats
@@ -21,7 +22,8 @@ from nbsql.training.options import TrainOptions
 Evidence = NDArray[np.float32]
 """Classes by tested rows: a term's log likelihoods, from the counts of the other folds."""
 
-FOLDS = 20
+# With no more groups than this, each is a fold, which is leave-one-out.
+_FOLDS = 20
 _MOST_TESTED = 20_000
 # Tested rows times classes times terms: the log likelihoods that are held at once.
 _MOST_LIKELIHOODS = 12_000_000
@@ -63,7 +65,7 @@ def draw(
     hashes, by_group, labels = map(np.concatenate, zip(*seen, strict=True))
     distinct, rows, equal = _distinct(hashes)
     classes = np.unique(labels).searchsorted(labels[rows])
-    drawn = distinct.repeat(thinned(equal, classes, by_group[rows], size))
+    drawn = distinct.repeat(_thinned(equal, classes, by_group[rows], size))
 
     kept = []
     for batch, hashes in held or batches():
@@ -91,7 +93,14 @@ def sampling_rates(sizes: Floats | Indexes, size: float) -> Floats:
     return np.asarray(size / np.minimum(sizes.sum(), 4 * sizes * len(sizes))).clip(max=1)
 
 
-def thinned(cases: Floats | Indexes, classes: Indexes, hashes: Digests, size: float) -> Indexes:
+def cases_of(counts: pa.Table, classes: Indexes, groups: Groups, size: float) -> pa.Table:
+    """The rows that a drawn table of counts stands for, or a sample of about `size` of them."""
+    cases = _thinned(to_numpy(whole(counts["_nb_weight"])), classes, digests([groups.ids]), size)
+    rows = counts.drop_columns("_nb_weight").take(to_arrow(np.arange(len(counts)).repeat(cases)))
+    return rows.append_column("_nb_weight", to_arrow(np.ones(len(rows))))
+
+
+def _thinned(cases: Floats | Indexes, classes: Indexes, hashes: Digests, size: float) -> Indexes:
     """How many of each row's cases to sample: its expected number, rounded up or down by hash."""
     rates = sampling_rates(np.bincount(classes, cases), size)
     return np.asarray(cases * rates[classes] + (hashes >> np.uint64(40)) / 2**24).astype(np.intp)
@@ -121,7 +130,7 @@ class Sample:
         rows = np.concatenate([rows[~untested], rows[untested]])
         # Weights that average below 1 are shares, as they are when a model is derived.
         weights = weights[rows] / min(weights[rows].mean(), 1)
-        folds = groups.deal(classes, FOLDS)[rows]
+        folds = groups.deal(classes, _FOLDS)[rows]
         return cls(rows, classes[rows], weights, groups.ids[rows], folds, int((~untested).sum()))
 
     def __len__(self) -> int:
@@ -134,11 +143,12 @@ class Sample:
 
     @cached_property
     def _strata(self) -> Indexes:
+        """Each row's class and fold, as one number."""
         return self.classes * self.shape[1] + self.folds
 
     def training_sums(self, amounts: Floats, codes: Indexes | int = 0, size: int = 1) -> Floats:
         """Classes by folds by codes: the sum of the amounts over the rows of the other folds."""
-        cells = np.bincount(self._strata * size + codes, amounts, np.prod(self.shape) * size)
+        cells = np.bincount(self._strata * size + codes, amounts, math.prod(self.shape) * size)
         by_fold = cells.reshape(*self.shape, size)
         return np.asarray(by_fold.sum(axis=1, keepdims=True) - by_fold)
 

@@ -11,7 +11,7 @@ from nbsql.tuning.candidates import MOST_TABLE_CELLS, Candidates, pair_name
 from nbsql.tuning.powers import Candidate, Fit
 from nbsql.tuning.sample import Sample
 
-MOST_PAIRS = 10
+_MOST_PAIRS = 10
 # In rows of average weight. The search starts from the first, and goes up or down from there.
 _ALPHA, _LARGER_ALPHAS, _SMALLER_ALPHAS = 0.2, (0.5, 1, 2, 5), (0.1, 0.05)
 # Pairs are sought among this many of the strongest terms, and these may make up for a dropped one.
@@ -20,7 +20,7 @@ _STRONGEST = 20
 _MOST_PAIR_LIKELIHOODS = 8_000_000
 _SHORT_LIST = 40
 # A table that may hold names and addresses must gain this many standard errors.
-_CLEAR_GAIN = 1.5
+_CLEAR_GAIN = 2
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,14 @@ class Search:
         for column in dict.fromkeys(each.column for each in features if each.holds_strings):
             own = [each for each in features if each.column == column and each.holds_strings]
             words = [each.name for each in own if each.kind == "text"]
-            fit = self._unless_clear(fit, [e.name for e in own if e.part == "letters"], strongest)
+            if not self.candidates.scope.options.letters:
+                letters = [each.name for each in own if each.part == "letters"]
+                fit = self._unless_clear(fit, letters, strongest)
             fit = self._unless_clear(fit, [name for name in words if name in fit.terms], strongest)
             # A category's values stay for as long as its words do.
             if not fit.terms.keys() & words:
-                fit = self._unless_clear(fit, [e.name for e in own if e.kind != "text"], strongest)
+                values = [each.name for each in own if each.kind != "text"]
+                fit = self._unless_clear(fit, values, strongest)
         return self if fit is self.fit else replace(self, fit=fit.refit())
 
     def _unless_clear(self, fit: Fit, names: list[str], strongest: list[str]) -> Fit:
@@ -97,7 +100,7 @@ class Search:
         # A doubtful feature may be noise, and so must show more.
         bar = 1 + log(len(pairs) + 1) / 2
         by_chance = {pair: bar * (2 if fit.doubtful & {*pair.columns} else 1) for pair in pairs}
-        for _ in range(min(MOST_PAIRS, len(pairs))):
+        for _ in range(min(_MOST_PAIRS, len(pairs))):
             gains = {pair: fit.newton_gain(pair.evidence) - by_chance[pair] for pair in pairs}
             best, *pairs = sorted(pairs, key=gains.__getitem__, reverse=True)[:_SHORT_LIST]
             tried = fit.put([best], 0).refit()
@@ -107,7 +110,7 @@ class Search:
         return replace(self, fit=fit)
 
     def try_curves(self) -> Self:
-        """Keep a number's normal curves where they win: for all numbers at once, or one by one."""
+        """Give all the bell-shaped numbers curves, unless bins for some are clearly better."""
         fit, fixed = self.fit, self.candidates.scope.named | _shared_columns(self.fit)
         curves = {
             name: self.candidates.curve(name)

@@ -12,9 +12,9 @@ from nbsql.scoring import Scorer
 from nbsql.training.groups import Groups
 from nbsql.training.options import TrainOptions
 from nbsql.tuning.candidates import Candidates, quantile_edges
-from nbsql.tuning.choices import Choices, find_roles
 from nbsql.tuning.features import Scope, read_features, read_labels
 from nbsql.tuning.sample import Sample
+from nbsql.tuning.tuner import Choices, find_roles
 
 
 def candidates_of(con, rows, options):

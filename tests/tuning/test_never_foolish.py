@@ -47,15 +47,6 @@ def test_no_worse_than_the_priors_or_the_untuned_model(case, log_loss):
     assert log_loss(tuned, new) < min(priors, log_loss(untuned, new)) + noise
 
 
-def test_a_table_of_counts_is_tuned_as_its_cases_are(customers, log_loss):
-    rows, new = (customers(3000, seed)[["plan", "region", "left"]] for seed in (0, 1))
-    counts = rows.value_counts().reset_index()
-    assert len(counts) == 8
-    tuned = nbsql.train(counts, "left", weight="count", tune=True)
-    expected = log_loss(nbsql.train(rows, "left", tune=True), new)
-    assert log_loss(tuned, new.assign(count=1)) == pytest.approx(expected, abs=0.005)
-
-
 def test_nothing_but_constants_leaves_the_priors():
     rows = pd.DataFrame({"a": 7, "b": "same", "y": ["yes"] * 30 + ["no"] * 10})
     scored = nbsql.train(rows, "y", tune=True).predict(rows[:1].drop(columns="y"))

@@ -4,26 +4,26 @@ import json
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from math import exp
 from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from nbsql.engine.arrays import to_arrow, to_numpy, whole
+from nbsql.engine.arrays import to_numpy, whole
 from nbsql.engine.quoting import call, identifier
 from nbsql.errors import listed
 from nbsql.model.kinds import KINDS
 from nbsql.model.stored import StoredModel
-from nbsql.training.digests import digests
 from nbsql.training.groups import Key, find_groups, find_key
 from nbsql.training.options import TrainOptions
 from nbsql.training.progress import Progress, silent
 from nbsql.tuning.candidates import Candidates
 from nbsql.tuning.features import Scope, read_features, read_labels
-from nbsql.tuning.sample import Sample, draw, thinned
+from nbsql.tuning.sample import Sample, cases_of, draw
 from nbsql.tuning.search import Search
 
 FEWEST_ROWS = 20
@@ -41,6 +41,7 @@ ALL_STEPS = len(_STEPS) + 3
 
 # The limit on threads is the whole process's, so one search at a time sets and restores it.
 _lock = threading.RLock()
+_thread_pools = cache(ThreadpoolController)
 
 
 def find_roles(con, source, options, coded):  # type: ignore[no-untyped-def]
@@ -93,6 +94,11 @@ class Choices:
     learnt: str = "[]"
     """The powers, offsets and features' notes, as `_nb_with_learnt` takes them."""
 
+    @classmethod
+    def none(cls, scope: Scope, why: str) -> "Choices":
+        """The choices that leave the model untuned."""
+        return cls(scope.options, (f"Tuning changed nothing: {why}.",))
+
     def added_to(self, counted: StoredModel, con: duckdb.DuckDBPyConnection) -> StoredModel:
         """The tuned model: the one that these options counted, with what was learnt."""
         with counted.view(con) as name:
@@ -106,27 +112,20 @@ def choose(rows: pa.Table, scope: Scope, key: Key | None, progress: Progress) ->
     weights = to_numpy(whole(rows["_nb_weight"]))
     features = read_features(rows, scope, len(class_keys))
     if not features or len(class_keys) < 2:
-        return Choices(
-            scope.options, ("Tuning changed nothing: it needs a feature and two classes.",)
-        )
-    columns = {feature.column for feature in features}
+        return Choices.none(scope, "it needs a feature and two classes")
+    columns = sorted({feature.column for feature in features})
     texts = [name for name in columns if scope.roles[name].kind == "text"]
-    copies = scope.options.group_by != ""
-    groups = find_groups(rows, list(columns), classes, weights, key, sorted(texts), copies)
+    groups = find_groups(rows, columns, classes, weights, key, texts, scope.options.group_by != "")
     if groups.divisible.any():
-        # A table of counts is tuned as the rows that it stands for.
-        cases = thinned(weights, classes, digests([groups.ids]), scope.sample_size)
-        rows = rows.take(to_arrow(np.arange(len(rows)).repeat(cases)))
-        return choose(
-            rows.set_column(1, "_nb_weight", to_arrow(np.ones(len(rows)))), scope, key, progress
-        )
-    if len(rows) < FEWEST_ROWS or groups.count < 2:
+        return choose(cases_of(rows, classes, groups, scope.sample_size), scope, key, progress)
+    if len(rows) < FEWEST_ROWS:
         why = f"{len(rows)} rows are too few to learn powers from. It needs {FEWEST_ROWS}"
-        why = why if len(rows) < FEWEST_ROWS else "the rows are all of one group"
-        return Choices(scope.options, (f"Tuning changed nothing: {why}.",))
+        return Choices.none(scope, why)
+    if groups.count < 2:
+        return Choices.none(scope, "the rows are all of one group")
 
     # On one thread, sums come out the same on any machine, and arrays this small are no slower.
-    with _lock, threadpool_limits(1, "blas"):
+    with _lock, _thread_pools().limit(limits=1, user_api="blas"):
         progress(1, ALL_STEPS, "Fitting the powers")
         sample = Sample.of(classes, weights, groups, len(features))
         search = Search.start(Candidates(sample, features, scope))
@@ -143,10 +142,12 @@ def _options(search: Search) -> TrainOptions:
     given, settings = search.candidates.scope.options, search.settings
     terms, features = search.fit.terms.values(), search.candidates.features
     singles = [features[term.name] for term in terms if term.kind != "pair"]
-    # A column has the kind of its first term. A category's words come after its values.
-    kinds = {t.columns[0]: t.kind for t in reversed(list(terms)) if t.kind != "pair"}
+    kinds: dict[str, str] = {}
+    for feature in singles:
+        # A category's words come after its values, and leave it a category.
+        kinds.setdefault(feature.column, search.fit.terms[feature.name].kind)
     named: dict[str, Any] = {
-        kind.option: tuple(name for name in reversed(kinds) if kinds[name] == kind.name)
+        kind.option: tuple(name for name in kinds if kinds[name] == kind.name)
         for kind in KINDS
         if kind.read_as
     }
@@ -219,7 +220,7 @@ def _notes(search: Search, kept_together: str | None) -> Iterator[str]:
     else:
         yield (
             "Tuning dropped every feature, since none clearly tells the classes apart. The model is"
-            " just the priors, and gives every row the same answer."
+            " just the priors. To keep a column, name it in an option such as text or categorical."
         )
     if kept_together:
         yield kept_together
