@@ -145,7 +145,8 @@ class Findings(Metrics):
     def warnings(self) -> tuple[str, ...]:
         """The sentences of the verdict that call for action."""
         found = [give_away_warning(name) for name in self.give_aways]
-        if self.answered_accuracy < self.baseline_accuracy - TIE and not self.by_costs:
+        is_below = self.answered_accuracy < self.baseline_accuracy - TIE
+        if is_below and self.answered and not self.by_costs:
             found += [_against_the_baseline(self), _remedy(self)]
         return tuple(found)
 

@@ -26,6 +26,8 @@ from nbsql.training.groups import Groups, Key, candidate_keys, choose_key, find_
 from nbsql.training.options import TrainOptions
 
 MOST_FOLDS = 1000
+# How the notes begin of the columns that only tell rows apart.
+_NUMBERING = ("an identifier", "it numbers the rows", "row labels")
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class DealtRows:
             )
         else:
             key = choose_key(keys, lambda key: (whole(cells[key.column]), classes))
-            groups = _groups(cells, classes, weights, tables, key, folds, tune)
+            groups = _groups(cells, classes, weights, tables, key, folds)
             # Groups that nobody asked for must not make the folds impossible.
             folds = replace(folds, count=int(min(folds.count, groups.count)))
             origins, weights, dealt = groups.split(classes, weights, folds.count, folds.seed)
@@ -177,20 +179,13 @@ def _groups(
     tables: DerivedTables,
     key: Key | None,
     folds: Folds,
-    tune: bool,
 ) -> Groups:
     names = {name_key(name): name for name in cells.column_names}
     inputs = {names[name_key(each.name)]: each.read_as for each in tables.inputs}
-    # Tuning may take up a date or a short string that the untuned model leaves out.
-    unused = {name_key(name) for name in unused_columns(tables)}
-    distinct = {r.feature for r in tables.roles if (r.note or "").startswith("mostly distinct")}
-    features = [
-        column.name
-        for column in cells.schema
-        if column.name in inputs
-        or (name_key(column.name) in unused and pa.types.is_temporal(column.type))
-        or (tune and column.name in distinct)
-    ]
+    # Rows that differ in a date or a title are no copies, even if the model does not use it.
+    numbering = {r.feature for r in tables.roles if (r.note or "").startswith(_NUMBERING)}
+    unused = (name_key(name) for name in unused_columns(tables) if name not in numbering)
+    features = [*inputs, *(names[name] for name in unused if name in names)]
     texts = [name for name, read_as in inputs.items() if read_as == "text"]
     groups = find_groups(cells, features, classes, weights, key, texts, folds.group_by != "")
     if folds.group_by:

@@ -1,37 +1,37 @@
-"""An order of rows that depends on their contents alone, for samples and folds."""
+"""A hash of each row's contents, so that samples and folds do not depend on the rows' order."""
 
 from collections.abc import Iterable
-from hashlib import blake2b
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from nbsql.engine.arrays import strings, to_numpy, whole
+from nbsql.cells.apply import distinct_cells, doubles, is_number
+from nbsql.engine.arrays import flags, strings, whole
+from nbsql.engine.hashing import Hashes, hash_strings, mixed
 
-Digests = NDArray[np.uint64]
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+Digests = Hashes
 
 
 def digests(columns: Iterable[pa.Array | pa.ChunkedArray | np.ndarray]) -> Digests:
-    """A number for each row. Cells count by value, so 1, 1.0 and true are the same cell."""
-    rows = np.zeros(1, np.uint64)
+    """A hash for each row. Cells count by value, so 1, 1.0 and true are the same cell."""
+    rows = np.ones(1, np.uint64)
     for column in columns:
-        rows = rows ^ _cells(column)
+        cells = _cells(column if isinstance(column, np.ndarray) else whole(column))
         # A product carries bits upward only, and a float's bits are mostly at the top.
-        for _ in range(2):
-            rows ^= rows >> np.uint64(32)
-            rows *= _ODD
+        rows = mixed(rows ^ cells ^ (cells >> np.uint64(32)))
     return rows
 
 
-def shuffled(rows: Digests, seed: int) -> NDArray[np.intp]:
-    """The places of these rows, in a seeded order that is the same however they arrived."""
-    return np.random.default_rng(seed).permutation(rows.argsort())
+def hash_labels(cells: pa.Array) -> Digests:
+    """A hash of each cell's text. It is 0 for NULL, and for what a file's reader makes NULL."""
+    distinct, which = distinct_cells(cells)
+    texts = distinct.cast(pa.large_string())
+    is_gap = flags(pc.equal(texts, strings(["?"])[0]))
+    return np.where(is_gap, np.uint64(0), hash_strings(texts)).take(which)
 
 
-def _cells(column: pa.Array | pa.ChunkedArray | np.ndarray) -> Digests:
+def _cells(column: pa.Array | np.ndarray) -> Digests:
     if isinstance(column, np.ndarray):
         # Adding 0 turns -0 into 0, and there is more than one NaN.
         numbers = column.astype(np.float64) + 0
@@ -40,21 +40,6 @@ def _cells(column: pa.Array | pa.ChunkedArray | np.ndarray) -> Digests:
     kind = column.type
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
         return _cells(column.cast(pa.timestamp("us"), safe=False).cast(pa.int64()))
-    if is_number(kind) or pa.types.is_boolean(kind) or pa.types.is_decimal(kind):
-        return _cells(to_numpy(whole(column.cast(pa.float64(), safe=False))))
-    if pa.types.is_nested(kind):
-        return _cells(strings(map(str, column.to_pylist())))
-    labels = whole(pc.dictionary_encode(column))
-    known = b"".join(map(_label, [*labels.dictionary.to_pylist(), None]))
-    each = np.frombuffer(known, "<u8")
-    return each.take(to_numpy(labels.indices.cast(pa.int64()), -1))
-
-
-def _label(label: object) -> bytes:
-    """Files are read with NULL for a blank or a `?`, so those count as NULL from any source."""
-    text = "" if label in (None, "?") else str(label)
-    return blake2b(text.encode(), digest_size=8).digest()
-
-
-def is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+    if is_number(kind) or pa.types.is_boolean(kind):
+        return _cells(doubles(column))
+    return hash_labels(column)

@@ -8,20 +8,22 @@ that is tested on one of them after training on another looks better than it wil
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.cells.apply import distinct_cells
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow, whole
 from nbsql.engine.names import name_key
-from nbsql.engine.quoting import identifier
+from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.bayes import Indexes
 from nbsql.model.terms import Floats
-from nbsql.training.digests import Digests, digests, is_number
+from nbsql.training.digests import Digests, digests, hash_labels
 from nbsql.training.options import TrainOptions
 
 Roles = Mapping[str, tuple[str, str | None]]
@@ -44,6 +46,8 @@ _FEWEST_COPIES = 0.03
 _ROWS_A_PIECE = 25
 # The cases of a larger table of counts than this are dealt several at a time.
 _MOST_CASES = 500_000
+# A column that the model leaves out is not parsed, so its dates are still text.
+_DAY_IN_TEXT = r"^(?P<day>(?:\d{1,4}|\pL{3,9})[-/. ]+(?:\d\d?|\pL{3,9})[-/., ]+\d{2,4})(?:[ T]|$)"
 
 
 @dataclass(frozen=True)
@@ -61,18 +65,17 @@ class Key:
     def digests(self, cells: pa.Array | pa.ChunkedArray) -> Digests:
         """A hash of each row's value or day, which is 0 where it has none."""
         cells = whole(cells)
-        if self.by_day:
-            cells = cells.cast(pa.timestamp("us"), safe=False).cast(pa.date32(), safe=False)
-        # Numbers are hashed as doubles, which cannot tell longer ones apart.
-        if self.by_day or (is_number(cells.type) and not (abs(to_numpy(cells)) > 2**53).any()):
-            present = flags(pc.invert(cells.is_null(nan_is_null=True)))
-            return np.where(present, digests([cells]) | np.uint64(1), np.uint64(0))
-        if not (pa.types.is_string(cells.type) or pa.types.is_dictionary(cells.type)):
-            cells = private.evaluate("_nb_text(cell)", cells)
-        coded = pc.dictionary_encode(cells)
-        hashed = "if(_nb_is_missing(cell), 0, md5_number_lower(_nb_key(cell, false)))"
-        each = np.append(to_numpy(private.evaluate(hashed, coded.dictionary)), np.uint64(0))
-        return np.asarray(each[to_numpy(coded.indices.cast(pa.int64()), -1)])
+        if self.by_day and pa.types.is_temporal(cells.type):
+            day = cells.cast(pa.timestamp("us"), safe=False).cast(pa.date32(), safe=False)
+            cells = day.cast(pa.int32())
+        elif self.by_day:
+            cells = pc.extract_regex(cells.cast(pa.large_string()), _DAY_IN_TEXT).flatten()[0]
+        elif pa.types.is_floating(cells.type):
+            cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)
+        elif self.named and not pa.types.is_integer(cells.type):
+            distinct, which = distinct_cells(cells)
+            return hash_labels(private.evaluate("_nb_key(cell, false)", distinct)).take(which)
+        return hash_labels(cells)
 
     def sampling_digests(self, cells: pa.Array | pa.ChunkedArray, rows: Digests) -> Digests:
         """A hash to sample by, which the rows of a group, or of one piece of it, share."""
@@ -137,7 +140,7 @@ def find_key(
 
     def read(key: Key) -> tuple[pa.Array, Indexes]:
         found = rows.select(f"{identifier(key.column)}, {identifier(target)}").to_arrow_table()
-        labels = Key(target).digests(found[1])
+        labels = Key(target, named=True).digests(found[1])
         classes = np.unique(labels[labels != 0], return_inverse=True)[1]
         return whole(found[0]).filter(to_arrow(labels != 0)), classes
 
@@ -157,16 +160,23 @@ def candidate_keys(rows: duckdb.DuckDBPyRelation, options: TrainOptions, roles: 
         return named
     roles = {name_key(name): role for name, role in roles.items()}
     identifiers = flags(private.evaluate("_nb_named_key(cell)", strings(rows.columns)))
-    keys = []
+    keys, unread = {}, []
     for name, column_type, is_identifier in zip(rows.columns, rows.types, identifiers, strict=True):
         kind, note = roles.get(name_key(name), ("ignored", None))
         if name_key(name) in (name_key(options.target), name_key(options.weight or "")):
             continue
         if column_type.id.startswith(("date", "timestamp")):
-            keys.append(Key(name, by_day=True))
+            keys[name] = Key(name, by_day=True)
         elif is_identifier or (note or "").startswith("mostly distinct"):
-            keys.append(Key(name, is_feature=kind != "ignored"))
-    return keys
+            keys[name] = Key(name, is_feature=kind != "ignored")
+        if column_type.id in ("varchar", "enum") and kind == "ignored" and not is_identifier:
+            unread.append(name)
+    if unread:
+        day = literal(_DAY_IN_TEXT)
+        tests = (f"avg(regexp_matches({identifier(c)}::VARCHAR, {day})::INT) > 0.5" for c in unread)
+        [are_dates] = rows.aggregate(", ".join(tests)).fetchall()
+        keys |= {name: Key(name, by_day=True) for name in compress(unread, are_dates)}
+    return list(keys.values())
 
 
 def choose_key(keys: Sequence[Key], read: Callable[[Key], tuple[pa.Array, Indexes]]) -> Key | None:
@@ -177,7 +187,8 @@ def choose_key(keys: Sequence[Key], read: Callable[[Key], tuple[pa.Array, Indexe
     best, most = None, 0.0
     for key in sorted(keys, key=lambda key: key.column):
         cells, classes = read(key)
-        values = _values(key, cells)
+        hashes = key.digests(cells)
+        values = _without_placeholders(key, hashes)
         _, groups, sizes = np.unique(values[values != 0], return_inverse=True, return_counts=True)
         if key.named:
             strength = math.inf
@@ -189,7 +200,9 @@ def choose_key(keys: Sequence[Key], read: Callable[[Key], tuple[pa.Array, Indexe
         else:
             continue
         if strength > most:
-            usual_size = sizes @ sizes / max(len(groups), 1)
+            # A placeholder's rows count here, or a sample would take all of them or none.
+            sizes = np.append(sizes, np.count_nonzero(hashes != values))
+            usual_size = sizes @ sizes / max(sizes.sum(), 1)
             best, most = replace(key, pieces=int(usual_size // _ROWS_A_PIECE) + 1), strength
     return best
 
@@ -211,7 +224,7 @@ def find_groups(
     contents = np.broadcast_to(digests(rows[name] for name in features), len(rows))
     alone = contents + digests([classes, weights])
     if key is not None:
-        ids = _numbered(_values(key, whole(rows[key.column])), alone)
+        ids = _numbered(_without_placeholders(key, key.digests(rows[key.column])), alone)
         same = (
             f"on the same day of '{key.column}'" if key.by_day else f"with the same '{key.column}'"
         )
@@ -231,14 +244,13 @@ def find_groups(
     return Groups(ids, divisible, count, sentence if copied.any() else None)
 
 
-def _values(key: Key, cells: pa.Array) -> Digests:
+def _without_placeholders(key: Key, values: Digests) -> Digests:
     """The key's digests, with 0 for a placeholder too unless the key was named."""
-    values = key.digests(cells)
     if key.named:
         return values
     distinct, sizes = np.unique(values, return_counts=True)
-    values[np.isin(values, distinct[sizes > _PLACEHOLDER_SHARE * len(values)])] = 0
-    return values
+    placeholders = distinct[sizes > _PLACEHOLDER_SHARE * len(values)]
+    return np.where(np.isin(values, placeholders), np.uint64(0), values)
 
 
 def _numbered(groups: Digests, rows: Digests) -> Indexes:

@@ -71,14 +71,18 @@ def test_a_model_remembers_the_column_that_was_named():
     assert model.cross_validate(rows, 3, group_by="").groups == 300
 
 
-def test_the_rows_of_a_day_stay_together():
+@pytest.mark.parametrize("written", ["%Y-%m-%dT%H:%M:%S", "%d %b %Y %H:%M"])
+def test_the_rows_of_a_day_stay_together_even_if_the_date_is_left_out(tmp_path, written):
     random = np.random.default_rng(0)
     day = np.arange(60).repeat(20)
     hours = pd.to_timedelta(24 * day + random.integers(24, size=1200), "h")
     storm = random.normal(size=60)[day]
     rows = {"left": pd.Timestamp("2024-01-01") + hours, "wind": storm, "y": coin(random, storm)}
-    found = nbsql.cross_validate(pd.DataFrame(rows), "y", 3)
-    assert found.notes[-1] == "Rows on the same day of 'left' were kept together, in 60 groups."
+    pd.DataFrame(rows).to_csv(file := tmp_path / "flights.csv", date_format=written, index=False)
+    said = "Rows on the same day of 'left' were kept together, in 60 groups."
+    assert said in nbsql.cross_validate(pd.DataFrame(rows), "y", 3).notes
+    assert said in nbsql.cross_validate(file, "y", 3, exclude="left").notes
+    assert said in nbsql.train(file, "y").cross_validate(file, 3).notes
 
 
 def test_groups_that_were_found_cap_the_number_of_folds():

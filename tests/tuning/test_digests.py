@@ -1,7 +1,7 @@
 import numpy as np
 import pyarrow as pa
 
-from nbsql.training.digests import digests, shuffled
+from nbsql.training.digests import digests
 
 
 def test_cells_count_by_value_and_not_by_type():
@@ -18,8 +18,8 @@ def test_rows_that_differ_have_different_digests():
     assert len(set(digests(grid))) == 27_000
 
 
-def test_the_shuffle_is_the_same_however_the_rows_arrive():
-    rows = np.arange(100.0)
-    first, second = (each[shuffled(digests([each]), 0)] for each in (rows, rows[::-1]))
-    assert (first == second).all()
-    assert (first != rows[shuffled(digests([rows]), 1)]).any()
+def test_hashes_are_spread_evenly():
+    for cells in (np.arange(8000), pa.array([f"order {at}" for at in range(8000)])):
+        for shift in (0, 61):
+            eighths = (digests([cells]) >> np.uint64(shift)) % np.uint64(8)
+            assert np.ptp(np.bincount(eighths.astype(int), minlength=8)) < 200
