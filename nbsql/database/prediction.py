@@ -17,7 +17,7 @@ from nbsql.model.derived import DerivedTables
 from nbsql.scoring import Answers, Encoded, Scorer, UnseenValues, find_columns, refuse_clashes
 from nbsql.scoring.answers import SORT_KEY
 
-# Cells of answers that may be held at once, with a reason counted as this many.
+# So many cells of answers may be held in memory, where a reason counts as six.
 _MOST_HELD, _REASON = 30_000_000, 6
 # DuckDB's threads share an Arrow table by its batches.
 _ROWS_A_BATCH = 2**16

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from nbsql.cells.apply import as_text, distinct_cells
+from nbsql.cells.apply import as_text, cached, distinct_cells
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, utf8
 from nbsql.engine.hashing import NOT_FOUND, Hashes, HashIndex, hash_slices, hash_strings, mixed
@@ -26,6 +26,7 @@ _LONG_WORD = 256
 # A step of a loop in Python takes as long as adding this many numbers.
 _CELLS_A_STEP = 2000
 _MANY_CLASSES = 4
+_SHORT_PIECE = 64
 
 
 class Documents:
@@ -161,7 +162,10 @@ def _normalised(texts: pa.Array) -> pa.Array:
 
     def words_of(pieces: pa.Array) -> pa.Array:
         distinct, which = distinct_cells(pieces)
-        words = private.evaluate("array_to_string(_nb_single_words(cell), ' ')", distinct)
+        sql = "array_to_string(_nb_single_words(cell), ' ')"
+        # In a script without spaces a piece is a whole text, which is not worth remembering.
+        is_short = distinct.nbytes < _SHORT_PIECE * len(distinct)
+        words = strings(cached(sql, distinct)) if is_short else private.evaluate(sql, distinct)
         return words.take(to_arrow(which))
 
     pieces = pc.split_pattern(texts, " ")
@@ -257,7 +261,7 @@ def _sums(table: Floats, codes: Indexes, counts: Indexes) -> Floats:
     """For each text, the sum of the table's rows at its codes. It has `counts` of them."""
     sums, starts = np.zeros((len(counts), table.shape[1])), counts.cumsum() - counts
     width, steps = table.shape[1], counts.max(initial=0)
-    if width < _MANY_CLASSES or steps * _CELLS_A_STEP > len(codes) * width:
+    if width < _MANY_CLASSES or (steps - width) * _CELLS_A_STEP > len(codes) * width:
         texts = np.flatnonzero(counts)
         for label, column in enumerate(table.T):
             sums[texts, label] = np.add.reduceat(column[codes], starts[texts])

@@ -37,7 +37,7 @@ CREATE OR REPLACE TEMP MACRO nb_probability(model, "row", class, partial := fals
 CREATE OR REPLACE TEMP MACRO nb_log_odds(model, "row", class, partial := false) AS
   _nb_log_odds(_nb_handle(model), "row", partial::BOOLEAN, _nb_text(class));
 
--- A list of `feature, value, log_odds`: up to k pieces of evidence that most favour a class, by
+-- A list of `feature, value, log_odds`: up to k columns or words that most favour a class, by
 -- default the predicted one, over its nearest rival.
 CREATE OR REPLACE TEMP MACRO nb_reasons(model, "row", k := 3, class := NULL, partial := false) AS
   _nb_reasons(_nb_handle(model), "row", partial::BOOLEAN, k, _nb_text(class));
