@@ -1,25 +1,36 @@
 """Compile a model to one plain SELECT.
 
-`select` lays out the calculation, `terms` gives each shape of term its part, `reading` reads a
-cell, and a `Dialect` spells the few things that engines write differently.
+`select` writes the calculation, `reading` writes the rules for reading cells, and a `Dialect` has
+what each engine writes in its own way.
 """
 
 from importlib import import_module
 
 from nbsql.compiler.dialect import Dialect
-from nbsql.compiler.select import write_select
+from nbsql.compiler.reading import CellReader, Source
+from nbsql.compiler.select import answer_columns
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.derived import DerivedTables
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "Postgres", "spark": "Spark"}
 
 
-def compile_model(tables: DerivedTables, source: str, dialect: str = "duckdb") -> str:
-    """A SELECT of the table `source`'s columns, `predicted`, and `p_<class>` for each class."""
+def compile_model(
+    tables: DerivedTables,
+    source: str,
+    dialect: str = "duckdb",
+    known: Source | None = None,
+) -> str:
+    """Return a SELECT of the table `source`'s columns, `predicted` and each `p_<class>`.
+
+    What is `known` of a DuckDB table says nothing of one in another engine, so the other dialects
+    do not use it.
+    """
     if dialect not in DIALECTS:
         raise NbsqlError(f"There is no dialect '{dialect}'. Choose from {listed(list(DIALECTS))}.")
     if not source:
         raise NbsqlError("Name the table or view that the compiled SELECT is to read.")
     engine: type[Dialect] = getattr(import_module(f"{__name__}.{dialect}"), DIALECTS[dialect])
     sql = engine()
-    return write_select(tables, sql.table(source), sql)
+    reader = CellReader(tables, sql, known if known and dialect == "duckdb" else {})
+    return sql.layout(sql.query(sql.table(source), answer_columns(tables, reader)))

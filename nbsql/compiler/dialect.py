@@ -1,35 +1,98 @@
-"""What an engine must be able to say. A dialect object writes one query."""
+"""What the engines have in common: a query as a chain of steps, and how its text is laid out."""
 
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from nbsql.engine import quoting
-from nbsql.model.terms import Floats, Keys, Part, Words
+from nbsql.model.formats import SPACES
+from nbsql.model.terms import Floats, Keys, Part
 
-# A line break inside one expression of a select list.
-BREAK = "\n      "
+# The steps of a query, in order, with the comment above each. Those that add nothing are left out.
+STEPS = {
+    "cells": "Each cell, read as in training",
+    "numbers": "The numbers, after the checks that their own column needs",
+    "codes": "Each value's position in its list; the last if it is skipped",
+    "long_codes": "The same for features with many values",
+    "pair_codes": "The same for pairs of values",
+    "likelihoods": "In logs, each class's prior times each feature's likelihood",
+    "odds": "NULL if both classes are impossible",
+    "best": "NULL if every class is impossible",
+    "products": "Divided by the largest, so that none underflows",
+    "evidence": "Bayes' rule divides by their sum",
+    "gains": "1 less each prediction's expected cost, in units of the largest cost",
+    "choice": "The prediction is the first class to come within rounding of this",
+}
+WIDTH = 100
+# The room that a string has on one line.
+_STRING_WIDTH = 72
+_OPENERS = {"WHEN", "THEN", "ELSE", "AND", "OR", "FROM", "FOR", "AS", "+", "-", "*", "||"}
 
-TypeFamily = Literal["number", "float", "double", "decimal"]
+TypeFamily = Literal["number", "float", "double", "zoned"]
 
 
 @dataclass(frozen=True)
-class Stage:
-    """One step of the calculation: new columns, by name, from the columns before."""
+class Cell:
+    """SQL for the cell that a rule is reading."""
 
-    name: str
-    comment: str
-    columns: Mapping[str, str]
+    value: str = "cell.value"
+    text: str = "cell.text"
+    name: str = "cell.name"
+    """The name of its column."""
+    type: str = "cell.type"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A way to read cells, which a query states once for all the columns that share it."""
+
+    title: str
+    """What its results are called, as in `number(age)`."""
+    columns: Sequence[str]
+    write: Callable[[Sequence[str], Cell], str]
+    """Returns SQL that reads a cell of any of the given columns."""
+    trims: bool = True
+    """Whether the cell's text comes without its outer spaces."""
+    shortcut: Callable[[str], str] | None = None
+    """In DuckDB, a WHEN and THEN for the values that need not be read through their text."""
 
 
 class Dialect(ABC):
-    """Methods take and return SQL expressions. Indexes count from 1."""
+    """Writes one query. Methods take and return SQL expressions, and codes count from 1."""
 
     DOUBLE: ClassVar[str] = "DOUBLE"
     END: ClassVar[str] = "$"
     """A pattern for the very end of a text."""
+    FIRST_GROUP: ClassVar[str] = r"\1"
+    """How a replacement names the first group of its pattern."""
+    QUOTED: ClassVar[str] = "'[^']*'|\"[^\"]*\""
+    """A pattern for a string or a quoted name."""
+
+    def __init__(self) -> None:
+        self.steps: dict[str, dict[str, str]] = {step: {} for step in STEPS}
+        """Each step's new columns, by name."""
+        self._names: set[str] = set()
+
+    def name(self, title: str, subject: str) -> str:
+        """Return a new quoted name, such as `code(outlook)`, of a form that no source uses."""
+        name = f"{title}({subject})"
+        if name.lower() in self._names or not self.allows(name):
+            name = f"{title} {len(self._names)}({subject if self.allows(name + '00000') else ''})"
+        self._names.add(name.lower())
+        return self.identifier(name)
+
+    def allows(self, name: str) -> bool:
+        """Return whether a column can have this name."""
+        return True
+
+    def add(self, step: str, title: str, subject: str, expression: str) -> str:
+        """Add a column to a step, and return its name."""
+        name = self.name(title, subject)
+        self.steps[step][name] = expression
+        return name
 
     def identifier(self, name: str) -> str:
         return quoting.identifier(name)
@@ -37,126 +100,228 @@ class Dialect(ABC):
     def table(self, name: str) -> str:
         return ".".join(map(self.identifier, quoting.name_parts(name)))
 
+    def quoted(self, lines: Sequence[str], joint: str) -> str:
+        """Return the escaped lines between quotes, with `joint` between them."""
+        return f"'{joint.join(quoting.literal(line)[1:-1] for line in lines)}'"
+
     def string(self, text: str) -> str:
-        return quoting.literal(text)
+        """Return a constant. A long one is cut into strings that the engine joins again."""
+        starts = range(0, len(text), _STRING_WIDTH)
+        return self.quoted([text[start : start + _STRING_WIDTH] for start in starts], "'\n'")
+
+    def listed(self, items: Iterable[str], brackets: str) -> str:
+        """Return a string of the items, which hold no line break, for the engine to parse.
+
+        Engines parse that far faster than as many constants.
+        """
+        text = brackets[:1] + ",\n".join(items) + brackets[1:]
+        lines = re.findall(rf"(?s)(.{{1,{_STRING_WIDTH}}}|[^\n]+)(?:\n|\Z)", text)
+        return self.quoted([line.replace("\n", "") for line in lines], "\n")
 
     def double(self, number: float) -> str:
-        """A constant with every digit. The exponent keeps it from being read as a decimal."""
-        if math.isinf(number):
-            return "CAST('-Infinity' AS DOUBLE)"
-        digits = repr(float(number))
+        """Return a constant with every digit. The exponent keeps it from being a decimal."""
+        if not math.isfinite(number):
+            return f"'{number}'::DOUBLE"
+        digits = repr(float(number)).removesuffix(".0")
         return digits if "e" in digits else f"{digits}e0"
 
+    def doubles(self, numbers: Floats) -> str:
+        """Return the items of a list. The last is a DOUBLE, which makes the others so too."""
+        *others, last = map(self.double, numbers)
+        return ", ".join([*(other.removesuffix("e0") for other in others), last])
+
     def exp(self, power: str) -> str:
-        """e to a power of 0 or less, down to minus infinity. NULL stays NULL."""
+        """Return e to a power of 0 or less, down to minus infinity. NULL stays NULL."""
         return f"exp({power})"
 
+    def chance(self, log_odds_against: str) -> str:
+        """Return the probability that has these log odds against it, which may be infinite."""
+        return f"1 / (1 + exp({log_odds_against}))"
+
     def scaled_square(self, x: str, scale: float) -> str:
-        """A name or a bracket, squared and scaled. A product is far faster than pow()."""
-        return f"{x} * {x} * {self.double(scale)}"
+        """Return a name or a bracket, squared and scaled. A product is far faster than pow()."""
+        return f"{self.double(scale)} * {x} * {x}"
 
     def bin(self, x: str, edges: Floats) -> str:
-        """The place of a number's bin. Finding its run of bins first spares most comparisons."""
+        """Return the code of a number's bin. Finding its run of bins first saves comparisons."""
         bins = [f"WHEN {x} < {self.double(edge)} THEN" for edge in edges]
         run = max(math.isqrt(len(edges)) + 1, 6)
         cases = []
         for first in range(0, len(edges), run):
             *inner, outer = bins[first : first + run]
             last = first + len(inner) + 1
-            within = "".join(f" {when} {place}" for place, when in enumerate(inner, first + 1))
+            within = "".join(f" {when} {code}" for code, when in enumerate(inner, first + 1))
             cases.append(f"{outer} CASE{within} ELSE {last} END" if inner else f"{outer} {last}")
-        return f"CASE {BREAK.join(cases)} ELSE {len(edges) + 1} END" if cases else "1"
+        return case(cases, str(len(edges) + 1))
 
     def date_part(self, date: str, part: Part) -> str:
-        """The number of a timestamp's month, weekday or hour."""
+        """Return the number of a timestamp's month, weekday or hour."""
         return f"extract({'isodow' if part == 'weekday' else part} FROM {date})"
 
-    @abstractmethod
-    def error(self, message: str, cell: str) -> str:
-        """Stop the query with a message that ends in the cell's value."""
+    def timestamp(self, text: str) -> str:
+        """Return an ISO date or time that has no zone as a timestamp."""
+        return f"CAST({text} AS TIMESTAMP)"
+
+    def trimmed(self, text: str) -> str:
+        """Return a text without its outer spaces."""
+        return f"btrim({text}, {self.string(SPACES)})"
+
+    def cell(self, column: str, trims: bool = True) -> Cell:
+        """Return the cell of one column."""
+        value = self.identifier(column)
+        text = self.trimmed(self.text(value)) if trims else self.text(value)
+        return Cell(value, text, self.string(column), f"typeof({value})")
+
+    def without(self, text: str, pattern: str) -> str:
+        """Return a text without the matches of a regular expression."""
+        return f"regexp_replace({text}, {self.string(pattern)}, '', 'g')"
+
+    def shortened(self, text: str, ending: str) -> str:
+        """Return a text with its `ending`, a pattern, cut down to that pattern's first group."""
+        pattern, kept = self.string(ending + self.END), self.string(self.FIRST_GROUP)
+        return f"regexp_replace({text}, {pattern}, {kept})"
 
     @abstractmethod
-    def label(self, text: str, duckdb_type: str) -> str:
-        """A class's text, as the target's type."""
-
-    @abstractmethod
-    def has_type(self, cell: str, family: TypeFamily) -> str:
-        """Whether a cell's column has a type of that family."""
-
-    @abstractmethod
-    def text(self, cell: str) -> str:
-        """A cell of any type as text that compares byte by byte."""
-
-    @abstractmethod
-    def trimmed(self, cell: str) -> str:
-        """The same, without its outer spaces."""
+    def text(self, value: str) -> str:
+        """Return a value of any type as text that compares byte by byte."""
 
     @abstractmethod
     def matches(self, text: str, pattern: str) -> str:
-        """Whether a regular expression occurs in a text."""
-
-    def without(self, text: str, pattern: str) -> str:
-        """A text less every match of a regular expression."""
-        return f"regexp_replace({text}, {self.string(pattern)}, '', 'g')"
+        """Return whether a regular expression occurs in a text."""
 
     @abstractmethod
-    def is_missing(self, cell: str) -> str:
-        """`_nb_is_missing`."""
+    def has_type(self, cell: Cell, family: TypeFamily) -> str:
+        """Return whether a cell's type is of that family, where its text would not show it."""
 
     @abstractmethod
-    def parsed(self, cell: str, as_printed: bool = False) -> str:
-        """`_nb_parse_number`. `as_printed` takes a FLOAT for the decimal that prints it."""
-
-    def typed_dates(self, cell: str) -> list[tuple[str, str]]:
-        """Tests for the types that are not to be read through their text, with their timestamps."""
-        return []
-
-    def timestamp(self, text: str) -> str:
-        """An ISO date or time that has no zone."""
-        return f"CAST({text} AS TIMESTAMP)"
+    def is_number(self, text: str) -> str:
+        """Return whether a text is a number that is not too large to use."""
 
     @abstractmethod
     def in_utc(self, text: str) -> str:
-        """One that has a zone, as the time in UTC."""
+        """Return an ISO time that has a zone as the time in UTC."""
 
     @abstractmethod
-    def value_places(self, keys: Keys, case_sensitive: bool) -> tuple[str | None, str]:
-        """A cell's place or NULL: by a quick look at its spelling, if any, and by `_nb_key`."""
+    def error(self, message: str) -> str:
+        """Stop the query with a message."""
+
+    def key_error(self, message: str) -> str:
+        """Return what the `fault` rule of `apply_keys` gives for a cell that it refuses."""
+        return message
 
     @abstractmethod
-    def word_indexes(self, words: Words, is_gap: str) -> str:
-        """The list of a column's known words, distinct unless the rule is multinomial.
+    def label(self, text: str, duckdb_type: str) -> str:
+        """Return a class's text as the target's type."""
 
-        NULL where `is_gap` holds.
+    @abstractmethod
+    def key(self, cell: Cell, text: str, wanted: Sequence[str], case_sensitive: bool) -> str:
+        """Return the `_nb_key` of a cell's `text`, as far as it takes to find the `wanted` keys."""
+
+    @abstractmethod
+    def words(self, text: str, wanted: Sequence[str]) -> str:
+        """Return a text's words, as far as it takes to find the `wanted` tokens."""
+
+    @abstractmethod
+    def cut(self, words: str, ngrams: int, letters: int) -> str:
+        """Return the list of `nb_tokens` from the `words` of a text."""
+
+    @abstractmethod
+    def apply(self, rule: Rule) -> list[str]:
+        """Read the cells of a rule's columns, and return SQL for each result."""
+
+    @abstractmethod
+    def apply_keys(self, keys: Rule, fault: Rule) -> list[str]:
+        """The same for categories, where `fault` gives a `key_error` or NULL."""
+
+    @abstractmethod
+    def code(self, index: Keys, codes: Mapping[str, int], key: str, column: str | None) -> str:
+        """Add a column for the code of a key, and return its name.
+
+        If `column` is given, a cell of it that is spelt as one of the values has that value's code.
         """
 
-    def size(self, indexes: str) -> str:
-        """The length of the latest `word_indexes`: NULL or less than 1 if there are none."""
-        return f"cardinality({indexes})"
+    @abstractmethod
+    def element(self, numbers: Floats, code: str) -> str:
+        """Return one of the numbers."""
 
     @abstractmethod
-    def element(self, numbers: Floats, index: str) -> str:
-        """One of the numbers."""
+    def totals(
+        self, name: str, tokens: str, known: Sequence[str], weights: Sequence[Floats], once: bool
+    ) -> tuple[str, list[str]]:
+        """Return how many of the tokens are `known`, and their total in each list of weights.
+
+        With `once`, only distinct tokens count. The first result may be NULL in place of 0.
+        """
 
     @abstractmethod
-    def total(self, numbers: Floats, indexes: str) -> str:
-        """The sum of the numbers at the latest `word_indexes`; 0 for an empty or NULL list."""
+    def query(self, source: str, answers: Mapping[str, str]) -> str:
+        """Return every row and column of `source` with the `answers`, by way of the steps."""
 
-    @abstractmethod
-    def query(self, source: str, stages: Sequence[Stage], answers: Mapping[str, str]) -> str:
-        """Every row and column of `source`, then the `answers`, by way of the stages."""
+    def layout(self, query: str) -> str:
+        """Indent a query by its brackets, and break its lines where they pass WIDTH."""
+        quoted = re.compile(self.QUOTED)
+        lines: list[tuple[int, list[tuple[str, int]]]] = [(0, [])]
+        depth = 0
+        for token in re.findall(rf"--.*|\n *|(?:{self.QUOTED}|\S)+", query):
+            if token.startswith("\n"):
+                lines.append((2 * depth + len(token) - 1, []))
+                continue
+            lines[-1][1].append((token, depth))
+            bare = "" if token.startswith("--") else quoted.sub("", token)
+            depth += len(re.findall(r"[(\[{]", bare)) - len(re.findall(r"[)\]}]", bare))
+        return "\n".join(part for indent, tokens in lines for part in _wrapped(tokens, indent))
+
+
+def _wrapped(tokens: list[tuple[str, int]], indent: int) -> Iterator[str]:
+    """Yield a line in parts that fit. Each token comes with the number of brackets around it.
+
+    A break goes in the second half of a part, within as few brackets as possible, and there before
+    a keyword or after a comma.
+    """
+    start, margin = 0, indent
+    while start < len(tokens):
+        column, end, breaks = margin - 1, start, []
+        while end < len(tokens):
+            token, depth = tokens[end]
+            if end > start:
+                is_clean = token in _OPENERS or tokens[end - 1][0].endswith(",")
+                breaks.append((column < WIDTH / 2, 2 * depth + 3 * (not is_clean), -end))
+            column += 1 + len(token.partition("\n")[0])
+            if column > WIDTH and breaks:
+                end = -min(breaks)[-1]
+                break
+            if "\n" in token:
+                column, breaks = len(token.rpartition("\n")[2]), []
+            end += 1
+        yield " " * margin + " ".join(token for token, _ in tokens[start:end])
+        start, margin = end, indent + 2
+
+
+def case(clauses: Sequence[str], otherwise: str | None = None) -> str:
+    """Return a CASE expression, with each `WHEN ... THEN ...` on a line of its own."""
+    if not clauses:
+        return otherwise or "NULL"
+    lines = [*clauses, f"ELSE {otherwise}"] if otherwise else clauses
+    return "CASE " + "\n  ".join(lines) + " END"
 
 
 def select_list(columns: Mapping[str, str]) -> str:
-    """`expression AS name`, each on a new line. The names are written as they are."""
-    return ",".join(f"\n    {expression} AS {name}" for name, expression in columns.items())
+    """Return `expression AS name` for each column, on lines of their own if there are several."""
+    start = "\n  " if len(columns) > 1 or "\n" in "".join(columns.values()) else " "
+    return ",".join(f"{start}{expression} AS {name}" for name, expression in columns.items())
 
 
-def chain(source: str, stages: Sequence[Stage]) -> str:
-    """The stages as CTEs, each adding its columns to those of the one before."""
-    earlier = [source, *(stage.name for stage in stages)]
-    return ",\n".join(
-        f"-- {stage.comment}\n{stage.name} AS (\n  SELECT *,{select_list(stage.columns)}"
-        f"\n  FROM {before})"
-        for stage, before in zip(stages, earlier, strict=False)
-    )
+def chain(
+    source: str, steps: Mapping[str, Mapping[str, str]], joins: Mapping[str, Sequence[str]]
+) -> tuple[list[str], str]:
+    """Return the steps as CTEs that each add columns to the one before, and the last one's name."""
+    ctes = []
+    for step, columns in steps.items():
+        if columns:
+            joined = "".join(f"\n{join}" for join in joins.get(step, ()))
+            star, alias = ("earlier.*", " earlier") if joined else ("*", "")
+            select = f"SELECT {star},{select_list(columns)}\nFROM {source}{alias}{joined}"
+            body = f"\n{select}" if select.count("\n") > 1 else select.replace("\n", " ")
+            ctes.append(f"-- {STEPS[step]}\n{step} AS ({body})")
+            source = step
+    return ctes, source

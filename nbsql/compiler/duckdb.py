@@ -1,92 +1,62 @@
-"""DuckDB. Short lists stand in the expressions; long ones, and vocabularies, are joined in."""
+"""DuckDB. Short lists stand in the expressions. Long ones and vocabularies are joined in."""
 
-import re
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nbsql.compiler.dialect import BREAK, Dialect, Stage, TypeFamily, chain, select_list
-from nbsql.compiler.packing import pack_numbers, split_texts
+from nbsql.compiler.dialect import Cell, Dialect, Rule, TypeFamily, case, chain, select_list
 from nbsql.engine.private import constant
 from nbsql.engine.quoting import literal
 from nbsql.model.derived import LARGEST_NUMBER
-from nbsql.model.terms import Floats, Keys, Words
+from nbsql.model.terms import Floats, Keys
 
 # DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
 _LONGEST_SEARCHED = 64
 _LONGEST_CONSTANT = 256
-
-
-@dataclass(frozen=True)
-class _Text:
-    """A text feature: its rows' words are joined to its vocabulary, and their weights summed."""
-
-    name: str
-    tokens: str
-    words: Sequence[str]
-    weights: dict[str, Floats] = field(default_factory=dict)
-
-    def table(self) -> str:
-        columns = {"word": f"unnest({split_texts(self.words)})"}
-        for name, numbers in self.weights.items():
-            packed, usual = pack_numbers(numbers)
-            each = f"unnest(string_split({packed}, ','))"
-            columns[name] = f"coalesce(nullif({each}, ''), {usual})::DOUBLE"
-        sums = select_list({name: f"sum({name})" for name in self.weights})
-        return (
-            f"-- Per row, the sum of its words' weights in each class\n{self.name} AS (\n"
-            f"  SELECT _nb_row, count(*) AS {self.name}_size,{sums}\n"
-            f"  FROM (SELECT _nb_row, unnest({self.tokens}) AS word FROM _nb_rows)\n"
-            f"  JOIN (SELECT{select_list(columns)}) USING (word)\n  GROUP BY _nb_row)"
-        )
+# In `cell.text`, a column named `cell` would hide the lambda's parameter.
+_CELL = Cell("cell['value']", "cell['text']", "cell['name']", "cell['type']")
+_ROW = '"row number()"'
 
 
 class DuckDB(Dialect):
     def __init__(self) -> None:
-        self._joins: list[str] = []
-        self._texts: list[_Text] = []
-        self._packed: dict[str, str] = {}
-        self._unpacked: dict[str, str] = {}
+        super().__init__()
+        self.can_fail = False
+        """Whether any rule refuses a cell."""
+        self.hidden: list[str] = []
+        """The working columns, which the result leaves out."""
+        self._joins: dict[str, list[str]] = defaultdict(list)
+        self._lists: dict[str, str] = {}
+        self._words: dict[str, str] = {}
+        self._texts: list[str] = []
+        self._faults: dict[str, str] = {}
 
     def table(self, name: str) -> str:
         return self.string(name) if "/" in name else super().table(name)
 
-    def label(self, text: str, duckdb_type: str) -> str:
-        return text if duckdb_type == "VARCHAR" else f"CAST({text} AS {duckdb_type})"
+    def text(self, value: str) -> str:
+        return f'{value}::TEXT COLLATE "C"'
 
-    def error(self, message: str, cell: str) -> str:
-        return f"error({self.string(message)} || {cell}::VARCHAR)"
-
-    def has_type(self, cell: str, family: TypeFamily) -> str:
-        types = constant("_nb_number_types") if family == "number" else f"{family.upper()}.*"
-        return f"typeof({cell}) SIMILAR TO {literal(types)}"
-
-    def text(self, cell: str) -> str:
-        return f'({cell}::VARCHAR COLLATE "C")'
-
-    def trimmed(self, cell: str) -> str:
+    def trimmed(self, text: str) -> str:
+        # This is twice as fast as trim() with a list of characters.
         space = constant("_nb_space")
-        return self.without(self.text(cell), f"^{space}+|{space}+$")
+        return self.without(text, f"^{space}+|{space}+$")
 
     def matches(self, text: str, pattern: str) -> str:
-        return f"regexp_matches({text}, {literal(pattern)})"
+        escaped = pattern.translate({9: r"\t", 10: r"\n", 13: r"\r"})
+        return f"regexp_matches({text}, {self.string(escaped)})"
 
-    def is_missing(self, cell: str) -> str:
-        return f"({cell} IS NULL OR {self.matches(self.text(cell), constant('_nb_gap'))})"
+    def has_type(self, cell: Cell, family: TypeFamily) -> str:
+        if family == "number":
+            return f"{cell.type} SIMILAR TO {self.string(constant('_nb_number_types'))}"
+        return f"{cell.type} = 'FLOAT'" if family == "float" else "false"
 
-    def parsed(self, cell: str, as_printed: bool = False) -> str:
-        as_is, trimmed = (f"TRY_CAST({x} AS DOUBLE)" for x in (cell, self.trimmed(cell)))
-        is_printed = f"{self.has_type(cell, 'float')} OR " * as_printed
-        return (
-            f"CASE WHEN NOT ({is_printed}abs({as_is}) >= {LARGEST_NUMBER}) THEN {as_is}"
-            f"{BREAK}WHEN abs({trimmed}) < {LARGEST_NUMBER}{BREAK}  THEN {trimmed} END"
-        )
-
-    def typed_dates(self, cell: str) -> list[tuple[str, str]]:
-        return [(f"typeof({cell}) IN ('DATE', 'TIMESTAMP')", self.timestamp(cell))]
+    def is_number(self, text: str) -> str:
+        return f"abs(TRY_CAST({text} AS DOUBLE)) < {LARGEST_NUMBER}"
 
     def timestamp(self, text: str) -> str:
         return f"TRY_CAST({text} AS TIMESTAMP)"
@@ -94,92 +64,161 @@ class DuckDB(Dialect):
     def in_utc(self, text: str) -> str:
         return f"make_timestamp(epoch_us(TRY_CAST({text} AS TIMESTAMPTZ)))"
 
-    def value_places(self, keys: Keys, case_sensitive: bool) -> tuple[str | None, str]:
-        cell, matches = self.identifier(keys.column), keys.matches
-        # Each step of `_nb_key` is written only where this feature has a value that it could touch.
-        if any(re.fullmatch(r"-?\d+\.\d+", key) for key in matches):
-            shortened = rf"regexp_replace({cell}::VARCHAR, '(\.\d*[1-9])0+$', '\1')"
-            cell = f"if({self.has_type(cell, 'decimal')}, {shortened}, {cell}::VARCHAR)"
-        key = self.trimmed(cell)
-        if not keys.all_words:
-            key = rf"regexp_replace({key}, '^(-?\d+)\.0+$', '\1')"
-        key = f"nfc_normalize({key})" if case_sensitive else f"lower(nfc_normalize({key}))"
-        if "" in matches:
-            key = f"coalesce({key}, '')"
-        places = np.array(list(matches.values())) + 1
-        # Most cells are spelt as in training, and need no key.
-        spelt = self._position(keys.values[: len(keys.values) - keys.counts_gaps], self.text(cell))
-        if len(matches) > _LONGEST_SEARCHED:
-            key = f"CASE WHEN {spelt} IS NULL THEN {key} END"
-        return spelt, f"{self._list(places)}[{self._position(list(matches), key)}]"
+    def error(self, message: str) -> str:
+        self.can_fail = True
+        return f"error({message})"
 
-    def _position(self, texts: Sequence[str], text: str) -> str:
+    def label(self, text: str, duckdb_type: str) -> str:
+        return text if duckdb_type == "VARCHAR" else f"CAST({text} AS {duckdb_type})"
+
+    def key(self, cell: Cell, text: str, wanted: Sequence[str], case_sensitive: bool) -> str:
+        return f"nfc_normalize({text})" if case_sensitive else f"lower(nfc_normalize({text}))"
+
+    def words(self, text: str, wanted: Sequence[str]) -> str:
+        pattern = self.string(constant("_nb_word"))
+        return f"regexp_extract_all(lower(nfc_normalize({text})),\n{pattern})"
+
+    def cut(self, words: str, ngrams: int, letters: int) -> str:
+        if letters:
+            starts = f"range(1, greatest(length(word) + {4 - letters}, 2))"
+            runs = f"[substr(' ' || word || ' ', start, {letters}) FOR start IN {starts}]"
+            return f"flatten([{runs} FOR word IN {words}])"
+        pairs = f"[pair[1] || ' ' || pair[2] FOR pair IN list_zip({words}, {words}[2:], true)]"
+        return f"{words} || {pairs}" if ngrams == 2 else words
+
+    def apply(self, rule: Rule) -> list[str]:
+        is_text = rule.title == "words"
+        return self._apply(rule, self._words if is_text else self.steps["cells"], keep=not is_text)
+
+    def _apply(self, rule: Rule, step: dict[str, str], keep: bool = True) -> list[str]:
+        """COLUMNS() repeats an expression for each of its columns, and `\\0` is that one's name."""
+        each = f"COLUMNS({literal(list(rule.columns))})"
+        text = self.trimmed(self.text(each)) if rule.trims else self.text(each)
+        # Without concat(), alias() would give the name of the struct's field.
+        cell = Cell(each, text, f"concat(alias({each}))", f"typeof({each})")
+        read = rule.write(rule.columns, _CELL)
+        if read.count(_CELL.text) > 1:
+            fields = (f"{name}: {x}" for name, x in vars(cell).items() if f"cell['{name}']" in read)
+            read = f"[{read}\nFOR cell IN [{{" + ",\n".join(fields) + "}]][1]"
+        else:
+            read = rule.write(rule.columns, cell)
+        title = self.identifier(rf"{rule.title}(\0)")
+        step[title] = case([rule.shortcut(each)], read) if rule.shortcut else read
+        names = [self.identifier(f"{rule.title}({column})") for column in rule.columns]
+        self.hidden += names if keep else []
+        return names
+
+    def apply_keys(self, keys: Rule, fault: Rule) -> list[str]:
+        # A name in the same SELECT stands for its expression. So a key is worked out only for the
+        # few cells that are not spelt as in training, but it cannot call error() itself.
+        if fault.write(fault.columns, Cell()) == "NULL":
+            return self._apply(keys, self.steps["codes"])
+
+        def both(columns: Sequence[str], cell: Cell) -> str:
+            return f"{{key: {keys.write(columns, cell)},\nfault: {fault.write(columns, cell)}}}"
+
+        cells = self._apply(Rule("cell", keys.columns, both), self.steps["codes"])
+        self._faults = {f"{cell}['key']": self.error(f"{cell}['fault']") for cell in cells}
+        return list(self._faults)
+
+    def add(self, step: str, title: str, subject: str, expression: str) -> str:
+        self.hidden.append(super().add(step, title, subject, expression))
+        return self.hidden[-1]
+
+    def code(self, index: Keys, codes: Mapping[str, int], key: str, column: str | None) -> str:
+        values, step = index.values[: len(index.values) - index.counts_gaps], "codes"
+        spelt = [self._position(step, values, self.text(self.identifier(column)))] if column else []
+        if key in self._faults:
+            key = f"coalesce({self._faults[key]}, {key})"
+        if max(len(codes), len(values)) > _LONGEST_SEARCHED:
+            # A join cannot use a name of its own SELECT, so the keys are found in the next step.
+            if spelt:
+                key = f"CASE WHEN {spelt[0]} IS NULL THEN {key} END"
+                spelt = [self.add(step, "spelt", index.column, spelt[0])]
+            key, step = self.add(step, "unspelt", index.column, key), "long_codes"
+        keys = sorted(codes, key=codes.__getitem__)
+        found, numbers = self._position(step, keys, key), np.array(sorted(codes.values()))
+        if not np.array_equal(numbers, np.arange(len(keys)) + 1):
+            found = f"{self._list(step, numbers)}[{found}]"
+        each = ", ".join([*spelt, found])
+        return self.add(step, "code", index.column, f"coalesce({each}, {len(index.values) + 1})")
+
+    def _position(self, step: str, texts: Sequence[str], text: str) -> str:
+        """Return the position of a text among the texts, or NULL."""
         if len(texts) <= _LONGEST_SEARCHED:
             return f"list_position({literal(texts)}, {text})"
-        name, listed = f"_nb_value{len(self._joins) + 1}", split_texts(texts)
-        places = f"unnest(range(1, {len(texts) + 1})) AS {name}_place"
-        self._joins.append(
-            f"LEFT JOIN (SELECT {places}, unnest({listed}) AS {name}){BREAK}ON {name} = {text}"
+        listed, number = self._long_texts(texts), str(sum(map(len, self._joins.values())) + 1)
+        value, position = self.name("value", number), self.name("position", number)
+        self._joins[step].append(
+            f"LEFT JOIN (SELECT unnest({listed}) AS {value},"
+            f"\nunnest(range(1, {len(texts) + 1})) AS {position} FROM long_lists)"
+            f"\n  ON {value} = {text}"
         )
-        return f"{name}_place"
+        return position
 
-    def word_indexes(self, words: Words, is_gap: str) -> str:
-        """The words go to a table of their own, so this only tells whether the text is there."""
-        cell, pattern = self.identifier(words.column), literal(constant("_nb_word"))
-        tokens = f"regexp_extract_all(lower(nfc_normalize({self.text(cell)})),{BREAK}{pattern})"
-        if 2 in words.lengths:
-            adjacent = "list_zip(_nb_words, _nb_words[2:], true)"
-            pairs = f"[_nb_pair[1] || ' ' || _nb_pair[2] FOR _nb_pair IN {adjacent}]"
-            tokens = f"[_nb_words || {pairs} FOR _nb_words IN [{tokens}]][1]"
-        if words.rule != "multinomial":
-            tokens = f"list_distinct({tokens})"
-        present = f"CASE WHEN NOT {is_gap}{BREAK}THEN"
-        name = f"_nb_text{len(self._texts) + 1}"
-        self._texts.append(_Text(name, f"{present} {tokens} END", words.words))
-        self._joins.append(f"LEFT JOIN {name} USING (_nb_row)")
-        return f"{present} true END"
+    def _long_list(self, expression: str) -> str:
+        """Return the name of a column of `long_lists`, which holds each distinct list once."""
+        if expression not in self._lists:
+            self._lists[expression] = self.name("list", str(len(self._lists) + 1))
+        return self._lists[expression]
 
-    def _list(self, numbers: NDArray[Any]) -> str:
-        whole = numbers.dtype.kind == "i"
+    def _long_texts(self, texts: Sequence[str]) -> str:
+        items = json.dumps(texts, ensure_ascii=False, separators=("\n", ":"))[1:-1].split("\n")
+        return self._long_list(f"{self.listed(items, '[]')}::JSON::TEXT[]")
+
+    def _long_numbers(self, numbers: NDArray[Any]) -> str:
+        """Many values share a count, and so a likelihood: each distinct number is written once."""
+        levels, which, uses = np.unique(numbers, return_inverse=True, return_counts=True)
+        order = np.argsort(-uses, kind="stable")
+        kind = "INTEGER" if numbers.dtype.kind == "i" else "DOUBLE"
+        distinct = f"{self.listed(map(repr, levels[order].tolist()), '[]')}::{kind}[]"
+        positions = self.listed(map(str, (order.argsort()[which] + 1).tolist()), "[]")
+        return self._long_list(f"list_select({distinct},\n{positions}::INTEGER[])")
+
+    def _list(self, step: str, numbers: NDArray[Any]) -> str:
         if len(numbers) <= _LONGEST_CONSTANT:
-            return f"[{', '.join(map(str if whole else self.double, numbers))}]"
-        name = f"_nb_list{len(self._packed) + 1}"
-        self._packed[f"{name}_text"], usual = pack_numbers(numbers)
-        number = f"coalesce(nullif(n, ''), {usual})::{'INTEGER' if whole else 'DOUBLE'}"
-        self._unpacked[name] = f"[{number} FOR n IN string_split({name}_text, ',')]"
-        return name
+            return f"[{self.doubles(numbers)}]" if numbers.dtype == float else str(numbers.tolist())
+        if "CROSS JOIN long_lists" not in self._joins[step]:
+            self._joins[step].append("CROSS JOIN long_lists")
+        return self._long_numbers(numbers)
 
-    def element(self, numbers: Floats, index: str) -> str:
-        return f"{self._list(numbers)}[{index}]"
+    def element(self, numbers: Floats, code: str) -> str:
+        return f"{self._list('likelihoods', numbers)}[{code}]"
 
-    def total(self, numbers: Floats, indexes: str) -> str:
-        text = self._texts[-1]
-        name = f"{text.name}_sum{len(text.weights) + 1}"
-        text.weights[name] = numbers
-        return f"coalesce({name}, 0)"
+    def totals(
+        self, name: str, tokens: str, known: Sequence[str], weights: Sequence[Floats], once: bool
+    ) -> tuple[str, list[str]]:
+        table, size = self.name("totals", name), self.name("tokens", name)
+        lists = {self.name(f"total {n}", name): each for n, each in enumerate(weights, 1)}
+        columns = {"token": self._long_texts(known)}
+        columns |= {total: self._long_numbers(each) for total, each in lists.items()}
+        vocabulary = select_list({column: f"unnest({each})" for column, each in columns.items()})
+        sums = select_list({size: "count(*)"} | {total: f"sum({total})" for total in lists})
+        tokens = f"list_distinct({tokens})" if once else tokens
+        self._texts.append(
+            f"-- Per row, the total of its tokens' log likelihoods in each class\n{table} AS ("
+            f"\nSELECT {_ROW},{sums}\nFROM (SELECT {_ROW}, unnest({tokens}) AS token FROM words)"
+            f"\nJOIN (SELECT{vocabulary}\nFROM long_lists) USING (token)\nGROUP BY {_ROW})"
+        )
+        self._joins["likelihoods"].append(f"LEFT JOIN {table} USING ({_ROW})")
+        return size, [f"coalesce({total}, 0)" for total in lists]
 
-    def size(self, indexes: str) -> str:
-        return f"{self._texts[-1].name}_size"
-
-    def query(self, source: str, stages: Sequence[Stage], answers: Mapping[str, str]) -> str:
-        steps, joins = [], self._joins
+    def query(self, source: str, answers: Mapping[str, str]) -> str:
+        first, working, order = [], self.hidden, ""
+        if self._lists:
+            lists = select_list({name: each for each, name in self._lists.items()})
+            first.append(f"-- The model's long lists\nlong_lists AS MATERIALIZED (\nSELECT{lists})")
         if self._texts:
-            numbered = f"SELECT row_number() OVER () AS _nb_row, * FROM {source}"
-            steps += [f"_nb_rows AS MATERIALIZED ({numbered})", *map(_Text.table, self._texts)]
-            source = "_nb_rows"
-        if self._packed:
-            steps.append(
-                "-- The long lists of the model\n"
-                f"_nb_lists AS MATERIALIZED (\n  SELECT{select_list(self._unpacked)}"
-                f"\n  FROM (SELECT{select_list(self._packed)}))"
-            )
-            joins = [*joins, "CROSS JOIN _nb_lists"]
-        steps.append(chain("\n  ".join([source, *joins]), stages))
-        own = "COLUMNS(lambda name: NOT starts_with(name, '_nb_'))"
-        select = f"SELECT {own},{select_list(answers)}\nFROM {stages[-1].name}"
+            first = [
+                f"numbered AS MATERIALIZED (SELECT row_number() OVER () AS {_ROW}, * FROM {source})",
+                f"words AS NOT MATERIALIZED (\nSELECT {_ROW},{select_list(self._words)}"
+                "\nFROM numbered)",
+                *first,
+                *self._texts,
+            ]
+            source, working, order = "numbered", [_ROW, *working], f"\nORDER BY {_ROW} ASC"
+        ctes, last = chain(source, self.steps, self._joins)
         return (
-            "WITH\n"
-            + ",\n".join(steps)
-            + f"\n{select}"
-            + "\nORDER BY _nb_row ASC" * bool(self._texts)
+            "WITH\n" + ",\n".join([*first, *ctes]) + "\n-- The prediction and posteriors"
+            f"\nSELECT * EXCLUDE ({', '.join(working)}),{select_list(answers)}\nFROM {last}{order}"
         )

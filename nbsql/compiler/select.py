@@ -1,100 +1,254 @@
 """Bayes' rule as a chain of named steps, the same in every dialect."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import assert_never
 
 import numpy as np
 
-from nbsql.compiler.dialect import BREAK, Dialect, Stage
-from nbsql.compiler.terms import TermWriter, working_name
+from nbsql.compiler.dialect import Dialect, case
+from nbsql.compiler.reading import CellReader
 from nbsql.model.bayes import log
-from nbsql.model.derived import TIE, Classes, DerivedTables
+from nbsql.model.derived import TIE, DerivedTables
+from nbsql.model.terms import (
+    Curve,
+    DatePart,
+    Edges,
+    Floats,
+    Index,
+    Keys,
+    Lookup,
+    Pair,
+    Term,
+    Words,
+    WordWeights,
+)
 
-# Engines limit how deep an expression may nest, and a + b + c nests once per term.
+# Engines limit how deep an expression may nest, and a + b + c nests once for each term.
 _TERMS_PER_BRACKET = 32
 
 
-def write_select(tables: DerivedTables, source: str, sql: Dialect) -> str:
-    """The query that scores the FROM item `source`."""
-    return sql.query(source, *calculation(tables, sql))
+@dataclass(frozen=True)
+class Answers:
+    """SQL for a row's results, from the columns that the steps add."""
+
+    predicted: str
+    """The class, as text."""
+    confidence: str
+    """The posterior of that class, or the largest if no class is predicted."""
+    posteriors: list[str]
 
 
-def calculation(tables: DerivedTables, sql: Dialect) -> tuple[list[Stage], dict[str, str]]:
-    """The stages that add working columns to the rows, and the answers made of those."""
+def calculate(tables: DerivedTables, reader: CellReader) -> Answers:
+    """Add the steps that lead from the cells to the posteriors and the prediction."""
     tables.require_two_classes()
-    classes, writer = tables.classes, TermWriter(tables, sql)
-    factors = [writer.logs(term) for term in tables.terms if term.power]
-    scores, shares, posteriors = (_names(stem, classes.labels) for stem in ("log", "share", "p"))
-    numerators = {
-        score: _sum([sql.double(start), *logs])
-        for score, start, *logs in zip(scores, log(classes.start), *factors, strict=True)
-    }
-    merits, merit_stages = _merits(classes, scores, posteriors, sql)
-    stages = [
-        *writer.stages,
-        Stage("_nb_logs", "Per class, the log of its prior times its factors", numerators),
-        Stage(
-            "_nb_peak",
-            "The largest of those; NULL if every class is impossible",
-            {"_nb_largest": f"nullif(greatest({', '.join(scores)}), {sql.double(-np.inf)})"},
-        ),
-        Stage(
-            "_nb_shares",
-            "Out of logs, relative to the largest so that nothing underflows",
-            {a: sql.exp(f"{b} - _nb_largest") for a, b in zip(shares, scores, strict=True)},
-        ),
-        Stage("_nb_sum", "Their sum", {"_nb_total": _sum(shares)}),
-        Stage(
-            "_nb_posteriors",
-            "The posteriors",
-            {p: f"{share} / _nb_total" for p, share in zip(posteriors, shares, strict=True)},
-        ),
-        *merit_stages,
-        Stage(
-            "_nb_choice",
-            "The best class is the first to come within rounding of this",
-            {"_nb_best": f"greatest({', '.join(merits)}) - {sql.double(TIE)}"},
-        ),
+    sql, classes, likelihoods = reader.sql, tables.classes, Likelihoods(reader)
+    factors = [likelihoods.logs(term) for term in reader.terms]
+    prior = "the prior" if classes.offsets is None else "the prior, times an offset"
+    joint = []
+    for label, start, *logs in zip(classes.labels, classes.start, *factors, strict=True):
+        if counts := _whole(np.array([start]), classes.n.sum()):
+            first = f"ln({sql.double(counts[0])} / {counts[-1]})"
+        else:
+            first = sql.double(log(start))
+        joint.append(sql.add("likelihoods", "log", label, _sum([f"{first} -- {prior}", *logs])))
+    normalise = _two_posteriors if len(joint) == 2 else _many_posteriors
+    posteriors, largest, leads = normalise(sql, classes.labels, joint)
+
+    # The logs rank as the posteriors do, so a query for the class alone needs no exp().
+    wins = [f"{lead} >= {-TIE}" for lead in leads]
+    if classes.costs is not None:
+        wins = _cheapest(sql, classes.labels, classes.costs, posteriors)
+    least = tables.settings.min_confidence
+
+    def choose(results: list[str], if_unsure: str) -> str:
+        unsure = [f"WHEN {largest} < {sql.double(least - TIE)} THEN {if_unsure}"] if least else []
+        return case([*unsure, *(f"WHEN {wins[c]} THEN {results[c]}" for c in classes.preference)])
+
+    predicted = choose([sql.string(label) for label in classes.labels], "NULL")
+    return Answers(predicted, choose(posteriors, largest), posteriors)
+
+
+def _two_posteriors(
+    sql: Dialect, labels: tuple[str, ...], joint: list[str]
+) -> tuple[list[str], str, list[str]]:
+    """Return the posteriors, the largest of them, and each class's log less its rival's."""
+    odds = f"nullif({joint[0]} - {joint[1]}, {sql.double(np.nan)})"
+    odds = sql.add("odds", "log odds", labels[0], odds)
+    return (
+        [sql.chance(f"-{odds}"), sql.chance(odds)],
+        sql.chance(f"-abs({odds})"),
+        [odds, f"-{odds}"],
+    )
+
+
+def _many_posteriors(
+    sql: Dialect, labels: tuple[str, ...], joint: list[str]
+) -> tuple[list[str], str, list[str]]:
+    """Return the posteriors, the largest of them, and each class's log less the largest log."""
+    best = f"nullif(greatest({', '.join(joint)}), {sql.double(-np.inf)})"
+    best = sql.add("best", "max", "log", best)
+    leads = [f"{each} - {best}" for each in joint]
+    products = [
+        sql.add("products", "product", label, sql.exp(lead))
+        for label, lead in zip(labels, leads, strict=True)
     ]
-    answers = {"predicted": _decision(tables, merits, sql)}
-    answers |= dict(zip(map(sql.identifier, classes.posterior_columns), posteriors, strict=True))
-    return [stage for stage in stages if stage.columns], answers
+    total = sql.add("evidence", "sum", "product", _sum(products, " + "))
+    return [f"{product} / {total}" for product in products], f"1 / {total}", leads
 
 
-def _names(stem: str, titles: Sequence[str]) -> list[str]:
-    return [working_name(stem, number, title) for number, title in enumerate(titles, 1)]
+def answer_columns(tables: DerivedTables, reader: CellReader) -> dict[str, str]:
+    """Add the steps, and return SQL for `predicted` and each `p_<class>`, by name."""
+    sql, classes, answers = reader.sql, tables.classes, calculate(tables, reader)
+    posteriors = zip(
+        map(sql.identifier, classes.posterior_columns), answers.posteriors, strict=True
+    )
+    return {"predicted": sql.label(answers.predicted, classes.type), **dict(posteriors)}
 
 
-def _sum(terms: list[str]) -> str:
-    if len(terms) <= _TERMS_PER_BRACKET:
-        return f"{BREAK}+ ".join(terms)
-    starts = range(0, len(terms), _TERMS_PER_BRACKET)
-    return _sum([f"({_sum(terms[start : start + _TERMS_PER_BRACKET])})" for start in starts])
-
-
-def _merits(
-    classes: Classes, scores: list[str], posteriors: list[str], sql: Dialect
-) -> tuple[list[str], list[Stage]]:
-    """The columns of which the largest wins, and the stage that makes them if costs apply."""
-    if classes.costs is None:
-        # The logs rank as the posteriors do, so a query for the class alone need not leave them.
-        return [f"{score} - _nb_largest" for score in scores], []
+def _cheapest(
+    sql: Dialect, labels: tuple[str, ...], costs: Floats, posteriors: list[str]
+) -> list[str]:
+    """Return, for each class, whether predicting it has the least expected cost."""
     # Equal costs would give 1 - p, so only the costs that differ from those need writing.
-    extra = classes.costs - (1 - np.eye(len(posteriors)))
-    scale = sql.double(classes.costs.max() or 1)
-    merits = {}
-    for name, own, column in zip(_names("merit", classes.labels), posteriors, extra.T, strict=True):
+    extra, scale = costs - (1 - np.eye(len(labels))), sql.double(costs.max() or 1)
+    gains = []
+    for label, own, column in zip(labels, posteriors, extra.T, strict=True):
         changes = [f"{sql.double(-column[a])} * {posteriors[a]}" for a in np.flatnonzero(column)]
-        merits[name] = f"({_sum([own, *changes])}) / {scale}"
-    comment = "1 less the expected cost of predicting each class, in units of the largest cost"
-    return list(merits), [Stage("_nb_merits", comment, merits)]
+        gains.append(sql.add("gains", "gain", label, f"({_sum([own, *changes])}) / {scale}"))
+    best = sql.add("choice", "max", "gain", f"greatest({', '.join(gains)})")
+    return [f"{gain} >= {best} - {TIE}" for gain in gains]
 
 
-def _decision(tables: DerivedTables, merits: list[str], sql: Dialect) -> str:
-    classes, confidence = tables.classes, tables.settings.min_confidence
-    # The largest share is 1, so the largest posterior is 1 / total.
-    choices = [f"WHEN 1 / _nb_total < {sql.double(confidence - TIE)} THEN NULL"] * (confidence > 0)
-    choices += [
-        f"WHEN {merits[index]} >= _nb_best THEN {sql.string(classes.labels[index])}"
-        for index in classes.preference
-    ]
-    return sql.label(f"CASE{BREAK}{BREAK.join(choices)} END", classes.type)
+def _sum(terms: list[str], plus: str = "\n  + ") -> str:
+    if len(terms) == 1:
+        return terms[0] + "\n" * (" -- " in terms[0])
+    if len(terms) <= _TERMS_PER_BRACKET:
+        return plus.join(terms)
+    groups = (
+        terms[at : at + _TERMS_PER_BRACKET] for at in range(0, len(terms), _TERMS_PER_BRACKET)
+    )
+    return _sum([f"({_sum(group, plus)})" for group in groups], plus)
+
+
+def _whole(shares: Floats, total: float) -> list[int]:
+    """Return the shares' numerators and then `total`, if all are whole and above 0; else none."""
+    counts = np.append(shares, 1) * total
+    whole = counts.round()
+    exact = 1 <= whole.min() <= whole.max() < 1e9 and np.allclose(counts, whole, 1e-14, 0)
+    return whole.astype(int).tolist() if exact else []
+
+
+class Likelihoods:
+    """Writes each term's log likelihoods, and adds the columns for the codes that they need."""
+
+    def __init__(self, reader: CellReader) -> None:
+        self._reader, self._sql = reader, reader.sql
+        self._bins: dict[tuple[str, tuple[str, ...]], str] = {}
+
+    def logs(self, term: Term) -> list[str]:
+        """Return, per class, the power times the log likelihood; 0 where the cell is skipped."""
+        match term:
+            case Lookup():
+                return self._lookup(term)
+            case Curve():
+                return self._curve(term)
+            case Words():
+                return self._words(term)
+            case _:
+                assert_never(term)
+
+    def _lookup(self, term: Lookup) -> list[str]:
+        sql, code, logs = self._sql, self._code(term.index), []
+        totals = (term.out_of + term.alpha * term.k)[0]
+        for likelihoods, total in zip(term.probability.T, totals, strict=True):
+            if (
+                term.power == 1
+                and not self._reader.defer
+                and (counts := _whole(likelihoods, total))
+            ):
+                logs.append(f"ln({sql.element(np.array(counts, float), code)} / {counts[-1]})")
+            else:
+                # 14 decimals are far finer than a tie.
+                rounded = (term.power * log(likelihoods)).round(14)
+                logs.append(sql.element(np.append(rounded, 0), code))
+        return logs
+
+    def _code(self, index: Index) -> str:
+        match index:
+            case Keys():
+                return self._reader.codes[index.column]
+            case Edges():
+                if (key := (index.column, index.values)) not in self._bins:
+                    self._bins[key] = self._sql.add("codes", "bin", index.column, self._bin(index))
+                return self._bins[key]
+            case DatePart():
+                return self._sql.add("codes", index.part, index.column, self._date_part(index))
+            case Pair(first, second):
+                title = f"{first.column}, {second.column}"
+                return self._sql.add("pair_codes", "code", title, self._pair(index))
+            case _:
+                assert_never(index)
+
+    # The code after the last bin or part is that of a gap: a value if gaps count, or else skipped.
+    def _bin(self, index: Edges) -> str:
+        x = self._reader.numbers[index.column]
+        missing = f"WHEN {x} IS NULL THEN {len(index.edges) + 2}"
+        return case([missing], self._sql.bin(x, index.edges))
+
+    def _date_part(self, index: DatePart) -> str:
+        part = self._sql.date_part(self._reader.dates[index.column], index.part)
+        numbers = enumerate((*index.numbers, -1), 1)
+        whens = " ".join(f"WHEN {number} THEN {code}" for code, number in numbers)
+        return f"CASE coalesce({part}, -1) {whens} ELSE {len(index.values) + 1} END"
+
+    def _pair(self, index: Pair) -> str:
+        first, second = self._code(index.first), self._code(index.second)
+        rows, columns = len(index.first.values), len(index.second.values)
+        skipped = f"WHEN {first} > {rows} OR {second} > {columns} THEN {rows * columns + 1}"
+        return case([skipped], f"({first} - 1) * {columns} + {second}")
+
+    def _curve(self, curve: Curve) -> list[str]:
+        # A count's ln x! is the same in every class, so it cancels.
+        sql, x, shape = self._sql, self._reader.numbers[curve.name], curve.quadratic
+        scaled = curve.power * np.array([shape.constant, shape.linear, shape.square])
+        logs = []
+        for centre, (constant, linear, square) in zip(shape.centre, scaled.T, strict=True):
+            gap = f"({x} {'+' if centre < 0 else '-'} {sql.double(abs(centre))})" if centre else x
+            density = sql.double(constant)
+            if linear:
+                density += f" + CASE WHEN {gap} = 0 THEN 0 ELSE {gap} * {sql.double(linear)} END"
+            if square:
+                density += f" - {sql.scaled_square(gap, -square)}"
+            logs.append(f"coalesce({density}, 0)")
+        return logs
+
+    def _words(self, term: Words) -> list[str]:
+        sql, words, weights = (
+            self._sql,
+            self._reader.words[term.column],
+            WordWeights.of(term, term.rule),
+        )
+        tokens, known, each = (
+            sql.cut(words, max(term.lengths), term.letters),
+            term.words,
+            weights.each,
+        )
+        required = np.empty((0, 0))
+        if term.rule == "bernoulli":
+            # Every text also has the empty token, whose weight is that of having no word. Under
+            # `required`, a text's total is below 0 if it lacks a word that the class always has.
+            tokens = f"CASE WHEN {words} IS NOT NULL THEN array_append({tokens}, '') END"
+            known, each = (*known, ""), np.vstack([each, weights.start])
+            if weights.required.any():
+                required = np.vstack([weights.required, -weights.required.sum(axis=0)]).astype(
+                    float
+                )
+        lists = [*(term.power * each.T), *required.T]
+        size, totals = sql.totals(term.name, tokens, known, lists, once=not term.repeats)
+        logs, lacking = totals[: each.shape[1]], totals[each.shape[1] :]
+        if term.rule == "damped":
+            return [f"{total} / sqrt(greatest({size}, 1))" for total in logs]
+        if lacking:
+            never = (f"WHEN {total} < 0 THEN {sql.double(-np.inf)}" for total in lacking)
+            return [case([when], total) for when, total in zip(never, logs, strict=True)]
+        return logs

@@ -1,14 +1,24 @@
 """Recognising a Spark DataFrame, and scoring one where it lies."""
 
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeGuard
 
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
+from nbsql.scoring import find_columns, refuse_clashes, warn_of_unseen
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
+
+    from nbsql.compiler.reading import CellReader
+    from nbsql.compiler.spark import SparkFrame
+
+# DuckDB's names for the types that Spark names otherwise.
+_TYPES = {"int": "INTEGER", "timestamp": "TIMESTAMP WITH TIME ZONE", "timestamp_ntz": "TIMESTAMP"}
+# Past this many unseen values of a column, the rows of the rarer ones are counted together.
+_MOST_VALUES = 1000
 
 
 def is_spark(data: object, *local_options: object) -> TypeGuard["DataFrame"]:
@@ -21,29 +31,49 @@ def is_spark(data: object, *local_options: object) -> TypeGuard["DataFrame"]:
 
 
 def predict_in_spark(tables: DerivedTables, frame: "DataFrame", partial: bool) -> "DataFrame":
-    """The frame plus `predicted` and `p_<class>`, by the steps of the compiled SELECT."""
-    from nbsql.compiler.select import calculation
-    from nbsql.compiler.spark import Spark
-    from nbsql.scoring import find_columns
-    from nbsql.scoring.answers import refuse_clashes
-    from nbsql.spark.unseen import warn_in_spark
+    """Return the frame with `predicted` and `p_<class>`, by the steps of the compiled SELECT."""
+    from nbsql.compiler.reading import CellReader
+    from nbsql.compiler.select import answer_columns
+    from nbsql.compiler.spark import SparkFrame
 
     refuse_clashes(tables.classes.added_columns, frame.columns)
     found = find_columns(tables, frame.columns, partial)
     terms = tuple(term for term in tables.terms if found.keys() >= set(term.columns))
-    tables, sql = replace(tables, terms=terms), Spark()
-    stages, answers = calculation(tables, sql)
-    # A column that matches more loosely than by case alone gets a copy under the model's name.
-    copies = {
-        name: frame.columns[place]
-        for name, place in found.items()
-        if frame.columns[place].lower() != name.lower()
-    }
-    frame = frame.selectExpr(
-        "*", *(f"{sql.identifier(own)} AS {sql.identifier(name)}" for name, own in copies.items())
+    tables, sql = replace(tables, terms=terms), SparkFrame()
+    schema = [(name, _TYPES.get(kind, kind.upper())) for name, kind in frame.dtypes]
+    reader = CellReader(tables, sql, {name: schema[at] for name, at in found.items()})
+    _warn(tables, reader, _with_steps(frame, sql))
+    answers = sql.columns(answer_columns(tables, reader))
+    scored = _with_steps(frame, sql).selectExpr("*", answers)
+    working = sum(map(len, sql.steps.values()))
+    return scored.drop(*scored.columns[len(frame.columns) :][:working])
+
+
+def _with_steps(frame: "DataFrame", sql: "SparkFrame") -> "DataFrame":
+    for columns in filter(None, sql.steps.values()):
+        frame = frame.selectExpr("*", *(f"{x} AS {name}" for name, x in columns.items()))
+    return frame
+
+
+def _warn(tables: DerivedTables, reader: "CellReader", frame: "DataFrame") -> None:
+    """Warn of unseen values and far-off numbers, in one pass that brings back the commonest."""
+    sql, odd = reader.sql, {}
+    for name, column in reader.columns.items():
+        if name in reader.codes and name not in reader.words:
+            odd[name] = reader.unseen_value(name)
+        elif name in reader.numbers and column.given.low is not None:
+            believable = " AND ".join(map(sql.double, column.given.believable))
+            odd[name] = f"if({reader.numbers[name]} NOT BETWEEN {believable}, '', NULL)"
+    if not odd or frame.isStreaming:
+        return
+    cells = ", ".join(f"({sql.string(name)} AS name, {x} AS value)" for name, x in odd.items())
+    counts = frame.selectExpr(f"inline(array({cells}))").dropna().groupBy("name", "value").count()
+    rank = "row_number() OVER (PARTITION BY name ORDER BY count DESC, value)"
+    named = counts.selectExpr(
+        "name", f"if({rank} <= {_MOST_VALUES}, value, NULL) AS value", "count"
     )
-    warn_in_spark(tables, frame)
-    for stage in stages:
-        frame = frame.selectExpr("*", *(f"{x} AS {name}" for name, x in stage.columns.items()))
-    working = (name for stage in stages for name in stage.columns)
-    return frame.selectExpr("*", sql.columns(answers)).drop(*copies, *working)
+    rows: dict[str, dict[str | None, int]] = defaultdict(dict)
+    for name, value, n in named.groupBy("name", "value").sum("count").collect():
+        rows[name][value] = n
+    outside = {name: sum(rows.pop(name).values()) for name in reader.numbers if name in rows}
+    warn_of_unseen(tables, rows, outside)

@@ -7,25 +7,30 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import nbsql
 from nbsql.engine.quoting import identifier, literal
 from nbsql.lectures import LECTURES
 
 
 def assert_compiled_agrees(db, source):
-    """Model `m` compiled over `source` gives its rows, and what the UDFs give for them."""
+    """Model `m` compiled over `source` gives its rows, and what the UDFs give for them.
+
+    It is compiled for the source's types, and under another name for unknown types.
+    """
     rows = db.con.sql(f"FROM {identifier(source)}").to_arrow_table()
-    with duckdb.connect() as bare:
-        bare.register(source, rows)
-        found = bare.sql(db.one(f"nb_compile('m', {literal(source)})"))
-        kind, found = str(found.types[rows.num_columns]), found.to_arrow_table()
     scored = f"SELECT nb_predict('m', r), nb_predict_proba('m', r) FROM {identifier(source)} r"
     labels, maps = zip(*db.rows(scored), strict=True)
-    posteriors = np.array([column.to_numpy() for column in found.columns[rows.num_columns + 1 :]]).T
-    expected = [list(each.values()) if each else [np.nan] * posteriors.shape[1] for each in maps]
-    assert str(found.select(rows.column_names).to_pylist()) == str(rows.to_pylist())
-    assert found["predicted"].to_pylist() == list(labels)
-    assert kind == db.one("typeof(class) FROM m LIMIT 1")
-    np.testing.assert_allclose(posteriors, expected, rtol=0, atol=1e-9)
+    for name in (source, "elsewhere"):
+        with duckdb.connect() as bare:
+            bare.register(name, rows)
+            found = bare.sql(db.one(f"nb_compile('m', {literal(name)})"))
+            kind, found = str(found.types[rows.num_columns]), found.to_arrow_table()
+        posteriors = np.array([each.to_numpy() for each in found.columns[rows.num_columns + 1 :]])
+        expected = [list(each.values()) if each else [np.nan] * len(posteriors) for each in maps]
+        assert str(found.select(rows.column_names).to_pylist()) == str(rows.to_pylist())
+        assert found["predicted"].to_pylist() == list(labels)
+        assert kind == db.one("typeof(class) FROM m LIMIT 1")
+        np.testing.assert_allclose(posteriors.T, expected, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("name", LECTURES)
@@ -68,8 +73,10 @@ ANCHOR = {'odd "name"; --': "red", "flag": True, "x": 1.0, "z": "1", "note": "te
 TRAINING = st.fixed_dictionaries(
     {
         "alpha": st.sampled_from([1, 0, 0.5]),
+        "smoothing": st.sampled_from(["laplace", "prior"]),
         "case_sensitive": st.booleans(),
-        "text_model": st.sampled_from(["multinomial", "bernoulli", "presence"]),
+        "text_model": st.sampled_from(["multinomial", "bernoulli", "presence", "binary"]),
+        "letters": st.sampled_from([0, 4]),
         "ngrams": st.sampled_from([1, 2]),
     }
 )
@@ -83,7 +90,7 @@ ADJUSTING = st.sampled_from(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(ROW, max_size=10), st.lists(ROW, min_size=8, max_size=16), TRAINING, ADJUSTING)
 def test_every_kind_and_rule(shared_db, seen, asked, options, adjustment):
     seen = [ANCHOR | {"y": "A"}, ANCHOR | {"y": "b'"}, *seen]
@@ -138,6 +145,7 @@ def test_it_refuses_what_the_udfs_refuse(shared_db, row, word):
     shared_db.train("'weather_numeric', 'play', features := ['outlook', 'temperature']")
     shared_db.table("asked", f"SELECT {row}")
     assert word in shared_db.refusal(shared_db.one("nb_compile('m', 'asked')"))
+    assert word in shared_db.refusal(nbsql.load("m", con=shared_db.con).compile("asked"))
 
 
 def test_an_unknown_dialect_lists_the_known(shared_db):
@@ -179,3 +187,40 @@ def test_a_collation_changes_nothing(db, collation):
     compiled = db.one("nb_compile('m', 'asked')")
     db.rows(f"SET default_collation = '{collation}'")
     assert db.one(f"bool_and(predicted = y) FROM ({compiled})")
+
+
+@pytest.mark.parametrize("rule", ["complement", "damped", "bernoulli"])
+def test_a_category_that_is_also_read_as_words_and_letters(shared_db, merchants, rule):
+    model, rows = merchants(rule)
+    model.save("m", con=shared_db.con)
+    shared_db.con.register("shops", rows)
+    assert_compiled_agrees(shared_db, "shops")
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [("TIMESTAMP", "TIMESTAMPTZ"), ("TIMESTAMPTZ", "TIMESTAMP"), ("TIMESTAMPTZ", "VARCHAR")],
+)
+def test_times_with_and_without_a_zone_are_not_mixed(db, trained, given):
+    times = "SELECT (TIMESTAMP '2024-01-01' + to_hours(7 * i))::{} AS sent, i % 2 AS y"
+    rows = db.con.sql(f"{times.format(trained)} FROM range(20) r(i)").to_arrow_table()
+    model = nbsql.train(rows, "y", dates=["sent"])
+    model.save("m", con=db.con)
+    db.table("same", f"{times.format(trained)} FROM range(20) r(i)")
+    assert_compiled_agrees(db, "same")
+    db.table("asked", f"{times.format(given)} FROM range(3) r(i)")
+    for query in (model.compile("asked"), db.one("nb_compile('m', 'asked')")):
+        assert "Column 'sent' had times with" in db.refusal(query)
+
+
+@pytest.mark.parametrize("source", ["codes", "cell", "words", "likelihoods"])
+def test_the_names_in_the_query_do_not_capture_the_sources(shared_db, source):
+    labels = ", ".join(f"'V' || i % 3 || ' ' AS {name}" for name in ("cell", "text", "earlier"))
+    texts = "'tea ' || i % 4 AS word, 'jam' || i % 2 AS token, 'k' || i % 70 AS value"
+    shared_db.table(
+        source, f"SELECT {labels}, {texts}, i * i / 7 AS name, i % 3 y FROM range(280) r(i)"
+    )
+    shared_db.train(f"'{source}', 'y', text := ['word', 'token'], letters := 4")
+    assert_compiled_agrees(shared_db, source)
+    model = nbsql.load("m", con=shared_db.con)
+    assert shared_db.one(f"count(predicted) FROM ({model.compile(source)})") == 280

@@ -278,3 +278,20 @@ def test_every_kind_of_column(agree, kinded_rows, kind):
 def test_a_float_on_an_edge_goes_up(agree, train):
     rows = "SELECT (i % 10 / 10)::FLOAT x, i % 10 >= 7 AS y FROM range(40) r(i)"
     agree(train(rows, edges={"x": [0.7]}), rows)
+
+
+@pytest.mark.parametrize("rule", ["complement", "damped", "binary"])
+def test_a_category_that_is_also_read_as_words_and_letters(agree, merchants, rule):
+    agree(*merchants(rule))
+
+
+def test_times_with_a_zone_are_refused_where_training_had_none(run, written_model):
+    cells = "1250 AS amount, 0.05 AS rate, 41 AS length, 'x' AS member, 1 AS grade"
+    with pytest.raises(Exception, match="Column 'day' had times with no zone"):
+        run(written_model, f"SELECT {cells}, '2024-02-01 19:00:00+02:00' AS day")
+
+
+def test_a_long_name_may_be_that_of_a_feature_or_class(agree, train):
+    cells = ", ".join(f"'v' || range % {n} AS {'x' * 62}{n}" for n in (2, 3))
+    rows = f"SELECT {cells}, repeat('k', 60) || range % 4 AS y FROM range(12)"
+    agree(train(rows), rows)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from nbsql.cli import terminal
-from nbsql.cli.options import Adjustments, Db, ModelName
+from nbsql.cli.options import Adjustments, Db, ModelName, SqlOutput
 from nbsql.errors import NbsqlError
 
 if TYPE_CHECKING:
@@ -22,23 +22,40 @@ def compile(
         str | None, Option(metavar="NAME", help="Store the query as this view in --db.")
     ] = None,
     db: Db = None,
+    output: SqlOutput = None,
     adjustments: Adjustments,
 ) -> None:
     """Turn a model into a plain SELECT that needs no Python."""
     from nbsql.api.model import load
     from nbsql.cli.database import database
+    from nbsql.compiler import compile_model
+    from nbsql.database.udfs.compiling import known_columns
+    from nbsql.files import write_sql
 
     if view is not None and db is None:
         raise NbsqlError("--view needs the database to store it in. Add --db FILE.")
     if view is not None and dialect != "duckdb":
         raise NbsqlError(f"--view is for DuckDB. Without it, the {dialect} query is printed.")
     with database(db, "read" if view is None else "write") as con:
-        query = adjustments.apply(load(name, con=con)).compile(source, dialect)
-        if con is None or view is None:
+        tables = adjustments.apply(load(name, con=con)).tables
+        known = known_columns(tables, _schema(con, source)) if con else None
+        query = compile_model(tables, source, dialect, known)
+        if output is not None:
+            write_sql(query, output, name, db)
+            terminal.note(f"Wrote the query to {output}")
+        if con is not None and view is not None:
+            _store_view(con, view, query)
+            terminal.note(f"Stored the view {view} in {db}")
+        elif output is None:
             terminal.verbatim(query)
-            return
-        _store_view(con, view, query)
-    terminal.note(f"Stored the view {view} in {db}")
+
+
+def _schema(con: "Connection", source: str) -> list[tuple[str, str]]:
+    """Return the name and type of each of the source's columns, or none if it is not there."""
+    from nbsql.database.connection import register
+
+    [(columns,)] = register(con).execute("SELECT _nb_known_columns(?)", [source]).fetchall()
+    return [(column["name"], column["type"]) for column in columns]
 
 
 def _store_view(con: "Connection", view: str, query: str) -> None:
