@@ -39,7 +39,7 @@ _CHARACTER = 5.3
 _PORTRAIT_PAGE, _LANDSCAPE_PAGE = (523, 740), (770, 495)
 _MOST_BREAKS = 1000
 _MOST_SHRUNK = 1.5
-"""A sheet of up to so many pages is shrunk to print on one."""
+"""A sheet of up to so many pages, down or across, is shrunk to print on one."""
 
 
 @dataclass(frozen=True)
@@ -277,7 +277,8 @@ class Sheet:
         xlsx, cropped = self.xlsx, self.printed_rows or self.prints_one_page
         if cropped:
             widths = widths[: max(1, bisect(list(accumulate(widths)), _LANDSCAPE))]
-        width, across = sum(widths), math.ceil(sum(widths) / _LANDSCAPE)
+        width = sum(widths)
+        across = math.ceil(width / _LANDSCAPE / _MOST_SHRUNK)
         page_width, page_height = _LANDSCAPE_PAGE if width > _PORTRAIT else _PORTRAIT_PAGE
         room = page_height * max(1, width * _CHARACTER / across / page_width)
         footer = "&L&A&RPage &P of &N"
@@ -354,6 +355,6 @@ class Sizes:
             # Most letters are narrower than the digit that widths are measured in.
             room = max(1, int(width * 1.05 if len(columns) > 1 else width - 1))
             lines = sum(len(textwrap.wrap(line, room)) or 1 for line in text.splitlines())
-            if lines > 1:
+            if width and lines > 1:
                 self.heighten(row, ROW_HEIGHT * min(lines, _MOST_LINES) + 1)
         return self._heights

@@ -47,6 +47,8 @@ from nbsql.workbook.sheets.inputs import accept_amount
 from nbsql.workbook.styles import Style
 
 _LIKELIEST, _LIKELIEST_WITH_FRACTIONS = 5, 3
+# A longer name of a class makes its columns so wide that only two classes fit.
+_LONG_LABEL = 24
 # With a log this near 0, multiplying the factors as they stand cannot underflow on the way.
 _SAFE_LOG = 100
 
@@ -101,6 +103,8 @@ class View:
         """All the classes, or the likeliest few for the evidence."""
         classes = self.parameters.classes
         room = _LIKELIEST_WITH_FRACTIONS if self.with_fractions else limits.CLASSES_SIDE_BY_SIDE
+        if self.with_fractions and max(map(len, self.tables.classes.labels)) > _LONG_LABEL:
+            room = 2
         if len(classes) <= room:
             return classes
         cells, logs = self.answer.log_cells, [log.result for log in self.answer.logs]

@@ -140,12 +140,14 @@ def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTab
             each = likelihoods[c] = _put_count(
                 sheet, (row, 2), parameters, likelihoods[c], styles.CELL
             )
-            sheet.put_row(row, 3, (each.added(), each.original(), each.corrected()), styles.CELL)
+            sheet.put(row, 3, each.added(), styles.amount(each.added().number))
+            sheet.put_row(row, 4, (each.original(), each.corrected()), styles.CELL)
     _put_k(sheet, row + len(labels) + 1, 2, parameters, term)
     for at, each in enumerate(next(iter(table.likelihoods.values())), row + 1):
         sheet.put(at, 0, "Total", styles.KEY_LABEL)
         sheet.put(at, 1, labels[each.label], styles.key(styles.TEXT))
-        sheet.put_row(at, 2, (each.total, each.denominator()), styles.key(styles.CELL))
+        for column, total in enumerate((each.total, each.denominator()), 2):
+            sheet.put(at, column, total, styles.amount(total.number, styles.key(styles.CELL)))
     return row + len(labels) + 2
 
 

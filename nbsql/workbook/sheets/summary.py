@@ -53,11 +53,19 @@ def write_summary(sheet: Sheet, tables: DerivedTables, contents: Contents) -> No
     ranked = {name: bits for name, bits in contents.importance.items() if name in terms}
     if len(ranked) > 1:
         row = _write_importance(sheet, row, ranked)
-    for name in list(ranked)[: limits.SUMMARISED]:
-        term, rates = terms[name], [rate for rate in contents.rates if rate.feature == name]
+    # A text's letters and word pairs are summed up by its words.
+    words = {
+        t.column: t
+        for t in tables.terms
+        if isinstance(t, Words) and t.lengths[0] == 1 and not t.letters
+    }
+    strongest = (terms[name] for name in list(ranked)[: limits.SUMMARISED])
+    for term in dict.fromkeys(
+        words.get(t.column) if isinstance(t, Words) else t for t in strongest
+    ):
         if isinstance(term, Words):
-            row = row if term.letters else _write_words(sheet, row, tables, term)
-        elif rates:
+            row = _write_words(sheet, row, tables, term)
+        elif term and (rates := [rate for rate in contents.rates if rate.feature == term.name]):
             row = _write_rates(sheet, row, tables, term, rates)
 
 
@@ -161,7 +169,7 @@ def _put_bars(sheet: Sheet, row: int, rows: int) -> None:
 
 
 def _write_words(sheet: Sheet, row: int, tables: DerivedTables, term: Words) -> int:
-    sheet.heading(row, f"Telling words of {term.name}")
+    sheet.heading(row, f"Telling words of {term.column}")
     leaning = term.leaning
     largest = sorted(np.argsort(-tables.classes.n, kind="stable")[:_CLASSES_WITH_WORDS].tolist())
     for at, label in enumerate(largest, row + 1):
