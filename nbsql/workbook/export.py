@@ -132,6 +132,7 @@ def _arranged(tables: DerivedTables, importance: Mapping[str, float]) -> Derived
                 bits[name] += importance.get(term.name, 0) / len(term.columns)
     inputs.sort(key=lambda each: (each.read_as != "text", -bits[each.name]))
     order = {each.name: position for position, each in enumerate(inputs)}
+    terms.sort(key=lambda term: (term.letters, term.lengths) if isinstance(term, Words) else ())
     terms.sort(key=lambda term: (len(term.columns), order[term.columns[0]]))
     # Each role is renamed for the column that it reads, so that Batch can head a table with them.
     sources = {term.name: term.columns[0] for term in tables.terms}

@@ -256,7 +256,7 @@ def _write_list(view: View, row: int, documents: Sequence[Document], size: int) 
     count, positions = _listed_grams(view, documents, size)
     summary = joined("Known words: {}.", count)
     if letters:
-        summary = constant("A word's letters are the product over its known runs of letters.")
+        summary = constant("'Its letters' multiplies the factors of the word's runs of letters.")
     else:
         ids, unseen = tables[0].ids, State.UNSEEN
         skipped = Formula(f"COUNTIF({ids},{unseen:d})", tables[0].found.count(unseen))
