@@ -1,18 +1,17 @@
-"""Training from Python: open the data, and let the stages of nb_train do the rest."""
+"""`nbsql.train`: hands the caller's data and options to training, to tuning or to Spark."""
 
-from functools import partial
 from typing import Any
 
 import duckdb
 
-from nbsql.api.data import Data, with_columns
+from nbsql import tuning
+from nbsql.api.data import Data, with_columns, without_weight_column
 from nbsql.api.model import Model
-from nbsql.api.updating import with_formats
-from nbsql.files import ReadOptions
+from nbsql.files import ReadOptions, Table
 from nbsql.spark.prediction import is_spark
+from nbsql.training import Progress, silent
+from nbsql.training import train as training
 from nbsql.training.options import TrainOptions
-from nbsql.training.progress import Progress, silent
-from nbsql.tuning import tuned
 
 
 def train(
@@ -40,11 +39,9 @@ def train(
         if tune:
             return Model(*tune_in_spark(data, chosen, progress or silent))
         return Model(train_in_spark(data, chosen))
-    given = Data(data, con, read)
-    with given.open(chosen.roles, chosen.used) as (work, table):
-        count = partial(TrainOptions.train, con=work, source=table.name, coded=table.coded)
-        stored, notes = count(chosen), table.notes
-        if tune:
-            stored, learnt = tuned(work, table.name, chosen, stored, progress or silent, count)
-            notes += learnt
-    return Model(with_formats(stored, {**table.formats, **given.noted_formats()}), notes=notes)
+
+    def tuned(work: training.Connection, table: Table, options: TrainOptions) -> training.Trained:
+        return tuning.tune(work, table.name, options, progress or silent, table.coded)
+
+    stored, notes = training.train(Data(data, con, read).open, chosen, tuned if tune else None)
+    return Model(without_weight_column(stored), notes=notes)

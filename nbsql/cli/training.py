@@ -49,10 +49,16 @@ class Training(_Kinds):  # type: ignore[misc]
     ] = None
     text_model: Annotated[
         str | None,
-        Option(metavar="RULE", help="multinomial (default), bernoulli, presence, damped."),
+        Option(
+            metavar="RULE",
+            help="multinomial (default), binary, complement, bernoulli, presence, damped.",
+        ),
     ] = None
     ngrams: Annotated[
         int | None, Option(metavar="N", help="2 counts adjacent pairs of words too.")
+    ] = None
+    letters: Annotated[
+        int | None, Option(metavar="N", help="Count runs of N letters in words too, such as 4.")
     ] = None
     vocabulary: Annotated[Names, Option(metavar="WORDS", help="Count only these words.")] = None
     tune: Annotated[

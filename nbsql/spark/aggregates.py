@@ -1,6 +1,6 @@
 """The GROUP BYs of training, run by Spark. No result grows with the rows unless the model does.
 
-They give parts of the tally of `sql/train/tally.sql`, with classes and values in Spark's text.
+They give the statistics of `sql/train/group_by.sql`, with classes and values in Spark's text.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +15,8 @@ from nbsql.compiler.reading import CellReader
 from nbsql.compiler.spark import Spark
 from nbsql.engine import private
 from nbsql.model.derived import LARGEST_NUMBER, Input
+from nbsql.model.formats import USUAL_MISSING
+from nbsql.training.options import TrainOptions
 
 _SQL = Spark()
 _NO_NUMBER, _NO_TEXT = "CAST(NULL AS DOUBLE)", "CAST(NULL AS STRING)"
@@ -43,9 +45,10 @@ class SparkColumn:
     type: str
     """The DuckDB type that holds the same values."""
     role: str
-    need: str
-    """See `_nb_need`."""
+    values_needed: str
+    """See `_nb_values_needed`."""
     is_number: bool
+    must_be_number: bool
 
     @property
     def cell(self) -> str:
@@ -70,7 +73,7 @@ def training_rows(frame: DataFrame, columns: Sequence[SparkColumn]) -> DataFrame
         f"{by_role['target'].text} AS class",
         f"if({weight} BETWEEN 0 AND {LARGEST_NUMBER}, {weight}, NULL) AS weight",
         f"coalesce({_SQL.text(given)}, 'NULL') AS given_weight",
-        *(column.cell for column in columns if column.need != "nothing"),
+        *(column.cell for column in columns if column.values_needed != "none"),
     )
 
 
@@ -93,11 +96,6 @@ def _stacked(
     return rows.selectExpr("class", "weight", f"inline(array({', '.join(cells)}))")
 
 
-def _texts(rows: DataFrame, columns: Sequence[SparkColumn]) -> DataFrame:
-    cells = _stacked(rows.where(_LEARNT_FROM), columns, lambda column: (column.text, _NO_NUMBER))
-    return cells.where(f"NOT {_SQL.is_missing('value')}")
-
-
 def _numbers(rows: DataFrame, columns: Sequence[SparkColumn], for_bins: bool = False) -> DataFrame:
     cells = _stacked(rows.where(_LEARNT_FROM), columns, lambda c: (_NO_TEXT, c.number(for_bins)))
     return cells.where("x IS NOT NULL")
@@ -117,9 +115,9 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
     def cell(column: SparkColumn) -> tuple[str, str]:
         if column.is_number:
             # A number needs no text, which is slow to write.
-            text = column.text if column.need == "counts" else _NO_TEXT
+            text = column.text if column.values_needed == "all" else _NO_TEXT
             return text, f"nanvl(CAST({column.cell} AS DOUBLE), NULL)"
-        if column.role != "open":
+        if column.must_be_number:
             return column.text, column.number()
         is_plain = _SQL.matches(column.text, plain)
         return column.text, f"if({is_plain}, try_cast({column.text} AS DOUBLE), NULL)"
@@ -130,27 +128,33 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
         "name value gap",
         **{name: aggregate for name, (_, aggregate) in _OF_NUMBERS.items()},
     )
-    lot = "row_number() OVER (PARTITION BY name ORDER BY md5(left(value, 200)))"
-    singles = values.where("rows = 1 AND NOT gap AND value IS NOT NULL").withColumn(
-        "lot", expr(lot)
-    )
+    markers = ", ".join(map(_SQL.string, USUAL_MISSING))
+    values = values.withColumn("marker", expr(f"NOT gap AND trim(value) IN ({markers})"))
+    is_word = "FILTER (WHERE numbers = 0 AND NOT gap AND NOT marker)"
+    rank = expr("row_number() OVER (PARTITION BY name ORDER BY md5(left(value, 200)))")
+    singles = values.where("rows = 1 AND NOT gap AND value IS NOT NULL").withColumn("rank", rank)
     whole = _grouped(
         values,
         "name",
         rows="sum(rows) FILTER (WHERE NOT gap)",
         n="sum(n) FILTER (WHERE NOT gap)",
         variety="count(value) FILTER (WHERE NOT gap)",
-        blanks="bool_or(gap)",
-        bad="min(value) FILTER (WHERE numbers = 0 AND NOT gap)",
+        unknowns="sum(rows) FILTER (WHERE gap AND value RLIKE '[?a]')",
+        markers="sum(rows) FILTER (WHERE marker)",
+        first=f"min(lower(trim(left(value, 200)))) {is_word}",
+        last=f"max(lower(trim(left(value, 200)))) {is_word}",
+        bad=f"min(value) {is_word}",
         **{name: f"{merge}({name})" for name, (merge, _) in _OF_NUMBERS.items()},
     )
-    sample = _grouped(singles.where("lot <= 200"), "name", singles="collect_list(left(value, 200))")
+    singles = singles.where("rank <= 200")
+    sample = _grouped(singles, "name", singles="collect_list(left(value, 200))")
     return whole.join(sample, "name", "left").toArrow()
 
 
 def counts(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
     """`name, value, class, n, rows`."""
-    return _counted(_texts(rows, columns), "name value class").toArrow()
+    cells = _stacked(rows.where(_LEARNT_FROM), columns, lambda column: (column.text, _NO_NUMBER))
+    return _counted(cells.where("value IS NOT NULL"), "name value class").toArrow()
 
 
 def dates(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
@@ -165,8 +169,8 @@ def dates(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
     cells = _stacked(rows.where(_LEARNT_FROM), columns, cell).where(
         f"NOT {_SQL.is_missing('value')}"
     )
-    placed = cells.withColumn("parts", expr(parts))
-    return _counted(placed, "name parts class", value="min(value)").drop("parts").toArrow()
+    keyed = cells.withColumn("parts", expr(parts))
+    return _counted(keyed, "name parts class", value="min(value)").drop("parts").toArrow()
 
 
 def moments(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
@@ -192,12 +196,12 @@ def grid(
     points = _grouped(_numbers(rows, columns, for_bins=True), "name class x", n="sum(weight)")
     whens = (f"WHEN name = {_SQL.string(name)} THEN {_bin('x', edges[name])}" for name in edges)
     if len(edges) == len(columns):
-        placed = points.withColumn("cell", expr(f"CASE {' '.join(whens)} END"))
+        keyed = points.withColumn("cell", expr(f"CASE {' '.join(whens)} END"))
     else:
         cell = f"CASE WHEN false THEN 0 {' '.join(whens)} ELSE {_GRID_CELL} END AS cell"
         cells = _grouped(points, "name x", n="sum(n)").selectExpr("name", "x", cell)
-        placed = points.join(cells, ["name", "x"])
-    return _grouped(placed, "name cell class", n="sum(n)", low="min(x)", high="max(x)").toArrow()
+        keyed = points.join(cells, ["name", "x"])
+    return _grouped(keyed, "name cell class", n="sum(n)", low="min(x)", high="max(x)").toArrow()
 
 
 def _bin(x: str, edges: Sequence[float]) -> str:
@@ -205,24 +209,33 @@ def _bin(x: str, edges: Sequence[float]) -> str:
 
 
 def pair(
-    rows: DataFrame, sides: Sequence[SparkColumn], edges: Sequence[Sequence[float] | None]
+    rows: DataFrame, columns: Sequence[SparkColumn], edges: Sequence[Sequence[float] | None]
 ) -> pa.Table:
-    """`value, second, class, n, rows`. On a side with `edges`, one number stands for its bin."""
+    """`value, second, class, n, rows`. In a column with `edges`, one number stands for its bin."""
     a, b = (
         column.text if cuts is None else column.number(for_bins=True)
-        for column, cuts in zip(sides, edges, strict=True)
+        for column, cuts in zip(columns, edges, strict=True)
     )
     cells = rows.where(_LEARNT_FROM).selectExpr("class", "weight", f"{a} AS a", f"{b} AS b")
-    for side, cuts in zip("ab", edges, strict=True):
-        cells = cells.withColumn(f"{side}_key", expr(side if cuts is None else _bin(side, cuts)))
+    for cell, cuts in zip("ab", edges, strict=True):
+        cells = cells.withColumn(f"{cell}_key", expr(cell if cuts is None else _bin(cell, cuts)))
     return _counted(cells, "a_key b_key class", value="min(a)", second="min(b)").toArrow()
 
 
-def words(rows: DataFrame, columns: Sequence[SparkColumn], rule: str, ngrams: int) -> pa.Table:
-    """`name, value, class, n, rows`: `_nb_word_counts`, and with no value the documents."""
-    tokens = _SQL.tokens("value", ngrams)
-    if rule not in ("multinomial", "complement"):
-        tokens = f"array_distinct({tokens})"
-    each = f"explode(array_append({tokens}, NULL)) AS value"
-    uses = _texts(rows, columns).selectExpr("name", "class", "weight", each)
-    return _counted(uses, "name value class").toArrow()
+def tokens(rows: DataFrame, columns: Sequence[SparkColumn], options: TrainOptions) -> pa.Table:
+    """`name, value, second, class, n, rows` for the tokens of texts, and for the texts themselves.
+
+    The value '.', which has no tokens, stands for all the texts.
+    """
+    cuts = {"words": _SQL.tokens("value", options.ngrams or 1)}
+    if options.letters:
+        cuts["letters"] = _SQL.tokens("value", 1, letters=options.letters)
+    if options.text_model not in (None, "multinomial", "complement"):
+        cuts = {name: f"array_distinct({cut})" for name, cut in cuts.items()}
+    lists = [f"transform({cuts[name]}, t -> (t AS value, '{name}' AS second))" for name in cuts]
+    each = f"inline(concat({', '.join(lists)}, array(('.' AS value, {_NO_TEXT} AS second))))"
+    texts = _stacked(rows.where(_LEARNT_FROM), columns, lambda column: (column.text, _NO_NUMBER))
+    uses = texts.where(f"NOT {_SQL.is_missing('value')}").selectExpr(
+        "name", "class", "weight", each
+    )
+    return _counted(uses, "name value second class").toArrow()

@@ -63,11 +63,13 @@ class TrainOptions:
     """The column whose rows stay together in tuning and cross-validation. '' is no grouping."""
     terms: Names = None
     """Not for users: exactly which date parts and extra tables of tokens to count, by name."""
+    is_read: bool | None = None
+    """Not for users: `nbsql.cells` has read the cells, so training takes them as they are."""
 
     @classmethod
     def of(cls, target: object, given: Mapping[str, Any]) -> Self:
         """From keyword arguments. A list of names may be one name, or any collection."""
-        known = [each.name for each in fields(cls)][1:-1]
+        known = [each.name for each in fields(cls)][1:-2]
         if late := [name for name in given if name in _OF_ADJUST]:
             raise NbsqlError(
                 f"{late[0]} is a setting of a trained model: train(...).adjust({late[0]}=...)."
@@ -103,7 +105,7 @@ class TrainOptions:
         edges: dict[str, list[float]] = {
             name: [] for name, kind in columns.items() if kind == "binned"
         }
-        edges |= {f"{pair}: {side}": [] for pair in pairs for side in pairs[pair] if side in edges}
+        edges |= {f"{pair}: {name}": [] for pair in pairs for name in pairs[pair] if name in edges}
         for row in _in_order(stored, "edge"):
             term = row["feature"]
             key = f"{term}: {pairs[term][row['position'] - 1]}" if term in pairs else term
@@ -128,8 +130,8 @@ class TrainOptions:
         roles = dict.fromkeys(self.exclude or (), "ignored")
         for option, about in KIND_OPTIONS.items():
             roles |= dict.fromkeys(getattr(self, option) or (), about["kind"])
-        sides = {f"{a} × {b}: {side}" for a, b in self.pairs or () for side in (a, b)}
-        roles |= {name: "binned" for name in self.edges or () if name not in sides}
+        in_pairs = {f"{a} × {b}: {name}" for a, b in self.pairs or () for name in (a, b)}
+        roles |= {name: "binned" for name in self.edges or () if name not in in_pairs}
         if self.weight is not None:
             roles[self.weight] = "weight"
         return roles | {self.target: "target"}
@@ -147,17 +149,18 @@ class TrainOptions:
 
     def query(self, source: str) -> str:
         """The call of nb_train on the table `source`."""
-        options = vars(self) | {"target": None, "terms": None}
+        options = vars(self) | {"target": None, "terms": None, "is_read": None}
         return f"FROM {call('nb_train', source, self.target, **options)}"
 
     def train(
         self, con: duckdb.DuckDBPyConnection, source: str, coded: str | None = None
     ) -> StoredModel:
-        """The model that nb_train makes of the view `source`, which `coded` is quicker to count."""
+        """The model of the view `source`, even if it has no features. `coded` counts faster."""
         from nbsql.training.stages import staged
 
         with staged(con, source, self.to_json()) as stages:
             stages.count(coded or source)
+            stages.choose_roles()
             return stages.model()
 
 

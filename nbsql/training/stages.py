@@ -1,30 +1,42 @@
-"""nb_train's stages, one query each.
+"""The steps of nb_train, as one query each.
 
-As one query it must plan for whatever the rows may turn out to hold, which takes longer than
-counting a small table does. Here each stage's result says what the next one needs.
+As one query, nb_train must plan for whatever the rows may turn out to hold, and that takes longer
+than counting a small table. Here each step's result says what the next one needs.
 """
 
 import json
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import duckdb
-from duckdb.sqltypes import DuckDBPyType
 
 from nbsql.engine.quoting import call, identifier, literal
+from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 
-# In fewer rows, no count is long enough to be worth a look ahead.
+# With fewer rows, no count takes long enough to be worth a look at the first rows.
 _MANY_ROWS = 5000
-# See `_nb_stacked_sql`.
-_WIDE = 60
-_WRITING = """
-SELECT {}(schema, options) AS query
-FROM (
-  SELECT [struct_insert(c, takes := _nb_takes(c.need, c.type))
-    FOR c IN {}::JSON::STRUCT(name VARCHAR, type VARCHAR, need VARCHAR)[]] AS schema), {}"""
+_COUNTING_SQL = """
+SELECT _nb_counting_sql({rows}, columns, options, {can_be_reread})
+FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
+  SELECT {schema}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {options} AS options))"""
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """What training makes of a column other than the target and the weight."""
+
+    name: str
+    type: str
+    kind: str
+    note: str
+    key: bool
+    """Whether it is named like an identifier, or is ignored as one."""
+    column_format: ColumnFormat | None
+    """How training itself reads its cells, where they were not read before."""
 
 
 @contextmanager
@@ -35,24 +47,100 @@ def staged(con: duckdb.DuckDBPyConnection, source: str, options: str) -> Iterato
 
 
 class Stages:
-    """Each stage's result is a TEMP table, which lasts as long as `tables` does."""
+    """`columns`, `statistics` and `features` name TEMP tables, which last as long as `tables`."""
 
     def __init__(
         self, con: duckdb.DuckDBPyConnection, source: str, options: str, tables: ExitStack
     ) -> None:
-        self.con, self._options, self._tables = con, json.loads(options), tables
+        self.con, self._tables = con, tables
         self._identifiers: list[str] = []
-        self.given = self.store(f"FROM {call('_nb_sound_options', options)}")
-        roles = call("_nb_given_roles", source, self.given)
-        self.columns = self.store(
-            f"WITH _nb_roled AS (FROM {roles}) FROM _nb_with_needs('_nb_roled')"
-        )
-        self.described = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
-        if any(column["fault"] or not column["position"] for column in self.described):
-            self.fetch(f"FROM {call('_nb_open_columns', self.columns)}")
+        self.set_options(options)
+        self.columns = self._store(f"FROM {call('_nb_named_roles', source, self.options)}")
+        self._columns = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
 
-    def store(self, query: str) -> str:
-        """The name of a table of a query's rows."""
+    def set_options(self, options: str) -> None:
+        """Check the options, and keep them as the macros take them."""
+        [checked] = self.fetch(f"SELECT {call('_nb_checked_options', options)} AS options")
+        self.options: str = checked["options"]
+        self._options = json.loads(self.options)
+
+    def count(self, view: str, can_be_reread: bool = False) -> None:
+        """Take the statistics of a view of the source's cells, whose labels may be ENUMs."""
+        rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
+        first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
+        if self.fetch(f"SELECT count(*) AS n FROM ({first_rows})") == [{"n": _MANY_ROWS}]:
+            check = call("_nb_check_first_rows", "_nb_classed", self.options)
+            [found] = self.fetch(f"WITH _nb_classed AS (FROM {rows}) FROM {check}")
+            self._identifiers = found["identifiers"]
+        # An ENUM's members, which may be thousands, make no difference to the query.
+        types = self.con.sql(f"FROM {identifier(view)}").types
+        schema = [
+            {"name": column["name"], "type": "ENUM()" if kind.id == "enum" else str(kind)}
+            for column, kind in zip(self._columns, types, strict=True)
+            if column["name"] not in self._identifiers
+        ]
+        texts = {"rows": rows, "schema": json.dumps(schema), "options": self.options}
+        writing = _COUNTING_SQL.format(
+            can_be_reread=can_be_reread, **{name: literal(text) for name, text in texts.items()}
+        )
+        [(counting,)] = self.con.execute(writing).fetchall()
+        [target] = (column["type"] for column in self._columns if column["role"] == "target")
+        typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
+        self.keep_statistics(f"SELECT {typed} FROM ({counting})")
+
+    def keep_statistics(self, query: str) -> None:
+        """Keep the statistics that this query gives, as `sql/train/group_by.sql` lays them out."""
+        tidy = f"WITH _nb_counted AS ({query}) FROM _nb_tidy_statistics('_nb_counted')"
+        self.statistics = self._store(tidy)
+
+    def choose_roles(self, profile: str | None = None) -> None:
+        """Decide each column's role from the statistics, or from a query for a `_nb_profile`."""
+        profile = profile or f"FROM {call('_nb_profile', self.statistics)}"
+        read = [column["name"] for column in self._columns if self._options.get("is_read")]
+        self.features = self._store(
+            f"WITH _nb_profiled AS ({profile}), _nb_context AS (SELECT"
+            f" {literal(self._identifiers)} AS identifiers, {literal(read)} AS already_read)"
+            f" FROM {call('_nb_roles', self.columns, '_nb_profiled', '_nb_context')}"
+        )
+
+    def check(self) -> None:
+        """Raise the errors about classes and kinds that building the model would."""
+        faults = call("_nb_training_faults", self.statistics, self.features, self.options)
+        self.fetch(f"SELECT error(max(fault)) FROM {faults}")
+
+    def roles(self) -> list[ColumnRole]:
+        """The roles that were chosen, in the order of the source."""
+        fields = "name, type, kind, note, key, format"
+        rows = self.con.execute(f"SELECT {fields} FROM {self.features} ORDER BY position ASC")
+        return [
+            ColumnRole(name, kind_of_cell, kind, note, key, found and ColumnFormat.from_json(found))
+            for name, kind_of_cell, kind, note, key, found in rows.fetchall()
+        ]
+
+    def model(self, needs_features: bool = False) -> StoredModel:
+        """The model's rows. Only the parts that its roles call for are planned."""
+        roles, terms = self.roles(), self._options.get("terms", ())
+        wanted = {
+            "words": "vocabulary" in self._options
+            or any(role.kind == "text" for role in roles)
+            or any(term.endswith(("words)", "word pairs)", "letters)")) for term in terms),
+            "formats": any(role.column_format for role in roles),
+            "enums": any(column["type"].startswith("ENUM") for column in self._columns),
+            "refusal": needs_features,
+        }
+        parts = [part for part in wanted if wanted[part]]
+        tables = self.statistics, self.columns, self.features
+        # A relation would plan the query twice, so it is stored first.
+        model = self._store(f"FROM {call('_nb_model_of', *tables, self.options, parts)}")
+        return StoredModel.from_query(self.con, f"FROM {model}")
+
+    def fetch(self, query: str) -> list[dict[str, Any]]:
+        """A query's rows."""
+        result = self.con.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def _store(self, query: str) -> str:
         name = f"nbsql_stage_{uuid.uuid4().hex}"
         self.con.execute(f"CREATE TEMP TABLE {name} AS {query}").complete()
         self._tables.callback(self._drop, name)
@@ -62,61 +150,3 @@ class Stages:
         # In a failed transaction this fails too, and the rollback drops the table.
         with suppress(duckdb.TransactionException):
             self.con.execute(f"DROP TABLE {name}").complete()
-
-    def fetch(self, query: str) -> list[dict[str, Any]]:
-        """A query's rows. A relation would plan it twice."""
-        result = self.con.execute(query)
-        names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-    def count(self, view: str) -> None:
-        """Tally and judge a view of the source's cells, whose labels may be ENUMs."""
-        relation = self.con.sql(f"FROM {identifier(view)}")
-        rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
-        is_long = len(relation.limit(_MANY_ROWS)) == _MANY_ROWS
-        if is_long:
-            look = call("_nb_check_first_rows", "_nb_classed", self.columns, self.given)
-            [found] = self.fetch(f"WITH _nb_classed AS (FROM {rows}) FROM {look}")
-            self._identifiers = found["identifiers"]
-        schema = [
-            {"name": column["name"], "type": _type_name(kind), "need": column["need"]}
-            for column, kind in zip(self.described, relation.types, strict=True)
-            if column["need"] != "nothing" and column["name"] not in self._identifiers
-        ]
-        writer = "_nb_each_column_sql" if is_long and len(schema) <= _WIDE else "_nb_stacked_sql"
-        [written] = self.fetch(_WRITING.format(writer, literal(json.dumps(schema)), self.given))
-        [target] = (column["type"] for column in self.described if column["role"] == "target")
-        typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
-        read = f"WITH _nb_read AS MATERIALIZED (FROM {rows})"
-        self.keep(f"{read} SELECT {typed} FROM ({written['query']})")
-        self.judge()
-
-    def keep(self, tally: str) -> None:
-        """Keep the tally that this query gives."""
-        self.tallied = self.store(f"WITH tally AS ({tally}) FROM _nb_tidy_tally('tally')")
-
-    def judge(self, profile: str | None = None) -> None:
-        """Keep the roles that follow from the tally, or from a query for a `_nb_profile`."""
-        profile = profile or f"FROM {call('_nb_profile', self.tallied)}"
-        roles = call("_nb_roles", self.columns, "profile", self._identifiers)
-        self.kinds = self.store(f"WITH profile AS ({profile}) FROM {roles}")
-
-    def model(self) -> StoredModel:
-        kinds, options = self.fetch(f"FROM {self.kinds}"), self._options
-        wanted = {
-            "words": "vocabulary" in options
-            or options.get("terms")
-            or any(k["statistic"] == "words" for k in kinds),
-            "dates": any(kind["read_as"] == "date" for kind in kinds),
-            "bins": any(kind["statistic"] == "bins" for kind in kinds),
-            "pairs": options.get("pairs"),
-            "enums": any(column["type"].startswith("ENUM") for column in self.described),
-        }
-        parts = [part for part in wanted if wanted[part]]
-        model = call("_nb_model_of", self.tallied, self.columns, self.kinds, self.given, parts)
-        return StoredModel.from_query(self.con, f"FROM {self.store(f'FROM {model}')}")
-
-
-def _type_name(kind: DuckDBPyType) -> str:
-    """Without an ENUM's members, which may be thousands."""
-    return "ENUM()" if kind.id == "enum" else str(kind)

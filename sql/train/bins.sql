@@ -4,7 +4,7 @@
 CREATE OR REPLACE TEMP MACRO _nb_bits(counts) AS list_sum(counts) * log2(list_sum(counts))
   - list_sum([_nb_n * log2(_nb_n) FOR _nb_n IN counts IF _nb_n > 0]);
 
--- The class counts between two running totals. Fractional weights leave rounding dust to drop.
+-- The class counts between two running totals. What rounding leaves of fractional weights is dropped.
 CREATE OR REPLACE TEMP MACRO _nb_between(earlier, later) AS list_filter(
   list_transform(list_zip(later, earlier), lambda _nb_pair:
     if(_nb_pair[1] - _nb_pair[2] > 1e-12 * _nb_pair[1], _nb_pair[1] - _nb_pair[2], 0)),
@@ -77,33 +77,36 @@ FROM (
   SELECT s.*, format('{:.12g}', (s.high + s.next_low) / 2)::DOUBLE AS middle
   FROM _nb_ranges s WHERE s.high IS NOT NULL) e;
 
--- A model's `edge` and `bin` rows. Edges are learnt unless the options give them. Bins count from 0, and
--- a value on an edge goes up.
-CREATE OR REPLACE TEMP MACRO _nb_binned_rows(evidence, kinds, given) AS TABLE
+-- `feature, edge` for the binned columns that have no edges in the options.
+CREATE OR REPLACE TEMP MACRO _nb_learnt_edges(evidence, features, options) AS TABLE
 WITH
-_nb_points AS (FROM query_table(evidence) e WHERE e.statistic = 'bins' AND e.x IS NOT NULL),
-_nb_fixed AS MATERIALIZED (
-  SELECT k.name AS feature, _nb_given_edges(g.options, k.name) AS edges
-  FROM query_table(kinds) k, query_table(given) g WHERE k.statistic = 'bins'
-),
 _nb_to_cut AS (
   SELECT p.feature, k.key AS class, p.x, p.n
-  FROM _nb_points p
-  JOIN (SELECT d.class, _nb_key(d.class, g.settings['case_sensitive']) AS key
-        FROM (SELECT DISTINCT p.class FROM _nb_points p) d, query_table(given) g) k ON k.class = p.class
-  SEMI JOIN _nb_fixed f ON f.feature = p.feature AND f.edges IS NULL
+  FROM query_table(evidence) p
+  JOIN (SELECT d.class, _nb_key(d.class, (options ->> 'case_sensitive')::BOOLEAN) AS key
+        FROM (SELECT DISTINCT p.class FROM query_table(evidence) p) d) k ON k.class = p.class
+  SEMI JOIN (FROM query_table(features) f WHERE f.statistic = 'bins' AND _nb_given_edges(options, f.name) IS NULL) f
+    ON f.name = p.feature
+  WHERE p.x IS NOT NULL
 ),
-_nb_counted_grid AS (FROM _nb_count_grid('_nb_to_cut')),
-_nb_edges AS MATERIALIZED (
-  FROM _nb_cut_grid('_nb_counted_grid')
-  UNION ALL
-  SELECT f.feature, unnest(f.edges) FROM _nb_fixed f
-)
-SELECT 'edge' AS section, e.feature, e.edge AS n FROM _nb_edges e
+_nb_counted_grid AS (FROM _nb_count_grid('_nb_to_cut'))
+FROM _nb_cut_grid('_nb_counted_grid');
+
+-- `feature, edge` for every binned column. The search for edges is planned only if some are not given.
+CREATE OR REPLACE TEMP MACRO _nb_bin_edges(evidence, features, options) AS TABLE
+SELECT k.name AS feature, unnest(_nb_given_edges(options, k.name)) AS edge FROM query_table(features) k WHERE k.statistic = 'bins'
+UNION ALL
+FROM query(if(list_bool_or([_nb_given_edges(options, _nb_name) IS NULL FOR _nb_name IN _nb_names(json_extract(options, 'binned'))]),
+  format('FROM _nb_learnt_edges({}, {}, {})', _nb_literal(evidence), _nb_literal(features), _nb_literal(options)),
+  'SELECT NULL, NULL WHERE false'));
+
+-- A model's `edge` and `bin` rows. Bins count from 0, and a value on an edge goes up.
+CREATE OR REPLACE TEMP MACRO _nb_bin_rows(evidence, edges) AS TABLE
+SELECT 'edge' AS section, e.feature, e.edge AS n FROM query_table(edges) e
 UNION ALL BY NAME
 SELECT 'bin' AS section, p.feature, p.class, coalesce(e.bin, 0) AS position, sum(p.n) AS n
-FROM _nb_points p
+FROM (FROM query_table(evidence) p WHERE p.statistic = 'bins' AND p.x IS NOT NULL) p
 ASOF LEFT JOIN (
   SELECT e.feature, e.edge, row_number() OVER (PARTITION BY e.feature ORDER BY e.edge ASC) AS bin
-  FROM _nb_edges e) e ON e.feature = p.feature AND p.x >= e.edge
+  FROM query_table(edges) e) e ON e.feature = p.feature AND p.x >= e.edge
 GROUP BY ALL;

@@ -12,8 +12,8 @@ FROM query_table(model) f, (
 WHERE f.section = 'feature' AND NOT m.tuned
   AND regexp_matches(f.detail, '^(labels|numbers|only 0 and 1|sentences|mostly distinct|an identifier|row labels|it numbers|no values)');
 
--- A model's counts and moments as the tally that they came from. Weights stand in for rows.
-CREATE OR REPLACE TEMP MACRO _nb_as_tally(model) AS TABLE
+-- A model's counts and moments as the statistics that they came from. Weights stand in for rows.
+CREATE OR REPLACE TEMP MACRO _nb_as_statistics(model) AS TABLE
 SELECT if(m.section = 'class', '_nb_rows', m.feature) AS name, m.value, m.n, false AS gap,
   greatest(round(m.n * s.scale), 1) AS rows,
   {mean: m.mean, variance: m.squares / m.n, low: r.low, high: r.high, fractions: coalesce(r.fractions, m.section = 'moments' OR NULL)} AS moments
@@ -27,10 +27,10 @@ CROSS JOIN (
   FROM query_table(model) s) s
 WHERE m.section IN ('class', 'count', 'moments');
 
--- `name, kind, new_kind, note` for each column whose role the new rows would change, from their tidy tally
--- and their _nb_given_roles. Values that the model did not keep are taken to be all different, as its reason
+-- `name, kind, new_kind, note` for each column whose role the new rows would change, from their tidy statistics
+-- and their _nb_named_roles. Values that the model did not keep are taken to be all different, as its reason
 -- for not keeping them suggests; and rows may be numbered afresh.
-CREATE OR REPLACE TEMP MACRO _nb_changed_roles(model, tally, columns) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_changed_roles(model, statistics, columns) AS TABLE
 WITH
 _nb_judged AS MATERIALIZED (
   SELECT j.*, c.name AS spelt, 'open' AS role, CASE
@@ -42,10 +42,10 @@ _nb_judged AS MATERIALIZED (
   WHERE c.role <> 'open' OR (j.kind = 'ignored' AND j.note <> 'no values')
 ),
 _nb_together AS (
-  FROM _nb_as_tally(model)
+  FROM _nb_as_statistics(model)
   UNION ALL BY NAME
   SELECT t.* REPLACE (coalesce(j.name, t.name) AS name)
-  FROM query_table(tally) t LEFT JOIN _nb_judged j ON j.spelt = t.name
+  FROM query_table(statistics) t LEFT JOIN _nb_judged j ON j.spelt = t.name
   -- The model has a category's values, not its moments.
   WHERE j.kind IS DISTINCT FROM 'categorical' OR t.moments IS NULL
 ),
@@ -61,11 +61,14 @@ _nb_all_profiled AS MATERIALIZED (
 _nb_to_judge AS (
   SELECT if(j.kind = 'ignored', j.position, NULL) AS position, j.name, j.type, j.role FROM _nb_judged j
   UNION ALL SELECT NULL, '_nb_none', '"NULL"', 'open'
-)
+),
+_nb_context AS (SELECT []::VARCHAR[] AS identifiers, list(j.name) AS already_read FROM _nb_judged j)
 SELECT j.name, j.kind, r.kind AS new_kind, r.note
-FROM _nb_roles('_nb_to_judge', '_nb_all_profiled', []) r
+FROM _nb_roles('_nb_to_judge', '_nb_all_profiled', '_nb_context') r
 JOIN _nb_judged j ON j.name = r.name JOIN _nb_all_profiled p ON p.name = r.name
-WHERE r.kind <> j.kind AND r.note <> 'no values' AND r.note NOT LIKE 'row labels%' AND p.numbered IS NOT true;
+WHERE r.kind <> j.kind AND r.note <> 'no values' AND r.note NOT LIKE 'row labels%' AND p.numbered IS NOT true
+  -- The model keeps no range by which to judge such a key again.
+  AND j.note NOT LIKE '%evenly spread';
 
 -- The model with a batch added, where the columns that had no values, named in `opened`, take the batch's roles.
 CREATE OR REPLACE TEMP MACRO _nb_update_opening(model, batch, opened) AS TABLE

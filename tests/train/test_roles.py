@@ -1,3 +1,6 @@
+import re
+
+import pandas as pd
 import pytest
 
 import nbsql
@@ -33,7 +36,12 @@ COLUMNS = [
     ("charges", "if(i = 3, ' ', (i * 1.37)::VARCHAR)", "numeric"),
     ("age", "if(i = 3, '?', (20 + i % 5)::VARCHAR)", "numeric"),
     ("price", "(i * 1.37)::VARCHAR", "numeric"),
-    ("grade", "(i % 5)::VARCHAR", "categorical"),
+    ("grade", "(i % 5)::VARCHAR", "numeric"),
+    ("LEADID", "7301 + i", "ignored"),
+    ("customerkey", "520000 + i * 7919 % 9973", "ignored"),
+    ("AMOUNTPAID", "1000 + i * 7919 % 9973", "numeric"),
+    ("LIPID", "100 + i * 7", "numeric"),
+    ("MAXBID", "1000 + i * i * i * i", "numeric"),
     ("branch", "if(i = 3, '', '00' || i % 5)", "categorical"),
 ]
 SELECTED = ", ".join(f'{sql} AS "{name}"' for name, sql, _ in COLUMNS)
@@ -63,13 +71,12 @@ def test_naming_a_column_settles_its_role(db):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"), [("#", "ignored"), ("No.", "ignored"), ("dose", "numeric")]
-)
-def test_a_lone_feature_that_counts_needs_the_name_of_a_counter(db, name, kind):
-    db.table("t", f'SELECT i AS "{name}", i % 2 AS y FROM range(1, 9) r(i)')
-    db.train("'t', 'y'")
-    assert kinds(db) == [(name, kind)]
+def test_a_lone_feature_that_counts_needs_the_name_of_a_counter(db):
+    rows = """'SELECT i AS "{}", i % 2 AS y FROM range(1, 9) r(i)', 'y'"""
+    db.train(rows.format("dose"))
+    assert kinds(db) == [("dose", "numeric")]
+    for name in ("#", "No."):
+        assert "an identifier" in db.refusal(f"FROM nb_train({rows.format(name)})")
 
 
 @pytest.mark.parametrize("ids", ["i % 1500", "i // 40"])
@@ -117,3 +124,28 @@ def test_amounts_that_are_text_count_as_their_numbers(db):
     db.values("t", "x, y", "('1.5', 'A'), (' 2.5', 'A'), (' ', 'A'), ('5', 'B'), ('9', 'B')")
     db.train("'t', 'y'")
     assert db.rows("SELECT n, mean, variance FROM nb_gaussians('m')") == [(2, 2, 0.5), (2, 7, 8)]
+
+
+def test_an_update_leaves_a_key_whose_name_runs_together_ignored():
+    rows = pd.DataFrame({"LEADID": range(7301, 7341), "k": list("uv") * 20, "y": list("aabb") * 10})
+    model = nbsql.train(rows, "y").update(rows[:3].assign(LEADID=[9000, 9001, 9007]))
+    assert model.features.kind.tolist() == ["ignored", "categorical"]
+
+
+def test_an_ignored_column_of_short_strings_says_what_would_read_it(db):
+    cells = "'shop number ' || i AS shop, 'A' || i * 7 AS ticket, i % 3 AS x"
+    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(40) r(i)")
+    db.train("'t', 'y'")
+    notes = dict(db.rows("SELECT feature, note FROM nb_features('m')"))
+    assert "--text or --tune" in notes["shop"]
+    assert "--text" not in notes["ticket"]
+
+
+def test_a_model_with_no_features_is_an_error_that_says_why(db):
+    db.table("t", "SELECT 'shop number ' || i AS shop, i % 2 AS y FROM range(40) r(i)")
+    why = "'shop' is ignored .mostly distinct.*--text or --tune"
+    assert re.search(why, db.refusal("FROM nb_train('t', 'y')"))
+    with pytest.raises(nbsql.NbsqlError, match=why):
+        nbsql.train("t", "y", con=db.con)
+    assert "no column besides" in db.refusal("FROM nb_train('SELECT y FROM t', 'y')")
+    assert nbsql.train("t", "y", con=db.con, features=[]).priors.n.tolist() == [20, 20]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import nbsql
 from nbsql.engine.quoting import literal
 from nbsql.model.kinds import KINDS
 from nbsql.training.options import KIND_OPTIONS, TrainOptions
@@ -127,3 +128,50 @@ def test_a_folder_named_like_a_partition_replaces_no_column(db, tmp_path):
 def test_each_kind_that_reads_a_column_has_its_option():
     listed = {kind.option: kind.name for kind in KINDS if kind.read_as}
     assert {option: about["kind"] for option, about in KIND_OPTIONS.items()} == listed
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "if(i % 3 = 0, 'SAVE10', NULL)",
+        "['x', 'X ', '', ' ', '?', 'NA', NULL][1 + i % 7]",
+        "if(i % 5 = 0, '1', '')",
+        "(i % 7 * 3)::VARCHAR",
+        "if(i % 9 = 0, 'NA', (i % 7 / 4)::VARCHAR)",
+        "['0', '1', 'n/a'][1 + i % 3]",
+        "'00' || i % 3",
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"weight": "w"}])
+def test_sql_and_python_read_one_table_to_one_model(shared_db, cell, options):
+    db = shared_db
+    db.table("t", f"SELECT {cell} AS c, i % 3 / 2 + 1 AS w, i % 4 = 0 AS y FROM range(60) r(i)")
+    db.table("m", TrainOptions.of("y", options).query("t"))
+    in_sql, in_python = nbsql.load("m", con=db.con), nbsql.train("t", "y", con=db.con, **options)
+    assert in_sql.features.kind.tolist() == in_python.features.kind.tolist()
+    expected = in_python.predict("t", con=db.con).iloc[:, -1].tolist()
+    assert in_sql.predict("t", con=db.con).iloc[:, -1].tolist() == pytest.approx(expected)
+
+
+def test_a_tick_column_counts_its_blanks_in_a_pair_too(db):
+    db.table("t", "SELECT if(i % 3 = 0, 'x', NULL) AS c, i % 2 AS k, i < 4 AS y FROM range(9) r(i)")
+    db.train("'t', 'y', pairs := [['c', 'k']]")
+    joint = db.rows("SELECT value, sum(n) FROM m WHERE section = 'joint' GROUP BY ALL")
+    assert dict(joint) == {"x": 3, "(blank)": 6}
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["format('${:,}', 900 + i % 9 * 50)", "'2024-01-1' || i % 5", "['p', 'q', 'NA'][1 + i % 3]"],
+)
+def test_cells_that_only_python_reads_get_a_note(shared_db, cell):
+    shared_db.table("t", f"SELECT {cell} AS c, i % 2 AS y FROM range(60) r(i)")
+    shared_db.train("'t', 'y'")
+    assert "nbsql.read" in shared_db.one("note FROM nb_features('m')")
+
+
+def test_times_are_stored_with_whether_they_had_a_zone(db):
+    db.table("t", "SELECT now() AS zoned, now()::TIMESTAMP AS plain, 1 AS y")
+    db.train("'t', 'y', dates := ['zoned', 'plain']")
+    formats = nbsql.load("m", con=db.con).stored.formats
+    assert {name: each.zoned for name, each in formats.items()} == {"zoned": True, "plain": False}

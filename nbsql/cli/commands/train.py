@@ -26,6 +26,13 @@ def train(
     output: ModelOutput = None,
     excel: Excel = None,
     db: Db = None,
+    group_by: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="Keep this column's rows together in tuning and cross-validation. '' for none.",
+        ),
+    ] = None,
     training: Training,
     adjustments: Adjustments,
     column_format: ReadingFlags,
@@ -51,6 +58,7 @@ def train(
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
             options, read = training.keywords() | adjustments.for_training, column_format.options()
+            options["group_by"] = group_by
             trained = nbsql.train(data, target, progress=report, con=con, read=read, **options)
             model = adjustments.apply(trained)
             suspects = give_aways(model)
@@ -91,7 +99,7 @@ def _advice(tables: "DerivedTables", suspects: tuple[str, ...]) -> Iterator[str]
 
 def _judged(model: "Model", data: str, **options: Any) -> "Evaluation | None":
     """The workbook's evaluation, where the rows can be read again and are enough to tell."""
-    from nbsql.api.evaluating import cross_validate
+    from nbsql import cross_validate
 
     classes = model.tables.classes
     is_pipe = data == "-" or Path(data).is_fifo()

@@ -1,0 +1,179 @@
+-- Writing the query that counts a table. A macro has no way to say "once per column", so these return its text.
+-- For a table with a class y, labels a and b, and a number x, the query amounts to:
+--
+--   SELECT y, count(x), avg(x), var_pop(x) FROM rows GROUP BY y
+--   UNION ALL BY NAME
+--   SELECT y, a, b, count(*) FROM rows GROUP BY y, GROUPING SETS (a, b)
+--
+-- Inside query() a dotted name is taken for a string, so struct fields are written x['name']. A list_transform
+-- of one item names a value, which a macro's argument would work out again at every use.
+
+-- A source's columns as a constant list of `name, type`. No query can be written from DESCRIBE's rows, so this
+-- reads its plan, whose layout DuckDB does not promise. A plan sees no CTE: the list is then empty, or that of a
+-- table which the CTE hides.
+CREATE OR REPLACE TEMP MACRO _nb_known_columns(source) AS coalesce(list_transform(
+  [json_extract(json_serialize_plan('DESCRIBE ' || _nb_from(source)), '$.plans[0].children[0].collection.values')],
+  lambda _nb_described: list_transform(
+    list_zip(json_extract_string(_nb_described, '$[0][*].value'), json_extract_string(_nb_described, '$[1][*].value')),
+    lambda _nb_pair: {name: _nb_pair[1], type: _nb_pair[2]}))[1], []);
+
+-- Whether a source is a table of the database, which is cheap to read twice and gives the same rows again.
+CREATE OR REPLACE TEMP MACRO _nb_is_stored_table(source) AS
+  json_extract_string(json_serialize_plan('SELECT 1 FROM query_table(' || _nb_literal(source) || ')'),
+    '$.plans[0].children[0].children[0].qname.path[0]') IS NOT DISTINCT FROM 'seq_scan';
+
+-- Which of a column's values must be counted for its role: 'none', only 'labels' (numbers need just their
+-- moments), or 'all'. An update must see a numeric key's values to tell whether it has become an identifier.
+CREATE OR REPLACE TEMP MACRO _nb_values_needed(name, role) AS CASE
+  WHEN role IN ('target', 'weight', 'ignored') OR starts_with(name, '_nb_') THEN 'none'
+  WHEN role <> 'open' AND _nb_kind(role)['statistic'] <> 'moments' THEN 'all'
+  WHEN _nb_named_key(name) OR (role = 'open' AND (_nb_named_code(name) OR _nb_unnamed(name))) THEN 'all'
+  ELSE 'labels'
+END;
+
+-- A cell as text if its type holds labels, and otherwise NULL.
+CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
+
+-- A cell as a DOUBLE if its type holds numbers, and otherwise NULL. NaN is NULL too.
+CREATE OR REPLACE TEMP MACRO _nb_if_number(cell) AS CASE
+  WHEN typeof(cell) IN ('DOUBLE', 'FLOAT') THEN nullif(try_cast(cell AS DOUBLE), 'NaN')
+  WHEN _nb_is_number(typeof(cell)) THEN try_cast(cell AS DOUBLE)
+END;
+
+-- A list of pieces of SQL, joined. NULL if there are none. array_to_string would bind its argument twice.
+CREATE OR REPLACE TEMP MACRO _nb_joined(pieces, separator) AS list_aggregate(pieces, 'string_agg', separator);
+
+-- `read, key`: the SQL that reads a column of this `type` (NULL if unknown), and a format for the SQL that
+-- groups the result. Cells that a model cannot tell apart get one key: the times of an hour, and the numbers of a bin, for
+-- which its lower edge stands. A FLOAT is binned as the decimal that it prints as.
+CREATE OR REPLACE TEMP MACRO _nb_cell_sql(name, type, role, edges) AS CASE
+  WHEN edges IS NOT NULL AND coalesce(_nb_is_number(type), true) THEN {
+    read: format(CASE type
+      WHEN 'FLOAT' THEN 'nullif(try_cast({0}::VARCHAR AS DOUBLE), ''NaN'')'
+      WHEN type THEN 'nullif(try_cast({0} AS DOUBLE), ''NaN'')'
+      ELSE 'if(typeof({0}) = ''FLOAT'', _nb_parse_number({0}::VARCHAR), _nb_parse_number({0}))' END, name),
+    key: 'CASE ' || _nb_joined([format('WHEN {{0}} >= ''{0}''::DOUBLE THEN ''{0}''::DOUBLE', _nb_edge::VARCHAR)
+      FOR _nb_edge IN list_reverse([-9e99] || edges)], ' ') || ' END'}
+  ELSE {
+    read: format(CASE
+      WHEN type = 'VARCHAR' THEN '{0}::VARCHAR COLLATE "C"'
+      WHEN type = 'TIMESTAMP' AND role = 'date' THEN 'date_trunc(''hour'', try_cast({0} AS TIMESTAMP))'
+      WHEN coalesce(type SIMILAR TO '(DECIMAL|VARCHAR).*', true) THEN '_nb_text({0})'
+      ELSE '{0}' END, name),
+    key: '{0}'}
+END;
+
+-- The query for the keys of some `cells` of `_nb_read`, which are _nb_cell_sql with an `alias`.
+CREATE OR REPLACE TEMP MACRO _nb_keys_sql(cells, conversion) AS concat(
+  'SELECT _nb_class, _nb_weight',
+  _nb_joined([format(', (' || _nb_cell['key'] || '){1} AS {0}', _nb_cell['alias'], conversion) FOR _nb_cell IN cells], ''),
+  ' FROM (SELECT _nb_class, _nb_weight',
+  _nb_joined([format(', {} AS {}', _nb_cell['read'], _nb_cell['alias']) FOR _nb_cell IN cells], ''),
+  ' FROM _nb_read)');
+
+-- The query that counts columns of the table `keys` by GROUPING SETS, or NULL for no `sets`. Each has a `name`, a
+-- `first` column and, for a pair, a `second`.
+CREATE OR REPLACE TEMP MACRO _nb_grouping_sets_sql(keys, sets, options) AS format($sql$
+  SELECT CASE {} END AS name, coalesce({}) AS value, coalesce({}) AS second, _nb_class AS class, {} AS n, count(*) AS rows
+  FROM {} GROUP BY _nb_class, GROUPING SETS ({})$sql$,
+  _nb_joined([format('WHEN grouping({}) = 0 THEN {}', _nb_set['first'], _nb_literal(_nb_set['name'])) FOR _nb_set IN sets], ' '),
+  _nb_joined([_nb_set['first'] || '::VARCHAR' FOR _nb_set IN sets], ', '),
+  coalesce(_nb_joined([_nb_set['second'] || '::VARCHAR' FOR _nb_set IN sets], ', '), 'NULL'),
+  if((options ->> 'weight') IS NULL, 'count(*)', 'sum(_nb_weight)'), keys,
+  _nb_joined([concat('(', _nb_set['first'], ', ' || _nb_set['second'], ')') FOR _nb_set IN sets], ', '));
+
+-- The counts of the pairs in the options, from `_nb_read`. `types` is a JSON object of its columns' types.
+CREATE OR REPLACE TEMP MACRO _nb_pair_counts(types, options) AS TABLE
+WITH _nb_pair_keys AS (
+  FROM query(list_transform([flatten([list_transform(
+    [{name: _nb_name, edges: coalesce(_nb_given_edges(options, format('{} × {}: {}', _nb_pair[1], _nb_pair[2], _nb_name)),
+      _nb_given_edges(options, _nb_name))} FOR _nb_name IN _nb_pair],
+    lambda _nb_one, _nb_at: struct_insert(_nb_cell_sql(_nb_identifier(_nb_one['name']),
+      (types::JSON::MAP(VARCHAR, VARCHAR))[lower(_nb_one['name'])], NULL, _nb_one['edges']), alias := format('_nb_{}_{}', _nb_number, _nb_at)))
+    FOR _nb_pair, _nb_number IN _nb_pair_list(options)])], lambda _nb_cells: _nb_keys_sql(_nb_cells, ''))[1])
+)
+FROM query(_nb_grouping_sets_sql('_nb_pair_keys', [
+  {name: '_nb_pair ' || _nb_number, first: format('_nb_{}_1', _nb_number), second: format('_nb_{}_2', _nb_number)}
+  FOR _nb_number IN generate_series(1, json_array_length(options, 'pairs')::INTEGER)], options));
+
+-- The query for the statistics of the table `rows`, given the queries for its `numbers` and its `counts`.
+CREATE OR REPLACE TEMP MACRO _nb_statistics_sql(rows, read_twice, numbers, counts, schema, options) AS concat(
+  format('WITH _nb_read AS {} MATERIALIZED (FROM {}), _nb_numbers AS ({}) FROM {}', if(read_twice, 'NOT', ''), rows, numbers,
+    if((options ->> 'weight') IS NULL, '_nb_moment_table(''_nb_numbers'')', '_nb_weighted_moment_table(''_nb_numbers'')')),
+  ' UNION ALL BY NAME FROM (' || counts || ')',
+  CASE WHEN json_array_length(options, 'pairs') > 0 THEN format(' UNION ALL BY NAME FROM _nb_pair_counts({}, {})',
+    _nb_literal(to_json(map_from_entries([(lower(_nb_column['name']), _nb_column['type']) FOR _nb_column IN schema]))::VARCHAR),
+    _nb_literal(options::VARCHAR)) END);
+
+-- A `schema`'s columns, each with its `alias` in SQL, its `role`, and whether it is `counted`, or NULL if it is not
+-- used at all. Where no column has a heading, only the first can be row labels, so only its name matters.
+CREATE OR REPLACE TEMP MACRO _nb_plan_columns(schema, options) AS list_transform(
+  [list_bool_and([_nb_unnamed(_nb_column['name']) FOR _nb_column IN schema])], lambda _nb_headless: list_transform(
+    [struct_insert(_nb_column, role := _nb_named_role(_nb_column['name'], options)) FOR _nb_column IN schema],
+    lambda _nb_column, _nb_at: struct_insert(_nb_column, alias := _nb_identifier(_nb_column['name']),
+      counted := (MAP {'all': true, 'labels': _nb_is_label(_nb_column['type'])})[
+        _nb_values_needed(if(_nb_headless AND _nb_at > 1, 'x', _nb_column['name']), _nb_column['role'])])))[1];
+
+-- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. Up to 60 counted
+-- columns get a grouping set each. More would take gigabytes, so they are stacked, and since stacked rows cannot
+-- share a stream with the moments, the rows are read twice if they `can_be_reread`.
+CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread) AS list_transform(
+  [[struct_insert(_nb_cell_sql(_nb_column['alias'], _nb_column['type'], _nb_column['role'], _nb_column['edges']),
+      name := _nb_column['name'], alias := _nb_column['alias'], first := _nb_column['alias'], second := NULL::VARCHAR)
+    FOR _nb_column IN [struct_insert(_nb_column, edges := _nb_given_edges(options, _nb_column['name']))
+      FOR _nb_column IN list_filter(columns, lambda _nb_column: _nb_column['counted'])]]],
+  lambda _nb_cells: _nb_statistics_sql(rows, CASE WHEN len(_nb_cells) > 60 THEN can_be_reread END,
+    concat('SELECT _nb_class, _nb_weight, NULL::DOUBLE AS _nb_none', _nb_joined([
+      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format(', _nb_if_number({0}) AS {0}', _nb_column['alias']), '')
+      FOR _nb_column IN columns], ''), ' FROM _nb_read'),
+    format('WITH _nb_keys AS ({}) {}', _nb_keys_sql(_nb_cells, if(len(_nb_cells) > 60, '::VARCHAR', '')),
+      if(len(_nb_cells) > 60, 'FROM _nb_count_table(''_nb_keys'')', _nb_grouping_sets_sql('_nb_keys', _nb_cells, options))),
+    columns, options))[1];
+
+-- The statistics of the table `rows`, whatever its columns are. It is stacked, which takes about twice as long.
+CREATE OR REPLACE TEMP MACRO _nb_count_any_table(rows, options) AS TABLE
+FROM query(_nb_statistics_sql(
+  concat(rows, ' UNION ALL BY NAME ', _nb_padding_sql(flatten(_nb_pair_list(options)))), false,
+  format('SELECT _nb_class, _nb_weight, _nb_if_number({}) FROM _nb_read', _nb_needing_sql('<> ''none''', options)),
+  format($sql$
+    WITH _nb_keys AS (SELECT _nb_class, _nb_weight, _nb_text({}), _nb_if_label({}) FROM _nb_read)
+    FROM _nb_count_table('_nb_keys')$sql$, _nb_needing_sql('= ''all''', options), _nb_needing_sql('= ''labels''', options)),
+  []::STRUCT(name VARCHAR, type VARCHAR)[], options));
+
+-- The SQL for the COLUMNS whose _nb_values_needed meets a `condition`.
+CREATE OR REPLACE TEMP MACRO _nb_needing_sql(condition, options) AS format(
+  'COLUMNS(lambda _nb_name: _nb_name = ''_nb_none'' OR _nb_values_needed(_nb_name, _nb_named_role(_nb_name, {})) {})',
+  _nb_literal(options), condition);
+
+-- A query with no rows and with columns of these `names`. In a union it supplies those that a table lacks.
+CREATE OR REPLACE TEMP MACRO _nb_padding_sql(names) AS concat('SELECT NULL AS _nb_none', _nb_joined(
+  [', NULL AS ' || _nb_identifier(_nb_name) FOR _nb_name IN list_distinct([lower(_nb_name) FOR _nb_name IN names])], ''), ' WHERE false');
+
+-- The counts that the query for a table would miss if a CTE hid that table: of columns that are not `known`, and
+-- of labels in those that are known to be `uncounted`. Both are JSON lists. For the table itself these cells
+-- are all NULL, and no row is read.
+CREATE OR REPLACE TEMP MACRO _nb_hidden_counts(rows, known, uncounted) AS TABLE
+WITH _nb_others AS (
+  FROM (
+    SELECT _nb_class, _nb_weight,
+      _nb_text(COLUMNS(lambda _nb_name: NOT list_contains(known::JSON::VARCHAR[] || ['_nb_class', '_nb_weight'], _nb_name))),
+      _nb_if_label(COLUMNS(lambda _nb_name: list_contains(uncounted::JSON::VARCHAR[] || ['_nb_none'], _nb_name)))
+    FROM query_table(rows))
+  WHERE strlen(coalesce(unpack(COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))) >= 0
+)
+FROM _nb_count_table('_nb_others');
+
+-- The query by which nb_train counts `_nb_classed`, the rows of `source`, without the identifiers that
+-- `_nb_first_rows` lists. Its columns may be unknown, or those of a table that a CTE hides.
+CREATE OR REPLACE TEMP MACRO _nb_source_counting_sql(source, options) AS
+list_transform(list_transform([_nb_known_columns(source)], lambda _nb_schema: _nb_plan_columns(_nb_schema, options)), lambda _nb_columns:
+  list_transform([[_nb_column['name'] FOR _nb_column IN _nb_columns]], lambda _nb_names: concat(
+    'WITH _nb_kept AS NOT MATERIALIZED (FROM ',
+    if(NOT list_bool_or([_nb_named_key(_nb_name) FOR _nb_name IN _nb_names]),
+      '_nb_classed)', '_nb_without_identifiers(''_nb_classed'', ''_nb_first_rows''))'),
+    if(len(_nb_columns) = 0, format(' FROM _nb_count_any_table(''_nb_kept'', {})', _nb_literal(options::VARCHAR)), format(
+      ' FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts(''_nb_kept'', {}, {})',
+      _nb_counting_sql('_nb_kept UNION ALL BY NAME ' || _nb_padding_sql(_nb_names || flatten(_nb_pair_list(options))),
+        _nb_columns, options, _nb_is_stored_table(source)),
+      _nb_literal(to_json(_nb_names)::VARCHAR),
+      _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))))[1])[1];
