@@ -1,9 +1,10 @@
 """Test accuracy and log loss with and without tuning, beside scikit-learn's, and the time to fit.
 
-Usage: python benchmarks/accuracy.py [FOLDER]
+Usage: python benchmarks/accuracy.py [FOLDER ...]
 
-FOLDER holds CSV files with a `class` and a `split` (train or test); the default is
-../shared/accuracy. nbsql gets the training rows and the target's name, and nothing else.
+A FOLDER holds CSV files with a `class` and a `split` (train or test); the default is
+../shared/accuracy. nbsql gets the training rows and the target's name, and nothing else,
+except that the untuned model is told when a lone column is text.
 """
 
 import sys
@@ -29,13 +30,18 @@ Posteriors = Callable[[pd.DataFrame], np.ndarray]
 Method = Callable[[pd.DataFrame, pd.Series], Posteriors]
 
 
-def ours(tune: bool) -> Method:
-    def fit(x: pd.DataFrame, y: pd.Series) -> Posteriors:
-        model = nbsql.train(x.assign(**{"class": y}), "class", tune=tune)
-        columns = [f"p_{label}" for label in sorted(y.unique())]
-        return lambda new: model.predict(new)[columns].to_numpy(float)
+def tuned(x: pd.DataFrame, y: pd.Series) -> Posteriors:
+    return _posteriors(nbsql.train(x.assign(**{"class": y}), "class", tune=True), y)
 
-    return fit
+
+def untuned(x: pd.DataFrame, y: pd.Series) -> Posteriors:
+    text = ["text"] if list(x) == ["text"] else None
+    return _posteriors(nbsql.train(x.assign(**{"class": y}), "class", text=text), y)
+
+
+def _posteriors(model: nbsql.Model, y: pd.Series) -> Posteriors:
+    columns = [f"p_{label}" for label in sorted(y.unique())]
+    return lambda new: model.predict(new)[columns].to_numpy(float)
 
 
 def logistic_regression(x: pd.DataFrame, y: pd.Series) -> Posteriors:
@@ -53,8 +59,9 @@ def logistic_regression(x: pd.DataFrame, y: pd.Series) -> Posteriors:
 
 
 def boosting(x: pd.DataFrame, y: pd.Series) -> Posteriors:
+    # It takes up to 255 values of a category, so the rarer ones count as missing.
     kinds = {
-        name: pd.CategoricalDtype(x[name].dropna().unique())
+        name: pd.CategoricalDtype(x[name].value_counts().index[:255])
         for name in x.select_dtypes(exclude="number")
     }
     model = HistGradientBoostingClassifier(early_stopping=True, max_iter=500, random_state=0)
@@ -63,8 +70,8 @@ def boosting(x: pd.DataFrame, y: pd.Series) -> Posteriors:
 
 
 METHODS: dict[str, Method] = {
-    "nbsql": ours(tune=False),
-    "nbsql, tuned": ours(tune=True),
+    "nbsql": untuned,
+    "nbsql, tuned": tuned,
     "Logistic regression": logistic_regression,
     "Gradient boosting": boosting,
 }
@@ -95,11 +102,12 @@ def figures(file: Path) -> Iterator[dict[str, object]]:
 
 
 def main(folder: Path) -> None:
-    warnings.simplefilter("ignore")
     found = pd.DataFrame(row for file in sorted(folder.glob("*.csv")) for row in figures(file))
     print(found.round(3).to_string(index=False), end="\n\n")
     print(found.groupby(["kind", "method"], sort=False).mean(numeric_only=True).round(3))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "shared" / "accuracy")
+    warnings.simplefilter("ignore")
+    for folder in sys.argv[1:] or [Path(__file__).parents[2] / "shared" / "accuracy"]:
+        main(Path(folder))

@@ -102,20 +102,19 @@ class Candidates:
             found = self._words[name].evidence(settings)
         return Candidate(name, feature.kind, (feature.column,), found, gaps=axis.gaps)
 
-    def size(self, name: str) -> int:
+    def size(self, name: str, fineness: int = 1) -> int:
         """How many rows or columns a feature would give a pair's table."""
-        return self._axis(name, _PAIR_BINS).size
+        return self._axis(name, _PAIR_BINS * fineness).size
 
-    def pair(self, first: str, second: str, settings: Settings) -> Candidate:
-        """Two features as a two-way table."""
-        name = pair_name(first, second)
+    def pair(self, first: str, second: str, settings: Settings, fineness: int = 1) -> Candidate:
+        """Two features as a two-way table. `fineness` multiplies a number's bins."""
+        name, bandwidth = pair_name(first, second), round(self.pair_bandwidth / fineness, 3)
         axes = {
-            f"{name}: {column}": self._axis(column, _PAIR_BINS, f"{name}: {column}")
+            f"{name}: {column}": self._axis(column, _PAIR_BINS * fineness, f"{name}: {column}")
             for column in (first, second)
         }
         edges = {key: axis.edges for key, axis in axes.items() if axis.edges is not None}
-        smoothed = any(axes[key].is_smoothed(self.pair_bandwidth) for key in edges)
-        bandwidth = self.pair_bandwidth if smoothed else 0
+        bandwidth = bandwidth if any(axes[key].is_smoothed(bandwidth) for key in edges) else 0
         rows, columns = axes.values()
         found = evidence.of_pair(rows, columns, settings, bandwidth)
         return Candidate(name, "pair", (first, second), found, edges, bandwidth)

@@ -109,6 +109,17 @@ class Search:
             fit = tried
         return replace(self, fit=fit)
 
+    def sharpen_pairs(self) -> Self:
+        """Give a pair's numbers twice as many bins, where that is clearly better."""
+        size = self.candidates.size
+        pairs = (t.columns for t in self.fit.terms.values() if t.kind == "pair" and t.edges)
+        fine = (
+            self.candidates.pair(a, b, self.settings, fineness=2)
+            for a, b in pairs
+            if size(a, 2) * size(b, 2) <= MOST_TABLE_CELLS
+        )
+        return replace(self, fit=_with_those_that_win(self.fit, fine))
+
     def try_curves(self) -> Self:
         """Give all the bell-shaped numbers curves, unless bins for some are clearly better."""
         fit, fixed = self.fit, self.candidates.scope.named | _shared_columns(self.fit)
@@ -189,8 +200,9 @@ def _shared_columns(fit: Fit) -> set[str]:
 
 def _with_those_that_win(fit: Fit, rivals: Iterable[Candidate]) -> Fit:
     """The fit with each rival in the place of the term of its name, if it is clearly better."""
+    best = fit
     for rival in rivals:
-        if fit.powers[rival.name] and rival.name not in fit.doubtful:
-            tried = fit.put([rival])
-            fit = tried if tried.beats(fit) else fit
-    return fit.refit()
+        if best.powers[rival.name] and rival.name not in best.doubtful:
+            tried = best.put([rival])
+            best = tried if tried.beats(best) else best
+    return fit if best is fit else best.refit()

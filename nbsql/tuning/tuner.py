@@ -32,6 +32,7 @@ _STEPS = (
     ("Choosing alpha", Search.choose_alpha),
     ("Smoothing the bins", Search.sharpen),
     ("Trying pairs", Search.add_pairs),
+    ("Trying finer pairs", Search.sharpen_pairs),
     ("Trying normal curves", Search.try_curves),
     ("Dropping what adds nothing", Search.prune),
     ("Rounding the powers", Search.round_off),
