@@ -12,7 +12,7 @@ PACKING = 200
 SMALL_BYTES = 50_000_000
 IN_MEMORY_BYTES = 400_000_000
 """A larger text file is not refused, but parsed into a temporary file."""
-ENCODING_BYTES = 64_000_000
+ENCODING_BYTES = 32_000_000
 """How much of a text file its encoding is told from."""
 
 # Excel's own.
