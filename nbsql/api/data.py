@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import duckdb
 import pyarrow as pa
@@ -34,9 +33,6 @@ _WEIGHTS = "(weights)"
 _QUERY = re.compile(r"[\s(]*(select|from|with)\s", re.IGNORECASE)
 _ROLES = {"label": "categorical", "number": "numeric", "text": "text", "date": "date"}
 _KIND_ROLES = {kind.name: _ROLES[kind.read_as] for kind in KINDS if kind.read_as}
-
-READ_TABLES: WeakKeyDictionary[duckdb.DuckDBPyRelation, "Data"] = WeakKeyDictionary()
-"""The table behind each relation that `nbsql.read` returned."""
 
 
 @dataclass(frozen=True)
@@ -73,23 +69,12 @@ class Data:
                 "Only train and predict run in Spark. To bring all these rows to the driver"
                 " instead, pass frame.toArrow()."
             )
-        named = names_table(self.rows, self.con)
-        rows = DatabaseTable(str(self.rows)) if named else self.rows
-        read = self.read or ReadOptions()
+        rows = DatabaseTable(str(self.rows)) if names_table(self.rows, self.con) else self.rows
+        read, roles = self.read or ReadOptions(), _as_read(roles)
         with (
             workspace(self.con) as con,
             plain_strings(con) if self.con else nullcontext(),
-            open_table(
-                con,
-                rows,
-                read,
-                roles=_as_read(roles),
-                features=features,
-                formats=formats,
-                inputs=inputs,
-                known=known,
-                examples=examples,
-            ) as table,
+            open_table(con, rows, read, roles, features, formats, inputs, known, examples) as table,
         ):
             yield con, table
 

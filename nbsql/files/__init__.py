@@ -6,7 +6,6 @@ Start at `table.open_table`. `formats` tells a file's format and hands it to `de
 """
 
 from nbsql.cells.source import ReadOptions
-from nbsql.files.formats import SUFFIXES
 from nbsql.files.guard import (
     MODEL,
     PREDICTIONS,
@@ -29,7 +28,6 @@ __all__ = [
     "PREDICTIONS",
     "RESULT",
     "SCRIPT",
-    "SUFFIXES",
     "WORKBOOK",
     "ChangedMeanwhile",
     "ColumnFormat",

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,16 +25,8 @@ from nbsql.engine.arrays import flags
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.grid import MOST_BREAKS, Grid, filled, is_numeric
-from nbsql.files.header import (
-    HEAD_ROWS,
-    PREAMBLE_ROWS,
-    Head,
-    Wanted,
-    named,
-    read_head,
-    sample_columns,
-)
+from nbsql.files.grid import MOST_BREAKS, Grid, filled, is_numeric, sample_column
+from nbsql.files.header import HEAD_ROWS, PREAMBLE_ROWS, Head, Wanted, named, read_head
 from nbsql.files.stray_rows import without_strays
 
 NumberedRows = Iterator[tuple[int, list[str]]]
@@ -216,7 +209,7 @@ class _RaggedRows:
         self._width = len(head.names)
         self._named = max(at for at, name in enumerate(head.names) if name.strip()) + 1
         complete = [row for row in first if len(row) >= self._named]
-        self._columns = sample_columns(head.names, complete, (), {})
+        self._columns = cache(lambda at: sample_column([row[at] for row in complete], ()))
         # Between spaces an empty cell leaves no trace, wherever it is.
         self._may_be_short = dialect.delimiter != " "
         self._height, self._last_complete = 0, -1
@@ -240,7 +233,7 @@ class _RaggedRows:
         """Whether the row is short, and its last cell does not belong in the last column."""
         if not (self._may_be_short and 1 < len(row) < self._named):
             return False
-        own, last = self._columns[len(row) - 1], self._columns[self._named - 1]
+        own, last = self._columns(len(row) - 1), self._columns(self._named - 1)
         return not last.fit(row[-1]) > 0 >= own.fit(row[-1])
 
     def check(self, label: str, footer: int) -> tuple[str, ...]:
@@ -259,9 +252,7 @@ class _RaggedRows:
                 "Correct the line, and quote any cell that holds the delimiter. For notes below "
                 "the table pass --footer; if the names are in another row, --header-row."
             )
-        note = (
-            "Some rows are shorter than the header, first at line {}. Their last cells are blank."
-        )
+        note = "Took the last cells of short rows, such as line {}, to be blank."
         return tuple(note.format(line) for _, line, _ in short[:1])
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import zlib
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ SUFFIXES = (
 )
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _JSON = re.compile(rb'\s*\[?\s*\{\s*"')
+_JSON_TYPE = re.compile(r"(?s)BIGINT|DOUBLE|BOOLEAN|.*[\])]")
 _ARFF = re.compile(rb"(?i)(?:\s++|%[^\r\n]*+)*+@relation\s")
 _UNREAD = {
     **dict.fromkeys(
@@ -43,9 +45,8 @@ def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Wanted)
         path = _unpacked(scratch, label, _on_disk(scratch, name))
         return _read(scratch, label, path, options, wanted)
     except (OSError, EOFError, zlib.error) as error:
-        raise FileError(
-            f"Cannot read {label}: {getattr(error, 'strerror', None) or error}."
-        ) from error
+        cause = getattr(error, "strerror", None) or str(error)
+        raise FileError(f"Cannot read {label}: {cause}.") from error
     except UnicodeError as error:
         raise FileError(
             f"{label} is not text in {getattr(error, 'encoding', 'that encoding')} throughout. "
@@ -64,13 +65,11 @@ def _on_disk(scratch: Scratch, name: str) -> Path:
         return path
     if name != "-" and (path.is_char_device() or path.is_block_device()):
         raise FileError(f"Cannot read {name}: it is a device. Name a file, or - for a pipe.")
-    copy = scratch.path()
-    with copy.open("wb") as out:
-        if name == "-":
-            shutil.copyfileobj(sys.stdin.buffer, out)
-        else:
-            with path.open("rb") as file:
-                shutil.copyfileobj(file, out)
+    with (
+        nullcontext(sys.stdin.buffer) if name == "-" else path.open("rb") as file,
+        (copy := scratch.path()).open("wb") as out,
+    ):
+        shutil.copyfileobj(file, out)
     return copy
 
 
@@ -105,8 +104,7 @@ def _read(scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted
 def _read_text(
     scratch: Scratch, label: str, path: Path, options: ReadOptions, wanted: Wanted
 ) -> Source:
-    encoding = options.encoding or _encoding(path)
-    if encoding is None:
+    if (encoding := options.encoding or _encoding(path)) is None:
         raise FileError(f"{label} is not a table in text. Save it as CSV, or pass --encoding.")
     is_utf8 = encoding in ("ascii", "utf-8")
     text = path if is_utf8 else _as_utf8(scratch, path, encoding)
@@ -170,9 +168,5 @@ def _read_json(scratch: Scratch, label: str, path: Path) -> Source:
             f"{label} has only nested objects, where a row of cells should be. Save one object a"
             " row, as pandas does with to_json(orient='records')."
         )
-    columns = {name: kind if _is_json_type(kind) else "VARCHAR" for name, kind, *_ in found}
+    columns = {name: kind if _JSON_TYPE.fullmatch(kind) else "VARCHAR" for name, kind, *_ in found}
     return from_query(scratch, label, f"FROM {scratch.spool(f'FROM {read(columns)}')}")
-
-
-def _is_json_type(kind: str) -> bool:
-    return kind in ("BIGINT", "DOUBLE", "BOOLEAN") or kind.endswith(("]", ")"))

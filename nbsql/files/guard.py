@@ -44,7 +44,7 @@ class Product:
 
     name: str
     suffixes: tuple[str, ...]
-    has_columns: Callable[[Sequence[str]], bool]
+    has_columns: Callable[[Sequence[str]], bool] = lambda columns: False
     """Whether a table with these columns is one. An xlsx or SQL file has a checksum instead."""
 
 
@@ -54,9 +54,9 @@ def _ends_in_predictions(columns: Sequence[str]) -> bool:
 
 
 MODEL = Product("a model", (".parquet",), is_model)
-WORKBOOK = Product("a workbook", (".xlsx",), lambda names: False)
-SCRIPT = Product("a SQL script", (".sql",), lambda names: False)
-RESULT = Product("a query's result", (".csv", ".tsv", ".parquet", ".xlsx"), lambda names: False)
+WORKBOOK = Product("a workbook", (".xlsx",))
+SCRIPT = Product("a SQL script", (".sql",))
+RESULT = Product("a query's result", (".csv", ".tsv", ".parquet", ".xlsx"))
 PREDICTIONS = Product("a table of predictions", RESULT.suffixes, _ends_in_predictions)
 
 

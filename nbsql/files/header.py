@@ -47,7 +47,7 @@ def read_head(label: str, rows: Rows, wanted: Wanted, options: ReadOptions) -> H
         notes.append(f"Took row {header + 1} as the top of the table, and skipped what is above.")
     if options.header_row == 0:
         below, names = [names, *below], [f"column{at}" for at in range(len(names))]
-        return Head(names, header, sample_columns(names, below, markers, wanted), tuple(notes))
+        return Head(names, header, _sample_columns(names, below, markers, wanted), tuple(notes))
     if _lacks_first_name(names, below):
         names.insert(0, "")
         notes.append("The header is one cell short, so the first column was taken for row names.")
@@ -58,7 +58,7 @@ def read_head(label: str, rows: Rows, wanted: Wanted, options: ReadOptions) -> H
             " --stray-rows keep."
         )
         names = _completed(names, below[0])
-    columns = sample_columns(names, below[extra:], markers, wanted)
+    columns = _sample_columns(names, below[extra:], markers, wanted)
     if options.header_row is None:
         _check_names(label, rows, header, names, columns, wanted)
     return Head(names, [header, *indexes][extra] + 1, columns, tuple(notes))
@@ -68,7 +68,7 @@ def _has_cells(row: Sequence[str], names: Sequence[str]) -> bool:
     return any(map(str.strip, row)) and row != names
 
 
-def sample_columns(
+def _sample_columns(
     names: Sequence[str], rows: Rows, markers: Collection[str], wanted: Wanted
 ) -> list[ColumnSample]:
     rows = rows[: max(20, _SAMPLE_CELLS // len(names))]
@@ -186,7 +186,7 @@ def _subheadings(
     # It takes two rows to show what the data is like, or one beside what a model knows.
     doubtful = list(below[: -1 if any(wanted.values()) else -2][:SUBHEADING_ROWS])
     data = below[len(doubtful) :]
-    columns = sample_columns(names, data if data[1:] else [*data, *data], markers, wanted)
+    columns = _sample_columns(names, data if data[1:] else [*data, *data], markers, wanted)
     if doubtful and (options := _numbered_options(names, doubtful[0])):
         doubtful[0] = ["" if at in options else cell for at, cell in enumerate(doubtful[0])]
     found = [_is_subheading(row, columns, at > 0) for at, row in enumerate(doubtful)]

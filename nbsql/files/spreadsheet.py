@@ -31,15 +31,7 @@ _FORMATTED_CELLS = 20_000
 # A sheet holds whole numbers exactly below this.
 _EXACT = 1e15
 # XML errors are SyntaxErrors.
-_DAMAGE = (
-    calamine.CalamineError,
-    BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    SyntaxError,
-    ValueError,
-)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, ValueError)
 
 
 def read_spreadsheet(
@@ -60,16 +52,15 @@ def read_spreadsheet(
             rows = _rows(label := f"{label}, sheet {name!r}", book, name, markup)
     except calamine.PasswordError as error:
         raise FileError(f"{label} has a password. Save a copy without one.") from error
-    except _DAMAGE as error:
+    except (calamine.CalamineError, *_DAMAGE) as error:
         if "limit exceeded" in str(error):
             raise _too_many_cells(label) from error
         raise FileError(
             f"{label} is not an xlsx, xls or ods workbook, or is damaged ({error}). "
             "Unpack it, or save it as xlsx or CSV."
         ) from error
-    source = Source(
-        label, "", (), notes=(f"Read the sheet {name!r}.",) if chosen else (), needs_bom=True
-    )
+    notes = (f"Read the sheet {name!r}.",) if chosen else ()
+    source = Source(label, "", (), notes=notes, needs_bom=True)
     return _table(scratch, source, rows, markup, options, wanted)
 
 
@@ -90,21 +81,19 @@ def _choose_sheet(
             if title.strip().casefold() == name.strip().casefold():
                 return title
         raise FileError(f"{label} has no sheet {name!r}. Its sheets: {listed(titles)}.")
-    visible = [
-        each.name for each in sheets if each.visible == calamine.SheetVisibleEnum.Visible
-    ] or titles
+    shown = calamine.SheetVisibleEnum.Visible
+    visible = [each.name for each in sheets if each.visible == shown] or titles
     if len(visible) == 1:
         return visible[0]
-    # Each sheet with cells, by how many wanted columns it has, and whether it is a table at all.
+    # Each sheet with cells, by whether it is a table, and by how many wanted columns it has.
     ranks = {}
     for title in visible:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         if best := best_header(head := _texts(sheet.to_python(nrows=HEAD_ROWS)), wanted):
             header, named = best
             has_rows = any(map(filled, head[header + 1 :]))
-            ranks[title] = (
-                (named, named > 0 or filled(head[header]) > 1) if has_rows else (0, False)
-            )
+            is_table = has_rows and (named > 0 or filled(head[header]) > 1)
+            ranks[title] = (is_table, named if is_table else 0)
     choices = [title for title in ranks if ranks[title] == max(ranks.values())] or visible[:1]
     if len(choices) > 1:
         raise FileError(f"{label} has data on the sheets {listed(choices)}. Pick one with --sheet.")
@@ -120,10 +109,8 @@ def _rows(
 ) -> list[list[Any]]:
     """The values from cell A1 on."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=markup.merged is None)
-    height, width = (
-        max(ends) + 1
-        for ends in zip(sheet.end or (0, 0), (0, 0), *markup.uncalculated, strict=True)
-    )
+    last_cells = [sheet.end or (0, 0), *markup.uncalculated]
+    height, width = (max(indexes) + 1 for indexes in zip(*last_cells, strict=True))
     if height * width > limits.SHEET_CELLS:
         raise _too_many_cells(label)
     rows: list[list[Any]] = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
@@ -150,12 +137,8 @@ def _usual_formats(markup: Markup, rows: list[list[Any]], body: list[int]) -> di
     first = body[: max(_FORMATTED_CELLS // len(rows[0]), 5)]
     usual = {}
     for at in {across for _, across in markup.formats if across < len(rows[0])}:
-        shown = [
-            markup.formats.get((down, at), "General")
-            for down in first
-            if rows[down][at] is not None
-        ]
-        usual[at] = mode(shown or ["General"])
+        shown = [markup.formats.get((down, at)) for down in first if rows[down][at] is not None]
+        usual[at] = mode(shown or [None]) or "General"
     for (down, at), code in markup.formats.items():
         if body and body[0] <= down <= body[-1] and ZERO_PADDED.fullmatch(code):
             usual[at] = code
@@ -178,17 +161,13 @@ def _table(
     body = body[: max(len(body) - (options.footer or 0), 0)]
     formats = _usual_formats(markup, rows, body)
     values = zip(*(rows[at] for at in body), strict=True) if body else [()] * len(head.names)
-    arrays, columns = zip(
-        *(_as_column(cells, formats.get(at, "General")) for at, cells in enumerate(values)),
-        strict=True,
-    )
-    table = pa.table({f"c{at}": array for at, array in enumerate(arrays)})
+    columns = [_as_column(cells, formats.get(at, "General")) for at, cells in enumerate(values)]
+    table = pa.table({f"c{at}": array for at, (array, _) in enumerate(columns)})
     source = replace(source, place=lambda row, at: f"cell {column_letters(at)}{body[row] + 1}")
     breaks = [row for row in range(1, len(body)) if body[row] > body[row - 1] + 1]
     grid = Grid(scratch, table.schema, table, breaks[:MOST_BREAKS])
-    source = without_strays(
-        source, grid, head, replace(options, footer=None) if options.footer else options
-    )
+    options = replace(options, footer=None) if options.footer else options
+    source = without_strays(source, grid, head, options)
     used = [int(name[1:]) for name in source.arrays.column_names]  # type: ignore[union-attr]
     faults = {
         used.index(across): f"{source.label}, cell {column_letters(across)}{down + 1}: a formula "
@@ -196,7 +175,7 @@ def _table(
         for down, across in sorted(markup.uncalculated, reverse=True)
         if across in used and body and body[0] <= down <= body[-1]
     }
-    return replace(source, faults=faults, sheet=tuple(columns[at] for at in used))
+    return replace(source, faults=faults, sheet=tuple(columns[at][1] for at in used))
 
 
 def _as_text(value: object, digits: int = 0) -> str:
@@ -236,10 +215,10 @@ def _as_column(values: Sequence[Any], number_format: str) -> tuple[pa.Array, She
         values = [_since_midnight(each) if isinstance(each, time) else each for each in values]
     if types and types <= {time, timedelta}:
         return pa.array(values), column
-    texts = (
-        values if types == {str} and gaps is None else [_as_text(each, digits) for each in values]
-    )
-    array = _with_gaps(strings(texts))
+    is_text = types == {str} and gaps is None
+    texts = values if is_text else [_as_text(each, digits) for each in values]
+    array = strings(texts).cast(pa.string())
+    array = pc.if_else(pc.binary_length(array).cast(pa.bool_()), array, pa.nulls(len(array)))
     if types and types <= {date, datetime}:
         return array.cast(pa.date32() if types == {date} else pa.timestamp("us")), column
     if len(types - {str, CellError}) > 1:
@@ -250,12 +229,6 @@ def _as_column(values: Sequence[Any], number_format: str) -> tuple[pa.Array, She
         if not isinstance(value, str | CellError | None)
     }
     return array, SheetColumn(number_format, behind)
-
-
-def _with_gaps(texts: pa.Array) -> pa.Array:
-    """With NULL for the empty ones."""
-    filled = pc.binary_length(texts).cast(pa.bool_())
-    return pc.if_else(filled, texts, pa.nulls(len(texts), texts.type)).cast(pa.string())
 
 
 def _since_midnight(clock: time) -> timedelta:

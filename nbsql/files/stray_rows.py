@@ -15,10 +15,11 @@ from nbsql.cells.source import ReadOptions, Source
 from nbsql.engine.arrays import Flags, flags, strings
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError
-from nbsql.files.grid import ColumnSample, Grid, Rows, filled, is_numeric
+from nbsql.files.grid import ColumnSample, Grid, Rows, filled
 from nbsql.files.header import SUBHEADING_ROWS, Head
 from nbsql.files.totals import find_totals
 
+_NOT_BLANK = r"[^\s\pZ]"
 _SEARCHED_COLUMNS = 3
 _NEARBY_ROWS = 20
 _MOST_HEADINGS = 100
@@ -45,7 +46,8 @@ def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions)
             raise _refusal(source, grid, strays, end)
         left_out |= set(strays)
         notes += (f"Left out {len(strays):,} row(s) of totals, notes, names or other tables.",)
-    used = [at for at, name in enumerate(head.names) if name.strip() or _has_cells(grid, at)]
+    names = enumerate(head.names)
+    used = [at for at, name in names if name.strip() or _matching(grid, at, _NOT_BLANK).any()]
 
     def place(row: int, column: int) -> str:
         for gone in sorted(left_out):
@@ -70,10 +72,6 @@ def _refusal(source: Source, grid: Grid, strays: dict[int, str], end: int) -> Fi
     )
 
 
-def _has_cells(grid: Grid, column: int) -> bool:
-    return bool(_matching(grid, column, r"[^\s\pZ]").any())
-
-
 def _matching(grid: Grid, column: int, pattern: str) -> Flags:
     """Which rows have the pattern in this column."""
     return flags(grid.map(column, lambda c: pc.match_substring_regex(c.cast(pa.string()), pattern)))
@@ -91,7 +89,7 @@ def _holding(grid: Grid, column: int, texts: Sequence[str]) -> Flags:
 def _unusual(grid: Grid, at: int, column: ColumnSample) -> Flags:
     """Which rows hold a value that the column's first rows do not repeat."""
     usual = [*filter(column.is_usual, column.values), *column.markers]
-    return _matching(grid, at, r"\S") & ~_holding(grid, at, usual)
+    return _matching(grid, at, _NOT_BLANK) & ~_holding(grid, at, usual)
 
 
 def _repeated_headers(grid: Grid, head: Head) -> list[int]:
@@ -142,9 +140,8 @@ def _notes_below(grid: Grid, columns: Sequence[ColumnSample], end: int) -> range
     while start > max(end - _NEARBY_ROWS, 1):
         [row] = grid.texts([start - 1]).values()
         cells = [(cell, each) for cell, each in zip(row, columns, strict=True) if cell]
-        if not (0 < 2 * len(cells) <= len(row) and _is_remark(*cells[0])):
-            break
-        if any(each.is_usual(cell) for cell, each in cells):
+        is_note = 0 < 2 * len(cells) <= len(row) and _is_remark(*cells[0])
+        if not is_note or any(each.is_usual(cell) for cell, each in cells):
             break
         start -= 1
     return range(start, end)
@@ -191,10 +188,7 @@ def _are_other_names(row: Sequence[str], below: Rows, head: Head) -> bool:
     cells = [(at, cell, head.columns[at]) for at, cell in enumerate(row) if cell]
     if all(name_key(cell) == name_key(head.names[at]) for at, cell, _ in cells):
         return False
-    return sum(each.holds in ("numbers", "categories") for _, _, each in cells) > 1 and not any(
-        is_numeric(cell)
-        or cell in each.markers
-        or each.is_usual(cell)
-        or any(other[at] == cell for other in below)
+    return sum(each.holds in ("numbers", "categories") for _, _, each in cells) > 1 and all(
+        each.is_foreign(cell) and all(other[at] != cell for other in below)
         for at, cell, each in cells
     )

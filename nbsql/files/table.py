@@ -45,9 +45,9 @@ class Table:
     cleaned: Mapping[str, str]
     """Each column of `name`, and the SQL over `raw` that makes it."""
     formats: Mapping[str, ColumnFormat]
-    """How each column that was interpreted was read."""
+    """The format of each column that was interpreted."""
     notes: tuple[str, ...]
-    """What the user should hear."""
+    """What was skipped or assumed, for the user to read."""
     source: Source
     decimal: str | None
     """The input's decimal mark, if it showed one."""
@@ -60,10 +60,9 @@ def open_table(
     con: duckdb.DuckDBPyConnection,
     data: object,
     options: ReadOptions = _DEFAULTS,
-    *,
-    formats: Mapping[str, ColumnFormat] | None = None,
     roles: Mapping[str, str] | None = None,
     features: Collection[str] | None = None,
+    formats: Mapping[str, ColumnFormat] | None = None,
     inputs: Iterable[Input] = (),
     known: Mapping[str, tuple[str, ...]] | None = None,
     examples: Mapping[str, Sequence[str]] | None = None,
@@ -82,7 +81,9 @@ def open_table(
         with plain_errors():
             wanted = {key: (examples or {}).get(name, ()) for key, name in named.items()}
             source = _read(scratch, data, options, wanted)
-            _check_options(source, options)
+            limits.check_width(source.label, len(source.headers))
+            if not source.is_grid and (options.header_row is not None or options.footer):
+                raise FileError("--header-row and --footer are for CSV and xlsx files.")
             columns = _columns(scratch, source, named, roles or {}, formats or {}, inputs)
             if known:
                 columns = [replace(each, known=known.get(each.name)) for each in columns]
@@ -142,12 +143,6 @@ def _read_relation(scratch: Scratch, relation: duckdb.DuckDBPyRelation) -> Sourc
     return Source(label, view, headers, categories=categories, noted=noted)
 
 
-def _check_options(source: Source, options: ReadOptions) -> None:
-    limits.check_width(source.label, len(source.headers))
-    if not source.is_grid and (options.header_row is not None or options.footer):
-        raise FileError(f"--header-row and --footer are for CSV and xlsx, unlike {source.label}.")
-
-
 def _columns(
     scratch: Scratch,
     source: Source,
@@ -199,7 +194,7 @@ def _table(
     source, raw = columns[0].source, columns[0].raw
     conversions, decimal = infer_formats(scratch, needed, options)
     cleaned = {column.name: column.cell for column in columns}
-    formats, notes = {}, list(source.notes)
+    formats, gaps, notes = {}, {}, list(source.notes)
     if options.footer:
         notes.append(f"Left out the last {options.footer} row(s).")
     for column, conversion in zip(needed, conversions, strict=True):
@@ -207,11 +202,8 @@ def _table(
         formats[column.name] = conversion.column_format
         if conversion.note and column.trained is None:
             notes.append(conversion.note)
-    gaps = {
-        column.position: conversion.gaps
-        for column, conversion in zip(needed, conversions, strict=True)
-        if conversion.gaps is not None
-    }
+        if conversion.gaps is not None:
+            gaps[column.position] = conversion.gaps
     coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, gaps)
     # The user knows a doubled name as one, so excluding it leaves out the renamed copies too.
     for column in columns:

@@ -44,6 +44,9 @@ class _Pattern(NamedTuple):
     has_gaps: bool
     """At least half of the other columns of words are empty."""
 
+    def says(self, keywords: str) -> bool:
+        return bool(re.fullmatch(keywords, self.keyword))
+
 
 _UNLABELLED = _Pattern("", False, True)
 
@@ -54,9 +57,7 @@ def find_totals(grid: Grid, columns: Sequence[ColumnSample], end: int) -> list[i
     groups = list(search.groups.items())
     if _is_largest(grid.texts([end - 1])[end - 1], columns):
         groups.append((_UNLABELLED, [end - 1]))  # Its label may be in any language.
-    return sorted(
-        {row for pattern, rows in groups if search.are_totals(pattern, rows) for row in rows}
-    )
+    return sorted({row for group in groups if search.are_totals(*group) for row in group[1]})
 
 
 def _is_largest(cells: Sequence[str], columns: Sequence[ColumnSample]) -> bool:
@@ -81,10 +82,9 @@ class _Search:
 
     def __init__(self, grid: Grid, columns: Sequence[ColumnSample], end: int) -> None:
         self.grid, self.columns, self.end = grid, columns, end
-        self.word_columns = [
-            at for at, each in enumerate(columns) if each.holds != "numbers" and each.usually_filled
-        ]
-        self.groups = _suspects(grid, columns, self.word_columns, end)
+        steady = (at for at, each in enumerate(columns) if each.usually_filled)
+        self.word_columns = [at for at in steady if columns[at].holds != "numbers"]
+        self.groups = _suspects(grid, self.word_columns, end)
         self.labelled = np.zeros(end, bool)
         for pattern, rows in self.groups.items():
             self.labelled[rows] = bool(pattern.keyword)
@@ -106,31 +106,21 @@ class _Search:
 
     def _is_labelled_total(self, pattern: _Pattern, cells: list[str]) -> bool:
         """Whether the label and its position leave no doubt, whatever the numbers."""
-        words = [
-            at
-            for at, cell in enumerate(cells)
-            if any(map(str.isalpha, cell)) and not is_numeric(cell)
-        ]
+        lettered = (at for at, cell in enumerate(cells) if any(map(str.isalpha, cell)))
+        words = [at for at in lettered if not is_numeric(cells[at])]
         rows = self.groups.get(pattern, [])
-        if _has_keyword(_PLAIN, pattern) and pattern.alone:
+        if pattern.says(_PLAIN) and pattern.alone:
             # Surgeons call a resection subtotal.
             return (pattern.has_gaps or len(words) == 1) and 1 not in np.diff(rows[:_JUDGED_ROWS])
         is_also_data = pattern.has_gaps and pattern._replace(has_gaps=False) in self.groups
-        if (
-            not pattern.keyword
-            or len(words) != 1
-            or is_also_data
-            or not any(map(is_numeric, cells))
-        ):
+        is_label_and_numbers = len(words) == 1 and any(map(is_numeric, cells))
+        if not pattern.keyword or is_also_data or not is_label_and_numbers:
             return False
         emptied = len(set(self.word_columns) - set(words)) if pattern.has_gaps else 0
+        if emptied > 1 or self.columns[words[0]].holds == "numbers":
+            return True
         is_last = self.end > 2 and rows == [self.end - 1]
-        among_numbers = self.columns[words[0]].holds == "numbers"
-        return (
-            among_numbers
-            or emptied > 1
-            or (_has_keyword(_SUMS, pattern) and pattern.alone and (emptied > 0 or is_last))
-        )
+        return pattern.says(_SUMS) and pattern.alone and (emptied > 0 or is_last)
 
     def _adds_up(
         self, pattern: _Pattern, cells: list[str], previous: int, row: int, following: int
@@ -138,28 +128,23 @@ class _Search:
         """Whether its numbers sum up the rows since the last such row, all above, or the next."""
         numbers = _numeric_columns(cells, self.columns)
         # A sum can stand beside a rate.
-        allowed = len(numbers) // 2 if _has_keyword(f"{_PLAIN}|{_SUMS}", pattern) else 0
+        allowed = len(numbers) // 2 if pattern.says(f"{_PLAIN}|{_SUMS}") else 0
         spans = slice(previous + 1, row), slice(0, row), slice(row + 1, following)
         for span, bare in product(spans if numbers else (), (True, False)):
             kept = ~self.labelled[span] if bare else slice(None)
             columns = map(self.values, numbers)
+            # Counted lazily, as each column's numbers take a pass over the file.
             misses = (0 for each in columns if not _sums_up(each[row], each[span][kept], pattern))
             if next(islice(misses, allowed, None), None) is None:
                 return True
         return False
 
 
-def _has_keyword(keywords: str, pattern: _Pattern) -> bool:
-    return bool(re.fullmatch(keywords, pattern.keyword))
-
-
-def _suspects(
-    grid: Grid, columns: Sequence[ColumnSample], word_columns: Sequence[int], end: int
-) -> dict[_Pattern, list[int]]:
+def _suspects(grid: Grid, word_columns: Sequence[int], end: int) -> dict[_Pattern, list[int]]:
     """The rows that have a label in one of the first columns of words, or have no words at all."""
-    gaps = sum(
-        (~flags(grid.map(at, pc.is_valid)) for at in word_columns), np.zeros(grid.height, "i2")
-    )
+    gaps = np.zeros(grid.height, np.int16)
+    for at in word_columns:
+        gaps += ~flags(grid.map(at, pc.is_valid))
     groups: dict[_Pattern, list[int]] = defaultdict(list)
     unseen = np.arange(grid.height) < end
     for at in dict.fromkeys([0, *word_columns[:_SEARCHED_COLUMNS]]):
@@ -204,11 +189,11 @@ def _sums_up(total: float, terms: Numbers, pattern: _Pattern) -> bool:
     terms = terms[~np.isnan(terms)]
     # What is shown has been rounded, to this step.
     step = 10.0 ** -len(f"{total:.8f}".rstrip("0").partition(".")[2])
-    if _has_keyword(_EXTREMES, pattern):
+    if pattern.says(_EXTREMES):
         # Max is a name too, and may have the largest number by chance.
         extreme = np.min if pattern.keyword.startswith("min") else np.max
         return pattern.alone and len(terms) >= 3 and bool(total == extreme(terms))
-    if _has_keyword(_MEANS, pattern):
+    if pattern.says(_MEANS):
         if len(terms) < 3:
             return False
         mean = np.median(terms) if pattern.keyword == "median" else terms.mean()

@@ -5,13 +5,12 @@ import io
 import re
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
 from nbsql.cells.profile import encoded_batches, profile_columns
-from nbsql.cells.source import SheetColumn
+from nbsql.cells.source import SheetColumn, Source
 from nbsql.engine.quoting import identifier, literal
 from nbsql.engine.scratch import Scratch, copy_in_order
 from nbsql.errors import plain_errors
@@ -40,22 +39,20 @@ def write_table(
     `like` is the open input. Its columns are written as they came, and its style is kept.
     """
     with Scratch(con) as scratch, plain_errors():
-        rows = scratch.view(query)
+        writer = _Writer(scratch, query, like)
         if path is None:
-            _write_delimited(con, rows, draft := scratch.path(), like)
+            writer.delimited(draft := scratch.path(), bom=False)
             print_file(draft)
             return
-        suffix = Path(path).suffix.lower()
         inputs = [con.sql(f"FROM {like.raw}")] if like and not like.source.is_grid else []
         with guarded(path, product, *inputs) as draft:
-            if suffix == ".xlsx":
-                _write_xlsx(scratch, rows, draft, like)
-            elif suffix == ".parquet":
-                _write_parquet(con, rows, draft, like)
+            if draft.suffix.lower() == ".xlsx":
+                writer.xlsx(draft)
+            elif draft.suffix.lower() == ".parquet":
+                writer.parquet(draft)
             else:
                 # A query's result has no input to show that Excel will open it.
-                bom = like.source.needs_bom if like else product is RESULT
-                _write_delimited(con, rows, draft, like, tabs=suffix == ".tsv", bom=bom)
+                writer.delimited(draft, bom=writer.source.needs_bom or product is RESULT)
 
 
 def write_sql(text: str, path: FilePath, *inputs: object) -> None:
@@ -74,139 +71,95 @@ def print_file(path: Path) -> None:
     sys.stdout.flush()
 
 
-@dataclass(frozen=True)
-class _Column:
-    name: str
-    type: str
-    """As `DuckDBPyType.id` gives it."""
-    header: str
-    """The name, or the input's blank or repeated one, which SQL cannot hold."""
-    position: int | None
-    """Its position in the input, or None if it is new."""
+class _Writer:
+    """A query's rows, and what each format takes over from the table that they came from."""
 
-    @property
-    def cell(self) -> str:
-        return identifier(self.name)
+    def __init__(self, scratch: Scratch, query: str, like: Table | None) -> None:
+        self.scratch, self.con, self.like = scratch, scratch.con, like
+        self.source = like.source if like else Source("", "", ())
+        self.decimal = (like and like.decimal) or ("," if self.source.delimiter == ";" else ".")
+        self.rows = scratch.view(query)
+        relation = self.con.sql(f"FROM {self.rows}")
+        self.types = dict(zip(relation.columns, (each.id for each in relation.types), strict=True))
+        inputs = self.con.sql(f"FROM {like.raw}").columns if like else []
+        self.positions = {name: at for at, name in enumerate(inputs)}
+        # The input's headers may be blank or repeated, which names in SQL cannot be.
+        headers = dict(zip(inputs, self.source.headers, strict=True))
+        self.headers = {name: headers.get(name, name) for name in self.types}
 
+    def delimited(self, path: Path, bom: bool) -> None:
+        delimiter = ";" if self.source.delimiter == ";" else ","
+        delimiter = "\t" if path.suffix.lower() == ".tsv" else delimiter
+        headers = (self._escaped(name, literal(text)) for name, text in self.headers.items())
+        [header] = self.con.sql(f"SELECT {', '.join(headers)}").fetchall()
+        csv.writer(line := io.StringIO(), delimiter=delimiter).writerow(header)
+        prefix = "\ufeff" * bom + line.getvalue().removesuffix("\r\n") + "\n"
+        cells = []
+        for name, kind in self.types.items():
+            cell = identifier(name)
+            if kind in ("varchar", "enum"):
+                cell = self._escaped(name, f"{cell}::VARCHAR")
+            elif kind in ("double", "float") and self.decimal == "," and delimiter != ",":
+                cell = f"replace({cell}::VARCHAR, '.', ',')"
+            cells.append(cell)
+        style = f"DELIMITER {literal(delimiter)}, PREFIX {literal(prefix)}, SUFFIX '\n'"
+        query = f"SELECT {', '.join(cells)} FROM {self.rows}"
+        copy_in_order(self.con, query, path, f"FORMAT csv, HEADER false, {style}")
+        if path.stat().st_size == len(prefix.encode()) + 1:
+            path.write_bytes(prefix.encode())  # With no rows, the suffix would be an empty line.
 
-def _columns(con: duckdb.DuckDBPyConnection, rows: str, like: Table | None) -> list[_Column]:
-    inputs = (
-        {name: at for at, name in enumerate(con.sql(f"FROM {like.raw}").columns)} if like else {}
-    )
-    relation = con.sql(f"FROM {rows}")
-    return [
-        _Column(
-            name,
-            kind.id,
-            like.source.headers[inputs[name]] if like and name in inputs else name,
-            inputs.get(name),
-        )
-        for name, kind in zip(relation.columns, relation.types, strict=True)
-    ]
-
-
-def _decimal_mark(like: Table | None) -> str:
-    if like is None:
-        return "."
-    return like.decimal or ("," if like.source.delimiter == ";" else ".")
-
-
-def _number_types(
-    con: duckdb.DuckDBPyConnection, like: Table | None, markers: tuple[str, ...] = ()
-) -> dict[str, str]:
-    """BIGINT or DOUBLE for each column of a CSV input that is plain numbers or empty.
-
-    CSV has no types, so these lose nothing as numbers. A column with a code in it stays text,
-    and so does one with a written gap, unless `markers` are given.
-    """
-    if like is None or like.source.delimiter is None:
-        return {}
-    mark, raw, arrays = _decimal_mark(like), con.sql(f"FROM {like.raw}"), like.source.arrays
-    # Where the mark is a guess, three digits after it could be thousands.
-    is_sure = like.decimal is not None or like.source.delimiter in (",", "")
-    allowed = {("", ""), (mark, ""), ("", mark if is_sure else "")}
-    batches = encoded_batches(raw) if arrays is None else [arrays.columns]
-    types = {}
-    for name, cells in zip(
-        raw.columns, profile_columns(batches, [markers] * len(raw.columns)), strict=True
-    ):
-        marks = {(form.mark, form.doubt) for form in cells.present.forms}
-        has_written_gaps = cells.gaps.examples and not markers
-        if marks and marks <= allowed and cells.are_plain("number") and not has_written_gaps:
-            types[name] = "BIGINT" if marks == {("", "")} else "DOUBLE"
-    return types
-
-
-def _write_delimited(
-    con: duckdb.DuckDBPyConnection,
-    rows: str,
-    path: Path,
-    like: Table | None,
-    *,
-    tabs: bool = False,
-    bom: bool = False,
-) -> None:
-    semicolons = like is not None and like.source.delimiter == ";"
-    delimiter = "\t" if tabs else ";" if semicolons else ","
-    columns = _columns(con, rows, like)
-    headers = ", ".join(_not_a_formula(literal(column.header), column, like) for column in columns)
-    line = io.StringIO()
-    csv.writer(line, delimiter=delimiter).writerows(con.sql(f"SELECT {headers}").fetchall())
-    prefix = "\ufeff" * bom + line.getvalue().removesuffix("\r\n") + "\n"
-    commas = delimiter != "," and _decimal_mark(like) == ","
-    cells = []
-    for column in columns:
-        if column.type in ("varchar", "enum"):
-            cells.append(_not_a_formula(f"{column.cell}::VARCHAR", column, like))
-        elif column.type in ("double", "float") and commas:
-            cells.append(f"replace({column.cell}::VARCHAR, '.', ',')")
+    def _escaped(self, name: str, text: str) -> str:
+        """SQL that puts an apostrophe before a formula which the input did not have."""
+        if name not in self.positions:
+            is_formula = f"{_matches(text, _FORMULA)} AND NOT {_matches(text, _HARMLESS)}"
+        elif self.source.sheet:
+            is_formula = _matches(text, _CALL)
         else:
-            cells.append(column.cell)
-    style = f"DELIMITER {literal(delimiter)}, HEADER false, PREFIX {literal(prefix)}, SUFFIX '\n'"
-    copy_in_order(con, f"SELECT {', '.join(cells)} FROM {rows}", path, f"FORMAT csv, {style}")
-    if path.stat().st_size == len(prefix.encode()) + 1:
-        path.write_bytes(prefix.encode())  # With no rows, the suffix would be an empty line.
+            return text
+        return f"""CASE WHEN {is_formula} THEN {literal("'")} || {text} ELSE {text} END"""
 
+    def parquet(self, path: Path) -> None:
+        numbers, cells = self._number_types(), {name: identifier(name) for name in self.types}
+        for name in numbers.keys() & cells:
+            cells[name] = f"replace({cells[name]}, ',', '.')::{numbers[name]} AS {cells[name]}"
+        query = f"SELECT {', '.join(cells.values())} FROM {self.rows}"
+        copy_in_order(self.con, query, path, "FORMAT parquet")
 
-def _not_a_formula(text: str, column: _Column, like: Table | None) -> str:
-    """Put an apostrophe before text that would be a formula which the input did not have."""
-    if column.position is None:
-        is_formula = f"{_matches(text, _FORMULA)} AND NOT {_matches(text, _HARMLESS)}"
-    elif like and like.source.sheet:
-        is_formula = _matches(text, _CALL)
-    else:
-        return text
-    return f"""CASE WHEN {is_formula} THEN {literal("'")} || {text} ELSE {text} END"""
+    def xlsx(self, path: Path) -> None:
+        from nbsql.files.xlsx import write_sheet
+
+        numbers, styles = self._number_types(USUAL_MISSING), []
+        for name, kind in self.types.items():
+            if name in self.positions and self.source.sheet:
+                styles.append(self.source.sheet[self.positions[name]])
+            elif name not in self.positions and kind == "double" and _PROBABILITY.fullmatch(name):
+                styles.append(SheetColumn("0.0%", {}))
+            else:
+                shown = "[h]:mm:ss" if kind == "interval" else "General"
+                styles.append(SheetColumn(shown, {}, self.decimal if name in numbers else None))
+        write_sheet(self.scratch, self.rows, path, list(self.headers.values()), styles)
+
+    def _number_types(self, markers: tuple[str, ...] = ()) -> dict[str, str]:
+        """BIGINT or DOUBLE for each column of a CSV input that is plain numbers or empty.
+
+        CSV has no types, so these lose nothing as numbers. A column with a code in it stays text,
+        and so does one with a written gap, unless `markers` are given.
+        """
+        if self.like is None or self.source.delimiter is None:
+            return {}
+        # Where the mark is a guess, three digits after it could be thousands.
+        is_sure = self.like.decimal is not None or self.source.delimiter in (",", "")
+        allowed = {("", ""), (self.decimal, ""), ("", self.decimal if is_sure else "")}
+        raw, arrays = self.con.sql(f"FROM {self.like.raw}"), self.source.arrays
+        batches = encoded_batches(raw) if arrays is None else [arrays.columns]
+        profiles, types = profile_columns(batches, [markers] * len(self.positions)), {}
+        for name, cells in zip(self.positions, profiles, strict=True):
+            marks = {(form.mark, form.doubt) for form in cells.present.forms}
+            has_written_gaps = cells.gaps.examples and not markers
+            if marks and marks <= allowed and cells.are_plain("number") and not has_written_gaps:
+                types[name] = "BIGINT" if marks == {("", "")} else "DOUBLE"
+        return types
 
 
 def _matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {literal(pattern)})"
-
-
-def _write_xlsx(scratch: Scratch, rows: str, path: Path, like: Table | None) -> None:
-    from nbsql.files.xlsx import write_sheet
-
-    columns = _columns(scratch.con, rows, like)
-    numbers = _number_types(scratch.con, like, USUAL_MISSING)
-
-    def style(column: _Column) -> SheetColumn:
-        if like and like.source.sheet and column.position is not None:
-            return like.source.sheet[column.position]
-        if column.position is None and column.type == "double":
-            return SheetColumn("0.0%" if _PROBABILITY.fullmatch(column.name) else "General", {})
-        return SheetColumn("General", {}, _decimal_mark(like) if column.name in numbers else None)
-
-    write_sheet(scratch, rows, path, [each.header for each in columns], list(map(style, columns)))
-
-
-def _write_parquet(
-    con: duckdb.DuckDBPyConnection, rows: str, path: Path, like: Table | None
-) -> None:
-    types = _number_types(con, like)
-    cells = ", ".join(
-        f"replace({column.cell}, ',', '.')::{types[column.name]} AS {column.cell}"
-        if column.name in types
-        else column.cell
-        for column in _columns(con, rows, like)
-    )
-    copy_in_order(con, f"SELECT {cells} FROM {rows}", path, "FORMAT parquet")

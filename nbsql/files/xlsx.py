@@ -33,7 +33,6 @@ _BOLD = 1
 _SHEET = "xl/worksheets/sheet1.xml"
 # The types that a cell can hold, and that Parquet hands on as they are.
 _NATIVE = re.compile("boolean|u?(?:(?:tiny|small|big)int|integer)|float|double|decimal|date|time")
-_TIMESTAMPS = ("timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns")
 _TIME_FORMATS = {
     datetime: "yyyy-mm-dd hh:mm:ss",
     date: "yyyy-mm-dd",
@@ -53,12 +52,7 @@ def write_sheet(
 ) -> None:
     """Write the view `rows` below a bold, frozen header with a filter."""
     relation = scratch.con.sql(f"FROM {rows}")
-    types = [each.id for each in relation.types]
-    columns = [
-        SheetColumn(_TIME_FORMATS[timedelta], {}) if kind == "interval" else column
-        for column, kind in zip(columns, types, strict=True)
-    ]
-    values = map(_storable, map(identifier, relation.columns), types)
+    values = map(_storable, map(identifier, relation.columns), relation.types)
     selected = ", ".join(f"{value} AS c{at}" for at, value in enumerate(values))
     spool = scratch.parquet(f"SELECT {selected} FROM {rows} LIMIT {limits.SHEET_ROWS}")
     cells = scratch.enter_context(pq.ParquetFile(spool))
@@ -118,20 +112,17 @@ def _widths(
     ]
 
 
-def _storable(cell: str, kind: str) -> str:
+def _storable(cell: str, column_type: Any) -> str:
     """SQL for a value of this type as one that a sheet can hold."""
-    if kind == "interval":
+    if (kind := column_type.id) == "interval":
         return f"epoch({cell}) / 86400"
-    if kind in _TIMESTAMPS:
+    if re.fullmatch("timestamp(?:_.?s)?", kind):
         return f"{cell}::TIMESTAMP"
     return cell if _NATIVE.fullmatch(kind) else f"{cell}::VARCHAR"
 
 
 def _rows(
-    cells: pq.ParquetFile,
-    headers: Sequence[str],
-    columns: Sequence[SheetColumn],
-    styles: Styles,
+    cells: pq.ParquetFile, headers: Sequence[str], columns: Sequence[SheetColumn], styles: Styles
 ) -> Iterator[str]:
     template = "".join(
         f'<c r="{column_letters(at)}{{0}}"{{{at + 1}}}' for at in range(len(headers))

@@ -224,7 +224,7 @@ def test_padding_after_a_closing_quote_is_dropped(read, padding, before):
 def test_rows_may_leave_out_their_empty_last_cells(read, last, roles):
     columns = read(f"payee,amount,side,way,by\nrent,5,D\npay,7,C\n{last}\n", roles=roles)
     assert (columns["amount"], columns["side"]) == ([5, 7, 9], ["D", "C", "D"])
-    assert "shorter than the header, first at line 2" in read.table.notes[0]
+    assert "short rows, such as line 2" in read.table.notes[0]
 
 
 @pytest.mark.parametrize(
