@@ -46,7 +46,3 @@ CREATE OR REPLACE TEMP MACRO nb_reasons(model, "row", k := 3, class := NULL, par
 CREATE OR REPLACE TEMP MACRO nb_explain(model, "row", partial := false) AS
   cast_to_type(_nb_explain(_nb_handle(model), "row", partial::BOOLEAN), [{
     class: _nb_class_type(model), feature: '', value: '', status: '', factor: 0::DOUBLE, log_factor: 0::DOUBLE}]);
-
--- The text of a SELECT that scores `source` with no UDF and no model table.
-CREATE OR REPLACE TEMP MACRO nb_compile(model, source, dialect := 'duckdb') AS
-  _nb_compile(_nb_handle(model), source, dialect);

@@ -188,3 +188,8 @@ def test_a_category_with_words_gives_its_value_or_if_that_is_new_its_words():
     assert model.reasons(known).log_odds.tolist() == [
         pytest.approx(leads(model, known, "a", "b").sum())
     ]
+
+
+def test_a_table_gains_the_reasons_for_one_class(play):
+    asked = "SELECT reasons FROM nb_score('m', 'weather', reasons := 2, class := 'no')"
+    assert play.rows(asked) == play.rows("SELECT nb_reasons('m', w, 2, 'No') FROM weather w")

@@ -147,20 +147,17 @@ def _count(k: Column) -> int:
 
 
 def _reasons(
-    scorer: Scorer, encoded: Encoded, prediction: Prediction, k: int, label: Column | None
+    scorer: Scorer, encoded: Encoded, prediction: Prediction, k: int, label: Column
 ) -> pa.Array:
     """Each row's reasons for the class `label` or, where that is NULL, for its prediction."""
-    chosen = prediction.chosen
-    if label is not None:
-        asked = scorer.known_classes(whole(label))
-        chosen = np.where(asked < 0, chosen, asked)
+    asked = scorer.known_classes(whole(label))
+    chosen = np.where(asked < 0, prediction.chosen, asked)
     return find_reasons(scorer, encoded, prediction.joint, chosen, k).as_lists()
 
 
-def answers(handle: Column, rows: Column, partial: Column, *asked: Column) -> pa.Array:
+def answers(handle: Column, rows: Column, partial: Column, k: Column, label: Column) -> pa.Array:
     """All that nb_score adds to a row."""
     scorer, encoded = encoded_rows(handle, rows, partial)
-    k, *label = asked
     prediction, count = scorer.predict(encoded), _count(k)
     chosen, confidence = prediction.chosen, prediction.confidence
     fields = {
@@ -169,7 +166,7 @@ def answers(handle: Column, rows: Column, partial: Column, *asked: Column) -> pa
         "posteriors": _entries(scorer, prediction.posteriors),
     }
     if count:
-        fields["reasons"] = _reasons(scorer, encoded, prediction, count, next(iter(label), None))
+        fields["reasons"] = _reasons(scorer, encoded, prediction, count, label)
     refuse_clashes(fields, rows.type.names)
     fields.setdefault("reasons", pa.nulls(encoded.size))
     return pa.StructArray.from_arrays(fields.values(), fields)
@@ -178,14 +175,6 @@ def answers(handle: Column, rows: Column, partial: Column, *asked: Column) -> pa
 def explain(handle: Column, rows: Column, partial: Column) -> pa.Array:
     scorer, encoded = encoded_rows(handle, rows, partial)
     return scorer.explanations(encoded)
-
-
-def compile_select(handle: Column, source: Column, dialect: Column) -> pa.Array:
-    from nbsql.compiler import compile_model
-
-    tables = MODELS[handle[0].as_py()].tables
-    asked = zip(source.to_pylist(), dialect.to_pylist(), strict=True)
-    return pa.array([compile_model(tables, *arguments) for arguments in asked])
 
 
 def gaussian_pdf(x: Column, mean: Column, variance: Column) -> pa.Array:
@@ -243,7 +232,6 @@ UDFS = (
     Udf("_nb_reasons", _in_turn(reasons), None, _REASONS),
     Udf("_nb_answers", _in_turn(answers), None, _ANSWERS, once=True),
     Udf("_nb_explain", explain, None, f"{_LINE}[]"),
-    Udf("_nb_compile", compile_select, ["UBIGINT", "VARCHAR", "VARCHAR"], "VARCHAR"),
     Udf("nb_gaussian_pdf", gaussian_pdf, ["DOUBLE"] * 3, "DOUBLE"),
     Udf("nb_normalize", normalize, ["DOUBLE[]"], "DOUBLE[]"),
 )
