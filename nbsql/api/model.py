@@ -7,8 +7,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from nbsql.api import checking, predicting, updating
-from nbsql.api.data import Data, with_classes, with_columns
+from nbsql.api import checking, predicting
+from nbsql.api.data import Data, known_values, trained_formats, with_classes, with_columns
 from nbsql.database import saving
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import Struct, call
@@ -18,8 +18,8 @@ from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 from nbsql.model.terms import Smoothing
 from nbsql.scoring import Answers, LoadedModel
-from nbsql.training.options import TrainOptions
-from nbsql.training.progress import Progress, silent
+from nbsql.training import Progress, silent, train
+from nbsql.training.options import Names, TrainOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,8 +169,14 @@ class Model(LoadedModel):
         read: ReadOptions | None = None,
     ) -> "Model":
         """The model of its own rows and these, with the same roles, settings and bin edges."""
-        rows = with_classes(data, classes, self.tables.settings.target)
-        return Model(*updating.update(self, Data(rows, con, read)))
+        tables = self.tables
+        rows = Data(with_classes(data, classes, tables.settings.target), con, read)
+
+        def open_rows(roles: Mapping[str, str], others: Names) -> Any:
+            formats = trained_formats(roles, self.stored.formats)
+            return rows.open(roles, others, formats, tables.inputs, known_values(tables))
+
+        return Model(*train.update(open_rows, self.stored, tables))
 
     def predict(
         self,
