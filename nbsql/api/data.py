@@ -50,9 +50,6 @@ class Data:
         if isinstance(self.rows, str) and _QUERY.match(self.rows) and not names_file(self.rows):
             object.__setattr__(self, "rows", _relation(self.rows, self.con))
 
-    def noted_formats(self) -> dict[str, ColumnFormat]:
-        return {}
-
     @contextmanager
     def open(
         self,

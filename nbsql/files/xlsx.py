@@ -107,7 +107,7 @@ def _widths(
     first = next(cells.iter_batches(_MEASURED_ROWS), None)
     samples = [array.to_pylist() for array in first] if first else [[]] * len(headers)
     return [
-        max(len(header) + 4, 9, *(shown(value, column.number_format) + 2 for value in values))
+        max(len(header) + 4, 9, *(shown(*_restored(value, column)) + 2 for value in values))
         for header, column, values in zip(headers, columns, samples, strict=True)
     ]
 
@@ -124,9 +124,8 @@ def _storable(cell: str, column_type: Any) -> str:
 def _rows(
     cells: pq.ParquetFile, headers: Sequence[str], columns: Sequence[SheetColumn], styles: Styles
 ) -> Iterator[str]:
-    template = "".join(
-        f'<c r="{column_letters(at)}{{0}}"{{{at + 1}}}' for at in range(len(headers))
-    )
+    letters = map(column_letters, range(len(headers)))
+    template = "".join(f'<c r="{letter}{{0}}"{{{at}}}' for at, letter in enumerate(letters, 1))
     row = f'<row r="{{0}}">{template}</row>'.format
     yield row(1, *(f' s="{_BOLD}"{_text(header)}' for header in headers))
     down = 2
