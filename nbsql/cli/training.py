@@ -1,6 +1,6 @@
 """The options of nb_train, which `train` and cross-validation share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, make_dataclass
 from typing import Annotated, Any
@@ -69,7 +69,7 @@ class Training(_Kinds):  # type: ignore[misc]
         """The options that were given, as `nbsql.train` takes them."""
         given = vars(self) | {name: parsing.items(getattr(self, name)) for name in _LISTS}
         given["edges"] = parsing.edges(self.edges)
-        given["pairs"] = self.pairs and [_pair(typed) for typed in self.pairs]
+        given["pairs"] = self.pairs and [_pair(text) for text in self.pairs]
         return {name: value for name, value in given.items() if value is not None}
 
     @contextmanager
@@ -79,15 +79,25 @@ class Training(_Kinds):  # type: ignore[misc]
             yield
         except NbsqlError as error:
             for option in _LISTS:
-                for typed in getattr(self, option) or ():
-                    if "," in typed and f"'{typed.lower()}'" in str(error).lower():
-                        hint = f"""Quote a name that holds a comma: --{option} '"{typed}"'"""
+                for text in getattr(self, option) or ():
+                    if "," in text and f"'{text.lower()}'" in str(error).lower():
+                        hint = f"""Quote a name that holds a comma: --{option} '"{text}"'"""
                         raise NbsqlError(f"{error} {hint}") from error
             raise
 
 
-def _pair(typed: str) -> list[str]:
-    sides = parsing.items([typed]) or []
+def _pair(text: str) -> list[str]:
+    sides = parsing.items([text]) or []
     if len(sides) != 2:
-        raise NbsqlError(f"--pairs takes two columns, as in --pairs outlook,windy, not {typed!r}.")
+        raise NbsqlError(f"--pairs takes two columns, as in --pairs outlook,windy, not {text!r}.")
     return sides
+
+
+def typed(options: Mapping[str, Any]) -> list[str]:
+    """The words that give these options again on a command line."""
+    words = []
+    for name, given in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
+            words += [flag] if value is True else [flag, str(value)]
+    return words

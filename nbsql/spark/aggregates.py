@@ -11,10 +11,9 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.functions import broadcast, expr
 
-from nbsql.compiler.reading import CellReader
 from nbsql.compiler.spark import Spark
 from nbsql.engine import private
-from nbsql.model.derived import LARGEST_NUMBER, Input
+from nbsql.model.derived import LARGEST_NUMBER
 from nbsql.model.formats import USUAL_MISSING
 from nbsql.training.options import TrainOptions
 
@@ -161,7 +160,7 @@ def dates(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
     """The same, where one timestamp stands for those with the same parts."""
 
     def cell(column: SparkColumn) -> tuple[str, str]:
-        moment = CellReader(Input(column.cell, "date"), _SQL).date()
+        moment = _SQL.date(column.cell)
         return f"coalesce({_SQL.text(moment)}, {column.text})", _NO_NUMBER
 
     at = _SQL.timestamp("value")

@@ -23,6 +23,11 @@ OpenRows = Callable[[Mapping[str, str], Names], AbstractContextManager[tuple[Con
 Trained = tuple[StoredModel, tuple[str, ...]]
 """A model, and the notes that its user should see."""
 
+_TUNE_AGAIN = (
+    "The new rows bring a class that the model was not tuned for, so its probabilities may be far"
+    " off. Tune again on all the rows, with --tune or tune=True."
+)
+
 
 def train(
     open_rows: OpenRows,
@@ -81,7 +86,17 @@ def update(open_rows: OpenRows, stored: StoredModel, tables: DerivedTables) -> T
         with batch.with_class_type(con, stored.class_type).view(con) as more:
             total = f"FROM {call('_nb_update_opening', view, more, blank)}"
             model = StoredModel.from_query(con, total).with_class_type(con, stored.class_type)
-    return _with_formats(model, {**stored.formats, **table.formats}), table.notes
+        notes = table.notes
+        if tables.classes.offsets is not None and _count_classes(con, model) > len(
+            tables.classes.n
+        ):
+            notes += (_TUNE_AGAIN,)
+    return _with_formats(model, {**stored.formats, **table.formats}), notes
+
+
+def _count_classes(con: Connection, model: StoredModel) -> int:
+    with model.view(con) as view:
+        return len(con.execute(f"FROM {call('_nb_classes', view)}").fetchall())
 
 
 def _count_batch(con: Connection, model: str, options: TrainOptions, table: Table) -> StoredModel:

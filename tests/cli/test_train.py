@@ -111,3 +111,48 @@ def test_tuning_says_what_it_chose_and_keeps_a_given_alpha(run):
     assert notes
     assert all(" ".join(note.split()) in printed for note in notes)
     assert nbsql.load("m.parquet").tables.settings.alpha == 3
+
+
+def write_a_table_that_counts_noise_many_times():
+    """Twenty copies of a weak sign outvote a prior of nine to one."""
+    rows = [
+        ",".join([*["uv"[i % 100 < 50 or i % 40 == 0]] * 20, "yes" if i % 10 == 0 else "no"])
+        for i in range(600)
+    ]
+    Path("my rows.csv").write_text("\n".join([",".join([*"abcdefghijklmnopqrst", "y"]), *rows]))
+
+
+def test_a_model_below_the_baseline_gets_a_tune_command_that_runs(run):
+    write_a_table_that_counts_noise_many_times()
+    printed = run("train 'my rows.csv' -t y --exclude a --alpha 2 --group-by ''")
+    assert "commonest class is right 90" in printed.words
+    [command] = [line for line in printed.out.splitlines() if line.strip().startswith("nbsql ")]
+    assert "--tune" not in run(command.strip().removeprefix("nbsql ")).words
+    tables = nbsql.load("my rows.model.parquet").tables
+    assert tables.classes.offsets is not None
+    assert (tables.settings.alpha, tables.settings.group_by) == (2, "")
+
+
+@pytest.mark.parametrize("given", ["tax.csv -t evade", "weather.csv -t play"])
+def test_the_lectures_get_no_warning(run, given):
+    assert run(f"train {given} -o m.parquet").words.endswith("Saved the model as m.parquet")
+
+
+def test_an_unused_date_that_gives_the_class_away_is_named_last(run):
+    rows = [
+        f"{i % 3 + 5},2024-01-{1 + i % 28:02},yes" if i % 5 == 0 else f"{i % 3 + 5},,no"
+        for i in range(200)
+    ]
+    Path("a.csv").write_text("\n".join(["region,written off,y", *rows]))
+    assert "'written off' gives" in run("train a.csv -t y").words.partition("Saved the model")[2]
+
+
+def test_dates_pairs_and_letters_reach_the_model(run):
+    Path("a.csv").write_text("day,a,b,t,y\n2024-03-10,u,p,tea,no\n2024-04-15,v,p,bus,yes\n")
+    run("train a.csv -t y --dates day --pairs a,b --text t --letters 4 -o m.parquet")
+    features = nbsql.load("m.parquet").features.feature.tolist()
+    assert features == ["day (month)", "day (weekday)", "a", "b", "t", "t (letters)", "a × b"]
+
+
+def test_a_pair_is_two_columns(refused):
+    assert "--pairs outlook,windy" in refused("train tax.csv -t evade --pairs refund")

@@ -48,3 +48,12 @@ def test_an_update_that_is_overtaken_starts_again(run, monkeypatch):
     monkeypatch.setattr(nbsql.Model, "update", overtaken)
     run("update play.parquet more.csv")
     assert size("play.parquet") == 14 + 14 + 2
+
+
+def test_a_new_class_in_a_tuned_model_says_to_tune_again(run):
+    Path("a.csv").write_text("x,y\n" + "u,p\nv,q\nu,p\nv,p\n" * 20)
+    run("train a.csv -t y --tune -o m.parquet")
+    assert "Tune again" not in run("update m.parquet a.csv").words
+    Path("b.csv").write_text("x,y\nu,r\n")
+    assert "Tune again" in run("update m.parquet b.csv").words
+    assert "Tune again" not in run("update play.parquet more.csv").words

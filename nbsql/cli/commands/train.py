@@ -1,19 +1,21 @@
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from typer import Option
 
 from nbsql.cli.naming import unused_name
 from nbsql.cli.options import Adjustments, DataName, Db, Excel, ModelOutput, ReadingFlags
-from nbsql.cli.training import Training
+from nbsql.cli.terminal import quoted
+from nbsql.cli.training import Training, typed
 from nbsql.errors import NbsqlError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from nbsql.api.model import Model
     from nbsql.evaluation import Evaluation
-    from nbsql.model.derived import DerivedTables
 
 _FOLDS = 5
 _FEWEST_ROWS, _MOST_ROWS = 50, 2_000_000
@@ -42,32 +44,32 @@ def train(
     With neither -o nor --excel, sales.csv gives sales.model.parquet, unless that file exists.
     COLUMNS are separated by commas, and an option that takes them may be repeated.
     """
-    import nbsql
+    from nbsql.api.data import Data
+    from nbsql.api.training import train_and_sample
     from nbsql.cli import outputs
     from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_summary
-    from nbsql.evaluation import give_aways
+    from nbsql.training.options import TrainOptions
 
     if output is None and excel is None:
         output = unused_name(data)
     outputs.check_workbook(excel, data, db)
+    options = training.keywords() | adjustments.for_training | {"group_by": group_by}
+    tune, read = options.pop("tune", False), column_format.options()
     with database(db, outputs.access_for(output, db, data)) as con:
         if output is not None:
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
-            options, read = training.keywords() | adjustments.for_training, column_format.options()
-            options["group_by"] = group_by
-            trained = nbsql.train(data, target, progress=report, con=con, read=read, **options)
-            model = adjustments.apply(trained)
-            suspects = give_aways(model)
+            chosen = TrainOptions.of(target, options)
+            trained, sample = train_and_sample(Data(data, con, read), chosen, tune, report)
+            model, review = adjustments.apply(trained), _Review.of(trained, sample)
             with outputs.saving(model, output, con):
                 if excel is not None:
                     report(0, 0, "Cross-validating")
-                    judged = _judged(
-                        model, data, adjust=adjustments.apply, con=con, read=read, **options
-                    )
+                    options |= {"tune": tune, "adjust": adjustments.apply, "con": con, "read": read}
+                    judged = _judged(model, data, **options)
                     report(0, 0, "Writing the workbook")
                     source = None if data == "-" else Path(data).name
                     model.to_excel(excel, evaluation=judged, source=source)
@@ -75,26 +77,72 @@ def train(
     layout.say()
     for note in model.notes:
         layout.say(note)
-    for advice in _advice(model.tables, suspects):
-        layout.say(advice, "yellow")
     if excel is not None:
         layout.say(f"Wrote the workbook {excel}", "bold")
     if output is None:
         layout.say("To keep the model for nbsql predict too, add -o MODEL.parquet.")
     else:
         layout.say(f"Saved the model as {output}", "bold")
+    again = {"target": target, "output": output, "excel": excel, "db": db, "group_by": group_by}
+    again |= vars(column_format) | vars(adjustments) | vars(training) | {"powers": None}
+    _print_warnings(model, review, None if tune else ["train", data, *typed(again), "--tune"])
 
 
-def _advice(tables: "DerivedTables", suspects: tuple[str, ...]) -> Iterator[str]:
-    for name in suspects:
-        yield (
-            f"'{name}' gives the class away by itself. If it is only known afterwards, leave it"
-            " out with --exclude."
+@dataclass(frozen=True)
+class _Review:
+    """What a sample of the training rows shows about their model."""
+
+    rows: float
+    accuracy: float
+    baseline: float
+    """The accuracy of always giving the commonest class."""
+    give_aways: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: "Model", sample: "pa.Table") -> Self:
+        import numpy as np
+
+        from nbsql.evaluation import leaks
+        from nbsql.evaluation.measuring import weights_of
+
+        tables, scorer = model.tables, model.scorer
+        actual = scorer.class_indexes(sample[tables.settings.target].combine_chunks())
+        weights = weights_of(tables, sample) * (actual >= 0)
+        chosen = scorer.predict(scorer.encode(sample)).chosen
+        by_class = np.bincount(actual.clip(0), weights, minlength=1)
+        rows = by_class.sum() or 1
+        filled = leaks.filled_counts(tables, sample, actual, weights)
+        give_aways = leaks.give_aways(model) + leaks.leaking_unused(filled)
+        return cls(rows, weights[chosen == actual].sum() / rows, by_class.max() / rows, give_aways)
+
+    @property
+    def is_below_the_baseline(self) -> bool:
+        """Whether it is so by five points and by three standard errors."""
+        return self.baseline - self.accuracy > max(0.05, 3 * 0.5 / self.rows**0.5)
+
+
+def _print_warnings(model: "Model", review: _Review, tuning: list[str] | None) -> None:
+    """Last, where they will be read. `tuning` is the command that would tune the model."""
+    from nbsql.cli.views import layout
+    from nbsql.evaluation import give_away_warning
+    from nbsql.model.figures import percent
+
+    if not model.tables.terms:
+        layout.say("No column counts as evidence, so every row will get the priors.", "yellow")
+    if len(model.tables.classes.labels) < 2:
+        layout.say(
+            "With one class the model cannot predict, until an update adds another.", "yellow"
         )
-    if not tables.terms:
-        yield "No column counts as evidence, so every row will get the priors."
-    if len(tables.classes.labels) < 2:
-        yield "With one class the model cannot predict, until nbsql update adds another."
+    if tuning and review.is_below_the_baseline:
+        layout.say(
+            f"On a sample of its own rows, the model is right {percent(review.accuracy)} of the"
+            f" time. Always giving the commonest class is right {percent(review.baseline)} of the"
+            " time. Tuning usually mends that:",
+            "yellow",
+        )
+        layout.code(quoted("nbsql", *tuning))
+    for name in review.give_aways:
+        layout.say(f"{give_away_warning(name)} Use --exclude.", "yellow")
 
 
 def _judged(model: "Model", data: str, **options: Any) -> "Evaluation | None":

@@ -43,7 +43,7 @@ def update(
             except ChangedMeanwhile:
                 if not user_path(data).is_file():  # A pipe cannot be read again.
                     raise
+    print_changes(old, new)
     for note in after.notes:
         layout.say(note)
-    print_changes(old, new)
     layout.say(f"Saved the model as {destination}", "bold")
