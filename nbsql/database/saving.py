@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from nbsql.database.connection import workspace
 from nbsql.engine.quoting import call
+from nbsql.engine.scratch import plain_strings
 from nbsql.errors import FileError
 from nbsql.files import MODEL, check_table, guarded, names_table, user_path
 from nbsql.model.stored import StoredModel
@@ -29,7 +30,7 @@ def save(
 def load(source: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None) -> StoredModel:
     name = os.fspath(source)
     if names_table(source, con):
-        with workspace(con) as work:
+        with workspace(con) as work, plain_strings(work):
             return StoredModel.open(work, call("query_table", name), name)
     if not (path := user_path(source)).is_file():
         raise FileError(f"There is no model file {name}.")

@@ -4,7 +4,7 @@ import glob
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -86,30 +86,29 @@ def copy_in_order(con: duckdb.DuckDBPyConnection, query: str, path: Path, option
         raise
 
 
-def bounded_memory(con: duckdb.DuckDBPyConnection) -> AbstractContextManager[None]:
+@contextmanager
+def bounded_memory(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
     """Limit the rows that wait in memory for their turn, unless the caller has set a limit."""
-    return _setting(con, "operator_memory_limit", "1GB", instead_of=None)
-
-
-def plain_strings(con: duckdb.DuckDBPyConnection) -> AbstractContextManager[None]:
-    """Have results hold plain Arrow strings. Few of Arrow's functions take string views."""
-    return _setting(con, "produce_arrow_string_view", False, instead_of=True)
+    asked = """SELECT current_transaction_id(), current_setting('operator_memory_limit') IS NULL
+        AND NOT current_setting('lock_configuration')"""
+    [(first, is_free)], [(second, _)] = (con.sql(asked).fetchall() for _ in range(2))
+    with ExitStack() as stack:
+        # Inside a transaction, an error would make the RESET fail too.
+        if is_free and first != second:
+            con.execute("SET operator_memory_limit = '1GB'").complete()
+            stack.callback(lambda: con.execute("RESET operator_memory_limit").complete())
+        yield
 
 
 @contextmanager
-def _setting(
-    con: duckdb.DuckDBPyConnection, name: str, value: object, instead_of: object
-) -> Iterator[None]:
-    """Change a setting for the block, if it has the value `instead_of` and can be put back."""
-    asked = f"""SELECT current_transaction_id() WHERE NOT current_setting('lock_configuration')
-        AND current_setting('{name}') IS NOT DISTINCT FROM {literal(instead_of)}"""
-    # Inside a transaction, an error would make the second SET fail too.
-    if not (first := con.sql(asked).fetchall()) or first == con.sql(asked).fetchall():
-        yield
-        return
-    con.execute(f"SET {name} = {literal(value)}").complete()
+def plain_strings(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """Turn off Arrow's string views for the block, since few of Arrow's functions take them."""
+    [(is_on,)] = con.sql("SELECT current_setting('produce_arrow_string_view')").fetchall()
+    if is_on:
+        con.execute("SET produce_arrow_string_view = false").complete()
     try:
         yield
     finally:
-        restore = f"RESET {name}" if instead_of is None else f"SET {name} = {literal(instead_of)}"
-        con.execute(restore).complete()
+        if is_on:
+            with suppress(duckdb.TransactionException):  # A failed transaction takes no SET.
+                con.execute("SET produce_arrow_string_view = true").complete()

@@ -156,5 +156,8 @@ def test_a_connection_that_gives_string_views():
     con = nbsql.connect()
     con.execute("""SET arrow_output_version = '1.5'; SET produce_arrow_string_view = true;
         CREATE TABLE t AS FROM (VALUES ('u', 'a'), ('v', 'b')) t(k, y)""").complete()
-    assert list(nbsql.train("t", "y", con=con).predict("t", con=con).predicted) == ["a", "b"]
+    con.begin()
+    nbsql.train("t", "y", con=con).save("m", con=con)
+    model = nbsql.load("m", con=con).update("t", con=con)
+    assert list(model.predict("t", con=con).predicted) == ["a", "b"]
     assert con.sql("SELECT current_setting('produce_arrow_string_view')").fetchall() == [(True,)]
