@@ -60,6 +60,8 @@ _WRITTEN = Form("number")
 _MANY_CELLS, _FEW_CELLS = 20_000, 200
 _ONES = bytes.maketrans(b"23456789", b"11111111")
 
+# Whatever may be a number, a date or a duration starts like this. Other cells skip those rules.
+_NUMERIC_START = r"^(?:(?:[^A-Za-z]|[A-Z]{3})\D{0,21})?\d|^[A-Za-z]+ \d\d?, "
 _WHOLE = r"-?(?:0|[1-9]\d{0,14})"
 _ISO_DAY = r"[12]\d{3}-\d\d-\d\d"
 _ISO_TIME = rf"{_ISO_DAY}[ T](?:[01]\d|2[0-3])(?::[0-5]\d){{2}}(?:\.\d{{1,6}})?"
@@ -109,6 +111,11 @@ _PLAIN = [
     _Rule(_ISO_DAY, Form("date", True)),
     *_COMMA,
 ]
+_WORDS = [
+    _Rule(r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*", Form("serial")),
+    _Rule("(?i:true|false)", Form("boolean")),
+    _Rule("[A-Z][A-Z0-9]{0,4}|[a-z]", Form("code")),
+]
 
 
 @cache
@@ -133,9 +140,6 @@ def _other_rules() -> list[_Rule]:
         _Rule(moment, dates),
         _Rule(elapsed, [_Rule(".*:.*:.*", Form("duration")), _Rule(".*", WORD)]),
         _Rule(written, _WRITTEN),
-        _Rule(r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*", Form("serial")),
-        _Rule("(?i:true|false)", Form("boolean")),
-        _Rule("[A-Z][A-Z0-9]{0,4}|[a-z]", Form("code")),
     ]
 
 
@@ -146,12 +150,15 @@ def are_fractions(cells: pa.Array) -> Flags:
 
 def classify(cells: pa.Array, trimmed: pa.Array, indexes: Indexes) -> dict[Form, Indexes]:
     """Group these indexes of the cells by form. The first rule that matches gives the form."""
-    # What has no digit near its start is settled in one step, however long the text.
-    wordy = flags(pc.match_substring_regex(trimmed, r"^\D{23}|^\D{6,}$"))[indexes]
-    found, indexes = {WORD: [indexes[wordy]]}, indexes[~wordy]
+    numeric = flags(pc.match_substring_regex(trimmed, _NUMERIC_START))[indexes]
+    found: dict[Form, list[Indexes]] = {}
     # A cast allows ASCII's spaces around a cell, but no others.
-    if len(rest := _apply_rules(cells, indexes, _PLAIN, r"[ \t\r\n]*", found)):
-        found[WORD].append(_apply_rules(trimmed, rest, _other_rules(), "", found))
+    if len(rest := _apply_rules(cells, indexes[numeric], _PLAIN, r"[ \t\r\n]*", found)):
+        rest = _apply_rules(trimmed, rest, _other_rules(), "", found)
+    words = _apply_rules(
+        trimmed, np.sort(np.append(indexes[~numeric], rest), kind="stable"), _WORDS, "", found
+    )
+    found.setdefault(WORD, []).append(words)
     if written := found.pop(_WRITTEN, None):
         for form, own in _amounts(trimmed, np.concatenate(written)):
             found.setdefault(form, []).append(own)

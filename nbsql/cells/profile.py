@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
@@ -57,7 +58,7 @@ class ColumnProfile:
         """Whether a cast reads every cell that is present, as a number or as a date."""
         return all(form.type == cell_type and form.plain for form in self.present.forms)
 
-    @property
+    @cached_property
     def unit(self) -> str | None:
         """The commonest unit, if any cell has one."""
         units = sorted({form.unit for form in self.forms} - {""})
@@ -66,39 +67,39 @@ class ColumnProfile:
     def in_unit(self, unit: str | None) -> "ColumnProfile":
         return self.where(lambda form: form.unit == unit)
 
-    @property
+    @cached_property
     def gaps(self) -> "ColumnProfile":
         return self.of("blank", "missing")
 
-    @property
+    @cached_property
     def present(self) -> "ColumnProfile":
         return self.without("blank", "missing")
 
-    @property
+    @cached_property
     def numbers(self) -> "ColumnProfile":
         return self.of("number", "digits")
 
-    @property
+    @cached_property
     def words(self) -> "ColumnProfile":
         return self.present.without("number", "digits")
 
-    @property
+    @cached_property
     def n(self) -> int:
         return sum(group.n for group in self.groups)
 
-    @property
+    @cached_property
     def forms(self) -> list[Form]:
         return [group.form for group in self.groups]
 
-    @property
+    @cached_property
     def examples(self) -> list[str]:
         return [example for group in self.groups for example in group.examples]
 
-    @property
+    @cached_property
     def spellings(self) -> set[str]:
         return {example.strip(SPACES) for example in self.examples}
 
-    @property
+    @cached_property
     def distinct(self) -> int:
         return len(self.spellings)
 

@@ -149,7 +149,9 @@ _nb_changes AS (
     w.variance < 0.25 AND 1 - w.variance - w.shift * w.shift > _nb_bernstein(m.reach * m.reach, 0, chance) AS narrowed,
     -- In a long tail, a column that is dead or a hundredth of its size hardly moves the mean.
     if(m.mean = 0, 0, _nb_share_beyond(m.classes, m.mean / 4, sign(m.mean))) AS was_large,
-    was_large - w.large > greatest(was_large / 2, _nb_bernstein(was_large, 0, chance)) AS shrunk,
+    -- This is Chernoff's bound on how few numbers above a quarter of the mean there could be.
+    w.large < was_large / 2 AND w.n * z.now_rows * (was_large - w.large + if(w.large > 0 AND was_large > 0, w.large * ln(w.large / was_large), 0))
+      > z.log_odds AS shrunk,
     -- Only 0 or an end of the range is taken to have filled more than 19 rows in 20.
     w.constant IS NOT NULL AND chance < greatest(_nb_share_beyond(m.classes, w.constant, NULL),
       if(w.constant IN (0, m.low, m.high), 0, 0.05)) AS stuck
