@@ -1,11 +1,15 @@
-"""What the files layer makes of a column, the macros make of each cell, under its reading."""
+"""A whole column, each cell in SQL and each cell in Python are all read the same way."""
+
+from datetime import datetime
 
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbsql.cells.apply import format_sql, input_sql
+from nbsql.cells.apply import apply_format, format_sql, input_sql, keys
+from nbsql.engine import private
+from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call
 from nbsql.files import ReadOptions, open_table
 from nbsql.model.derived import Input
@@ -65,5 +69,41 @@ def test_python_writes_the_input_that_sql_makes(shared_db, column_format):
     assert shared_db.one(made) == shared_db.one(input_sql(Input("x", "number", column_format, 1.5)))
 
 
-def test_the_survey_knows_the_gaps_that_sql_does(shared_db):
+def test_python_knows_the_gaps_that_sql_does(shared_db):
     assert all(shared_db.one(call("_nb_is_missing", SPACES + gap)) for gap in ("", *GAPS))
+
+
+@pytest.mark.parametrize("case_sensitive", [False, True])
+@pytest.mark.parametrize("kind", [None, "text", "tick", "boolean"])
+def test_python_makes_the_keys_that_sql_does(kind, case_sensitive):
+    texts = [None, "", " ", "?", "NA", " nan", "Nan", "1.0", "-2.00 ", "1.50", "TRUE\u00a0"]
+    cells = pa.array([*texts, "İstanbul", "ΟΔΟΣ", "Cafe\u0301", "Straße", "a  b"])
+    column_format = kind and ColumnFormat(kind)
+    cell = format_sql(Input("", "label", column_format)) if kind else "cell"
+    in_sql = private.evaluate(f"_nb_key({cell}, {case_sensitive})", cells)
+    assert keys(cells, case_sensitive, column_format) == in_sql.to_pylist()
+
+
+def test_python_matches_names_as_sql_does():
+    codes = (*range(1, 0x590), *range(0x1E00, 0x2070), 0x3000)
+    names = [f"a{chr(code)}" for code in codes] + [f"A{chr(code)} b" for code in codes]
+    in_sql = private.evaluate("_nb_name_key(cell)", pa.array(names))
+    assert list(map(name_key, names)) == in_sql.to_pylist()
+    assert name_key("Straße") == name_key(" STRASSE")
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "values"),
+    [
+        (Input("x", "number", ColumnFormat("number", unit="%"), 0, 0.2), ["400%", "?"], [4, None]),
+        (Input("x", "label", ColumnFormat("tick")), ["x", "", "NA"], ["x", "(blank)", "?"]),
+        (
+            Input("x", "date", ColumnFormat("date", zoned=True)),
+            ["2024-01-31 10:00+01", ""],
+            [datetime(2024, 1, 31, 9), None],
+        ),
+    ],
+)
+def test_a_cell_that_is_read_twice_stays_the_same(column, cells, values):
+    once = apply_format(pa.array(cells), column)
+    assert once.to_pylist() == apply_format(once, column).to_pylist() == values

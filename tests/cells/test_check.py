@@ -59,11 +59,18 @@ def test_names_match_as_they_do_in_scoring(loans, shared_db):
     assert rows[3] == ("region", 1, 0, 1, 0)
 
 
-def test_a_date_is_one_column_whatever_its_parts(shared_db):
+def test_two_columns_of_one_name_are_refused_as_in_scoring(loans, shared_db):
+    shared_db.values("new", '"region", " REGION"', "('north', 'south')")
+    for function in ("nb_check", "nb_score"):
+        with pytest.raises(duckdb.Error, match="Columns 1 and 2 of the rows are each named"):
+            shared_db.rows(f"FROM {function}('m', 'new', partial := true)")
+
+
+def test_a_date_is_one_column_and_a_new_month_is_not_unseen(shared_db):
     days = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=14), "y": list("ab") * 7})
     nbsql.train(days, "y", dates=["day"]).save("by_day", con=shared_db.con)
     shared_db.values("new", "day", "('2025-01-15'), ('2025-06-15'), (''), ('1/2/2025')")
-    assert shared_db.rows("FROM nb_check('by_day', 'new')") == [("day", 4, 1, 2, 0)]
+    assert shared_db.rows("FROM nb_check('by_day', 'new')") == [("day", 4, 1, 1, 0)]
 
 
 def test_a_count_that_scoring_refuses_is_unseen():

@@ -146,3 +146,48 @@ def test_a_tuned_model_is_watched_through_its_columns():
     assert model.drift(rows).set_index("feature").psi.to_dict() == pytest.approx({"a": 0, "b": 0})
     assert model.check(rows).missing.tolist() == [150, 0]
     assert drifted(model, rows.assign(a=rows.a + 1)) == ["a"]
+
+
+def spending(rows, seed):
+    random = np.random.default_rng(seed)
+    columns = {"spend": random.lognormal(6, 1.5, rows), "level": random.normal(0, 10, rows)}
+    return pd.DataFrame(columns).round(2).assign(y=["a", "b"] * (rows // 2))
+
+
+@pytest.fixture(scope="module")
+def spenders():
+    return nbsql.train(spending(3000, 0), "y")
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        {"spend": 0.0, "level": 0.0},
+        {"spend": lambda t: t.spend / 100, "level": lambda t: t.level / 100},
+        {"spend": lambda t: t.spend.mean(), "level": lambda t: t.level.mean()},
+        {"level": lambda t: t.level * 2.5},
+    ],
+    ids=["dead", "rescaled", "filled with the mean", "spread out"],
+)
+def test_a_broken_column_has_drifted_though_its_mean_has_hardly_moved(spenders, broken):
+    assert drifted(spenders, spending(1000, 1).assign(**broken)) == list(broken)
+
+
+@pytest.mark.parametrize("rows", [10, 200, 2000])
+def test_a_long_tail_raises_no_alarm(spenders, rows):
+    assert drifted(spenders, spending(rows, rows)) == []
+
+
+@pytest.mark.parametrize("days", [1, 28])
+def test_one_month_or_day_is_not_drift(model, days):
+    march = pd.Timestamp("2025-03-01") + pd.to_timedelta(np.arange(300) % days, "D")
+    assert drifted(model, people(300, seed=1).assign(joined=march)) == []
+
+
+def test_many_distinct_numbers_need_little_memory(con):
+    con.execute(
+        "CREATE VIEW t AS SELECT sin(i) AS a, cos(i) AS b, i % 2 AS y FROM range(4e5::INT) r(i)"
+    )
+    con.execute("CREATE TABLE m AS FROM nb_train('t', 'y')").complete()
+    con.execute("SET threads = 1; SET temp_directory = ''; SET memory_limit = '40MB'").complete()
+    assert con.sql("SELECT bool_or(drifted) FROM nb_drift('m', 't')").fetchall() == [(False,)]

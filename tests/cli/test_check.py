@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -37,6 +39,28 @@ def test_unseen_values_fail_past_what_is_tolerated(attempt):
     assert check(attempt, rows, "--tolerate 1.5%").status == 0
 
 
+def test_json_says_what_failed_and_exclude_leaves_it_out(attempt):
+    rows = STAFF.assign(age=STAFF.age * 12)
+    result = check(attempt, rows, "--json")
+    found = json.loads(result.out)
+    assert (result.status, found["fits"], found["rows"]) == (3, False, 200)
+    assert found["unfamiliar"] == found["drifted"] == ["age"]
+    result = check(attempt, rows, "--json --exclude AGE")
+    assert result.status == 0
+    assert [row["feature"] for row in json.loads(result.out)["columns"]] == ["team"]
+
+
+def test_a_new_month_with_as_many_new_shops_as_ever_passes(attempt):
+    def month(number):
+        shops = [f"shop {at % 7 if at % 5 else 1000 * number + at}" for at in range(200)]
+        days = [f"2024-{number:02}-{at % 28 + 1:02}" for at in range(200)]
+        return STAFF.assign(shop=shops, day=days)
+
+    nbsql.train(pd.concat([month(1), month(2)]), "left", dates=["day"]).save("staff.parquet")
+    assert check(attempt, month(3)).status == 0
+    assert check(attempt, month(3).assign(shop="elsewhere")).status == 3
+
+
 def test_no_rows_do_not_pass(attempt):
     assert check(attempt, STAFF.head(0)).status == 3
 
@@ -44,3 +68,4 @@ def test_no_rows_do_not_pass(attempt):
 def test_bad_input_is_an_error(refused):
     assert "--partial" in refused("check staff.parquet day.csv")
     assert "--tolerate" in refused("check staff.parquet day.csv --tolerate 5")
+    assert "Cannot exclude 'teem'" in refused("check staff.parquet day.csv --exclude teem")

@@ -19,6 +19,11 @@ NUMBERS = {
     "$ (3.50)": -3.5,
     "−7": -7,
     "+7": 7,
+    "+ £1,100.00": 1100,
+    "50.00-": -50,
+    "1.200,50 €-": -1200.5,
+    "5.00 DR": -5,
+    "$1,200.00CR": 1200,
     "7%": 0.07,
     "12,5 %": 0.125,
     "125K": 125_000,
@@ -317,3 +322,16 @@ def test_every_cell_has_a_say_among_many_distinct_fractions(read):
     assert read(column + "-99.9\n", missing=("-99.9",))["x"][-2:] == [24_999.51, None]
     with pytest.raises(FileError, match=r"'soon'.* 25,000 of its 25,001"):
         read(column + "soon\n")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("1. Etage", "2. Etage", "3. Etage"),
+        ("1-", "2+", "2-"),
+        (*map(str, range(98100, 98130)), "98141-1067"),
+    ],
+    ids=["floors", "grades", "postcodes"],
+)
+def test_labels_that_look_like_numbers_keep_their_spelling(column, cells):
+    assert column(*cells) == list(cells)
