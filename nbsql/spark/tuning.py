@@ -14,14 +14,13 @@ from nbsql.engine.arrays import whole
 from nbsql.engine.names import name_key
 from nbsql.model.bayes import Indexes
 from nbsql.model.stored import StoredModel
-from nbsql.spark import training
-from nbsql.spark.training import train_in_spark
+from nbsql.spark.training import roles_in_spark, train_in_spark
+from nbsql.training import Progress
 from nbsql.training.groups import Key, candidate_keys, choose_key
 from nbsql.training.options import TrainOptions
-from nbsql.training.progress import Progress
-from nbsql.tuning.tuner import ALL_STEPS, choose
 from nbsql.tuning.features import Scope
 from nbsql.tuning.sample import draw, sampling_rates
+from nbsql.tuning.tuner import ALL_STEPS, choose
 
 # The driver judges a column that may make groups from this many of its counts by class, which
 # stand for this many rows at most.
@@ -34,7 +33,7 @@ def tune_in_spark(
 ) -> tuple[StoredModel, tuple[str, ...]]:
     """The tuned model, and notes on what was chosen."""
     progress(0, ALL_STEPS, "Drawing a sample")
-    scope = Scope.of(options, training.roles_in_spark(frame, options), frame.columns)
+    scope = Scope.of(options, roles_in_spark(frame, options), frame.columns)
     names = [field.name for field in frame.schema if isinstance(field.dataType, AtomicType)]
     rows = _Rows(frame, names, options.target)
     with workspace() as con:

@@ -1,9 +1,9 @@
-"""Tuning: powers, offsets, bins and pairs are learnt from a sample; then all rows are counted."""
+"""Tuning: weighted Naive Bayes, with its powers, bins and pairs learnt from a sample.
+
+Start at `tuner.tune`. `sample` draws the rows and `features` reads them. `search` tries the terms
+that `candidates` makes from `evidence`, and `powers` fits their powers.
+"""
 
 from nbsql.tuning.tuner import tune
 
 __all__ = ["tune"]
-
-
-def tuned(con, source, options, untuned, progress, count=None):  # type: ignore[no-untyped-def]
-    return tune(con, source, options, progress)

@@ -100,7 +100,7 @@ def _look_up(sample: Sample, likelihoods: Floats, known: Flags, codes: Indexes) 
     logs = _log(likelihoods)
     logs = ((logs - logs.max(axis=0)) * known).reshape(len(logs), -1)
     tested = slice(sample.tested)
-    return logs.take(sample.folds[tested] * known[0].size + codes[tested], axis=1)
+    return np.asarray(logs.take(sample.folds[tested] * known[0].size + codes[tested], axis=1))
 
 
 def _log(likelihoods: Floats) -> Evidence:
@@ -128,7 +128,7 @@ def of_curve(sample: Sample, x: Floats, fit: Callable[[Floats, Floats, Floats], 
     return _relative(logs)
 
 
-def _relative(logs: Floats) -> Evidence:
+def _relative(logs: Floats | Evidence) -> Evidence:
     """Logs less each row's largest, which keeps them precise as floats of 32 bits."""
     return np.asarray((logs - logs.max(axis=0)).clip(-1e4), np.float32, order="C")
 

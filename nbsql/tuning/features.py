@@ -14,11 +14,13 @@ from nbsql.engine.arrays import strings, to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.model.bayes import Indexes
 from nbsql.model.derived import Input, Settings
+from nbsql.model.formats import ColumnFormat
 from nbsql.model.kinds import KINDS, Kind
 from nbsql.model.terms import DatePart, Floats, Part, Smoothing, TextModel
 from nbsql.scoring.encoding import date_codes
 from nbsql.scoring.text import Documents
 from nbsql.training.options import TrainOptions
+from nbsql.training.stages import ColumnRole
 from nbsql.tuning.evidence import Tokens
 
 _KINDS = {kind.name: kind for kind in KINDS}
@@ -45,7 +47,7 @@ class Scope:
     """Every column of the source. No new term may take one's name."""
     kinds: Mapping[str, Kind]
     """Each column that may be evidence, in the source's order, with its kind so far."""
-    roles: Mapping
+    roles: Mapping[str, ColumnRole]
     """Each column's role in an untuned model."""
     named: frozenset[str]
     """The columns that an option gave a kind. They keep it, and are never dropped."""
@@ -54,7 +56,7 @@ class Scope:
     pairs: tuple[tuple[str, str], ...] | None
 
     @classmethod
-    def of(cls, options: TrainOptions, roles: Sequence, columns: Sequence[str]) -> Self:
+    def of(cls, options: TrainOptions, roles: Sequence[ColumnRole], columns: Sequence[str]) -> Self:
         given = {name_key(name) for name in options.roles}
         offered = options.features and {name_key(name) for name in options.features}
         kinds = {}
@@ -93,8 +95,7 @@ class Scope:
         """About how many rows tuning counts. A text is as much work as many other cells."""
         texts = [name for name, kind in self.kinds.items() if kind.name == "text"]
         cells = sum(250 if self.roles[name].kind == "text" else 50 for name in texts)
-        cells += len(self.kinds)
-        return min(50_000, max(2000, 5e6 / (cells or 1)))
+        return min(50_000, max(2000, 5e6 / (cells + len(self.kinds) or 1)))
 
 
 def _settings(options: TrainOptions) -> Settings:
@@ -140,14 +141,14 @@ def read_features(rows: pa.Table, scope: Scope, classes: int) -> list[Feature]:
         cells, role = whole(rows[name]), scope.roles[name]
         match kind.read_as:
             case "label":
-                keys, codes = read_labels(cells, scope.settings)
+                keys, codes = read_labels(cells, scope.settings, role.column_format)
                 many = len(keys) > _MANY_VALUES
                 phrases = len(keys) > _MANY_PHRASES and _are_phrases(keys)
                 features.append(Feature(name, name, kind.name, codes, None, many or phrases))
                 if many and phrases and not (name in scope.named or role.key):
                     features += _token_tables(name, f"{name} (words)", cells, scope, classes)
             case "number":
-                numbers = apply.numbers(cells, Input(name, "number"))
+                numbers = apply.numbers(cells, Input(name, "number", role.column_format))
                 features.append(Feature(name, name, kind.name, numbers))
             case "date":
                 features += _date_parts(name, cells)
@@ -161,10 +162,12 @@ def read_features(rows: pa.Table, scope: Scope, classes: int) -> list[Feature]:
     return [each for each in features if each.name == each.column or each.name not in scope.columns]
 
 
-def read_labels(cells: pa.Array, settings: Settings) -> tuple[list[str], Indexes]:
+def read_labels(
+    cells: pa.Array, settings: Settings, column_format: ColumnFormat | None = None
+) -> tuple[list[str], Indexes]:
     """The keys of the cells' values in order, and each cell's index among them, -1 if missing."""
     distinct, codes = apply.distinct_cells(cells)
-    found = apply.keys(distinct, settings.case_sensitive, None)
+    found = apply.keys(distinct, settings.case_sensitive, column_format)
     keys = {key: code for code, key in enumerate(sorted(set(found) - {"", "?"}))}
     return list(keys), np.array([keys.get(key, -1) for key in found], np.intp)[codes]
 
@@ -172,10 +175,8 @@ def read_labels(cells: pa.Array, settings: Settings) -> tuple[list[str], Indexes
 def _are_phrases(values: Sequence[str]) -> bool:
     """Whether strings are made of words. A piece with a digit is a code, as in `Case 20-1743`."""
     some = strings(values[:: len(values) // 1000 + 1])
-    worded, unspaced = (
-        pc.replace_substring_regex(some, r"\S*\d\S*", ""),
-        private.constant("_nb_unspaced"),
-    )
+    worded = pc.replace_substring_regex(some, r"\S*\d\S*", "")
+    unspaced = private.constant("_nb_unspaced")
     words = to_numpy(pc.count_substring_regex(worded, rf"[{unspaced}]|\pL[^\s{unspaced}]*"))
     return len(worded.unique()) > 1 and bool(words.mean() >= _FEWEST_WORDS)
 
@@ -204,7 +205,8 @@ def _token_tables(
         texts, phrases, hashes = documents.cut(lengths, letters)
         if settings.vocabulary:
             vocabulary = strings(w for w in settings.vocabulary if w.count(" ") + 1 in lengths)
-            codes = to_numpy(pc.index_in(documents.spell(phrases), vocabulary), -1)
+            words, which = documents.spell(phrases)
+            codes = to_numpy(pc.index_in(words, vocabulary), -1)[which]
             texts, codes = texts[codes >= 0], codes[codes >= 0]
         else:
             vocabulary, codes = np.unique(hashes, return_inverse=True)

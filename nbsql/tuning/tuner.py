@@ -13,16 +13,20 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
-from nbsql.engine.arrays import to_numpy, whole
+from nbsql.engine.arrays import to_arrow, to_numpy, whole
 from nbsql.engine.quoting import call, identifier
 from nbsql.errors import listed
+from nbsql.model.bayes import Indexes
 from nbsql.model.kinds import KINDS
 from nbsql.model.stored import StoredModel
-from nbsql.training.groups import Key, find_groups, find_key
+from nbsql.model.terms import Floats
+from nbsql.training import Progress, silent
+from nbsql.training.groups import Groups, Key, find_groups, find_key
 from nbsql.training.options import TrainOptions
-from nbsql.training.progress import Progress, silent
+from nbsql.training.stages import staged
+from nbsql.training.train import find_roles
 from nbsql.tuning.candidates import Candidates
-from nbsql.tuning.features import Scope, read_features, read_labels
+from nbsql.tuning.features import Feature, Scope, read_features, read_labels
 from nbsql.tuning.sample import Sample, cases_of, draw
 from nbsql.tuning.search import Search
 
@@ -45,24 +49,6 @@ _lock = threading.RLock()
 _thread_pools = cache(ThreadpoolController)
 
 
-def find_roles(con, source, options, coded):  # type: ignore[no-untyped-def]
-    from types import SimpleNamespace
-
-    rows = con.sql(f"FROM {identifier(source)}")
-    types = dict(zip(rows.columns, map(str, rows.types), strict=True))
-    with options.train(con, source, coded).view(con) as model:
-        found = con.sql(
-            f"SELECT feature, value, detail, _nb_named_key(feature) FROM {model}"
-            " WHERE section = 'feature' ORDER BY position ASC"
-        ).fetchall()
-    found += [(name, "date", "named in the options", False) for name in options.dates or ()]
-    return [
-        SimpleNamespace(name=name, type=types[name], kind=kind, note=note, key=key)
-        for name, kind, note, key in found
-        if name in types
-    ]
-
-
 def tune(
     con: duckdb.DuckDBPyConnection,
     source: str,
@@ -80,7 +66,11 @@ def tune(
     key = find_key(con, source, options, scope.kinds_and_notes)
     rows = draw(con, coded or source, options, list(scope.kinds), scope.sample_size, key)
     choices = choose(rows, scope, key, progress)
-    model = choices.added_to(choices.options.train(con, source, coded), con)
+    with staged(con, source, choices.options.to_json()) as stages:
+        stages.count(coded or source)
+        stages.choose_roles()
+        # Tuning may drop every feature, but a model that it leaves untuned must have one.
+        model = choices.added_to(stages.model(needs_features=choices.options.terms is None), con)
     progress(ALL_STEPS, ALL_STEPS, "Tuned")
     return model, choices.notes
 
@@ -114,9 +104,7 @@ def choose(rows: pa.Table, scope: Scope, key: Key | None, progress: Progress) ->
     features = read_features(rows, scope, len(class_keys))
     if not features or len(class_keys) < 2:
         return Choices.none(scope, "it needs a feature and two classes")
-    columns = sorted({feature.column for feature in features})
-    texts = [name for name in columns if scope.roles[name].kind == "text"]
-    groups = find_groups(rows, columns, classes, weights, key, texts, scope.options.group_by != "")
+    groups = _groups(rows, features, classes, weights, scope, key)
     if groups.divisible.any():
         return choose(cases_of(rows, classes, groups, scope.sample_size), scope, key, progress)
     if len(rows) < FEWEST_ROWS:
@@ -136,6 +124,24 @@ def choose(rows: pa.Table, scope: Scope, key: Key | None, progress: Progress) ->
     progress(ALL_STEPS - 1, ALL_STEPS, "Counting")
     learnt = [*_learnt_rows(search, class_keys), *_feature_notes(search)]
     return Choices(_options(search), tuple(_notes(search, groups.sentence)), json.dumps(learnt))
+
+
+def _groups(
+    rows: pa.Table,
+    features: list[Feature],
+    classes: Indexes,
+    weights: Floats,
+    scope: Scope,
+    key: Key | None,
+) -> Groups:
+    """The rows' groups. Cells are compared once read, so `NA` and NULL give the same folds."""
+    cells = {feature.column: rows[feature.column] for feature in features}
+    columns, texts = list(cells), [name for name in cells if scope.roles[name].kind == "text"]
+    for feature in features:
+        if feature.name == feature.column and isinstance(feature.cells, np.ndarray):
+            cells[feature.name] = to_arrow(feature.cells)
+    table = pa.table(cells | ({key.column: rows[key.column]} if key else {}))
+    return find_groups(table, columns, classes, weights, key, texts, scope.options.group_by != "")
 
 
 def _options(search: Search) -> TrainOptions:
@@ -184,7 +190,8 @@ def _learnt_rows(search: Search, class_keys: list[str]) -> Iterator[dict[str, ob
 def _feature_notes(search: Search) -> Iterator[dict[str, object]]:
     """The reason for each feature's kind, since counting says only that the options named it."""
     roles = search.candidates.scope.roles
-    notes = {name: role.note for name, role in roles.items()}
+    # The note on a string that was ignored may go on to advise tuning.
+    notes = {name: role.note.split(";")[0] for name, role in roles.items()}
     notes |= dict.fromkeys(
         _dropped(search), "dropped by tuning: it adds nothing to the other features"
     )

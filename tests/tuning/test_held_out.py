@@ -11,16 +11,17 @@ import nbsql
 from nbsql.scoring import Scorer
 from nbsql.training.groups import Groups
 from nbsql.training.options import TrainOptions
+from nbsql.training.train import find_roles
 from nbsql.tuning.candidates import Candidates, quantile_edges
 from nbsql.tuning.features import Scope, read_features, read_labels
 from nbsql.tuning.sample import Sample
-from nbsql.tuning.tuner import Choices, find_roles
+from nbsql.tuning.tuner import Choices
 
 
 def candidates_of(con, rows, options):
     """The candidates of these rows, where each three rows in turn are a group."""
     con.register("given", rows)
-    scope = Scope.of(options, find_roles(con, "given", options, None), rows.columns)
+    scope = Scope.of(options, find_roles(con, "given", options), rows.columns)
     labels, classes = read_labels(pa.array(rows.y.tolist()), scope.settings)
     features = read_features(pa.table(rows), scope, len(labels))
     groups = Groups(np.arange(len(rows)) // 3, np.zeros(len(rows), bool), len(rows) / 3)

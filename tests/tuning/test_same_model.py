@@ -45,6 +45,17 @@ def test_nb_tune_takes_the_options_of_nb_train(db, reviews):
     assert in_sql(db, rows, arguments) == in_python(db, rows, "liked", **options)
 
 
+def test_nb_tune_reads_ticks_and_numbers_in_text_as_python_does(db, customers):
+    rows = customers(400)
+    rows["plan"] = rows.plan.map({"plus": "x", "basic": ""})
+    rows["income"] = rows.income.map(lambda x: "NA" if np.isnan(x) else f"{x:.0f}")
+    db.con.register("given", rows)
+    db.table("m", "FROM nb_tune('given', 'left')")
+    in_sql, in_python = nbsql.load("m", con=db.con), nbsql.train(rows, "left", tune=True)
+    assert {"income", "plan × region"} <= {term.name for term in in_sql.tables.terms}
+    pd.testing.assert_frame_equal(in_sql.predict(rows), in_python.predict(rows))
+
+
 def test_nb_tune_reads_a_cte_and_refuses_as_nb_train_does(db, customers):
     db.con.register("given", customers(300))
     young = "WITH young AS (FROM given WHERE age < 50)"

@@ -98,6 +98,12 @@ def test_a_tuning_that_drops_every_feature_says_so():
     assert model.predict(rows).p_a.to_numpy() == pytest.approx(2 / 3, abs=0.01)
 
 
+def test_a_table_with_nothing_to_tune_is_refused():
+    rows = pd.DataFrame({"order_id": range(100), "y": ["a", "b"] * 50})
+    with pytest.raises(nbsql.NbsqlError, match="order_id"):
+        nbsql.train(rows, "y", tune=True)
+
+
 def test_a_column_that_is_named_as_text_is_kept():
     rows = payments(300).assign(y=["a", "a", "b"] * 100)
     assert list(terms(nbsql.train(rows, "y", tune=True, text=["merchant"]))) == ["merchant"]
