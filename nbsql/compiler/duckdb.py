@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,10 +30,9 @@ class DuckDB(Dialect):
         self.hidden: list[str] = []
         """The working columns, which the result leaves out."""
         self._joins: dict[str, list[str]] = defaultdict(list)
-        self._lists: dict[str, str] = {}
+        self._lists: dict[tuple[str, str], str] = {}
         self._words: dict[str, str] = {}
         self._texts: list[str] = []
-        self._faults: dict[str, str] = {}
 
     def table(self, name: str) -> str:
         return self.string(name) if "/" in name else super().table(name)
@@ -118,8 +117,10 @@ class DuckDB(Dialect):
             return f"{{key: {keys.write(columns, cell)},\nfault: {fault.write(columns, cell)}}}"
 
         cells = self._apply(Rule("cell", keys.columns, both), self.steps["codes"])
-        self._faults = {f"{cell}['key']": self.error(f"{cell}['fault']") for cell in cells}
-        return list(self._faults)
+        # DuckDB would work out in advance whatever it found twice, so the lambda names it once.
+        key = "coalesce(error(c['fault']), c['key'])"
+        self.can_fail = True
+        return [f"[{key} FOR c IN [{cell}]][1]" for cell in cells]
 
     def add(self, step: str, title: str, subject: str, expression: str) -> str:
         self.hidden.append(super().add(step, title, subject, expression))
@@ -128,8 +129,6 @@ class DuckDB(Dialect):
     def code(self, index: Keys, codes: Mapping[str, int], key: str, column: str | None) -> str:
         values, step = index.values[: len(index.values) - index.counts_gaps], "codes"
         spelt = [self._position(step, values, self.text(self.identifier(column)))] if column else []
-        if key in self._faults:
-            key = f"coalesce({self._faults[key]}, {key})"
         if max(len(codes), len(values)) > _LONGEST_SEARCHED:
             # A join cannot use a name of its own SELECT, so the keys are found in the next step.
             if spelt:
@@ -156,24 +155,25 @@ class DuckDB(Dialect):
         )
         return position
 
-    def _long_list(self, expression: str) -> str:
-        """Return the name of a column of `long_lists`, which holds each distinct list once."""
-        if expression not in self._lists:
-            self._lists[expression] = self.name("list", str(len(self._lists) + 1))
-        return self._lists[expression]
+    def _long_list(self, items: Iterable[str], reading: str) -> str:
+        """Return the name of a list in `long_lists`, which `reading` makes from a JSON string."""
+        key = (self.listed(items, "[]"), reading)
+        if key not in self._lists:
+            self._lists[key] = self.name("list", str(len(self._lists) + 1))
+        return self._lists[key]
 
     def _long_texts(self, texts: Sequence[str]) -> str:
         items = json.dumps(texts, ensure_ascii=False, separators=("\n", ":"))[1:-1].split("\n")
-        return self._long_list(f"{self.listed(items, '[]')}::JSON::TEXT[]")
+        return self._long_list(items, "{0}::JSON::TEXT[]")
 
     def _long_numbers(self, numbers: NDArray[Any]) -> str:
         """Many values share a count, and so a likelihood: each distinct number is written once."""
         levels, which, uses = np.unique(numbers, return_inverse=True, return_counts=True)
         order = np.argsort(-uses, kind="stable")
         kind = "INTEGER" if numbers.dtype.kind == "i" else "DOUBLE"
-        distinct = f"{self.listed(map(repr, levels[order].tolist()), '[]')}::{kind}[]"
-        positions = self.listed(map(str, (order.argsort()[which] + 1).tolist()), "[]")
-        return self._long_list(f"list_select({distinct},\n{positions}::INTEGER[])")
+        distinct = self._long_list(map(repr, levels[order].tolist()), f"{{0}}::{kind}[]")
+        positions = map(str, (order.argsort()[which] + 1).tolist())
+        return self._long_list(positions, f"list_select({distinct}::{kind}[], {{0}}::INTEGER[])")
 
     def _list(self, step: str, numbers: NDArray[Any]) -> str:
         if len(numbers) <= _LONGEST_CONSTANT:
@@ -206,11 +206,17 @@ class DuckDB(Dialect):
     def query(self, source: str, answers: Mapping[str, str]) -> str:
         first, working, order = [], self.hidden, ""
         if self._lists:
-            lists = select_list({name: each for each, name in self._lists.items()})
-            first.append(f"-- The model's long lists\nlong_lists AS MATERIALIZED (\nSELECT{lists})")
+            # As constants, the lists would be built while planning, which is far slower.
+            strings = select_list({name: text for (text, _), name in self._lists.items()})
+            lists = select_list({name: x.format(name) for (_, x), name in self._lists.items()})
+            first += [
+                f"-- The model's long lists\nlong_strings AS MATERIALIZED (\nSELECT{strings})",
+                f"long_lists AS MATERIALIZED (\nSELECT{lists}\nFROM long_strings)",
+            ]
         if self._texts:
             first = [
-                f"numbered AS MATERIALIZED (SELECT row_number() OVER () AS {_ROW}, * FROM {source})",
+                f"numbered AS MATERIALIZED (\nSELECT row_number() OVER () AS {_ROW}, *"
+                f"\nFROM {source})",
                 f"words AS NOT MATERIALIZED (\nSELECT {_ROW},{select_list(self._words)}"
                 "\nFROM numbered)",
                 *first,

@@ -24,7 +24,7 @@ TRAIN = (
 @pytest.fixture(autouse=True)
 def by_udf(monkeypatch):
     """Makes every source large enough to compile, and lists the size of each batch of the UDF."""
-    monkeypatch.setattr(compiling, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(compiling, "FEWEST_ROWS", -(10**6))
     batches, predict = [], Scorer.predict
 
     def counted(self, encoded):

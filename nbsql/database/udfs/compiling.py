@@ -6,7 +6,6 @@ model and the source. That may not be what the caller sees, so each row of the q
 model it was scored by, and `sql/score/score.sql` gives every other row to the UDF.
 """
 
-import functools
 import re
 from collections.abc import Iterable
 from weakref import WeakValueDictionary
@@ -29,11 +28,13 @@ CONNECTIONS: WeakValueDictionary[int, duckdb.DuckDBPyConnection] = WeakValueDict
 # A table's columns, each as its name and type.
 Schema = tuple[tuple[str, str], ...]
 
-# Below this many rows, planning a compiled query takes longer than it saves.
+# Below this many rows, and one more for each of the model's, planning takes longer than it saves.
 FEWEST_ROWS = 100_000
-# With more classes, or a model of more rows, the UDF is the quicker.
-_MOST_CLASSES = 8
-_MOST_MODEL_ROWS = 2_000_000
+# With more terms times classes, the UDF's matrix products are the quicker.
+_MOST_FACTORS = 150
+_MOST_QUERIES = 8
+# Recent queries, by a hash of the model's rows and by the source's columns.
+_QUERIES: dict[tuple[int, Schema], str | None] = {}
 # Binding a text file reads its start, and a pipe can be read only once.
 _TEXT_FILE = re.compile(r"(?i)\.(csv|tsv|json|ndjson)|(read|sniff)_(csv|json|ndjson|text)")
 _LABEL_TYPE = re.compile("VARCHAR|BOOLEAN|U?[A-Z]*INT(EGER)?")
@@ -91,20 +92,30 @@ def _plan(cursor: duckdb.DuckDBPyConnection, number: int, model: str, rows: str)
     [(_, plan)] = cursor.execute(f"EXPLAIN (FORMAT json) FROM query({literal(rows)})").fetchall()
     estimates = re.findall(r'"Estimated Cardinality": "(\d+)"', plan)
     # A plan lists its last operator last.
-    if not estimates or int(estimates[-1]) < FEWEST_ROWS:
+    size = int(estimates[-1]) if estimates else 0
+    if size < FEWEST_ROWS:
+        return None
+    [(model_rows, model_hash)] = cursor.execute(
+        f"SELECT count(*), sum(hash(_nb_row)) FROM query({literal(model)}) _nb_row"
+    ).fetchall()
+    if size < FEWEST_ROWS + model_rows:
         return None
     described = cursor.execute(f"DESCRIBE FROM query({literal(rows)})").fetchall()
-    cursor.execute(
-        f"CREATE TEMP MACRO _nb_connection() AS {number};"
-        + macros.statements(macros.needed(("_nb_handle",)))
-    ).complete()
-    [(handle,)] = cursor.execute(f"SELECT _nb_handle({literal(model)})").fetchall()
-    return _compiled(handle, tuple((name, kind) for name, kind, *_ in described))
+    key = (model_hash, tuple((name, kind) for name, kind, *_ in described))
+    if key not in _QUERIES:
+        cursor.execute(
+            f"CREATE TEMP MACRO _nb_connection() AS {number};"
+            + macros.statements(macros.needed(("_nb_handle",)))
+        ).complete()
+        [(handle,)] = cursor.execute(f"SELECT _nb_handle({literal(model)})").fetchall()
+        if len(_QUERIES) >= _MOST_QUERIES:
+            _QUERIES.clear()
+        _QUERIES[key] = _compiled(handle, key[1])
+    return _QUERIES.get(key)
 
 
-@functools.lru_cache(maxsize=8)
 def _compiled(handle: int, schema: Schema) -> str | None:
-    """Return the query for this model and these columns, or None if only the UDF can serve."""
+    """Return the query for this model and these columns, or None if the UDF is to score them."""
     from nbsql.compiler.duckdb import DuckDB
     from nbsql.compiler.reading import CellReader
     from nbsql.compiler.select import calculate
@@ -117,7 +128,7 @@ def _compiled(handle: int, schema: Schema) -> str | None:
     }
     labels = [columns[each.name][1] for each in tables.inputs if each.read_as == "label"]
     if (
-        len(tables.classes.labels) > _MOST_CLASSES
+        len(tables.terms) * len(tables.classes.labels) > _MOST_FACTORS
         or any(isinstance(term, Words) for term in tables.terms)
         or not all(map(_LABEL_TYPE.fullmatch, labels))
     ):
