@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import nbsql
+from nbsql.database.udfs import compiling
 from nbsql.engine.quoting import literal
 
 # On both sides of each number of rows at which reading, a role or scoring changes its method.
@@ -131,13 +132,21 @@ def roles(model):
 
 
 def in_sql(con, model, table):
-    """The posteriors by the UDF, and by compiled SQL where nbsql is not."""
+    """The posteriors by the UDF, by nb_score, and by compiled SQL where nbsql is not."""
     model.save("m", con=con)
-    by_udf = con.sql(f"SELECT map_values(nb_predict_proba('m', r)) FROM {table} r").fetchall()
+    queries = {
+        "by UDF": f"SELECT map_values(nb_predict_proba('m', r)) FROM {table} r",
+        "by nb_score": f"SELECT map_values(posteriors) FROM nb_score('m', '{table}')",
+    }
+    found = {route: np.array(con.sql(query).fetchall())[:, 0] for route, query in queries.items()}
+    [(typed,)] = con.sql(f"SELECT nb_compile('m', '{table}')").fetchall()
     with duckdb.connect() as bare:
-        bare.register("r", con.sql(f"SELECT row_number() OVER () AS at, * FROM {table}").df())
-        compiled = f"SELECT COLUMNS('^p_') FROM ({model.compile('r')}) s ORDER BY s.at"
-        return np.array(by_udf)[:, 0], np.array(bare.sql(compiled).fetchall())
+        rows = con.sql(f"SELECT row_number() OVER () AS at, * FROM {table}").to_arrow_table()
+        bare.register(table, rows)
+        for route, select in {"compiled": model.compile(table), "compiled for it": typed}.items():
+            ordered = f"SELECT COLUMNS('^p_') FROM ({select}) s ORDER BY s.at"
+            found[route] = np.array(bare.sql(ordered).fetchall())
+    return found
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -148,7 +157,7 @@ def in_sql(con, model, table):
     gap=st.sampled_from(["", "?", "N/A"]),
     seed=st.integers(0, 99),
 )
-def test_every_route_agrees(shared_db, tmp_path_factory, size, order, gaps, gap, seed):
+def test_every_route_agrees(shared_db, tmp_path_factory, monkeypatch, size, order, gaps, gap, seed):
     warnings.simplefilter("error", nbsql.UnseenValueWarning)
     typed, written = draw_table(order, size, gaps, gap, seed + size)
     data, con = sources(tmp_path_factory.mktemp("routes"), typed, written), shared_db.con
@@ -165,9 +174,14 @@ def test_every_route_agrees(shared_db, tmp_path_factory, size, order, gaps, gap,
     expected = posteriors(models["frame"], typed)
     found = {f"{name} model": posteriors(model, typed) for name, model in models.items()}
     found |= {f"{name} rows": posteriors(models["csv"], rows) for name, rows in data.items()}
+    # Whatever their number, nb_score now runs compiled on typed rows, if no feature is a text.
+    monkeypatch.setattr(compiling, "FEWEST_ROWS", -(10**6))
+    plain = nbsql.train(data["csv"], "y", exclude=["remark"])
+    for route, each in in_sql(con, plain, "typed").items():
+        np.testing.assert_allclose(each, posteriors(plain, typed), rtol=0, atol=1e-9, err_msg=route)
     for model, table in [("of_table", "typed"), *itertools.product(["csv"], ["typed", "texts"])]:
-        routes = (f"{model} model on {table}, {route}" for route in ("by UDF", "compiled"))
-        found |= zip(routes, in_sql(con, models[model], table), strict=True)
+        routes = in_sql(con, models[model], table)
+        found |= {f"{model} model on {table}, {route}": each for route, each in routes.items()}
     for name, model in models.items():
         assert roles(model) == roles(models["frame"]), name
     for route, each in found.items():

@@ -190,7 +190,8 @@ class CellReader:
                 for low, high in ((given.low, given.high), given.believable)
             )
             faults["held percentages in training, but has no % sign on"] = _all(
-                f"{x} NOT {seen} AND {x} / 100e0 {seen} AND (abs({x}) >= 1 OR {x} NOT {believable})",
+                f"{x} NOT {seen} AND {x} / 100e0 {seen}",
+                f"(abs({x}) >= 1 OR {x} NOT {believable})",
                 "true" if column.is_numeric else f"NOT {sql.matches(sql.text(value), '%')}",
             )
         if given.name in self._counts:

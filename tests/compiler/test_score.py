@@ -16,9 +16,8 @@ SELECT i AS id, ['red', ' RED', 'blue', '?', NULL][i % 5 + 1] AS colour, i % 3 A
   DATE '2024-01-01' + (i % 90)::INT AS day, 'v' || i * i % 997 AS shop, i % 2 + (i % 9 = 0)::INT AS y
 FROM range(6000) r(i)
 """
-TRAIN = (
-    "'t', 'y', exclude := ['id'], categorical := ['grade'], poisson := ['visits'], dates := ['day']"
-)
+TRAIN = """'t', 'y', exclude := ['id'], categorical := ['grade'], poisson := ['visits'],
+  dates := ['day']"""
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +42,7 @@ def shop(shared_db):
 
 
 def assert_same_as_udf(db, query):
-    """The query gives the same with `{}` as nb_score's model `m`, and as a CTE that only the UDF sees."""
+    """The query gives the same when `{}` is the model `m`, and a CTE that only the UDF sees."""
     found = db.con.sql(query.format("'m'"))
     expected = db.con.sql("WITH hidden AS (FROM m) FROM (" + query.format("'hidden'") + ")")
     assert (found.columns, found.types) == (expected.columns, expected.types)

@@ -209,7 +209,7 @@ def test_the_prediction_has_the_type_of_the_target(agree, train, kind):
 
 def test_a_model_with_no_feature_predicts_its_priors(agree, train):
     rows = "SELECT DATE '2024-01-01' + (range % 2)::INT AS y FROM range(3)"
-    agree(train(rows), rows)
+    agree(train(rows, features=[]), rows)
 
 
 def test_many_features_classes_and_values(agree, train):

@@ -9,11 +9,11 @@ import nbsql
     ("dialect", "cells", "message"),
     [
         ("postgres", f"'u' AS \"{'é' * 32}\", y", "PostgreSQL cannot have the name 'éé"),
-        ("postgres", "repeat(y, 62) AS y", "cannot have the name 'p_aaa"),
+        ("postgres", "y AS x, repeat(y, 62) AS y", "cannot have the name 'p_aaa"),
         ("postgres", "'u' || chr(0) AS x, y", "the NUL character in 'u"),
-        ("postgres", "[y] AS y", "classes of type VARCHAR"),
+        ("postgres", "y AS x, [y] AS y", "classes of type VARCHAR"),
         ("spark", "'u' AS \"${x}\", y", "Spark cannot have the name '.{x}'"),
-        ("spark", "ascii(y)::HUGEINT AS y", "classes of type HUGEINT"),
+        ("spark", "y AS x, ascii(y)::HUGEINT AS y", "classes of type HUGEINT"),
     ],
 )
 def test_refused_by_name(con, dialect, cells, message):

@@ -28,7 +28,7 @@ CONNECTIONS: WeakValueDictionary[int, duckdb.DuckDBPyConnection] = WeakValueDict
 # A table's columns, each as its name and type.
 Schema = tuple[tuple[str, str], ...]
 
-# Below this many rows, and one more for each of the model's, planning takes longer than it saves.
+# Below this many rows, and two more for each of the model's, planning takes longer than it saves.
 FEWEST_ROWS = 100_000
 # With more terms times classes, the UDF's matrix products are the quicker.
 _MOST_FACTORS = 150
@@ -98,7 +98,7 @@ def _plan(cursor: duckdb.DuckDBPyConnection, number: int, model: str, rows: str)
     [(model_rows, model_hash)] = cursor.execute(
         f"SELECT count(*), sum(hash(_nb_row)) FROM query({literal(model)}) _nb_row"
     ).fetchall()
-    if size < FEWEST_ROWS + model_rows:
+    if size < FEWEST_ROWS + 2 * model_rows:
         return None
     described = cursor.execute(f"DESCRIBE FROM query({literal(rows)})").fetchall()
     key = (model_hash, tuple((name, kind) for name, kind, *_ in described))
