@@ -10,8 +10,8 @@ from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.validation import Validation
 from nbsql.model.stored import StoredModel
 from nbsql.scoring import LoadedModel
+from nbsql.training import Progress
 from nbsql.training.options import TrainOptions
-from nbsql.training.progress import Progress
 
 _CELLS_A_BATCH = 2**20
 
@@ -36,7 +36,10 @@ def cross_validate_training(
     progress: Progress,
 ) -> Evaluation:
     """Cross-validate training with these options. `adjust` gives the model its other settings."""
-    dealing = Folds(folds, seed, options.group_by, order_by)
+    dealing, options = (
+        Folds(folds, seed, options.group_by, order_by),
+        replace(options, is_read=True),
+    )
     with data.open(options.roles, options.used) as (con, table):
         validation = Validation.of_options(
             con, table.name, options, dealing, tune, table.coded, adjust

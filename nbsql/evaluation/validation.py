@@ -20,8 +20,8 @@ from nbsql.evaluation.report import Evaluation
 from nbsql.model.derived import Classes, DerivedTables
 from nbsql.model.stored import StoredModel
 from nbsql.scoring import LoadedModel, Scorer
+from nbsql.training import Progress, silent
 from nbsql.training.options import TrainOptions
-from nbsql.training.progress import Progress, silent
 from nbsql.tuning import tune as tune_model
 
 Connection = duckdb.DuckDBPyConnection
@@ -58,17 +58,20 @@ class Validation:
         """For training on the view `source`. Unless `tune`, all the rows settle the roles."""
         whole = adjust(options.train(con, source, coded))
         if not tune:
-            options = replace(TrainOptions.like(whole.stored, whole.tables), edges=options.edges)
+            settled = TrainOptions.like(whole.stored, whole.tables)
+            options = replace(settled, edges=options.edges, group_by=None, is_read=options.is_read)
         rows = DealtRows.read(con, coded or source, whole.scorer, folds, tune)
         return cls(whole, rows, options, tune)
 
     @classmethod
     def of_model(cls, con: Connection, source: str, model: LoadedModel, folds: Folds) -> Self:
-        """For a model's choices, with the rows of `source` counted in place of its own."""
+        """For a model's choices, with the read rows of `source` counted in place of its own."""
         if folds.group_by is None and folds.order_by is None:
             folds = replace(folds, group_by=model.tables.settings.group_by)
-        options = TrainOptions.like(model.stored, model.tables)
-        with private.session(replace(options, group_by=None).train(con, source).rows) as work:
+        options = replace(
+            TrainOptions.like(model.stored, model.tables), group_by=None, is_read=True
+        )
+        with private.session(options.train(con, source).rows) as work:
             work.register("model", model.stored.rows)
             whole = LoadedModel(StoredModel.from_query(work, "FROM _nb_recount('model', 'given')"))
         # Powers are learnt for their bins, so only an untuned model's edges are learnt again.

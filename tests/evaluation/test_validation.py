@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -98,6 +100,15 @@ def test_settings_apply_to_each_tuned_fold(con, made_up, settings):
     )
 
 
+def recount(con, model, part):
+    """An update, once the model's own rows have faded to nothing."""
+    with model.stored.view(con) as view:
+        faded = f"SELECT * REPLACE (n * if({STATISTIC}, 1e-15, 1) AS n, squares * 1e-15 AS squares)"
+        con.execute(f"CREATE OR REPLACE TABLE faded AS {faded} FROM {view}").complete()
+    con.execute("UPDATE faded SET n = 0 WHERE section = 'rows'").complete()
+    return nbsql.load("faded", con=con).update(part)
+
+
 def test_a_tuned_model_keeps_its_choices_and_is_recounted(con, made_up):
     early, rows = (made_up(300, seed=seed).drop(columns=["note", "w"]) for seed in (0, 1))
     for part in (early, rows):
@@ -106,19 +117,9 @@ def test_a_tuned_model_keeps_its_choices_and_is_recounted(con, made_up):
     model = nbsql.train(early, "y", tune=True)
     assert all(len(model.stored.section(name)) for name in ("joint", "bandwidth", "offset"))
 
-    def recount(part):
-        """An update, once the model's own rows have faded to nothing."""
-        with model.stored.view(con) as view:
-            faded = (
-                f"SELECT * REPLACE (n * if({STATISTIC}, 1e-15, 1) AS n, squares * 1e-15 AS squares)"
-            )
-            con.execute(f"CREATE OR REPLACE TABLE faded AS {faded} FROM {view}").complete()
-        con.execute("UPDATE faded SET n = 0 WHERE section = 'rows'").complete()
-        return nbsql.load("faded", con=con).update(part)
-
     found = model.cross_validate(rows, folds=2)
     assert "flatter" in found.notes[-1]
-    assert_equals_retraining(found, rows, deal(con, rows, model, 2), recount)
+    assert_equals_retraining(found, rows, deal(con, rows, model, 2), partial(recount, con, model))
 
 
 def test_a_given_model_is_refused():
@@ -195,6 +196,28 @@ def test_sql_has_the_folds_of_python_and_the_options_of_training(con, made_up):
         con.execute(parameters, [name]).fetchone() for name in ("nb_cross_validate", "nb_train")
     )
     assert set(trains) <= set(own)
+
+
+@pytest.mark.parametrize("binned", [[], ["amount"]])
+def test_sql_reads_ticks_and_numbers_in_text_as_python_does(con, made_up, binned):
+    rows = made_up().assign(tick=lambda r: np.where(r["size"] > 1, "x", None), g=np.arange(120))
+    rows = rows[["tick", "g", "y"]].assign(amount=[str(x) if x > 0 else "NA" for x in rows.amount])
+    con.register("given", rows)
+    options = f"folds := 2, group_by := 'g', binned := {binned}"
+    folds = con.sql(f"FROM nb_cross_validate('given', 'y', {options})").df()
+    found = nbsql.cross_validate(rows, "y", 2, group_by="g", binned=binned)
+    assert np.average(folds.log_loss, weights=folds.n) == pytest.approx(found.log_loss)
+
+
+def test_a_category_with_tables_of_words_is_recounted(con):
+    random, y = np.random.default_rng(0), np.arange(1500) % 3
+    kinds = np.array(["cafe", "garage", "hotel"])[(y + (random.random(1500) < 0.2)) % 3]
+    names = [f"shop{random.integers(200)} {kind}" for kind in kinds]
+    rows = pd.DataFrame({"merchant": names, "y": [f"k{label}" for label in y]})
+    model = nbsql.train(rows, "y", tune=True)
+    assert {"merchant (words)", "merchant (letters)"} & {term.name for term in model.tables.terms}
+    found = model.cross_validate(rows, 2)
+    assert_equals_retraining(found, rows, deal(con, rows, model, 2), partial(recount, con, model))
 
 
 def test_a_fold_may_be_trained_on_one_class():

@@ -38,7 +38,8 @@ def evaluate(
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Another way to deal the folds.")] = 0,
     group_by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Keep the rows of each value in one fold.")
+        str | None,
+        Option(metavar="COLUMN", help="Keep each value's rows in one fold. '' for no groups."),
     ] = None,
     order_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Test each fold on later rows than it learnt.")
@@ -72,7 +73,7 @@ def evaluate(
     parts = _FOLDS if folds is None else folds
     dealing: dict[str, Any] = {"group_by": group_by, "order_by": order_by}
     with database(db) as con, working("Evaluating") as report, training.explaining_commas():
-        options = training.keywords() | adjustments.for_training
+        options = training.keywords() | adjustments.for_training | {"group_by": group_by}
         if target is None:
             model = adjustments.apply(nbsql.load(names[0], con=con))
         elif excel:
@@ -99,13 +100,13 @@ def evaluate(
         layout.heading(f"Wrote the workbook {excel}")
 
     given = {"db": db} | vars(column_format) | vars(adjustments)
-    learn = {"target": evaluation.target} | given | vars(training)
+    learn = {"target": evaluation.target} | given | vars(training) | {"group_by": group_by}
     if target is None:
         new_model = "NEW_MODEL" if db else "NEW_MODEL.parquet"
         retry = ["train", "TRAINING_DATA"], learn | {"output": new_model}
         use = ["predict", names[0], "NEW_DATA"], given | {"partial": partial or None}
     else:
-        again = {"folds": folds, "seed": seed or None} | dealing
+        again = {"folds": folds, "seed": seed or None, "order_by": order_by}
         retry, use = (["evaluate", data], learn | again), (["train", data], learn)
     _print_next_step(evaluation, None if model and model.tables.given else retry, use)
 
