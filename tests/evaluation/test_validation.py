@@ -9,6 +9,7 @@ from sklearn import metrics
 import nbsql
 from nbsql import NbsqlError
 from nbsql.evaluation.folds import DealtRows, Folds, blocks_in_order
+from nbsql.evaluation.validation import Validation
 
 STATISTIC = "_nb_is_statistic(section)"
 
@@ -212,12 +213,17 @@ def test_sql_reads_ticks_and_numbers_in_text_as_python_does(con, made_up, binned
 def test_a_category_with_tables_of_words_is_recounted(con):
     random, y = np.random.default_rng(0), np.arange(1500) % 3
     kinds = np.array(["cafe", "garage", "hotel"])[(y + (random.random(1500) < 0.2)) % 3]
-    names = [f"shop{random.integers(200)} {kind}" for kind in kinds]
+    names = [f"{''.join(random.choice(list('abcdef'), 3))} {kind}" for kind in kinds]
     rows = pd.DataFrame({"merchant": names, "y": [f"k{label}" for label in y]})
     model = nbsql.train(rows, "y", tune=True)
     assert {"merchant (words)", "merchant (letters)"} & {term.name for term in model.tables.terms}
+
+    def counted_in_sql(part):
+        con.register("part", part)
+        return nbsql.Model(Validation.of_model(con, "part", model, Folds(2)).whole.stored)
+
     found = model.cross_validate(rows, 2)
-    assert_equals_retraining(found, rows, deal(con, rows, model, 2), partial(recount, con, model))
+    assert_equals_retraining(found, rows, deal(con, rows, model, 2), counted_in_sql)
 
 
 def test_a_fold_may_be_trained_on_one_class():

@@ -1,6 +1,6 @@
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +9,7 @@ from typer import Argument, Option
 from nbsql.cli import parsing
 from nbsql.cli.options import Adjustments, Db, Everything, Excel, Partial, ReadingFlags
 from nbsql.cli.terminal import quoted
-from nbsql.cli.training import Training
+from nbsql.cli.training import Training, typed
 from nbsql.errors import NbsqlError
 from nbsql.model.figures import count, percent
 from nbsql.training.options import KIND_OPTIONS
@@ -135,7 +135,7 @@ def _print_next_step(evaluation: "Evaluation", retry: Command | None, use: Comma
         command, changes = use, {}
     words, options = command
     kept = {name: value for name, value in options.items() if name not in changes}
-    layout.code(quoted("nbsql", *words, *_typed(kept | changes)))
+    layout.code(quoted("nbsql", *words, *typed(kept | changes)))
 
 
 def _better_threshold(evaluation: "Evaluation") -> tuple[str, float] | None:
@@ -177,16 +177,6 @@ def _as_list(names: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(names)
     return line.getvalue()
-
-
-def _typed(options: Mapping[str, Any]) -> list[str]:
-    """The words that give these options again."""
-    words = []
-    for name, given in options.items():
-        flag = f"--{name.replace('_', '-')}"
-        for value in given if isinstance(given, list) else [] if given is None else [given]:
-            words += [flag] if value is True else [flag, str(value)]
-    return words
 
 
 def _check_form(names: list[str], target: str | None, training: Training) -> None:
