@@ -9,18 +9,20 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import duckdb
 
+from nbsql.engine import private
 from nbsql.engine.quoting import call, identifier, literal
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 
-# With fewer rows, no count takes long enough to be worth a look at the first rows.
+# With fewer rows, neither a look at the first rows nor a hash table for each column repays its cost.
 _MANY_ROWS = 5000
 _COUNTING_SQL = """
-SELECT _nb_counting_sql({rows}, columns, options, {can_be_reread})
+SELECT _nb_counting_sql({rows}, columns, options, {most_sets}, {can_be_reread})
 FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
   SELECT {schema}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {options} AS options))"""
 
@@ -60,17 +62,18 @@ class Stages:
 
     def set_options(self, options: str) -> None:
         """Check the options, and keep them as the macros take them."""
-        [checked] = self.fetch(f"SELECT {call('_nb_checked_options', options)} AS options")
-        self.options: str = checked["options"]
+        self.options = _text(f"SELECT {call('_nb_checked_options', options)}")
         self._options = json.loads(self.options)
 
     def count(self, view: str, can_be_reread: bool = False) -> None:
         """Take the statistics of a view of the source's cells, whose labels may be ENUMs."""
         rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
+        classed = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
         first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
-        if self.fetch(f"SELECT count(*) AS n FROM ({first_rows})") == [{"n": _MANY_ROWS}]:
+        is_long = self.fetch(f"SELECT count(*) AS n FROM ({first_rows})") == [{"n": _MANY_ROWS}]
+        if is_long:
             check = call("_nb_check_first_rows", "_nb_classed", self.options)
-            [found] = self.fetch(f"WITH _nb_classed AS (FROM {rows}) FROM {check}")
+            [found] = self.fetch(f"{classed} FROM {check}")
             self._identifiers = found["identifiers"]
         # An ENUM's members, which may be thousands, make no difference to the query.
         types = self.con.sql(f"FROM {identifier(view)}").types
@@ -79,14 +82,16 @@ class Stages:
             for column, kind in zip(self._columns, types, strict=True)
             if column["name"] not in self._identifiers
         ]
-        texts = {"rows": rows, "schema": json.dumps(schema), "options": self.options}
         writing = _COUNTING_SQL.format(
-            can_be_reread=can_be_reread, **{name: literal(text) for name, text in texts.items()}
+            rows=literal("_nb_classed"),
+            schema=literal(json.dumps(schema)),
+            options=literal(self.options),
+            most_sets="_nb_most_sets()" if is_long else 0,
+            can_be_reread=can_be_reread,
         )
-        [(counting,)] = self.con.execute(writing).fetchall()
         [target] = (column["type"] for column in self._columns if column["role"] == "target")
         typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
-        self.keep_statistics(f"SELECT {typed} FROM ({counting})")
+        self.keep_statistics(f"{classed} SELECT {typed} FROM ({_text(writing)})")
 
     def keep_statistics(self, query: str) -> None:
         """Keep the statistics that this query gives, as `sql/train/group_by.sql` lays them out."""
@@ -126,7 +131,7 @@ class Stages:
             or any(term.endswith(("words)", "word pairs)", "letters)")) for term in terms),
             "formats": any(role.column_format for role in roles),
             "enums": any(column["type"].startswith("ENUM") for column in self._columns),
-            "refusal": needs_features,
+            "refusal": needs_features and all(role.kind == "ignored" for role in roles),
         }
         parts = [part for part in wanted if wanted[part]]
         tables = self.statistics, self.columns, self.features
@@ -150,3 +155,10 @@ class Stages:
         # In a failed transaction this fails too, and the rollback drops the table.
         with suppress(duckdb.TransactionException):
             self.con.execute(f"DROP TABLE {name}").complete()
+
+
+@lru_cache(maxsize=32)
+def _text(query: str) -> str:
+    """The one text that a query of constants gives. Folds and batches ask for the same again."""
+    with private.cursor() as con:
+        return str(con.execute(query).fetchall()[0][0])

@@ -114,20 +114,23 @@ CREATE OR REPLACE TEMP MACRO _nb_plan_columns(schema, options) AS list_transform
       counted := (MAP {'all': true, 'labels': _nb_is_label(_nb_column['type'])})[
         _nb_values_needed(if(_nb_headless AND _nb_at > 1, 'x', _nb_column['name']), _nb_column['role'])])))[1];
 
--- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. Up to 60 counted
--- columns get a grouping set each. More would take gigabytes, so they are stacked, and since stacked rows cannot
--- share a stream with the moments, the rows are read twice if they `can_be_reread`.
-CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread) AS list_transform(
+-- The most columns that get a grouping set each. Hundreds of hash tables would take gigabytes.
+CREATE OR REPLACE TEMP MACRO _nb_most_sets() AS 60;
+
+-- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. If more than
+-- `most_sets` are counted, they are stacked. Stacked rows cannot share a stream with the moments, so they are
+-- then read twice if they `can_be_reread`, and otherwise held.
+CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, most_sets, can_be_reread) AS list_transform(
   [[struct_insert(_nb_cell_sql(_nb_column['alias'], _nb_column['type'], _nb_column['role'], _nb_column['edges']),
       name := _nb_column['name'], alias := _nb_column['alias'], first := _nb_column['alias'], second := NULL::VARCHAR)
     FOR _nb_column IN [struct_insert(_nb_column, edges := _nb_given_edges(options, _nb_column['name']))
       FOR _nb_column IN list_filter(columns, lambda _nb_column: _nb_column['counted'])]]],
-  lambda _nb_cells: _nb_statistics_sql(rows, CASE WHEN len(_nb_cells) > 60 THEN can_be_reread END,
-    concat('SELECT _nb_class, _nb_weight, NULL::DOUBLE AS _nb_none', _nb_joined([
-      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format(', _nb_if_number({0}) AS {0}', _nb_column['alias']), '')
-      FOR _nb_column IN columns], ''), ' FROM _nb_read'),
-    format('WITH _nb_keys AS ({}) {}', _nb_keys_sql(_nb_cells, if(len(_nb_cells) > 60, '::VARCHAR', '')),
-      if(len(_nb_cells) > 60, 'FROM _nb_count_table(''_nb_keys'')', _nb_grouping_sets_sql('_nb_keys', _nb_cells, options))),
+  lambda _nb_cells: _nb_statistics_sql(rows, CASE WHEN len(_nb_cells) > most_sets THEN can_be_reread END,
+    format('SELECT _nb_class, _nb_weight, {} FROM _nb_read', coalesce(_nb_joined([
+      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_if_number({0}) AS {0}', _nb_column['alias']), NULL)
+      FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none')),
+    format('WITH _nb_keys AS ({}) {}', _nb_keys_sql(_nb_cells, if(len(_nb_cells) > most_sets, '::VARCHAR', '')),
+      if(len(_nb_cells) > most_sets, 'FROM _nb_count_table(''_nb_keys'')', _nb_grouping_sets_sql('_nb_keys', _nb_cells, options))),
     columns, options))[1];
 
 -- The statistics of the table `rows`, whatever its columns are. It is stacked, which takes about twice as long.
@@ -174,6 +177,6 @@ list_transform(list_transform([_nb_known_columns(source)], lambda _nb_schema: _n
     if(len(_nb_columns) = 0, format(' FROM _nb_count_any_table(''_nb_kept'', {})', _nb_literal(options::VARCHAR)), format(
       ' FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts(''_nb_kept'', {}, {})',
       _nb_counting_sql('_nb_kept UNION ALL BY NAME ' || _nb_padding_sql(_nb_names || flatten(_nb_pair_list(options))),
-        _nb_columns, options, _nb_is_stored_table(source)),
+        _nb_columns, options, _nb_most_sets(), _nb_is_stored_table(source)),
       _nb_literal(to_json(_nb_names)::VARCHAR),
       _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))))[1])[1];

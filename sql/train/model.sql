@@ -186,8 +186,8 @@ _nb_body AS MATERIALIZED (FROM query(if(list_contains(parts, 'enums'),
 _nb_faults AS (
   FROM _nb_training_faults(statistics, features, options)
   UNION ALL
-  SELECT _nb_no_features(min({position: k.position, name: k.name, note: k.note}, 5)) FROM query_table(features) k
-  HAVING list_contains(parts, 'refusal') AND (options ->> 'features') IS DISTINCT FROM '[]' AND count(k.statistic) = 0
+  FROM query(if(list_contains(parts, 'refusal') AND (options ->> 'features') IS DISTINCT FROM '[]',
+    'FROM _nb_no_features(' || _nb_literal(features) || ')', 'SELECT NULL WHERE false'))
   UNION ALL
   SELECT format('Column ''{}'' has the name of a table that training adds, such as a date''s part or a pair. Rename it.', min(m.feature))
   FROM _nb_body m WHERE m.section = 'feature' GROUP BY lower(m.feature) HAVING count(*) > 1

@@ -169,9 +169,10 @@ SELECT d.position, d.name, d.type, d.decision[1] AS kind, d.decision[2] AS note,
   d.typed AND (d.entry.statistic = 'moments' OR d.decision[2] = 'only 0 and 1') AS by_moments, d.low, d.high, d.fractions
 FROM (SELECT d.*, _nb_kind(d.decision[1]) AS entry FROM _nb_decided d) d;
 
--- Why a model with no features is refused, given a list of its first columns' `name, note`.
-CREATE OR REPLACE TEMP MACRO _nb_no_features(columns) AS concat(
-  'No column can be used as evidence, so every row would just get the priors. ',
-  coalesce(_nb_joined([format('''{}'' is ignored ({}). ', _nb_column['name'], _nb_column['note'])
-    FOR _nb_column IN columns], '') || 'To use a column anyway, name it in categorical, numeric, text or dates.',
-    'The table has no column besides the target.'));
+-- A `fault` that says why, if a table of _nb_roles has no feature.
+CREATE OR REPLACE TEMP MACRO _nb_no_features(features) AS TABLE
+SELECT 'No column can be used as evidence, so every row would just get the priors. ' || coalesce(
+  _nb_joined(arg_min(format('''{}'' is ignored ({}). ', k.name, k.note), k.position, 5), '')
+    || 'To use a column anyway, name it in categorical, numeric, text or dates.',
+  'The table has no column besides the target.') AS fault
+FROM query_table(features) k HAVING count(k.statistic) = 0;

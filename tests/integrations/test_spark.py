@@ -71,6 +71,10 @@ def made_up_rows(size=240):
             "small": pa.array(random.normal(size=size), pa.float32()),
             "flat": [0.1] * size,
             "typed": pick("1", " 2.5", "1e1", "?"),
+            "amount as text": pick("1", "2.5", "NA"),
+            "ticked": pick("x", "X", "", "?", "NA", None),
+            "LEADID": 7301 + random.permutation(size),
+            "price": pick("$1", "$2"),
             "day": pick(datetime.date(2024, 1, 1), datetime.date(2024, 1, 2)),
             "tags": pick([1], [2]),
             "note": [" ".join(random.choice(words, 8)) for _ in range(size - 2)] + ["...", None],
@@ -102,6 +106,14 @@ def test_dates_pairs_and_word_pairs(same_model):
     options |= {"dates": ["day", "at"], "text_model": "damped", "ngrams": 2, "pairs": pairs}
     sections = same_model(rows, "y", weight="w", **options).stored.rows["section"]
     assert {"joint", "reads", "range", "rows"} <= set(sections.to_pylist())
+
+
+@pytest.mark.parametrize("rule", ["binary", "complement"])
+def test_letters_and_times_with_a_zone(same_model, rule):
+    at = pd.date_range("2024-01-01", periods=240, freq="37h", tz="UTC")
+    rows = made_up_rows().select(["y", "note"]).append_column("at", pa.array(at))
+    model = same_model(rows, "y", text_model=rule, letters=4, smoothing="prior", dates="at")
+    assert "note (letters)" in set(model.features.feature)
 
 
 def test_edges_are_learnt_alike_from_more_values_than_the_grid_has_cells(same_model):
