@@ -73,7 +73,8 @@ def evaluate(
     parts = _FOLDS if folds is None else folds
     dealing: dict[str, Any] = {"group_by": group_by, "order_by": order_by}
     with database(db) as con, working("Evaluating") as report, training.explaining_commas():
-        options = training.keywords() | adjustments.for_training | {"group_by": group_by}
+        options = training.keywords() | adjustments.for_training
+        options["group_by"] = group_by
         if target is None:
             model = adjustments.apply(nbsql.load(names[0], con=con))
         elif excel:
