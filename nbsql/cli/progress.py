@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nbsql.cli.terminal import visible
-from nbsql.training.progress import Progress, silent
+from nbsql.training import Progress, silent
 
 _QUIET_SECONDS = 0.5
 

@@ -19,27 +19,28 @@ CREATE OR REPLACE TEMP MACRO _nb_plain(result) AS cast_to_type(result, replace_t
 CREATE OR REPLACE TEMP MACRO _nb_finish_model(body, faults) AS TABLE
 WITH
 _nb_valid AS (
-  SELECT coalesce(error(string_agg(f.fault, ' ' ORDER BY f.fault DESC NULLS LAST)), true) AS valid
+  SELECT coalesce(error(string_agg(f.fault, ' ' ORDER BY f.fault DESC NULLS LAST)), true) AS valid,
+    (SELECT count(*) + 1 FROM query_table(body)) AS size
   FROM query_table(faults) f
 ),
 _nb_finished AS NOT MATERIALIZED (
   SELECT m.* REPLACE (_nb_plain(m.feature) AS feature, _nb_plain(m.value) AS value, _nb_plain(m.class) AS class,
-    _nb_plain(m.detail) AS detail)
+    _nb_plain(m.detail) AS detail, if(m.section = 'format', v.size, m.position) AS position),
+    m.section = 'word' OR (m.section = 'count' AND v.size > 20000) AS unsorted
   FROM _nb_valid v JOIN (
     FROM _nb_layout()
     UNION ALL BY NAME
-    SELECT 'format' AS section, 'nbsql' AS value, _nb_format() AS n, count(*) + 1 AS position
-    FROM query_table(body)
+    SELECT 'format' AS section, 'nbsql' AS value, _nb_format() AS n
     UNION ALL BY NAME
     FROM query_table(body)) m ON v.valid
 )
--- In order, for people to read; but nobody reads a whole vocabulary, and sorting it takes a while.
-(FROM _nb_finished m WHERE m.section <> 'word'
+-- In order, for people to read. Nobody reads a vocabulary or 20,000 counts, and sorting them takes a while.
+(SELECT m.* EXCLUDE (unsorted) FROM _nb_finished m WHERE NOT m.unsorted
  ORDER BY
   list_position(['format', 'setting', 'feature', 'reading', 'class'], m.section) ASC NULLS LAST,
   (m.section, if(m.section = 'feature', m.position, NULL), m.feature, m.position, m.value, m.detail, m.class, m.n) ASC)
 UNION ALL
-FROM _nb_finished m WHERE m.section = 'word';
+SELECT m.* EXCLUDE (unsorted) FROM _nb_finished m WHERE m.unsorted;
 
 -- The `setting` rows for a one-row table of settings. A NULL one is kept, with no detail.
 CREATE OR REPLACE TEMP MACRO _nb_setting_rows(settings) AS TABLE

@@ -108,12 +108,3 @@ WITH _nb_raw AS (FROM _nb_checked(model, name)) FROM _nb_scaled('_nb_raw');
 -- Whether a section's `n` is a sum of the rows' weights.
 CREATE OR REPLACE TEMP MACRO _nb_is_statistic(section) AS
   section IN ('class', 'count', 'bin', 'joint', 'moments', 'documents', 'word');
-
--- True, unless `source` is a table of `nbsql.read` in other units than the model's, which is an error.
-CREATE OR REPLACE TEMP MACRO _nb_units_agree(model, source) AS (
-  SELECT count(_nb_check_unit(s.detail::JSON ->> 'unit', _nb_input(m.feature, m.reading, high := m.high))) = 0
-  FROM _nb_noted_formats(source) s JOIN (
-    SELECT m.feature, max(m.detail) FILTER (m.section = 'reading') AS reading,
-      max(m.n) FILTER (m.section = 'range' AND m.value = 'high') AS high
-    FROM _nb_unchecked(model) m WHERE m.section IN ('reading', 'range') GROUP BY m.feature) m
-    ON m.high IS NOT NULL AND _nb_name_key(m.feature) = _nb_name_key(s.feature));

@@ -1,3 +1,0 @@
-from nbsql.training import Progress, silent
-
-__all__ = ["Progress", "silent"]
