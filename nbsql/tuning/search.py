@@ -64,10 +64,8 @@ class Search:
             return fit
         lighter = fit.without(names)
         if fit.beats(lighter, _CLEAR_GAIN):
-            others = [name for name in strongest if name in lighter.terms]
-            lighter = lighter.refit(
-                [name for name in others[:_STRONGEST] if name not in fit.doubtful]
-            )
+            free = lighter.terms.keys() - fit.doubtful
+            lighter = lighter.refit([name for name in strongest if name in free][:_STRONGEST])
         return fit if fit.beats(lighter, _CLEAR_GAIN) else lighter
 
     def choose_alpha(self) -> Self:
