@@ -172,7 +172,7 @@ def check_typed(cells: pa.Array, column: Input) -> None:
         return
     if column.read_as == "number" and is_number(cells.type):
         x = doubles(cells)
-        outside = (x < column.low) | (x > column.high)
+        outside = (x < (column.low or 0)) | (x > (column.high or 0))
         if outside.any():
             _evaluate(format_sql(column), cells.filter(to_arrow(outside)))
     elif column.read_as == "date" and pa.types.is_timestamp(cells.type):

@@ -220,7 +220,7 @@ def find_date_format(scratch: Scratch, column: SourceColumn, cells: ColumnProfil
 
     with warnings.catch_warnings(action="ignore"):
         guesses = {guess_datetime_format(each, first) for each in dates for first in (False, True)}
-    trained = column.trained and column.trained.date_format
+    trained = column.trained.date_format if column.trained else None
     # Nobody writes the year, then the day, then the month.
     formats = sorted(each for each in guesses | {trained} if each and not re.match("%Y.?%d", each))
     if not formats:

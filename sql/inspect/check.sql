@@ -49,11 +49,12 @@ SELECT list_value(*COLUMNS(*)) AS cells FROM (SELECT _nb_text(COLUMNS(*)) FROM q
 
 -- What the numbers of column `c` share if the model treats them alike, and they are within half a
 -- percent of each other. That is measured from 0, or from the nearer end of the range if 0 is outside it.
-CREATE OR REPLACE TEMP MACRO _nb_number_bucket(x, c) AS {
-  step: floor(200 * asinh(1e4 * (x - greatest(c['low'], least(c['high'], 0))) / coalesce(nullif(c['high'] - c['low'], 0), 1))),
-  bin: len(list_filter(c['edges'], lambda _nb_edge: _nb_edge <= x)), outside: _nb_is_outside(x, c),
-  in_range: x BETWEEN c['low'] AND c['high'], percent: x / 100 BETWEEN c['low'] AND c['high'], small: abs(x) < 1,
-  whole: x >= 0 AND x = floor(x)};
+-- The step, the bin and five flags are packed in one DOUBLE, which is quicker to group by than a struct.
+CREATE OR REPLACE TEMP MACRO _nb_number_bucket(x, c) AS
+  1e9 * floor(200 * asinh(1e4 * (x - greatest(c['low'], least(c['high'], 0))) / coalesce(nullif(c['high'] - c['low'], 0), 1)))
+  + 32 * len(list_filter(c['edges'], lambda _nb_edge: _nb_edge <= x))
+  + if(_nb_is_outside(x, c), 16, 0) + if(x BETWEEN c['low'] AND c['high'], 8, 0)
+  + if(x / 100 BETWEEN c['low'] AND c['high'], 4, 0) + if(abs(x) < 1, 2, 0) + if(x >= 0 AND x = floor(x), 1, 0);
 
 -- `name, cell, labelled, rows, n, squares, mean, least, most`, from a table of `cells, weight, labelled`: a
 -- count of the cells in each column of _nb_columns_read. `n` and `squares` add up the weights and their
@@ -71,7 +72,8 @@ _nb_wanted AS (
 ),
 _nb_cells AS (
   SELECT s.*, CASE
-      WHEN s.c['read_as'] <> 'number' THEN NULL
+      -- There are few numbers as short as this, so each is counted as it is.
+      WHEN s.c['read_as'] <> 'number' OR strlen(s.cell) < 4 THEN NULL
       WHEN s.c['typed'] OR (NOT s.c['comma'] AND regexp_full_match(s.cell, '-?\d+(\.\d+)?')) THEN try_cast(s.cell AS DOUBLE) END AS x,
     CASE WHEN abs(x) < 1e100 THEN len(s.c['markers']) = 0 OR NOT _nb_is_marked_number(x, s.c['markers']) ELSE false END AS plain
   FROM (
@@ -79,7 +81,7 @@ _nb_cells AS (
     FROM query_table(weighed) r, _nb_wanted w) s
 ),
 _nb_buckets AS (
-  SELECT s.c['position'] AS position, s.labelled, if(s.plain, _nb_number_bucket(s.x, s.c), NULL) AS bucket, _nb_exact(CASE
+  SELECT s.c['position'] AS position, s.labelled, CASE WHEN s.plain THEN _nb_number_bucket(s.x, s.c) END AS bucket, _nb_exact(CASE
       WHEN s.plain THEN NULL
       WHEN s.c['read_as'] = 'date' THEN
         regexp_replace(s.cell, '^([^:]*\d):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?( ?[AaPp][Mm]|Z|[-+]\d\d(?::00)?)?$', '\1:00\2')

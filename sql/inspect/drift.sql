@@ -7,7 +7,8 @@ CREATE OR REPLACE TEMP MACRO _nb_psi(was, now) AS CASE
   ELSE (now - was) * ln(if(now = 0, least(1e-4, was), now) / if(was = 0, least(1e-4, now), was))
 END;
 
--- `cells, weight, labelled`: the source's rows, weighed as in training if they have its weight column.
+-- `cells, weight, labelled`: the source's rows, weighted if they have training's weight column. A row
+-- is unlabelled only if it has no class, and training skipped such rows.
 CREATE OR REPLACE TEMP MACRO _nb_weighed_rows(model, source) AS TABLE
 WITH
 _nb_named AS (
@@ -15,14 +16,15 @@ _nb_named AS (
   FROM query_table(model) m
   JOIN _nb_schema(source) c ON _nb_name_key(c.name) = _nb_name_key(m.detail)
   LEFT JOIN query_table(model) r ON r.section = 'reading' AND r.feature = m.detail
-  WHERE m.section = 'setting' AND m.value IN ('target', 'weight')
+  WHERE m.section = 'setting' AND (m.value = 'weight'
+    OR (m.value = 'target' AND EXISTS (FROM query_table(model) k WHERE k.section = 'class' AND k.class IS NULL)))
 )
 SELECT r.cells, CASE
     WHEN s.weight IS NULL THEN 1
     WHEN s.weight['typed'] THEN _nb_parse_number(r.cells[s.weight['ordinal']])
     ELSE _nb_quantity(r.cells[s.weight['ordinal']], s.weight['input'])['x'] END AS given,
   if(given BETWEEN 0 AND 1e100, given, 1) AS weight,
-  s.target IS NULL OR NOT _nb_is_missing(_nb_read_word(r.cells[s.target['ordinal']], s.target['input'])) AS labelled
+  if(s.target IS NULL, true, NOT _nb_is_missing(_nb_read_word(r.cells[s.target['ordinal']], s.target['input']))) AS labelled
 FROM _nb_text_rows(source) r, (
   SELECT any_value(c) FILTER (c.role = 'target') AS target, any_value(c) FILTER (c.role = 'weight') AS weight
   FROM _nb_named c) s;
