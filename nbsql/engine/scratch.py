@@ -39,7 +39,7 @@ class Scratch(ExitStack):
         return name
 
     def spool(self, query: str) -> str:
-        """The call that reads `parquet(query)`."""
+        """Run a query into a temporary Parquet file, and return the SQL that reads it."""
         return scan("read_parquet", self.parquet(query))
 
     def parquet(self, query: str) -> Path:

@@ -1,4 +1,4 @@
-"""The guard before every write: an output takes the place only of an earlier one of its sort.
+"""The guard before every write: an output replaces only an earlier output of the same kind.
 
 Whatever cannot be shown to be nbsql's own is the user's, and stays.
 """
@@ -67,7 +67,7 @@ def user_path(path: FilePath) -> Path:
 
 @contextmanager
 def guarded(path: FilePath, product: Product, *inputs: object) -> Iterator[Path]:
-    """`check_target`, then yield a draft that takes the place of `path` if the block succeeds."""
+    """`check_target`, then yield a draft that replaces `path` if the block succeeds."""
     check_target(path, product, *inputs)
     with replacing(path) as draft:
         yield draft
@@ -147,7 +147,7 @@ def _is_own(path: Path, suffix: str, product: Product) -> bool:
 
 
 def _mark(book: zipfile.ZipFile, product: Product) -> bytes:
-    """What a workbook holds, as a checksum. A sheet, row or note that is added changes it."""
+    """A checksum of a workbook's parts, which any edit changes."""
     parts = sorted((part.filename, part.CRC) for part in book.infolist() if part.filename != _MARK)
     return f'<written as="{product.name}" crc="{zlib.crc32(repr(parts).encode())}"/>'.encode()
 
@@ -166,7 +166,7 @@ def check_table(
         "SELECT current_database(), current_schema(), EXISTS (FROM duckdb_databases()"
         f" WHERE lower(database_name) = lower({literal(parts[0])}))"
     ).fetchall()
-    # In full, since a TEMP table or a file of the same name would answer for it.
+    # In full, since a TEMP table or a file of the same name would be found instead.
     above = {1: [database, schema], 2: [] if in_database else [database]}.get(len(parts), [])
     target = ".".join([*map(identifier, above), table_name(name)])
     try:

@@ -30,7 +30,7 @@ _ODS_SIGNS = rb'>0\d+<|rows-spanned|value-type="percentage"'
 _TABLE, _OFFICE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{each}:1.0}}" for each in ("table", "office")
 )
-# A column's usual format shows in the rows that these hold.
+# How much of a sheet's XML is searched for each column's usual number format.
 _FIRST_BYTES = 2_000_000
 
 Address = tuple[int, int]
@@ -76,7 +76,7 @@ def _xlsx_markup(book: ZipFile, sheet: str) -> Markup:
 
 
 def _ods_markup(book: ZipFile, sheet: str) -> Markup:
-    """An ods cell has no address, so the rows are counted, if there is anything to find."""
+    """The codes, percentages and merges of an ods sheet, whose cells have to be counted."""
     xml, merged = book.read("content.xml"), []
     formats: dict[Address, str] = {}
     events = (
@@ -148,5 +148,5 @@ def _address(letters: bytes, row: bytes) -> Address:
 
 
 def column_letters(column: int) -> str:
-    """A for 0."""
+    """A column's name on a sheet, from its index: A, B, ... Z, AA."""
     return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

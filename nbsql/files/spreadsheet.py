@@ -192,7 +192,7 @@ def _as_text(value: object, digits: int = 0) -> str:
         case int() | float() if value % 1 == 0 and abs(value) < _EXACT:
             return str(int(value)).zfill(digits)
         case float() if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", repr(value)):
-            return f"{value}0"  # As text, 1.234 could be over a thousand.
+            return f"{value}0"  # The text 1.234 could be read as 1234.
         case _:
             return str(value)
 
@@ -222,7 +222,7 @@ def _as_column(values: Sequence[Any], number_format: str) -> tuple[pa.Array, She
     if types and types <= {date, datetime}:
         return array.cast(pa.date32() if types == {date} else pa.timestamp("us")), column
     if len(types - {str, CellError}) > 1:
-        number_format = "General"  # A date's would turn a number into a date.
+        number_format = "General"  # A date's format would show the numbers as dates.
     behind = {
         text: (value, number_format)
         for text, value in (zip(texts, values, strict=True) if types != {str} else ())

@@ -110,7 +110,7 @@ class _Search:
         words = [at for at in lettered if not is_numeric(cells[at])]
         rows = self.groups.get(pattern, [])
         if pattern.says(_PLAIN) and pattern.alone:
-            # Surgeons call a resection subtotal.
+            # Subtotal can be a category too, as in a subtotal resection.
             return (pattern.has_gaps or len(words) == 1) and 1 not in np.diff(rows[:_JUDGED_ROWS])
         is_also_data = pattern.has_gaps and pattern._replace(has_gaps=False) in self.groups
         is_label_and_numbers = len(words) == 1 and any(map(is_numeric, cells))
@@ -127,7 +127,7 @@ class _Search:
     ) -> bool:
         """Whether its numbers sum up the rows since the last such row, all above, or the next."""
         numbers = _numeric_columns(cells, self.columns)
-        # A sum can stand beside a rate.
+        # A row of sums may also hold rates, which do not add up.
         allowed = len(numbers) // 2 if pattern.says(f"{_PLAIN}|{_SUMS}") else 0
         spans = slice(previous + 1, row), slice(0, row), slice(row + 1, following)
         for span, bare in product(spans if numbers else (), (True, False)):

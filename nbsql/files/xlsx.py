@@ -151,7 +151,7 @@ def _restored(value: object, column: SheetColumn) -> tuple[object, str]:
 
 
 def _cell(value: Any, number_format: str, styles: Styles) -> str:
-    """A cell's XML, from after its address."""
+    """The XML of a cell that follows its address."""
     if value is None:
         return "/>"
     if isinstance(value, bool):
