@@ -110,22 +110,25 @@ def _log(likelihoods: Floats) -> Evidence:
 def of_curve(sample: Sample, x: Floats, fit: Callable[[Floats, Floats, Floats], Curve]) -> Evidence:
     """The evidence of the curves that `fit` makes from each class's n, mean and squares."""
     known = ~np.isnan(x)
-    logs = np.zeros((sample.shape[0], sample.tested))
     # Sums of squares lose no precision around the middle of the numbers.
     middle = x[known].mean() if known.any() else 0
     away, weights = np.where(known, x - middle, 0), sample.weights * known
-    sums = [sample.training_sums(each)[:, :, 0].T for each in (weights, weights * away)]
-    sums.append(sample.training_sums(weights * away * away)[:, :, 0].T)
-    for fold, (n, total, squares) in enumerate(zip(*sums, strict=True)):
-        if squares.sum() * n.sum() <= total.sum() ** 2 * (1 + 1e-9) + 1e-300:
-            continue  # A constant is no evidence.
-        mean = total / n.clip(1e-300)
-        spread = squares - total * mean
-        curve = fit(n, middle + mean, spread * (spread > 1e-12 * squares)).quadratic
-        rows = np.flatnonzero((known & (sample.folds == fold))[: sample.tested])
-        d, linear = x[rows, None] - curve.centre, curve.linear.clip(np.finfo(np.float32).min)
-        logs[:, rows] = (curve.constant + d * (linear + d * curve.square)).T
-    return _relative(logs)
+    n, total, squares = (
+        sample.training_sums(each)[:, :, 0].T
+        for each in (weights, weights * away, weights * away**2)
+    )
+    mean = total / n.clip(1e-300)
+    spread = squares - total * mean
+    spread *= spread > 1e-12 * squares
+    # A constant is no evidence.
+    varies = squares.sum(axis=1) * n.sum(axis=1) > total.sum(axis=1) ** 2 * (1 + 1e-9) + 1e-300
+    curves = np.zeros((4, *sample.shape))
+    for fold in np.flatnonzero(varies):
+        curve = fit(n[fold], middle + mean[fold], spread[fold]).quadratic
+        curves[:, :, fold] = curve.centre, curve.constant, curve.linear.clip(-1e30), curve.square
+    centre, constant, linear, square = curves.take(sample.folds[: sample.tested], axis=2)
+    d = x[: sample.tested] - centre
+    return _relative(np.where(known[: sample.tested], constant + d * (linear + d * square), 0))
 
 
 def _relative(logs: Floats | Evidence) -> Evidence:

@@ -12,6 +12,7 @@ from nbsql.cells import apply
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_numpy, whole
 from nbsql.engine.names import name_key
+from nbsql.errors import NbsqlError
 from nbsql.model.bayes import Indexes
 from nbsql.model.derived import Input, Settings
 from nbsql.model.formats import ColumnFormat
@@ -70,10 +71,17 @@ class Scope:
                 kinds[role.name] = _KINDS["date"]
             elif role.note.startswith("mostly distinct") and not role.key:
                 kinds[role.name] = _KINDS["text"]
-        spelt = {name_key(name): name for name in kinds}
+        spelt = {name_key(role.name): role.name for role in roles}
         pairs = options.pairs and tuple(
             (spelt[name_key(a)], spelt[name_key(b)]) for a, b in options.pairs
         )
+        for role in roles:
+            is_paired = any(role.name in pair for pair in pairs or ())
+            if is_paired and role.kind not in ("categorical", "binned"):
+                raise NbsqlError(
+                    f"Column '{role.name}' is {role.kind}, so it cannot be in a pair."
+                    " Name it in categorical or binned."
+                )
         return cls(
             options,
             _settings(options),

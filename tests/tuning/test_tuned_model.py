@@ -93,6 +93,12 @@ def test_what_an_option_settles_stays_settled(customers):
     assert tuned.tables.settings.alpha == 2
 
 
+def test_a_pair_with_a_column_that_is_ignored_is_refused(customers):
+    rows = customers(100).assign(code=[f"c{at * 7}" for at in range(100)])
+    with pytest.raises(nbsql.NbsqlError, match="'code' is ignored, so it cannot be in a pair"):
+        nbsql.train(rows, "left", tune=True, pairs=[("plan", "code")])
+
+
 def test_normal_curves_stay_where_they_win():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 3, 300)
