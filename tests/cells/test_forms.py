@@ -14,7 +14,7 @@ CELLS = [
 def forms_of(cells):
     array = pa.array(cells, pa.large_string())
     found = forms.classify(array, array, np.arange(len(cells)))
-    return {cells[place]: form for form, places in found.items() for place in places}
+    return {cells[at]: form for form, indexes in found.items() for at in indexes}
 
 
 @pytest.mark.parametrize("commonest", ["12", "$1,234.56", "31/1/2024", "u17@example.org"])
