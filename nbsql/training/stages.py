@@ -19,7 +19,7 @@ from nbsql.engine.quoting import call, identifier, literal
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 
-# With fewer rows, neither a look at the first rows nor a hash table for each column repays its cost.
+# With fewer rows, it does not pay to check the first rows, or to give each column a hash table.
 _MANY_ROWS = 5000
 _COUNTING_SQL = """
 SELECT _nb_counting_sql({rows}, columns, options, {most_sets}, {can_be_reread})

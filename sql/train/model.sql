@@ -184,10 +184,10 @@ _nb_learnt AS (
 _nb_body AS MATERIALIZED (FROM query(if(list_contains(parts, 'enums'),
   'FROM _nb_with_positions(''_nb_learnt'', ' || _nb_literal(columns) || ')', 'FROM _nb_learnt'))),
 _nb_faults AS (
-  FROM _nb_training_faults(statistics, features, options)
-  UNION ALL
-  FROM query(if(list_contains(parts, 'refusal') AND (options ->> 'features') IS DISTINCT FROM '[]',
-    'FROM _nb_no_features(' || _nb_literal(features) || ')', 'SELECT NULL WHERE false'))
+  SELECT coalesce(max(f.fault), (
+    FROM query(if(list_contains(parts, 'refusal') AND (options ->> 'features') IS DISTINCT FROM '[]',
+      'FROM _nb_no_features(' || _nb_literal(features) || ')', 'SELECT NULL')))) AS fault
+  FROM _nb_training_faults(statistics, features, options) f
   UNION ALL
   SELECT format('Column ''{}'' has the name of a table that training adds, such as a date''s part or a pair. Rename it.', min(m.feature))
   FROM _nb_body m WHERE m.section = 'feature' GROUP BY lower(m.feature) HAVING count(*) > 1
