@@ -22,6 +22,12 @@ CREATE OR REPLACE TEMP MACRO _nb_is_stored_table(source) AS
   json_extract_string(json_serialize_plan('SELECT 1 FROM query_table(' || _nb_literal(source) || ')'),
     '$.plans[0].children[0].children[0].qname.path[0]') IS NOT DISTINCT FROM 'seq_scan';
 
+-- Whether a source is the plain name of a table with under 5,000 rows. The optimizer answers count(*) from the
+-- table's metadata. Where it does not, the answer is false, which costs only time.
+CREATE OR REPLACE TEMP MACRO _nb_is_short_table(source) AS coalesce(CASE WHEN regexp_full_match(source, '\w+') THEN json_extract(
+  json_serialize_plan('SELECT count(*) FROM ' || _nb_identifier(source), optimize := true),
+  '$.plans[0].children[0].expressions[0][0].value.value')::BIGINT < 5000 END, false);
+
 -- Which of a column's values must be counted for its role: 'none', only 'labels' (numbers need just their
 -- moments), or 'all'. An update must see a numeric key's values to tell whether it has become an identifier.
 CREATE OR REPLACE TEMP MACRO _nb_values_needed(name, role) AS CASE
@@ -34,11 +40,17 @@ END;
 -- A cell as text if its type holds labels, and otherwise NULL.
 CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
 
--- A cell as a DOUBLE if its type holds numbers, and otherwise NULL. NaN is NULL too.
-CREATE OR REPLACE TEMP MACRO _nb_if_number(cell) AS CASE
-  WHEN typeof(cell) IN ('DOUBLE', 'FLOAT') THEN nullif(try_cast(cell AS DOUBLE), 'NaN')
-  WHEN _nb_is_number(typeof(cell)) THEN try_cast(cell AS DOUBLE)
-END;
+-- A cell as a DOUBLE if its type holds numbers, and otherwise NULL.
+CREATE OR REPLACE TEMP MACRO _nb_if_number(cell) AS CASE WHEN _nb_is_number(typeof(cell)) THEN try_cast(cell AS DOUBLE) END;
+
+-- _nb_moment_table without stacking, which is quicker where every column is known to hold numbers.
+CREATE OR REPLACE TEMP MACRO _nb_moments_side_by_side(numbers) AS TABLE
+SELECT _nb_name AS name, _nb_class AS class, _nb_moments['rows'] AS n, _nb_moments['rows'] AS rows, _nb_moments AS moments
+FROM (
+  SELECT _nb_class, {rows: count(*)} AS _nb_rows, _nb_moments_of(COLUMNS(* EXCLUDE (_nb_class)))
+  FROM (SELECT _nb_class, nullif(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)), 'NaN') FROM query_table(numbers))
+  GROUP BY _nb_class
+) UNPIVOT (_nb_moments FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class))));
 
 -- A list of pieces of SQL, joined. NULL if there are none. array_to_string would bind its argument twice.
 CREATE OR REPLACE TEMP MACRO _nb_joined(pieces, separator) AS list_aggregate(pieces, 'string_agg', separator);
@@ -96,10 +108,10 @@ FROM query(_nb_grouping_sets_sql('_nb_pair_keys', [
   {name: '_nb_pair ' || _nb_number, first: format('_nb_{}_1', _nb_number), second: format('_nb_{}_2', _nb_number)}
   FOR _nb_number IN generate_series(1, json_array_length(options, 'pairs')::INTEGER)], options));
 
--- The query for the statistics of the table `rows`, given the queries for its `numbers` and its `counts`.
-CREATE OR REPLACE TEMP MACRO _nb_statistics_sql(rows, read_twice, numbers, counts, schema, options) AS concat(
+-- The query for the statistics of the table `rows`, given the queries for its `numbers`, their `moments` and its `counts`.
+CREATE OR REPLACE TEMP MACRO _nb_statistics_sql(rows, read_twice, numbers, moments, counts, schema, options) AS concat(
   format('WITH _nb_read AS {} MATERIALIZED (FROM {}), _nb_numbers AS ({}) FROM {}', if(read_twice, 'NOT', ''), rows, numbers,
-    if((options ->> 'weight') IS NULL, '_nb_moment_table(''_nb_numbers'')', '_nb_weighted_moment_table(''_nb_numbers'')')),
+    if((options ->> 'weight') IS NULL, moments, '_nb_weighted_moment_table(''_nb_numbers'')')),
   ' UNION ALL BY NAME FROM (' || counts || ')',
   CASE WHEN json_array_length(options, 'pairs') > 0 THEN format(' UNION ALL BY NAME FROM _nb_pair_counts({}, {})',
     _nb_literal(to_json(map_from_entries([(lower(_nb_column['name']), _nb_column['type']) FOR _nb_column IN schema]))::VARCHAR),
@@ -129,6 +141,7 @@ CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, most_sets,
     format('SELECT _nb_class, _nb_weight, {} FROM _nb_read', coalesce(_nb_joined([
       if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_if_number({0}) AS {0}', _nb_column['alias']), NULL)
       FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none')),
+    '_nb_moments_side_by_side(''_nb_numbers'')',
     format('WITH _nb_keys AS ({}) {}', _nb_keys_sql(_nb_cells, if(len(_nb_cells) > most_sets, '::VARCHAR', '')),
       if(len(_nb_cells) > most_sets, 'FROM _nb_count_table(''_nb_keys'')', _nb_grouping_sets_sql('_nb_keys', _nb_cells, options))),
     columns, options))[1];
@@ -138,6 +151,7 @@ CREATE OR REPLACE TEMP MACRO _nb_count_any_table(rows, options) AS TABLE
 FROM query(_nb_statistics_sql(
   concat(rows, ' UNION ALL BY NAME ', _nb_padding_sql(flatten(_nb_pair_list(options)))), false,
   format('SELECT _nb_class, _nb_weight, _nb_if_number({}) FROM _nb_read', _nb_needing_sql('<> ''none''', options)),
+  '_nb_moment_table(''_nb_numbers'')',
   format($sql$
     WITH _nb_keys AS (SELECT _nb_class, _nb_weight, _nb_text({}), _nb_if_label({}) FROM _nb_read)
     FROM _nb_count_table('_nb_keys')$sql$, _nb_needing_sql('= ''all''', options), _nb_needing_sql('= ''labels''', options)),
@@ -166,17 +180,22 @@ WITH _nb_others AS (
 )
 FROM _nb_count_table('_nb_others');
 
--- The query by which nb_train counts `_nb_classed`, the rows of `source`, without the identifiers that
--- `_nb_first_rows` lists. Its columns may be unknown, or those of a table that a CTE hides.
-CREATE OR REPLACE TEMP MACRO _nb_source_counting_sql(source, options) AS
-list_transform(list_transform([_nb_known_columns(source)], lambda _nb_schema: _nb_plan_columns(_nb_schema, options)), lambda _nb_columns:
-  list_transform([[_nb_column['name'] FOR _nb_column IN _nb_columns]], lambda _nb_names: concat(
-    'WITH _nb_kept AS NOT MATERIALIZED (FROM ',
-    if(NOT list_bool_or([_nb_named_key(_nb_name) FOR _nb_name IN _nb_names]),
-      '_nb_classed)', '_nb_without_identifiers(''_nb_classed'', ''_nb_first_rows''))'),
-    if(len(_nb_columns) = 0, format(' FROM _nb_count_any_table(''_nb_kept'', {})', _nb_literal(options::VARCHAR)), format(
-      ' FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts(''_nb_kept'', {}, {})',
-      _nb_counting_sql('_nb_kept UNION ALL BY NAME ' || _nb_padding_sql(_nb_names || flatten(_nb_pair_list(options))),
-        _nb_columns, options, _nb_most_sets(), _nb_is_stored_table(source)),
-      _nb_literal(to_json(_nb_names)::VARCHAR),
-      _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))))[1])[1];
+-- The statistics of the table `rows`, which is `source` with a class and a weight. Its JSON `schema` may be that
+-- of a table which a CTE hides, so padding supplies any column that the rows lack.
+CREATE OR REPLACE TEMP MACRO _nb_count_known_table(rows, source, schema, options) AS TABLE
+FROM query(list_transform([_nb_plan_columns(schema::JSON::STRUCT(name VARCHAR, type VARCHAR)[], options)], lambda _nb_columns: format(
+  'FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts({}, {}, {})',
+  _nb_counting_sql(
+    rows || ' UNION ALL BY NAME ' || _nb_padding_sql(json_extract_string(schema, '$[*].name') || flatten(_nb_pair_list(options))),
+    _nb_columns, options, _nb_most_sets(), _nb_is_stored_table(source)),
+  _nb_literal(rows), _nb_literal(to_json(json_extract_string(schema, '$[*].name'))::VARCHAR),
+  _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))[1]);
+
+-- The statistics of `_nb_classed`, the rows of `source`, without the identifiers that `_nb_first_rows` lists.
+CREATE OR REPLACE TEMP MACRO _nb_count_source(source, options) AS TABLE
+FROM query(list_transform([_nb_known_columns(source)], lambda _nb_schema: format(
+  'WITH _nb_kept AS NOT MATERIALIZED (FROM {0}) FROM '
+    || if(len(_nb_schema) = 0, '_nb_count_any_table(''_nb_kept'', {3})', '_nb_count_known_table(''_nb_kept'', {1}, {2}, {3})'),
+  if(NOT list_bool_or([_nb_named_key(_nb_column['name']) FOR _nb_column IN _nb_schema]),
+    '_nb_classed', '_nb_without_identifiers(''_nb_classed'', ''_nb_first_rows'')'),
+  _nb_literal(source), _nb_literal(to_json(_nb_schema)::VARCHAR), _nb_literal(options)))[1]);

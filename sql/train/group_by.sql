@@ -25,11 +25,11 @@ CREATE OR REPLACE TEMP MACRO _nb_moments_of(x) AS {
 
 -- The lecture's mean and variance of each column in each class.
 CREATE OR REPLACE TEMP MACRO _nb_moment_table(numbers) AS TABLE
-SELECT _nb_name AS name, _nb_class AS class, _nb_moments['rows'] AS n, _nb_moments['rows'] AS rows, _nb_moments AS moments
-FROM (
-  SELECT _nb_class, {rows: count(*)} AS _nb_rows, _nb_moments_of(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)))
-  FROM query_table(numbers) GROUP BY _nb_class
-) UNPIVOT (_nb_moments FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class))));
+SELECT _nb_name AS name, _nb_class AS class, count(*) AS n, count(*) AS rows, _nb_moments_of(_nb_x) AS moments
+FROM (SELECT *, 0e0 AS _nb_rows FROM query_table(numbers))
+  UNPIVOT (_nb_x FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
+WHERE NOT isnan(_nb_x)
+GROUP BY _nb_name, _nb_class;
 
 -- The same for rows that have weights, with the `weighted` `total` and `squares` about the weighted mean.
 -- var_pop takes no weight, and a sum of w * x * x would lose the spread of large numbers. So rows are grouped
@@ -47,6 +47,7 @@ FROM (
       _nb_weight - _nb_rounded AS _nb_rest
     FROM query_table(numbers)
   ) UNPIVOT (_nb_x FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight, _nb_rounded, _nb_rest))))
+  WHERE NOT isnan(_nb_x)
   GROUP BY _nb_name, _nb_class, _nb_rounded) g;
 
 -- The statistics with all their columns. A missing class is NULL, and `gap` marks a missing value. A token

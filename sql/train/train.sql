@@ -19,24 +19,26 @@ FROM _nb_train(source, to_json({
   'case_sensitive': case_sensitive, 'text_model': text_model, 'ngrams': ngrams, 'vocabulary': vocabulary,
   'min_count': min_count, 'poisson': poisson, 'smoothing': smoothing, 'letters': letters, 'group_by': group_by}));
 
--- nb_train with its `options` as JSON. They are checked and the counting query is written just once, here,
--- and the steps get both as literals. DuckDB then plans only what these options need.
+-- nb_train with its `options` as JSON. They are checked just once, here, and the steps get them as a literal.
+-- DuckDB then plans only what these options need.
 CREATE OR REPLACE TEMP MACRO _nb_train(source, options) AS TABLE
 FROM query(list_transform([_nb_checked_options(options)], lambda _nb_options: format(
   'FROM _nb_training_steps({}, {}, {}, {}, {})',
   _nb_literal(source), _nb_literal(_nb_options ->> 'target'), coalesce(_nb_literal(_nb_options ->> 'weight'), 'NULL'),
-  _nb_literal(_nb_options::VARCHAR),
-  _nb_literal(_nb_source_counting_sql(source, _nb_options))))[1]);
+  _nb_literal(_nb_options::VARCHAR), _nb_is_short_table(source)))[1]);
 
--- The steps of training. nbsql/training/stages.py takes the same ones, a query at a time.
-CREATE OR REPLACE TEMP MACRO _nb_training_steps(source, target, weight, options, counting_sql) AS TABLE
+-- The steps of training. nbsql/training/stages.py takes the same ones, a query at a time. A short table is counted
+-- by the plain queries of group_by.sql, since planning anything quicker would take longer than they do.
+CREATE OR REPLACE TEMP MACRO _nb_training_steps(source, target, weight, options, is_short) AS TABLE
 WITH
 _nb_training_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
 _nb_noted AS MATERIALIZED (FROM _nb_noted_formats(source)),
 _nb_columns AS MATERIALIZED (FROM _nb_named_roles('_nb_training_source', options)),
 _nb_classed AS NOT MATERIALIZED (FROM _nb_training_rows('_nb_training_source', target, weight)),
-_nb_first_rows AS MATERIALIZED (FROM _nb_check_first_rows('_nb_classed', options)),
-_nb_counted AS (FROM query(counting_sql)),
+_nb_first_rows AS (FROM query(if(is_short, 'SELECT []::VARCHAR[] AS identifiers',
+  format('FROM _nb_check_first_rows(''_nb_classed'', {})', _nb_literal(options))))),
+_nb_counted AS (FROM query(format(if(is_short, 'FROM _nb_count_any_table(''_nb_classed'', {1})', 'FROM _nb_count_source({0}, {1})'),
+  _nb_literal(source), _nb_literal(options)))),
 _nb_statistics AS MATERIALIZED (FROM _nb_tidy_statistics('_nb_counted')),
 _nb_profiled AS MATERIALIZED (FROM _nb_profile('_nb_statistics')),
 _nb_context AS (SELECT f.identifiers, (SELECT list(r.feature) FROM _nb_noted r) AS already_read FROM _nb_first_rows f),

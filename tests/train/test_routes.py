@@ -1,4 +1,4 @@
-"""The static query, the accelerator and Python's stages give one model, on any connection."""
+"""The stacked query, the one written for a table and Python's stages give one model, on any connection."""
 
 import json
 
@@ -41,24 +41,25 @@ def in_stages(db, options):
 
 @pytest.mark.parametrize("size", [70, 5200])
 @pytest.mark.parametrize("given", [{}, EVERYTHING])
-def test_every_route_gives_the_model_of_the_static_query(db, size, given):
+def test_every_route_gives_the_model_of_the_stacked_query(db, size, given):
     db.table("t", ROWS.format(size))
     options = TrainOptions.of("y", given)
-    static = model(db, options.query("c"), "WITH c AS (FROM t)")
-    assert model(db, options.query("t")) == static
-    assert in_stages(db, options) == static
+    stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
+    assert model(db, options.query("t")) == stacked
+    assert in_stages(db, options) == stacked
 
 
 def test_a_wide_table_is_stacked_to_the_same_model(db):
     cells = ", ".join(
-        f"i % {3 + at} AS x{at}, 'v' || i % {2 + at % 5} AS k{at}" for at in range(35)
+        f"i % {3 + at} AS x{at}, 'v' || i % {2 + at % 5} AS k{at}" for at in range(65)
     )
-    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(90) r(i)")
-    options = TrainOptions("y", exclude=("k0",))
-    assert model(db, options.query("t")) == in_stages(db, options)
+    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(5100) r(i)")
+    options = TrainOptions("y", exclude=("k0",), edges={"x9": [4]}, pairs=(("x9", "k1"),))
+    stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
+    assert model(db, options.query("t")) == in_stages(db, options) == stacked
 
 
-def test_a_table_is_counted_by_the_accelerator_and_a_cte_is_stacked(db):
+def test_a_long_table_is_counted_by_grouping_sets_and_a_cte_is_stacked(db):
     db.table("t", "SELECT 'v' || i % 3 AS label, i / 7 AS x, i % 2 AS y FROM range(6000) r(i)")
 
     def most_stacked(query):
@@ -73,12 +74,22 @@ def test_a_table_is_counted_by_the_accelerator_and_a_cte_is_stacked(db):
     assert most_stacked("WITH c AS (FROM t) FROM nb_train('c', 'y')") >= 6000
 
 
+def test_a_plan_shows_whether_a_source_is_a_stored_table_and_a_short_one(db):
+    db.table("t", "FROM range(10)")
+    db.table("long", "FROM range(5000)")
+    db.con.execute("CREATE VIEW drawn AS SELECT random() FROM long").complete()
+    names = "unnest(['t', 'long', 'drawn', 'absent']) v(n)"
+    found = db.rows(f"SELECT _nb_is_stored_table(n), _nb_is_short_table(n) FROM {names}")
+    assert found == [(True, True), (True, False), (False, False), (False, False)]
+
+
 @pytest.mark.parametrize(
     "cells",
     ["b, y", "a, b * 2 AS c, y", "b AS a, a AS b, y", "a AS A, b AS B, day::VARCHAR AS day, y"],
 )
 def test_a_cte_may_hide_a_table(shared_db, cells):
-    shared_db.values("t", "a, b, day, y", "('x', 5, DATE '2024-01-01', 'A'), ('z', 7, NULL, 'B')")
+    rows = "VALUES ('x', 5, DATE '2024-01-01', 'A'), ('z', 7, NULL, 'B')"
+    shared_db.table("t", f"SELECT v.* FROM ({rows}) v(a, b, day, y), range(2500)")
     hiding, other = (
         model(
             shared_db,
