@@ -14,7 +14,7 @@ from typing import assert_never
 import numpy as np
 import pyarrow as pa
 
-from nbsql.cells.expressions import read_sql
+from nbsql.cells.apply import format_sql
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.errors import NbsqlError
@@ -209,9 +209,9 @@ def _cells(tables: DerivedTables, column: Input, cells: pa.Array) -> Sequence[Va
             curved = any(isinstance(t, Curve) and t.name == column.name for t in tables.terms)
             if cells.type == pa.float32() and not curved:
                 cells = cells.cast(pa.string())  # It meets a bin's edge as it is printed.
-            return list(private.evaluate(read_sql(plain), cells).to_pylist())
+            return list(private.evaluate(format_sql(plain), cells).to_pylist())
         case "date":
-            moments = private.evaluate(read_sql(plain), cells).to_pylist()
+            moments = private.evaluate(format_sql(plain), cells).to_pylist()
             return [moment and days_of(moment) for moment in moments]
         case "label":
             texts = private.evaluate("_nb_key(cell, true)", cells).to_pylist()

@@ -49,15 +49,13 @@ def write_workbook(model: DerivedTables, path: str | Path, contents: Contents) -
     parameters = Parameters(working, tables, blocks, class_keys, follows_data=follows)
     live = None
     if contents.data is not None and follows:
-        live = write_live_data(
-            sheets["Data"], working, parameters, contents.data, brief=bool(handout)
-        )
-        live.write_counts(working, parameters)
+        live = write_live_data(sheets["Data"], parameters, contents.data, brief=bool(handout))
+        live.write_counts(parameters)
     elif contents.data is not None:
         write_fixed_data(sheets["Data"], tables, contents.data)
 
-    view = write_classify(sheets["Classify"], working, parameters, first, live, handout)
-    write_batch(sheets["Batch"], working, parameters, cases, brief=bool(handout))
+    view = write_classify(sheets["Classify"], parameters, first, live, handout)
+    write_batch(sheets["Batch"], parameters, cases, brief=bool(handout))
     if "Summary" in sheets:
         write_summary(sheets["Summary"], tables, contents)
     if "Priors" in sheets:
@@ -71,7 +69,7 @@ def write_workbook(model: DerivedTables, path: str | Path, contents: Contents) -
         write_pairs(sheets["Pairs"], parameters, view.shown)
     if parameters.curves:
         sheet = sheets[curves_sheet_name(parameters.curves)]
-        write_curves(sheet, working, parameters, contents.boundaries, live)
+        write_curves(sheet, parameters, contents.boundaries, live)
     if "Words" in sheets:
         write_words(sheets["Words"], parameters)
     if "Costs" in sheets:

@@ -7,9 +7,10 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cache
 from typing import Protocol
 
-from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name
 
 from nbsql.workbook.grid import Content, Formula, Sheet, Value
 
@@ -20,6 +21,7 @@ ZERO, BLANK = Formula("0", 0), Formula('""', "")
 # Logs are rounded before they are ranked, so that every spreadsheet finds the same ties.
 RANKED_DECIMALS = 8
 _LOG_RANGE, _LOG_LIMIT = 690, 1e9
+_column_name = cache(xl_col_to_name)
 
 
 def number_text(value: float) -> str:
@@ -109,7 +111,7 @@ class Span:
 
     def __getitem__(self, index: int) -> str:
         if self.relative:
-            return str(xl_rowcol_to_cell(self.row, self.column + index))
+            return f"{_column_name(self.column + index)}{self.row + 1}"
         return self.sheet.ref(self.row, self.column + index)
 
     def __str__(self) -> str:

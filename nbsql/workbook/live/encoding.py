@@ -22,7 +22,6 @@ from nbsql.workbook.live.cells import (
     Entry,
     Quantity,
     State,
-    as_text,
     lower,
     read_cell,
     read_quantity,
@@ -206,7 +205,8 @@ def by_key(tables: DerivedTables, keys: KeyList, entry: Entry) -> Formula:
     found = f"EXACT({keys.squeezed_cells},{key})*({keys.id_cells}+{-unknown})"
     if keys.has_spaces:
         # TRIM squeezes inner spaces too, so the key must also occur in the text as it was typed.
-        found += f"*ISNUMBER(FIND({keys.exact_cells},{fold(as_text(entry.source))}))"
+        typed = f"IF(ISTEXT({entry.source}),{entry.source},{text})"
+        found += f"*ISNUMBER(FIND({keys.exact_cells},{fold(typed)}))"
     id = keys.ids.get(key_of(tables, str(entry.typed or "")), unknown)
     known = Formula(f"SUMPRODUCT({found})-{-unknown}", id)
     state = choose(entry.missing.text, entry.missing.result, entry.if_missing(keys.gap), known)
@@ -321,9 +321,9 @@ class Document:
         return np.array([self.parameters.blocks[self.term.name].index(id) for id in self.found])
 
 
-def masked_log(factors: str, mask: str, powers: str = "1") -> str:
-    """The sum of the logs of those factors for which the mask is 1, each times its power."""
-    return f"SUMPRODUCT({powers}*LN({factors}*{mask}+(1-{mask})))"
+def masked_log(factors: str, mask: str) -> str:
+    """The sum of the logs of those factors for which the mask is 1."""
+    return f"SUMPRODUCT(LN({factors}*{mask}+(1-{mask})))"
 
 
 def _look_up(working: Working, parameters: Parameters, term: Words, split: SplitText) -> Document:
@@ -345,7 +345,7 @@ def _look_up(working: Working, parameters: Parameters, term: Words, split: Split
 
 def _search(keys: KeyList, word: str) -> str:
     """A token's id. EXACT checks MATCH, which takes ß for ss and fails on long words."""
-    words, ids, unknown = *keys.names, int(keys.unknown)
+    words, ids, unknown = keys.exact_cells, keys.id_cells, int(keys.unknown)
     match = f"MATCH({word},{words},0)"
     quick = f"IF(EXACT(INDEX({words},{match}),{word}),INDEX({ids},{match}),NA())"
     slow = f"SUMPRODUCT(EXACT({words},{word})*({ids}-({unknown})))+({unknown})"

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import assert_never
 
 import numpy as np
 
@@ -18,14 +17,14 @@ from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup,
 from nbsql.workbook import limits
 from nbsql.workbook.contents import Case, runs_of, spelling, tokens_of
 from nbsql.workbook.formulas import IMPOSSIBLE
-from nbsql.workbook.grid import Content, Formula, Sheet
+from nbsql.workbook.grid import Content, Formula, Sheet, Value
 from nbsql.workbook.live.cells import State, lowered, squeezed
 from nbsql.workbook.styles import Style
 
 Counted = Lookup | Words
 
 _HEADINGS = ("key", "squeezed key", "id of the key", "id", "value", "all classes")
-_KEY, _SQUEEZED, _KEY_ID, _ID, _LABEL, _SUM, _COUNTS = range(len(_HEADINGS) + 1)
+_ID, _LABEL, _SUM, _COUNTS = range(3, len(_HEADINGS) + 1)
 _TOP = 2
 
 
@@ -33,9 +32,9 @@ _TOP = 2
 class KeyList:
     """The cells by which one column's values are found."""
 
-    sheet: Sheet
-    row: int
-    size: int
+    exact_cells: str
+    squeezed_cells: str
+    id_cells: str
     ids: Mapping[str, int]
     """The id that each key stands for. Edges and the numbers of a date's part have none."""
     first: int
@@ -53,26 +52,6 @@ class KeyList:
     def has_spaces(self) -> bool:
         return any(" " in squeezed(key) for key in self.ids)
 
-    @cached_property
-    def exact_cells(self) -> str:
-        return self._cells(_KEY)
-
-    @cached_property
-    def squeezed_cells(self) -> str:
-        return self._cells(_SQUEEZED)
-
-    @cached_property
-    def id_cells(self) -> str:
-        return self._cells(_KEY_ID)
-
-    @property
-    def names(self) -> tuple[str, str]:
-        """Short names for a vocabulary's `exact_cells` and `id_cells`, which many cells use."""
-        return f"words_{self.first}", f"ids_{self.first}"
-
-    def _cells(self, column: int) -> str:
-        return self.sheet.ref(self.row, column, rows=self.size)
-
 
 @dataclass
 class KeyWriter:
@@ -81,64 +60,45 @@ class KeyWriter:
     sheet: Sheet
     row: int
 
-    def of_index(
-        self, index: Keys | Edges | DatePart, ids: Mapping[int, int], unseen: Sequence[str] = ()
+    def write(
+        self,
+        index: Keys | Edges | DatePart | Words,
+        ids: Mapping[int, int],
+        unseen: Sequence[str] = (),
     ) -> KeyList:
         """`ids` has the id of each value that is kept, and `unseen` keys that training lacked."""
-        last = len(index.values) - 1
-        gap = ids[last] if index.counts_gaps else State.MISSING
-        match index:
-            case Keys():
-                keys = self._of_keys(spelt_out(index), ids, unseen, gap, len(ids) > last)
-                for row, key in enumerate(keys.ids, keys.row):
-                    self.sheet.write(row, _SQUEEZED, squeezed(key))
-                return keys
-            case Edges():
-                return self._of_numbers(index.edges.tolist(), ids, gap)
-            case DatePart():
-                return self._of_numbers(index.numbers, ids, gap)
-            case _:
-                assert_never(index)
-
-    def of_words(
-        self, words: Sequence[str], ids: Mapping[int, int], unseen: Sequence[str]
-    ) -> KeyList:
-        codes = {word: code for code, word in enumerate(words)}
-        keys = self._of_keys(codes, ids, unseen, State.MISSING, len(ids) == len(words))
-        for name, cells in zip(keys.names, (keys.exact_cells, keys.id_cells), strict=True):
-            self.sheet.book.define(name, cells)
-        return keys
-
-    def _of_keys(
-        self,
-        codes: Mapping[str, int],
-        ids: Mapping[int, int],
-        unseen: Sequence[str],
-        gap: int,
-        complete: bool,
-    ) -> KeyList:
-        keys = {key: ids[code] for key, code in codes.items() if code in ids}
-        keys |= dict.fromkeys(unseen, int(State.UNSEEN))
-        for row, (key, id) in enumerate(keys.items(), self.row):
-            self.sheet.write(row, _KEY, key)
-            self.sheet.write(row, _KEY_ID, id)
-        return self._list(len(keys), keys, ids, gap, State.UNSEEN if complete else State.LEFT_OUT)
-
-    def _of_numbers(self, numbers: Sequence[float], ids: Mapping[int, int], gap: int) -> KeyList:
-        for row, number in enumerate(numbers, self.row):
-            self.sheet.write(row, _KEY, number)
-        return self._list(len(numbers), {}, ids, gap, State.UNSEEN)
-
-    def _list(
-        self, size: int, keys: Mapping[str, int], ids: Mapping[int, int], gap: int, unknown: State
-    ) -> KeyList:
-        size, first = max(1, size), min(ids.values(), default=self.row)
-        self.row += size
-        return KeyList(self.sheet, self.row - size, size, keys, first, int(gap), unknown)
+        size = len(index.words if isinstance(index, Words) else index.values)
+        keys: dict[str, int] = {}
+        rows: Sequence[Sequence[Value]]
+        if isinstance(index, Keys | Words):
+            keys = {key: ids[code] for key, code in _codes(index).items() if code in ids}
+            keys |= dict.fromkeys(unseen, int(State.UNSEEN))
+            rows = [
+                (key, None if isinstance(index, Words) else squeezed(key), id)
+                for key, id in keys.items()
+            ]
+        else:
+            numbers = index.edges.tolist() if isinstance(index, Edges) else index.numbers
+            rows = [(number, None, None) for number in numbers]
+        top, self.row = self.row, self.row + max(1, len(rows))
+        for row, cells in enumerate(rows, top):
+            for column, cell in enumerate(cells):
+                self.sheet.write(row, column, cell)
+        exact, short, found = (self.sheet.ref(top, column, self.row - top) for column in range(3))
+        if isinstance(index, Words):
+            # Thousands of cells refer to a vocabulary, so it gets short names.
+            self.sheet.book.define(f"words_{top}", exact)
+            self.sheet.book.define(f"ids_{top}", found)
+            exact, found = f"words_{top}", f"ids_{top}"
+        gap = ids[size - 1] if not isinstance(index, Words) and index.counts_gaps else 0
+        unknown = State.UNSEEN if len(ids) == size else State.LEFT_OUT
+        return KeyList(exact, short, found, keys, min(ids.values(), default=1), gap, unknown)
 
 
-def spelt_out(index: Keys) -> dict[str, int]:
-    """Every key, and the names by which a dropdown offers a blank and a gap."""
+def _codes(index: Keys | Words) -> dict[str, int]:
+    """The code of every token or key, and of the names that a dropdown gives a blank and a gap."""
+    if isinstance(index, Words):
+        return {word: code for code, word in enumerate(index.words)}
     # Formulas cannot normalise Unicode, so a key is listed with its accents apart as well.
     codes = {unicodedata.normalize("NFD", key): code for key, code in index.matches.items()}
     if "" in codes:
@@ -263,7 +223,7 @@ def write_lookups(
         sheet.book.define(name, sheet.ref(_TOP, column, first, width))
         sheet.book.define(f"every_{name}", sheet.ref(_TOP - 1, column, first, width))
     target = Keys(tables.settings.target, classes.labels, classes.matches, all_words=False)
-    return blocks, writer.of_index(target, _numbered(width))
+    return blocks, writer.write(target, _numbered(width))
 
 
 def gather(ids: str, number: str, which: Figures = Figures.COUNTS) -> str:
@@ -293,42 +253,33 @@ def _block(
     room: int,
     first: int,
 ) -> Block:
-    ids = _numbered(len(term.n), first)
+    """Write a term's keys. With more values than `room`, only the commonest are kept."""
+    ids, index = _numbered(len(term.n), first), term if isinstance(term, Words) else term.index
     unseen: list[str] = []
-    if len(ids) > room and (isinstance(term, Words) or isinstance(term.index, Keys)):
-        kept, unseen = _commonest(tables, term, cases, room)
-        ids = {index: id for id, index in enumerate(kept, first)}
-    if isinstance(term, Words):
-        return Block(writer.sheet, term, ids, first, [writer.of_words(term.words, ids, unseen)])
-    match term.index:
-        case Keys() | Edges() | DatePart():
-            keys = [writer.of_index(term.index, ids, unseen)]
-        case Pair(a, b):
-            keys = [writer.of_index(axis, _numbered(len(axis.values))) for axis in (a, b)]
-        case _:
-            assert_never(term.index)
-    return Block(writer.sheet, term, ids, first, keys)
+    if isinstance(index, Pair):
+        keys = [
+            writer.write(axis, _numbered(len(axis.values))) for axis in (index.first, index.second)
+        ]
+        return Block(writer.sheet, term, ids, first, keys)
+    if len(ids) > room and isinstance(index, Keys | Words):
+        # Whatever the evidence asks about is kept, so that its posterior is the whole model's.
+        codes, asked = _codes(index), _asked(tables, index, cases)
+        kept = set(np.argsort(-term.n.sum(axis=1), kind="stable")[:room].tolist())
+        kept |= {codes[key] for key in asked if key in codes} | {len(term.n) - 1}
+        ids = {code: id for id, code in enumerate(sorted(kept), first)}
+        unseen = [key for key in asked if key and key not in codes]
+    return Block(writer.sheet, term, ids, first, [writer.write(index, ids, unseen)])
 
 
-def _commonest(
-    tables: DerivedTables, term: Counted, cases: Sequence[Case], room: int
-) -> tuple[list[int], list[str]]:
-    """The values to keep, and the keys of the evidence that are known to be unseen.
-
-    Whatever the evidence asks about is kept, so that its posterior is the whole model's.
-    """
-    cells = [str(case.cells[term.columns[0]] or "") for case in cases]
-    if isinstance(term, Words):
-        codes = {word: index for index, word in enumerate(term.words)}
-        asked = [word for text in tokens_of(cells, max(term.lengths)) for word in text]
-        if term.letters:
-            asked = [run for word in asked for run in runs_of(word, term.letters)]
-    else:
-        assert isinstance(term.index, Keys)
-        codes, asked = spelt_out(term.index), [key_of(tables, cell) for cell in cells]
-    kept = set(np.argsort(-term.n.sum(axis=1), kind="stable")[:room].tolist())
-    kept |= {codes[key] for key in asked if key in codes} | {len(term.n) - 1}
-    return sorted(kept), [key for key in asked if key and key not in codes]
+def _asked(tables: DerivedTables, index: Keys | Words, cases: Sequence[Case]) -> list[str]:
+    """The keys or tokens in the evidence."""
+    cells = [str(case.cells[index.column] or "") for case in cases]
+    if isinstance(index, Keys):
+        return [key_of(tables, cell) for cell in cells]
+    words = [word for text in tokens_of(cells, max(index.lengths)) for word in text]
+    return (
+        [run for word in words for run in runs_of(word, index.letters)] if index.letters else words
+    )
 
 
 def _write_figures(tables: DerivedTables, block: Block) -> None:

@@ -65,7 +65,8 @@ class Parameters:
         *,
         follows_data: bool,
     ) -> None:
-        self.tables, self.blocks, self.class_keys = tables, blocks, class_keys
+        self.working, self.tables = working, tables
+        self.blocks, self.class_keys = blocks, class_keys
         self.follows_data = follows_data
         """Whether the counts, means and variances are formulas over the Data sheet."""
         self.powered = tables.classes.offsets is not None or any(t.power != 1 for t in tables.terms)
@@ -125,10 +126,8 @@ class Parameters:
         """Each class's pseudo-count in each term, unless it is alpha itself."""
         for term in self.terms:
             self._write_totals(term)
-        self.absences = {
-            t.name: self._absence(working, t) for t in self.texts if t.rule == "bernoulli"
-        }
-        working.name("problem")[0].put(0, _problem(working, self))
+        self.absences = {t.name: self._absence(t) for t in self.texts if t.rule == "bernoulli"}
+        working.name("problem")[0].put(0, _problem(self))
 
     @cached_property
     def alphabet(self) -> Alphabet:
@@ -219,8 +218,8 @@ class Parameters:
             int((priors < priors[label]).sum() + (priors[label:] == priors[label]).sum()),
         )
 
-    def _absence(self, working: WorkingSheet, term: Words) -> Absence:
-        block = self.blocks[term.name]
+    def _absence(self, term: Words) -> Absence:
+        block, working = self.blocks[term.name], self.working
         logs = working.take(f"{term.name}: log of no words", len(self.totals))
         certain = working.take(f"{term.name}: certain words", len(self.totals))
         left_out = np.ones(len(term.n), bool)
@@ -357,7 +356,7 @@ class Likelihood:
         return choose(f"{self.alpha.text}=0", not self.alpha.number, bare, fraction)
 
 
-def _problem(working: WorkingSheet, parameters: Parameters) -> Formula:
+def _problem(parameters: Parameters) -> Formula:
     """Why the settings that are typed on the sheets allow no answer, or else a blank."""
     tables = parameters.tables
     checks = {
@@ -378,7 +377,7 @@ def _problem(working: WorkingSheet, parameters: Parameters) -> Formula:
     if any(term.family.cell_variance is None for term in parameters.curves):
         checks["MIN(variances)<=0"] = "Every variance must be above 0."
     if tables.given and parameters.lookups:
-        checks[f"OR(MIN(counts)<0,{_largest_sum(working, parameters)}>1.000001)"] = (
+        checks[f"OR(MIN(counts)<0,{_largest_sum(parameters)}>1.000001)"] = (
             "A feature's probabilities must be 0 or more, and add up to 1 at most in each class."
         )
     if has_costs(tables):
@@ -395,9 +394,9 @@ def _problem(working: WorkingSheet, parameters: Parameters) -> Formula:
     return first_message({condition: f'"{words}"' for condition, words in checks.items()})
 
 
-def _largest_sum(working: WorkingSheet, parameters: Parameters) -> str:
+def _largest_sum(parameters: Parameters) -> str:
     """The largest sum of a given feature's probabilities in a class."""
-    rows = working.name("given_sums", len(parameters.lookups), len(parameters.totals))
+    rows = parameters.working.name("given_sums", len(parameters.lookups), len(parameters.totals))
     for label, cells in enumerate(rows):
         cells.fill(
             Formula(f"SUM({parameters.blocks[term.name].column(label)})", term.n[:, label].sum())

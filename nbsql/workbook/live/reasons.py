@@ -6,7 +6,7 @@ pairs instead, and a word's log odds include those of its letters.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from nbsql.workbook import limits
 from nbsql.workbook.contents import own_terms
 from nbsql.workbook.formulas import (
     BLANK,
+    IMPOSSIBLE,
     RANKED_DECIMALS,
     ZERO,
     Span,
@@ -26,7 +27,6 @@ from nbsql.workbook.formulas import (
     joined,
     largest,
     significant,
-    step,
     steps,
 )
 from nbsql.workbook.grid import Formula, Value
@@ -88,10 +88,7 @@ def find_reasons(working: Working, answer: Answer) -> Reasons:
     logs = [log.result for log in answer.logs]
     (other,) = largest(working, "rival", answer.log_cells, logs, excluded=[choice])
     chosen, rival = (ClassNumber(each.whole - 1, each.text) for each in (choice, other))
-    by_term = {
-        term.name: step(working, f"{term.name}: log odds", _log_odds(answer, term, chosen, rival))
-        for term in parameters.factors
-    }
+    by_term = _term_odds(working, answer, chosen, rival)
     texts = {
         name: [row.documents[term.name] for term in terms]
         for name, terms in parameters.text_columns.items()
@@ -104,15 +101,12 @@ def find_reasons(working: Working, answer: Answer) -> Reasons:
             as_words = _is_read_as_words(row, name)
             odds = choose(as_words.text, as_words.result, ZERO, odds)
         stored.append(cells.keep(len(stored), odds).number)
-    for name, documents in texts.items():
-        as_words, (text, results) = (
-            _is_read_as_words(row, name),
-            _gram_odds(documents, chosen, rival),
-        )
-        results = results.round(RANKED_DECIMALS) * bool(choice.whole and as_words.result)
-        text = f"IF(AND({choice.text}>0,{as_words.text}),ROUND({text},{RANKED_DECIMALS}),0)"
-        cells.put(len(stored), Formula(text, float(results[0]), True, results[1:].tolist()))
-        stored += results.tolist()
+    for (name, documents), size in zip(texts.items(), sizes, strict=True):
+        as_words = _is_read_as_words(row, name)
+        wanted = Formula(f"{choice.text}*({as_words.text})", choice.whole * as_words.whole)
+        own_cells = cells.between(len(stored), len(stored) + size)
+        filled = _fill_odds(own_cells, *_gram_odds(documents, chosen, rival), wanted)
+        stored += [each.number for each in filled]
     own = own_terms(parameters.tables)
     values, each = steps(working, "value", [_value(row, name, own[name]) for name in row.entries])
     return Reasons(answer, rival, by_term, cells, stored, values, [v.result for v in each])
@@ -129,18 +123,30 @@ def by_column(parameters: Parameters, by_term: Mapping[str, Formula]) -> dict[st
     return sums
 
 
-def _log_odds(answer: Answer, term: Term, chosen: ClassNumber, rival: ClassNumber) -> Formula:
-    ours, theirs = (answer.term_logs.of_used_term(term, each) for each in (chosen, rival))
-    power, state, choice = (
-        answer.row.parameters.power(term),
-        answer.row.state(term.name),
-        answer.choice,
-    )
-    odds = Formula(
-        f"ROUND({power.text}*({ours.text}-{theirs.text}),{RANKED_DECIMALS})",
-        round(power.number * (ours.number - theirs.number), RANKED_DECIMALS),
-    )
-    return choose(f"{choice.text}*{state.text}>0", choice.whole * state.whole > 0, odds, ZERO)
+def _term_odds(
+    working: Working, answer: Answer, chosen: ClassNumber, rival: ClassNumber
+) -> dict[str, Formula]:
+    """Write each term's log odds for one class against another, and return them by name."""
+    logs, terms = answer.term_logs, answer.row.parameters.terms
+    found: dict[str, Formula] = {}
+    for (some, ours), (_, theirs) in zip(logs.arrays(chosen), logs.arrays(rival), strict=True):
+        odds = logs.raised(some, f"IFERROR({ours},{IMPOSSIBLE:G})-IFERROR({theirs},{IMPOSSIBLE:G})")
+        stored = [
+            term.power * (logs.of_term(term, chosen).number - logs.of_term(term, rival).number)
+            for term in terms[some.start : some.stop]
+        ]
+        cells = working.take("log odds of each term", len(some))
+        each = _fill_odds(cells, odds, stored, answer.choice)
+        found |= {terms[at].name: own for at, own in zip(some, each, strict=True)}
+    return found
+
+
+def _fill_odds(cells: Span, odds: str, stored: Iterable[float], chosen: Formula) -> list[Formula]:
+    """Fill cells with an array of log odds while `chosen` is above 0, and return references."""
+    results = [round(each, RANKED_DECIMALS) if chosen.whole else 0 for each in map(float, stored)]
+    text = f"IF({chosen.text}>0,ROUND({odds},{RANKED_DECIMALS}),0)"
+    cells.put(0, Formula(text, results[0], array=True, spill=results[1:]))
+    return [Formula(cells[at], result) for at, result in enumerate(results)]
 
 
 def _is_read_as_words(row: EncodedRow, name: str) -> Formula:

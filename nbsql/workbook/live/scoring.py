@@ -1,13 +1,13 @@
 """Formulas that score an encoded row: its log likelihoods, its posteriors and its prediction."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
 from typing import assert_never
 
 import numpy as np
 
-from nbsql.model.bayes import log
 from nbsql.model.derived import TIE, DerivedTables
 from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
 from nbsql.workbook.contents import Case
@@ -15,6 +15,7 @@ from nbsql.workbook.formulas import (
     BLANK,
     DASH,
     IMPOSSIBLE,
+    ZERO,
     Span,
     Working,
     choose,
@@ -25,7 +26,7 @@ from nbsql.workbook.formulas import (
 )
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.cells import State
-from nbsql.workbook.live.encoding import EncodedRow, masked_log
+from nbsql.workbook.live.encoding import EncodedRow
 from nbsql.workbook.live.lookups import Figures, gather
 from nbsql.workbook.live.parameters import ClassNumber, has_costs, log_density, smooth
 
@@ -84,8 +85,8 @@ def calculate(working: Working, row: EncodedRow, condition: str, case: Case | No
 
     stored = scored.logs if scored else np.zeros(len(tables.classes.labels))
     products = (
-        choose(ready.text, scored, log_cell(term_logs.of_class(c), log), BLANK)
-        for c, log in enumerate(stored)
+        choose(ready.text, scored, log_cell(term_logs.of_class(label), log), BLANK)
+        for label, log in zip(row.parameters.classes, stored, strict=True)
     )
     log_cells, logs = steps(working, "log of product", [replace(p, array=True) for p in products])
     possible = bool(scored) and stored.max() > IMPOSSIBLE
@@ -169,19 +170,16 @@ class Logs:
         logs = []
         for label, term in product(row.parameters.classes, row.parameters.texts):
             found = row.documents[term.name].log(label)
-            logs.append(_if_used(row.state(term.name), log_cell(found.text, found.number)))
+            logs.append(_if_used(row.state(term.name), found))
         return cls(row, *steps(working, "log of each text", logs))
 
     def of_term(self, term: Term, label: ClassNumber) -> Formula:
         """A term's log, before its power: IMPOSSIBLE for a likelihood of 0, and 0 if not used."""
-        return _if_used(self.row.state(term.name), self.of_used_term(term, label))
-
-    def of_used_term(self, term: Term, label: ClassNumber) -> Formula:
         parameters, state = self.row.parameters, self.row.state(term.name)
         match term:
             case Lookup():
                 p = parameters.likelihood(term, state, label).decimal()
-                found = Formula(f"LN({p.text})", float(log(np.array(p.number))))
+                found = Formula(f"LN({p.text})", math.log(p.number) if p.number else IMPOSSIBLE)
             case Curve():
                 mean, variance = parameters.curve(term, label)
                 x = self.row.quantities[term.name].x
@@ -192,53 +190,59 @@ class Logs:
                 return Formula(cell, self.stored[label.index * size + at].result)
             case _:
                 assert_never(term)
-        return log_cell(found.text, found.number)
+        return _if_used(state, found)
 
-    def of_class(self, label: int) -> str:
+    def of_class(self, label: ClassNumber) -> str:
         """An array formula for the log of a class's product. Where that is 0, it is an error."""
-        parameters = self.row.parameters
-        parts = [f"LN({parameters.start(label)})", *self._lookups(label), *self._curves(label)]
-        if size := len(parameters.texts):
-            logs, stop = self.texts.between(label * size, (label + 1) * size), len(parameters.terms)
-            mask, powers = self._mask_and_powers(stop - size, stop)
-            parts.append(f"SUM(IF({mask},{powers}*{logs}+LN(1*({logs}>{IMPOSSIBLE:G})),0))")
-        return "+".join(parts)
+        sums = (f"SUM({self.raised(terms, logs)})" for terms, logs in self.arrays(label))
+        return "+".join([f"LN({self.row.parameters.start(label.index)})", *sums])
 
-    def _lookups(self, label: int) -> list[str]:
-        parameters, size = self.row.parameters, len(self.row.parameters.lookups)
-        if not size:
-            return []
-        ids, total = str(self.row.state_cells.between(0, size)), parameters.totals[label]
-        out_of = str(total.between(0, size))
-        if parameters.has_pairs:
-            out_of += "+" + gather(ids, str(label + 1), Figures.EXPECTED)
-        alpha = str(parameters.alphas[label].between(0, size)) if parameters.alphas else "alpha"
-        p = smooth(
-            gather(ids, str(label + 1)), out_of, str(parameters.outcomes.between(0, size)), alpha
-        )
-        return [masked_log(p, *self._mask_and_powers(0, size))]
+    def arrays(self, label: ClassNumber) -> Iterator[tuple[range, str]]:
+        """For the tables, each family of curves and the texts: which terms, and their logs."""
+        row, parameters = self.row, self.row.parameters
 
-    def _curves(self, label: int) -> list[str]:
-        parameters, parts, start = self.row.parameters, [], len(self.row.parameters.lookups)
-        for family, terms in groupby(parameters.curves, lambda term: term.family):
-            stop, before = start + len(list(terms)), len(parameters.lookups)
-            logs = family.cell_log_density.format(
-                x=self.row.number_cells.between(start - before, stop - before),
-                mean=parameters.means[label].between(start, stop),
-                variance=parameters.variances[label].between(start, stop),
+        def of_label(table: Sequence[Span], terms: range) -> str:
+            if label.text.isdigit():
+                return str(table[label.index].between(terms.start, terms.stop))
+            first = table[0].between(terms.start, terms.stop)
+            cells = first.sheet.ref(first.row, first.column, len(table), first.size)
+            return f"INDEX({cells},{label.text},0)"
+
+        terms = range(len(parameters.lookups))
+        if terms:
+            ids, k = (
+                str(each.between(0, terms.stop)) for each in (row.state_cells, parameters.outcomes)
             )
-            mask, powers = self._mask_and_powers(start, stop)
-            parts.append(f"SUM(IF({mask},{powers}*({logs}),0))")
-            start = stop
-        return parts
+            out_of = of_label(parameters.totals, terms)
+            if parameters.has_pairs:
+                out_of += "+" + gather(ids, label.text, Figures.EXPECTED)
+            alpha = of_label(parameters.alphas, terms) if parameters.alphas else "alpha"
+            yield terms, f"LN({smooth(gather(ids, label.text), out_of, k, alpha)})"
+        for family, curves in groupby(parameters.curves, lambda term: term.family):
+            terms, before = (
+                range(terms.stop, terms.stop + len(list(curves))),
+                len(parameters.lookups),
+            )
+            x = row.number_cells.between(terms.start - before, terms.stop - before)
+            mean, variance = (
+                of_label(parameters.means, terms),
+                of_label(parameters.variances, terms),
+            )
+            yield terms, family.cell_log_density.format(x=x, mean=mean, variance=variance)
+        if size := len(parameters.texts):
+            logs = ":".join(f"INDEX({self.texts},{label.text}*{size}-{n})" for n in (size - 1, 0))
+            if label.text.isdigit():
+                logs = str(self.texts.between(label.index * size, (label.index + 1) * size))
+            yield range(terms.stop, terms.stop + size), f"{logs}+LN(1*({logs}>{IMPOSSIBLE:G}))"
 
-    def _mask_and_powers(self, start: int, stop: int) -> tuple[str, str]:
-        used = f"({self.row.state_cells.between(start, stop)}>0)"
+    def raised(self, terms: range, logs: str) -> str:
+        """An array with some terms' logs times their powers, and 0 for each that is not used."""
+        states = self.row.state_cells.between(terms.start, terms.stop)
         if not self.row.parameters.powered:
-            return used, "1"
-        powers = self.row.parameters.powers.between(start, stop)
-        return f"({used}*({powers}>0))", str(powers)
+            return f"IF({states}>0,{logs},0)"
+        powers = self.row.parameters.powers.between(terms.start, terms.stop)
+        return f"IF(({states}>0)*({powers}>0),{powers}*({logs}),0)"
 
 
-def _if_used(state: Formula, formula: Formula) -> Formula:
-    return choose(f"{state.text}>0", state.whole > 0, formula, Formula("0", 0.0))
+def _if_used(state: Formula, log: Formula) -> Formula:
+    return choose(f"{state.text}>0", state.whole > 0, log_cell(log.text, log.number), ZERO)

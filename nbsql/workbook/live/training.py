@@ -12,6 +12,7 @@ import numpy as np
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import count
+from nbsql.model.likelihoods import sharing
 from nbsql.model.terms import Curve, Edges, Floats, Index, Lookup, Pair
 from nbsql.workbook.formulas import ZERO, WorkingSheet, step, steps
 from nbsql.workbook.grid import Formula
@@ -62,10 +63,10 @@ class LiveRows:
         self._require(n, self.tables.classes.n[label], label, "rows")
         return Formula(f"SUMIFS({self.weights.cells},{self.classes.cells},{label + 1})", float(n))
 
-    def write_counts(self, working: WorkingSheet, parameters: Parameters) -> None:
+    def write_counts(self, parameters: Parameters) -> None:
         """Put formulas in code of the counts on Lookups, and of each k and range."""
         for term in parameters.lookups:
-            self._write_table(working, parameters, term)
+            self._write_table(parameters, term)
         for name, cells in parameters.ranges.items():
             known = self.number_states[name]
             used = (abs(known.stored) == 1) & (self.weights.stored > 0)
@@ -116,7 +117,7 @@ class LiveRows:
             variances.append(Formula(f"IF({size.text}=0,{overall},{own})", term.variance[label]))
         return Moments(ns, [each[1] for each in by_class], variances)
 
-    def _write_table(self, working: WorkingSheet, parameters: Parameters, term: Lookup) -> None:
+    def _write_table(self, parameters: Parameters, term: Lookup) -> None:
         block, ids = parameters.blocks[term.name], self.states[term.name]
         counted, used = np.zeros(term.n.shape), (ids.stored > 0) & (self.classes.stored > 0)
         cells = (ids.stored[used] - block.first, self.classes.stored[used] - 1)
@@ -127,7 +128,7 @@ class LiveRows:
             among = f"{ids.cells},{block.ids[value]},{self.classes.cells},{label + 1}"
             block.put(value, label, block.raw, Formula(f"SUMIFS({self.weights.cells},{among})", n))
         if term.smoothed is not None:
-            _write_smoothed(working, block)
+            _write_smoothed(parameters.working, block)
         if term.expected is not None:
             _write_expected(block)
         if has_named_values(term):
@@ -196,10 +197,10 @@ def _shares(working: WorkingSheet, block: Block, axis: _Axis) -> list[str]:
     term, bins = block.term, len(axis.index.edges) + 1
     assert isinstance(term, Lookup)
     assert term.bandwidth
-    rows = np.bincount(axis.codes, term.n.sum(axis=1))[:bins]
+    rows = np.bincount(axis.codes, term.n.sum(axis=1))[:bins].astype(float)
     ranks = (rows.cumsum() - rows / 2) / rows.sum()
-    kernel = rows[:, None] * np.maximum(0, 1 - abs(ranks[:, None] - ranks) / term.bandwidth)
-    reach = kernel.sum(axis=0)
+    reach = np.maximum(0, 1 - abs(ranks[:, None] - ranks) / term.bandwidth) @ rows
+    stored = sharing(rows, term.bandwidth)
 
     counts = block.cells(Figures.UNSMOOTHED)
     n, _ = steps(
@@ -218,10 +219,7 @@ def _shares(working: WorkingSheet, block: Block, axis: _Axis) -> list[str]:
     order = working.take("bin", bins + 1).fill(range(bins + 1))
     for i in range(bins):
         shares = [
-            Formula(
-                f"IFERROR({n[i]}*{near(rank[i], rank[j])}/{total[j]},0)",
-                kernel[i, j] / reach[j] if reach[j] else 0,
-            )
+            Formula(f"IFERROR({n[i]}*{near(rank[i], rank[j])}/{total[j]},0)", stored[i, j])
             for j in range(bins)
         ]
         own[i] = f"LOOKUP({axis.text},{order},{working.take('share', bins + 1).fill([*shares, 0])})"

@@ -37,12 +37,7 @@ _ANSWER_STYLES = (styles.key(styles.TEXT), styles.PHRASE, styles.REMARK)
 
 
 def write_batch(
-    sheet: Sheet,
-    working: WorkingSheet,
-    parameters: Parameters,
-    cases: Sequence[Case],
-    *,
-    brief: bool,
+    sheet: Sheet, parameters: Parameters, cases: Sequence[Case], *, brief: bool
 ) -> None:
     """Write a row for each case, and empty ones to paste into. `brief` is for a lecture."""
     tables, many = parameters.tables, limits.has_many_classes(parameters.tables)
@@ -54,7 +49,7 @@ def write_batch(
     sheet.book.define("pasted", f"{sheet.name}!{_whole_columns(table[0], table[-1])}")
     sheet.put_row(HEADER, 0, answers, styles.unlocked(styles.HEADER))
     cell_looks = _write_headings(sheet, tables, names, table.start, cases[0].cells if cases else {})
-    columns, absent, notices = _find_inputs(working, tables, names, len(table))
+    columns, absent, notices = _find_inputs(parameters.working, tables, names, len(table))
     room = {
         name: _room_for_words(parameters, name, cases, brief) for name in parameters.text_columns
     }

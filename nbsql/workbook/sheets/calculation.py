@@ -20,7 +20,7 @@ from nbsql.workbook.formulas import (
     BLANK,
     DASH,
     IMPOSSIBLE,
-    WorkingSheet,
+    Working,
     choose,
     constant,
     from_log,
@@ -70,7 +70,6 @@ class View:
     """What the blocks of the Classify sheet share."""
 
     sheet: Sheet
-    working: WorkingSheet
     case: Case
     answer: Answer
     live: LiveRows | None
@@ -79,6 +78,10 @@ class View:
     @property
     def parameters(self) -> Parameters:
         return self.answer.row.parameters
+
+    @property
+    def working(self) -> Working:
+        return self.parameters.working
 
     @property
     def tables(self) -> DerivedTables:

@@ -12,7 +12,7 @@ from nbsql.model.derived import DerivedTables, Input
 from nbsql.model.terms import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import SKIP, Case, Handout, counts_gaps, own_terms
-from nbsql.workbook.formulas import BLANK, DASH, WorkingSheet, choose, constant, joined, steps
+from nbsql.workbook.formulas import BLANK, DASH, choose, constant, joined, steps
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.cells import remark
 from nbsql.workbook.live.encoding import encode_row
@@ -33,12 +33,7 @@ _FORM = _REASONS + 2
 
 
 def write_classify(
-    sheet: Sheet,
-    working: WorkingSheet,
-    parameters: Parameters,
-    case: Case,
-    live: LiveRows | None,
-    handout: Handout | None,
+    sheet: Sheet, parameters: Parameters, case: Case, live: LiveRows | None, handout: Handout | None
 ) -> View:
     """Write the evidence and the answer, the calculation, the priors and each text's words."""
     tables, form = parameters.tables, limits.has_form(parameters.tables)
@@ -51,18 +46,18 @@ def write_classify(
     row = sheet.open_with(title, f"{handout.summary} {how}" if handout else how)
     slide = not form and bool(handout or not parameters.texts)
     if slide:
-        row = _write_settings(sheet, working, row, parameters)
+        row = _write_settings(sheet, row, parameters)
     sources = {name: sheet.ref(*at) for name, at in _input_cells(tables, row).items()}
     room = {
         name: limits.CLASSIFY_SHORT_WORDS if parameters.is_short(name) else limits.CLASSIFY_WORDS
         for name in parameters.text_columns
     }
-    read = encode_row(working, parameters, sources, case.cells, room)
-    answer = calculate(working, read, 'problem=""', case)
-    view = View(sheet, working, case, answer, live, handout)
+    read = encode_row(parameters.working, parameters, sources, case.cells, room)
+    answer = calculate(parameters.working, read, 'problem=""', case)
+    view = View(sheet, case, answer, live, handout)
     row = _write_form(view, row) if form else _write_row(view, row, with_reasons=not slide)
     if not slide:
-        row = _write_settings(sheet, working, row, parameters)
+        row = _write_settings(sheet, row, parameters)
     if not form:
         row = write_table(view, row)
 
@@ -226,14 +221,14 @@ def _bars(view: View, reasons: Reasons) -> list[tuple[Formula, Formula]]:
     return [(bar(total, -1), bar(total, 1)) for total in totals]
 
 
-def _write_settings(sheet: Sheet, working: WorkingSheet, row: int, parameters: Parameters) -> int:
+def _write_settings(sheet: Sheet, row: int, parameters: Parameters) -> int:
     """Write those of alpha, the threshold and the minimum confidence that play a part."""
     tables = parameters.tables
     classes, settings, first = tables.classes, tables.settings, row
     if tables.given or not (
         parameters.blocks or any(t.family.of_counts for t in parameters.curves)
     ):
-        working.name("alpha")[0].put(0, settings.alpha * (not tables.given))
+        parameters.working.name("alpha")[0].put(0, settings.alpha * (not tables.given))
     else:
         how = (
             "shared among the classes by their size"

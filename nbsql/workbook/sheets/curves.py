@@ -8,7 +8,7 @@ import numpy as np
 from nbsql.model.derived import Boundary
 from nbsql.model.terms import Curve
 from nbsql.workbook import limits, styles
-from nbsql.workbook.formulas import WorkingSheet, choose, steps
+from nbsql.workbook.formulas import choose, steps
 from nbsql.workbook.grid import CHART_ROWS, Content, Formula, Sheet
 from nbsql.workbook.live.parameters import Parameters, log_density
 from nbsql.workbook.live.training import LiveRows, Moments
@@ -23,11 +23,7 @@ def curves_sheet_name(terms: Sequence[Curve]) -> str:
 
 
 def write_curves(
-    sheet: Sheet,
-    working: WorkingSheet,
-    parameters: Parameters,
-    boundaries: Sequence[Boundary],
-    live: LiveRows | None,
+    sheet: Sheet, parameters: Parameters, boundaries: Sequence[Boundary], live: LiveRows | None
 ) -> None:
     """Write each number's means and variances, its decision boundaries and its chart."""
     terms = [term for term in parameters.tables.terms if isinstance(term, Curve)]
@@ -42,12 +38,12 @@ def write_curves(
     for position, term in enumerate(terms):
         sheet.heading(row, term.name)
         top = row + 2
-        moments = live.moments(working, term) if live else None
+        moments = live.moments(parameters.working, term) if live else None
         row = _write_figures(sheet, row + 1, parameters, term, moments)
         if crossings := [each for each in boundaries if each.feature == term.name]:
-            row = _write_boundaries(sheet, working, row, parameters, term, crossings)
+            row = _write_boundaries(sheet, row, parameters, term, crossings)
         if position < limits.CHARTS:
-            _draw(sheet, working, row, top, parameters, term)
+            _draw(sheet, row, top, parameters, term)
             row += CHART_ROWS + 1
     for column in range(5):
         sheet.sizes.widen(column, 18)
@@ -108,16 +104,11 @@ def _write_figures(
 
 
 def _write_boundaries(
-    sheet: Sheet,
-    working: WorkingSheet,
-    row: int,
-    parameters: Parameters,
-    term: Curve,
-    boundaries: Sequence[Boundary],
+    sheet: Sheet, row: int, parameters: Parameters, term: Curve, boundaries: Sequence[Boundary]
 ) -> int:
     sheet.put_header(row, ("Decision boundary", "Likelier below", "Likelier above"))
     for at, boundary in enumerate(boundaries, row + 1):
-        x, swapped = _crossing(working, parameters, term, boundary)
+        x, swapped = _crossing(parameters, term, boundary)
         sheet.put(at, 0, x, styles.amount(boundary.x, styles.key(styles.CELL)))
         below, above = (
             Formula(f"INDEX(classes,{parameters.tables.classes.labels.index(label) + 1})", label)
@@ -128,9 +119,7 @@ def _write_boundaries(
     return row + len(boundaries) + 2
 
 
-def _draw(
-    sheet: Sheet, working: WorkingSheet, row: int, top: int, parameters: Parameters, term: Curve
-) -> None:
+def _draw(sheet: Sheet, row: int, top: int, parameters: Parameters, term: Curve) -> None:
     counts, column = term.family.of_counts, parameters.columns[term.name]
     chart = sheet.book.xlsx.add_chart(
         {"type": "scatter", "subtype": "straight" if counts else "smooth"}
@@ -149,9 +138,9 @@ def _draw(
             points = [
                 Formula(f"MAX(0,INT({x.text}))", max(0, math.floor(x.number))) for x in points
             ]
-        xs, points = steps(working, f"{term.name}: x", points)
+        xs, points = steps(parameters.working, f"{term.name}: x", points)
         logs = (log_density(term, c, x, mean, variance) for x in points)
-        ys = working.take(f"{term.name}: density", len(points)).fill(
+        ys = parameters.working.take(f"{term.name}: density", len(points)).fill(
             Formula(f"IFERROR(EXP({log.text}),0)", math.exp(log.number)) for log in logs
         )
         series = {"name": [sheet.name, top + c, 0], "categories": f"={xs}", "values": f"={ys}"}
@@ -169,9 +158,7 @@ def _draw(
     sheet.put_chart(row, chart, title, ends | {"name": x_name}, {"name": "density", "min": 0})
 
 
-def _crossing(
-    working: WorkingSheet, parameters: Parameters, term: Curve, boundary: Boundary
-) -> tuple[Formula, str]:
+def _crossing(parameters: Parameters, term: Curve, boundary: Boundary) -> tuple[Formula, str]:
     """Where the class above overtakes the class below, on this feature and the priors alone.
 
     The log of their ratio is a u² + b u + c, with u in steps from a point near the boundary, so
@@ -198,7 +185,7 @@ def _crossing(
         ours, theirs = score(above, x), score(below, x)
         leads.append(Formula(f"{ours.text}-{theirs.text}", ours.number - theirs.number))
     leads = [Formula(f'IFERROR({lead.text},"")', lead.result) for lead in leads]
-    cells, _ = steps(working, f"{term.name}: lead near a boundary", leads)
+    cells, _ = steps(parameters.working, f"{term.name}: lead near a boundary", leads)
     a, c = f"(({cells[2]}-2*{cells[1]}+{cells[0]})/2)", cells[0]
     b = f"({cells[1]}-{cells[0]}-{a})"
     root = f"SQRT({b}^2-4*{a}*{c})"

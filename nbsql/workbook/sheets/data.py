@@ -47,7 +47,7 @@ def write_fixed_data(sheet: Sheet, tables: DerivedTables, rows: pa.Table) -> Non
 
 
 def write_live_data(
-    sheet: Sheet, working: WorkingSheet, parameters: Parameters, rows: pa.Table, *, brief: bool
+    sheet: Sheet, parameters: Parameters, rows: pa.Table, *, brief: bool
 ) -> LiveRows:
     """Write the rows as inputs, and the cells that encode them. `brief` is for a lecture."""
     tables, settings = parameters.tables, parameters.tables.settings
@@ -89,8 +89,8 @@ def write_live_data(
         sheet.write(row, width, Formula(text, note.result), styles.unlocked(styles.REMARK))
     weights = column("weight")
     if settings.weight:
-        weights = _scaled(hidden, working, weights, cells.column)
-    notice = _notice(working, address("note"), notes, address("filled"))
+        weights = _scaled(hidden, parameters.working, weights, cells.column)
+    notice = _notice(parameters.working, address("note"), notes, address("filled"))
     sheet.note(2, notice, styles.NOTICE)
     return LiveRows(
         tables,
