@@ -253,8 +253,8 @@ def write_about(sheet: Sheet, tables: DerivedTables, blocks: Mapping[str, Block]
     """Write what was trained on, with which settings, and what became of each column."""
     row = sheet.open_with(
         "About",
-        "The model as it was exported. The formulas' longer steps are on the hidden sheets Lookups "
-        "and Working. Cells that are not inputs are protected against slips, with no password.",
+        "The model as it was exported. The formulas' longer steps are on hidden sheets. Formulas "
+        "are protected against slips, with no password.",
     )
     for name, value in _facts(tables).items():
         sheet.put(row, 0, name, styles.KEY_LABEL)
