@@ -60,6 +60,10 @@ def after(office, export, cut_model):
         "renamed": submit(tax, paste=pd.DataFrame([{"Tid": 1, "refund": "No", "state": "Single"}])),
         "wide": submit(tax, paste=pd.DataFrame([dict.fromkeys("abcde", "-") | TAX])),
         "narrow": submit(tax, paste=pd.DataFrame([TAX])),
+        "too narrow": submit(
+            export(LECTURES["tax"].train()),
+            paste=pd.DataFrame([{"Tid": 1, "refund": "No", "status": "Single"}]),
+        ),
         "overflow": submit(weather, paste=pd.DataFrame({"outlook": ["Sunny"] * 3})),
         "boolean": submit(weather, evidence=["Sunny", "Cool", "High", True]),
         "dead end": submit(export(LECTURES["emails"]), alpha=[0]),
@@ -140,6 +144,10 @@ def test_batch_takes_a_narrower_table_over_its_old_headings(after):
     shares = after("narrow").batch().loc[0, ["p_Yes", "p_No"]]
     assert list(shares) == posteriors(LECTURES["tax"].train(), **TAX)
     assert "Two columns are headed income. The first is used." in after("narrow").text("Batch")
+
+
+def test_batch_says_when_a_pasted_table_leaves_an_old_heading_with_no_cells(after):
+    assert "The column income is empty." in after("too narrow").text("Batch")
 
 
 def test_batch_says_when_rows_run_past_its_formulas(after):

@@ -188,5 +188,5 @@ def test_a_changed_mean_moves_the_boundary_and_its_sides(after):
 
 
 def test_one_typed_prior_replaces_those_of_a_given_model(after):
-    products = np.array([0.5 * 0.001, 0.05 * 0.999])
-    assert after("prior")["posteriors"] == pytest.approx(products / products.sum(), rel=1e-3)
+    assert after("prior")["priors"] == pytest.approx([0.001, 0.999])
+    assert after("prior")["posteriors"] == pytest.approx([0.001, 0.999])

@@ -21,6 +21,7 @@ from nbsql.workbook.formulas import (
     WorkingSheet,
     choose,
     first_message,
+    joined,
     step,
 )
 from nbsql.workbook.grid import Formula, Sheet, Value
@@ -50,6 +51,7 @@ def write_batch(
     sheet.put_row(HEADER, 0, answers, styles.unlocked(styles.HEADER))
     cell_looks = _write_headings(sheet, tables, names, table.start, cases[0].cells if cases else {})
     columns, absent, notices = _find_inputs(parameters.working, tables, names, len(table))
+    empty = _empty_column(parameters, columns, cases)
     room = {
         name: _room_for_words(parameters, name, cases, brief) for name in parameters.text_columns
     }
@@ -115,7 +117,7 @@ def write_batch(
         + " Every class's posterior is in the hidden columns before confidence." * many,
     )
     printed = min(rows, max(len(cases), limits.PRINTED_ROWS))
-    sheet.note(2, _warning(table, absent, notices, printed), styles.NOTICE)
+    sheet.note(2, _warning(table, absent, notices, printed, empty), styles.NOTICE)
     sheet.book.define("batch", sheet.ref(HEADER, table.start))
     sheet.printed_rows = HEADER + 1 + printed
     for column, width in enumerate((min(54, max(map(len, tables.classes.labels)) + 4), 32, 28)):
@@ -229,6 +231,24 @@ def _find_inputs(
     return {name: firsts[i] for i, name in enumerate(inputs)}, message, notices
 
 
+def _empty_column(
+    parameters: Parameters, columns: Mapping[str, str], cases: Sequence[Case]
+) -> Formula:
+    """A notice about an input with no cells, as when a pasted table leaves its old heading bare."""
+    if not columns:
+        return BLANK
+    counts = {name: sum(case.cells[name] not in (None, "") for case in cases) for name in columns}
+    each = (
+        Formula(f"COUNTA(INDEX(pasted,0,MAX(1,{columns[name]})))-1", n)
+        for name, n in counts.items()
+    )
+    cells = parameters.working.take("Batch: cells in the column", len(counts)).fill(each)
+    fewest = min(counts, key=counts.__getitem__)
+    name = Formula(f"INDEX(inputs,MATCH(0,{cells},0))", fewest)
+    holds = f"AND(MIN({cells})=0,MAX({cells})>0)", any(counts.values()) and not counts[fewest]
+    return choose(*holds, joined("The column {} is empty.", name), BLANK)
+
+
 def _room_for_words(parameters: Parameters, column: str, cases: Sequence[Case], brief: bool) -> int:
     """The most words that a text may have: enough for the evidence, and for most texts."""
     usual, most = limits.HANDOUT_WORDS if brief else limits.BATCH_WORDS, limits.CLASSIFY_WORDS
@@ -242,14 +262,16 @@ def _room_for_words(parameters: Parameters, column: str, cases: Sequence[Case], 
     return min(most, max(usual, longest))
 
 
-def _warning(table: range, absent: str, notices: Mapping[str, str], printed: int) -> Formula:
+def _warning(
+    table: range, absent: str, notices: Mapping[str, str], printed: int, empty: Formula
+) -> Formula:
     """Why some or all rows have no prediction, or will not print."""
 
     def cells_from(row: int) -> str:
         top = f"ROWS($A$1:$A${HEADER + 1})+{row}"
         return f"COUNTA(INDEX(pasted,{top},1):INDEX(pasted,ROWS(pasted),{len(table)}))"
 
-    return first_message(
+    warning = first_message(
         {
             'problem<>""': "problem",
             f'{absent}<>""': absent,
@@ -263,3 +285,4 @@ def _warning(table: range, absent: str, notices: Mapping[str, str], printed: int
             ),
         }
     )
+    return choose(f'{warning.text}=""', True, empty, warning)
