@@ -175,7 +175,7 @@ def test_every_route_agrees(shared_db, tmp_path_factory, monkeypatch, size, orde
     found = {f"{name} model": posteriors(model, typed) for name, model in models.items()}
     found |= {f"{name} rows": posteriors(models["csv"], rows) for name, rows in data.items()}
     # Whatever their number, nb_score now runs compiled on typed rows, if no feature is a text.
-    monkeypatch.setattr(compiling, "FEWEST_ROWS", -(10**6))
+    monkeypatch.setattr(compiling, "FEWEST_ROWS", 0)
     plain = nbsql.train(data["csv"], "y", exclude=["remark"])
     for route, each in in_sql(con, plain, "typed").items():
         np.testing.assert_allclose(each, posteriors(plain, typed), rtol=0, atol=1e-9, err_msg=route)

@@ -13,6 +13,7 @@ from nbsql.errors import NbsqlError, listed
 from nbsql.model.derived import DerivedTables
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "Postgres", "spark": "Spark"}
+_LABELS = ("VARCHAR", "ENUM(", "BOOLEAN")
 
 
 def compile_model(
@@ -23,14 +24,18 @@ def compile_model(
 ) -> str:
     """Return a SELECT of the table `source`'s columns, `predicted` and each `p_<class>`.
 
-    What is `known` of a DuckDB table says nothing of one in another engine, so the other dialects
-    do not use it.
+    What is `known` of a DuckDB table makes the query shorter. Types of numbers and dates differ
+    between engines, so the other dialects take from it only which categories are not numbers.
     """
     if dialect not in DIALECTS:
         raise NbsqlError(f"There is no dialect '{dialect}'. Choose from {listed(list(DIALECTS))}.")
     if not source:
         raise NbsqlError("Name the table or view that the compiled SELECT is to read.")
     engine: type[Dialect] = getattr(import_module(f"{__name__}.{dialect}"), DIALECTS[dialect])
-    sql = engine()
-    reader = CellReader(tables, sql, known if known and dialect == "duckdb" else {})
+    sql, known = engine(), known or {}
+    if dialect != "duckdb":
+        labels = (each.name for each in tables.inputs if each.read_as == "label")
+        types = {name: known[name][1] for name in labels if name in known}
+        known = {name: (name, kind) for name, kind in types.items() if kind.startswith(_LABELS)}
+    reader = CellReader(tables, sql, known)
     return sql.layout(sql.query(sql.table(source), answer_columns(tables, reader)))

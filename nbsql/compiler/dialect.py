@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from nbsql.engine import quoting
 from nbsql.model.formats import SPACES
 from nbsql.model.terms import Floats, Keys, Part
@@ -137,6 +139,10 @@ class Dialect(ABC):
     def chance(self, log_odds_against: str) -> str:
         """Return the probability that has these log odds against it, which may be infinite."""
         return f"1 / (1 + exp({log_odds_against}))"
+
+    def log_fraction(self, counts: list[int], code: str) -> str:
+        """Return the log of one of the counts over the last."""
+        return f"ln({self.element(np.array(counts, float), code)} / {counts[-1]})"
 
     def scaled_square(self, x: str, scale: float) -> str:
         """Return a name or a bracket, squared and scaled. A product is far faster than pow()."""

@@ -182,6 +182,10 @@ class DuckDB(Dialect):
             self._joins[step].append("CROSS JOIN long_lists")
         return self._long_numbers(numbers)
 
+    def log_fraction(self, counts: list[int], code: str) -> str:
+        # The list is a constant, so its logs are taken once and not for each row.
+        return f"[ln(n / {counts[-1]}e0) FOR n IN {counts}][{code}]"
+
     def element(self, numbers: Floats, code: str) -> str:
         return f"{self._list('likelihoods', numbers)}[{code}]"
 

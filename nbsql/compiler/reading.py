@@ -69,19 +69,21 @@ class CellReader:
         self.doubts: list[str] = []
         self.terms = [term for term in tables.terms if term.power]
         self._case_sensitive = tables.settings.case_sensitive
-        self.columns = {
-            given.name: Column(*source.get(given.name, (given.name, None)), given)
-            for given in tables.inputs
-        }
+        self.columns: dict[str, Column] = {}
         """By the model's name for each."""
+        for given in tables.inputs:
+            name, kind = source.get(given.name, (given.name, None))
+            self.columns[given.name] = Column(name, kind, given)
         self._by_name = {column.name: column for column in self.columns.values()}
 
-        indexes = [term.index for term in self.terms if isinstance(term, Lookup)]
+        # The UDF refuses a bad cell even where its term has no power.
+        terms = tables.terms if defer else self.terms
+        indexes = [term.index for term in terms if isinstance(term, Lookup)]
         axes = [a for i in indexes for a in ((i.first, i.second) if isinstance(i, Pair) else [i])]
         self._keys = {axis.column: axis for axis in axes if isinstance(axis, Keys)}
         self._binned = {axis.column for axis in axes if isinstance(axis, Edges)}
-        self._counts = {t.name for t in self.terms if isinstance(t, Curve) and t.family.of_counts}
-        used = {name for term in self.terms for name in term.columns}
+        self._counts = {t.name for t in terms if isinstance(t, Curve) and t.family.of_counts}
+        used = {name for term in terms for name in term.columns}
         inputs = [self.columns[given.name] for given in tables.inputs if given.name in used]
 
         self.numbers = self._read_numbers([c for c in inputs if c.given.read_as == "number"])
@@ -149,7 +151,7 @@ class CellReader:
                 tests.append(f"typeof({value}) <> 'FLOAT'")
             return f"WHEN {_all(*tests)}\n  THEN {x}"
 
-        found |= self._apply(Rule("float", floats, self._float))
+        found |= self._apply(Rule("finite", floats, self._float))
         found |= self._apply(Rule("number", _names(others), self._number, shortcut=shortcut))
         return {c.given.name: self._checked(c, found[c.given.name]) for c in columns}
 
@@ -226,7 +228,7 @@ class CellReader:
         def write(names: Sequence[str], cell: Cell) -> str:
             return read_date(sql, {c.name: c.format for c in self._named(names)}, cell)
 
-        return found | self._apply(Rule("date", _names(others), write, shortcut=shortcut))
+        return found | self._apply(Rule("moment", _names(others), write, shortcut=shortcut))
 
     def _read_categories(self, columns: Sequence[Column]) -> dict[str, str]:
         """Return SQL for each column's code, which is one past the last if the cell is skipped."""
@@ -253,6 +255,7 @@ class CellReader:
         """Return the code of a boolean or a whole number, for which no rule is needed."""
         index = self._keys[column.given.name]
         codes, skipped = _codes(index), len(index.values) + 1
+        known: dict[str, int]
         if column.type == "BOOLEAN":
             known = {key: codes[key] for key in ("true", "false") if key in codes}
         elif column.is_integer and not index.all_words and len(codes) <= _MOST_CASES:
@@ -363,9 +366,13 @@ def read_date(sql: Dialect, formats: Mapping[str, ColumnFormat], cell: Cell) -> 
             local = clock = refusal("had times with a zone in training, but has none in")
         elif column_format.zoned is False:
             in_utc = refusal("had times with no zone in training, but has one in")
+        # Spark gives a zone even to times that had none, which is harmless where that is UTC.
+        is_utc = f"date_trunc('second', {sql.timestamp(text)}) = {sql.in_utc(text)}"
+        zoned = sql.has_type(cell, "zoned")
         return [
             (_is(sql, cell, _DAY), sql.timestamp(text)),
-            (sql.has_type(cell, "zoned"), in_utc),
+            (_all(zoned, is_utc), local) if column_format.zoned is False else None,
+            (zoned, in_utc),
             (_is(sql, cell, f"{_DAY}[ T]{_CLOCK}"), local),
             (_is(sql, cell, f"{_DAY}[ T]{_CLOCK}{_OFFSET}"), in_utc),
             (_is(sql, cell, _CLOCK), clock),

@@ -25,6 +25,7 @@ from nbsql.model.terms import (
 
 # Engines limit how deep an expression may nest, and a + b + c nests once for each term.
 _TERMS_PER_BRACKET = 32
+_MOST_FRACTIONS = 64
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,11 @@ def calculate(tables: DerivedTables, reader: CellReader) -> Answers:
     factors = [likelihoods.logs(term) for term in reader.terms]
     prior = "the prior" if classes.offsets is None else "the prior, times an offset"
     joint = []
-    for label, start, *logs in zip(classes.labels, classes.start, *factors, strict=True):
-        if counts := _whole(np.array([start]), classes.n.sum()):
+    for label, start, *logs in zip(classes.labels, classes.start[:, None], *factors, strict=True):
+        if counts := _whole(start, classes.n.sum()):
             first = f"ln({sql.double(counts[0])} / {counts[-1]})"
         else:
-            first = sql.double(log(start))
+            first = sql.double(log(start)[0])
         joint.append(sql.add("likelihoods", "log", label, _sum([f"{first} -- {prior}", *logs])))
     normalise = _two_posteriors if len(joint) == 2 else _many_posteriors
     posteriors, largest, leads = normalise(sql, classes.labels, joint)
@@ -86,13 +87,13 @@ def _many_posteriors(
 ) -> tuple[list[str], str, list[str]]:
     """Return the posteriors, the largest of them, and each class's log less the largest log."""
     best = f"nullif(greatest({', '.join(joint)}), {sql.double(-np.inf)})"
-    best = sql.add("best", "max", "log", best)
+    best = sql.add("best", "largest log", "", best)
     leads = [f"{each} - {best}" for each in joint]
     products = [
         sql.add("products", "product", label, sql.exp(lead))
         for label, lead in zip(labels, leads, strict=True)
     ]
-    total = sql.add("evidence", "sum", "product", _sum(products, " + "))
+    total = sql.add("evidence", "sum of products", "", _sum(products, " + "))
     return [f"{product} / {total}" for product in products], f"1 / {total}", leads
 
 
@@ -115,7 +116,7 @@ def _cheapest(
     for label, own, column in zip(labels, posteriors, extra.T, strict=True):
         changes = [f"{sql.double(-column[a])} * {posteriors[a]}" for a in np.flatnonzero(column)]
         gains.append(sql.add("gains", "gain", label, f"({_sum([own, *changes])}) / {scale}"))
-    best = sql.add("choice", "max", "gain", f"greatest({', '.join(gains)})")
+    best = sql.add("choice", "largest gain", "", f"greatest({', '.join(gains)})")
     return [f"{gain} >= {best} - {TIE}" for gain in gains]
 
 
@@ -159,14 +160,12 @@ class Likelihoods:
 
     def _lookup(self, term: Lookup) -> list[str]:
         sql, code, logs = self._sql, self._code(term.index), []
+        # Where somebody may check them by hand, likelihoods are written as the lecture's fractions.
+        legible = term.power == 1 and len(term.values) <= _MOST_FRACTIONS and not self._reader.defer
         totals = (term.out_of + term.alpha * term.k)[0]
         for likelihoods, total in zip(term.probability.T, totals, strict=True):
-            if (
-                term.power == 1
-                and not self._reader.defer
-                and (counts := _whole(likelihoods, total))
-            ):
-                logs.append(f"ln({sql.element(np.array(counts, float), code)} / {counts[-1]})")
+            if legible and (counts := _whole(likelihoods, total)):
+                logs.append(sql.log_fraction(counts, code))
             else:
                 # 14 decimals are far finer than a tie.
                 rounded = (term.power * log(likelihoods)).round(14)
@@ -179,10 +178,14 @@ class Likelihoods:
                 return self._reader.codes[index.column]
             case Edges():
                 if (key := (index.column, index.values)) not in self._bins:
-                    self._bins[key] = self._sql.add("codes", "bin", index.column, self._bin(index))
+                    self._bins[key] = self._sql.add(
+                        "codes", "bin code", index.column, self._bin(index)
+                    )
                 return self._bins[key]
             case DatePart():
-                return self._sql.add("codes", index.part, index.column, self._date_part(index))
+                return self._sql.add(
+                    "codes", f"{index.part} code", index.column, self._date_part(index)
+                )
             case Pair(first, second):
                 title = f"{first.column}, {second.column}"
                 return self._sql.add("pair_codes", "code", title, self._pair(index))

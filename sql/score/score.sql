@@ -7,7 +7,8 @@
 CREATE OR REPLACE TEMP MACRO nb_score(model, source, reasons := 0, partial := false, class := NULL) AS TABLE
 WITH
 _nb_source AS (FROM query(_nb_from(source))),
-_nb_compiled AS (FROM query(_nb_scoring_query(_nb_connection(), if(reasons = 0, _nb_from(model), NULL), _nb_from(source)))),
+_nb_compiled AS (FROM query(_nb_scoring_query(
+  _nb_connection(), current_setting('search_path'), if(reasons = 0, _nb_from(model), NULL), _nb_from(source)))),
 _nb_by_udf AS (
   SELECT *, CASE WHEN _nb_scored_by IS DISTINCT FROM _nb_model OR class IS NOT NULL
     THEN _nb_answers(_nb_model, _nb_cells, partial::BOOLEAN, reasons, _nb_text(class)) END AS _nb_answer

@@ -190,8 +190,8 @@ def test_a_collation_changes_nothing(db, collation):
 
 
 @pytest.mark.parametrize("rule", ["complement", "damped", "bernoulli"])
-def test_a_category_that_is_also_read_as_words_and_letters(shared_db, merchants, rule):
-    model, rows = merchants(rule)
+def test_a_category_that_is_also_read_as_words_and_letters(shared_db, shop_names, rule):
+    model, rows = shop_names(rule)
     model.save("m", con=shared_db.con)
     shared_db.con.register("shops", rows)
     assert_compiled_agrees(shared_db, "shops")
@@ -224,3 +224,11 @@ def test_the_names_in_the_query_do_not_capture_the_sources(shared_db, source):
     assert_compiled_agrees(shared_db, source)
     model = nbsql.load("m", con=shared_db.con)
     assert shared_db.one(f"count(predicted) FROM ({model.compile(source)})") == 280
+
+
+def test_a_column_may_be_named_after_the_call_that_made_it(shared_db):
+    day = "DATE '2024-01-01' + i::INT * 9"
+    others = '1 AS "month(d)", 1 AS "date(d)", i % 3 AS y'
+    shared_db.table("t", f"SELECT {day} AS d, {others} FROM range(40) r(i)")
+    shared_db.train("'t', 'y', dates := ['d']")
+    assert_compiled_agrees(shared_db, "t")

@@ -13,7 +13,8 @@ from nbsql.scoring import Scorer
 ROWS = """
 SELECT i AS id, ['red', ' RED', 'blue', '?', NULL][i % 5 + 1] AS colour, i % 3 AS grade,
   i % 7 > 2 AS flag, nullif(i * 7 % 31, 3) / 4 + i % 2 AS x, (i % 11)::INT AS visits,
-  DATE '2024-01-01' + (i % 90)::INT AS day, 'v' || i * i % 997 AS shop, i % 2 + (i % 9 = 0)::INT AS y
+  DATE '2024-01-01' + (i % 90)::INT AS day, 'v' || i * i % 97 AS shop,
+  i % 2 + (i % 9 = 0)::INT AS y
 FROM range(6000) r(i)
 """
 TRAIN = """'t', 'y', exclude := ['id'], categorical := ['grade'], poisson := ['visits'],
@@ -23,7 +24,7 @@ TRAIN = """'t', 'y', exclude := ['id'], categorical := ['grade'], poisson := ['v
 @pytest.fixture(autouse=True)
 def by_udf(monkeypatch):
     """Makes every source large enough to compile, and lists the size of each batch of the UDF."""
-    monkeypatch.setattr(compiling, "FEWEST_ROWS", -(10**6))
+    monkeypatch.setattr(compiling, "FEWEST_ROWS", 0)
     batches, predict = [], Scorer.predict
 
     def counted(self, encoded):
@@ -72,6 +73,28 @@ def test_two_classes_with_a_threshold(shop, by_udf):
     shop.rows("FROM nb_score('m', 'FROM t WHERE id > 9')")
     assert by_udf == []
     assert_same_as_udf(shop, "FROM nb_score({}, 't')")
+
+
+def test_a_tuned_model_in_another_schema(db, by_udf, tuned):
+    db.rows("CREATE SCHEMA sales")
+    db.rows("USE sales")
+    tuned.adjust(powers={"region": 0}).save("m", con=db.con)
+    numbers = "18 + i AS age, 9e0 * i AS spend, i / 400 AS discount, nullif(i % 9, 4) AS visits"
+    labels = "'north' AS region, 'plus' AS plan, if(i % 3, 'web', NULL) AS channel, 'here' country"
+    joined = "TIMESTAMP '2024-01-01' + to_hours(101 * i) AS joined"
+    db.table("t", f"SELECT {numbers}, {labels}, {joined} FROM range(8, 80) r(i)")
+    db.rows("FROM nb_score('m', 't')")
+    assert by_udf == []
+    assert_same_as_udf(db, "FROM nb_score({}, 't')")
+
+
+def test_many_values_are_left_to_the_udf_which_keeps_the_order(shop, by_udf):
+    shop.table("t", "SELECT * REPLACE ('v' || id % 500 AS shop) FROM t")
+    shop.train(TRAIN)
+    assert shop.rows("SELECT id FROM nb_score('m', 't') WHERE predicted >= 0") == shop.rows(
+        "SELECT id FROM t"
+    )
+    assert sum(by_udf) == 6000
 
 
 def test_only_the_doubtful_rows_go_to_the_udf(shop, by_udf):

@@ -281,8 +281,8 @@ def test_a_float_on_an_edge_goes_up(agree, train):
 
 
 @pytest.mark.parametrize("rule", ["complement", "damped", "binary"])
-def test_a_category_that_is_also_read_as_words_and_letters(agree, merchants, rule):
-    agree(*merchants(rule))
+def test_a_category_that_is_also_read_as_words_and_letters(agree, shop_names, rule):
+    agree(*shop_names(rule))
 
 
 def test_times_with_a_zone_are_refused_where_training_had_none(run, written_model):

@@ -28,10 +28,12 @@ CONNECTIONS: WeakValueDictionary[int, duckdb.DuckDBPyConnection] = WeakValueDict
 # A table's columns, each as its name and type.
 Schema = tuple[tuple[str, str], ...]
 
-# Below this many rows, and two more for each of the model's, planning takes longer than it saves.
+# Below this many rows, planning takes longer than it saves.
 FEWEST_ROWS = 100_000
 # With more terms times classes, the UDF's matrix products are the quicker.
 _MOST_FACTORS = 150
+# A larger model has a vocabulary or a category with many values, and need not be read to say so.
+_MOST_MODEL_ROWS = 20_000
 _MOST_QUERIES = 8
 # Recent queries, by a hash of the model's rows and by the source's columns.
 _QUERIES: dict[tuple[int, Schema], str | None] = {}
@@ -70,16 +72,21 @@ def compile_select(
     return pa.array(selects)
 
 
-def scoring_query(
-    connection: pa.ChunkedArray, model: pa.ChunkedArray, source: pa.ChunkedArray
-) -> pa.Array:
-    """Return a query of the rows of `_nb_source`, with any answers that compiled SQL can give."""
-    number, name, rows = connection[0].as_py(), model[0].as_py(), source[0].as_py()
+def scoring_query(*arguments: pa.ChunkedArray) -> pa.Array:
+    """Return a query of the rows of `_nb_source`, with any answers that compiled SQL can give.
+
+    It takes the connection's number and search path, and queries for the model and the source.
+    """
+    number, search_path, model, rows = (argument[0].as_py() for argument in arguments)
     query = None
-    if name and rows and not _TEXT_FILE.search(rows) and (con := CONNECTIONS.get(number)):
+    if model and rows and not _TEXT_FILE.search(rows) and (con := CONNECTIONS.get(number)):
         try:
             with con.cursor() as cursor:
-                query = _plan(cursor, number, name, rows)
+                settings = (
+                    f"SET enable_progress_bar = false; SET search_path = {literal(search_path)}"
+                )
+                cursor.execute(settings).complete()
+                query = _plan(cursor, number, model, rows)
         except (duckdb.Error, NbsqlError):
             # This cursor sees no CTE and no temporary table. The UDF reports any real fault.
             query = None
@@ -88,17 +95,16 @@ def scoring_query(
 
 def _plan(cursor: duckdb.DuckDBPyConnection, number: int, model: str, rows: str) -> str | None:
     """Return the compiled query if it is worth running."""
-    cursor.execute("SET enable_progress_bar = false").complete()
     [(_, plan)] = cursor.execute(f"EXPLAIN (FORMAT json) FROM query({literal(rows)})").fetchall()
     estimates = re.findall(r'"Estimated Cardinality": "(\d+)"', plan)
     # A plan lists its last operator last.
-    size = int(estimates[-1]) if estimates else 0
-    if size < FEWEST_ROWS:
+    if not estimates or int(estimates[-1]) < FEWEST_ROWS:
         return None
+    first_rows = f"FROM query({literal(model)}) LIMIT {_MOST_MODEL_ROWS + 1}"
     [(model_rows, model_hash)] = cursor.execute(
-        f"SELECT count(*), sum(hash(_nb_row)) FROM query({literal(model)}) _nb_row"
+        f"SELECT count(*), sum(hash(_nb_row)) FROM ({first_rows}) _nb_row"
     ).fetchall()
-    if size < FEWEST_ROWS + 2 * model_rows:
+    if model_rows > _MOST_MODEL_ROWS:
         return None
     described = cursor.execute(f"DESCRIBE FROM query({literal(rows)})").fetchall()
     key = (model_hash, tuple((name, kind) for name, kind, *_ in described))
@@ -138,7 +144,8 @@ def _compiled(handle: int, schema: Schema) -> str | None:
     sql = DuckDB()
     reader = CellReader(tables, sql, copies, defer=True)
     answers = calculate(tables, reader)
-    if sql.can_fail or len(reader.terms) < len(tables.terms):
+    # Only the UDF reads every spelling of a number or date, and a join would reorder the rows.
+    if sql.can_fail or sql.steps["long_codes"]:
         return None
     fields = "".join(f", {identifier(name)} {kind}" for name, kind in columns.values())
     typed = f"TRY_CAST(struct_insert(_nb_row, _nb_none := 0) AS STRUCT(_nb_none INT{fields}))"
@@ -169,5 +176,5 @@ def _compiled(handle: int, schema: Schema) -> str | None:
 
 UDFS = (
     Udf("_nb_compiled_select", compile_select, None, "VARCHAR"),
-    Udf("_nb_scoring_query", scoring_query, ["BIGINT", "VARCHAR", "VARCHAR"], "VARCHAR"),
+    Udf("_nb_scoring_query", scoring_query, None, "VARCHAR"),
 )

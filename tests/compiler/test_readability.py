@@ -1,6 +1,7 @@
 """Compiled SQL is short, and shows the lecture's calculation."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,9 +23,14 @@ def thirteen_features():
 def test_the_weather_shows_the_prior_and_each_likelihood(shared_db):
     shared_db.train("'weather', 'play'")
     select = shared_db.one("nb_compile('m', 'weather')")
-    assert len(select) < 2500
     assert "ln(9e0 / 14) -- the prior" in select
-    assert 'ln([3, 5, 4, 12e0]["code(outlook)"] / 12)' in select
+    assert '[ln(n / 12e0) FOR n IN [3, 5, 4, 12]]["code(outlook)"]' in select
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_weather_is_short(shared_db, dialect):
+    shared_db.train("'weather', 'play'")
+    assert len(shared_db.one(f"nb_compile('m', 'weather', '{dialect}')")) < 2500
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -43,3 +49,9 @@ def test_lines_fit_a_screen(thirteen_features, tuned_model, written_model, diale
 def test_columns_of_known_types_need_no_rules(shared_db):
     shared_db.train("'weather_numeric', 'play', features := ['temperature', 'windy']")
     assert not re.search("regexp|error", shared_db.one("nb_compile('m', 'weather_numeric')"))
+
+
+def test_the_manual_shows_a_real_query(shared_db):
+    page = (Path(__file__).parents[2] / "docs" / "compiled-sql.md").read_text(encoding="utf-8")
+    shared_db.train("'weather', 'play', features := ['outlook', 'humidity']")
+    assert page.split("```text\n")[1].split("```")[0] in shared_db.one("nb_compile('m', 'weather')")
