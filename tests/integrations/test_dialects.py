@@ -47,16 +47,16 @@ def run(dialect, request, con):
     """Score the rows, a table or a query, on the engine. They gain a first column, `place`."""
     engine = request.getfixturevalue(dialect)
 
-    def scored(model, rows):
+    def scored(model, rows, knowing_types=False):
         if not isinstance(rows, str):
             con.register("rows", rows)
             rows = "FROM rows"
         numbered = f"SELECT row_number() OVER () AS place, * FROM ({rows})"
         con.execute(f"CREATE OR REPLACE TABLE given AS {numbered}").complete()
         model.save("model", con=con)
-        [(query,)] = con.sql(
-            f"SELECT nb_compile('model', 'given', dialect := '{dialect}')"
-        ).fetchall()
+        query = model.compile("given", dialect)
+        if knowing_types:
+            [(query,)] = con.sql(f"SELECT nb_compile('model', 'given', '{dialect}')").fetchall()
         names, found = {"postgres": on_postgres, "spark": on_spark}[dialect](engine, con, query)
         return names, sorted(found, key=lambda row: row[0])
 
@@ -65,8 +65,8 @@ def run(dialect, request, con):
 
 @pytest.fixture
 def agree(run, con):
-    def check(model, rows):
-        names, found = run(model, rows)
+    def check(model, rows, knowing_types=False):
+        names, found = run(model, rows, knowing_types)
         own = con.sql("FROM given").columns
         added = model.tables.classes.posterior_columns
         assert names == [*own, "predicted", *added]
@@ -110,7 +110,7 @@ def test_lecture_examples(agree, lecture):
     rows = pd.DataFrame([*own, *(s.evidence for s in lecture.steps)])
     rows = pa.Table.from_pandas(rows, preserve_index=False)
     for step in {step.alpha: step for step in lecture.steps}.values():
-        agree(lecture.train(step), rows)
+        agree(lecture.train(step), rows, knowing_types=True)
 
 
 def test_titanic_with_bins_costs_and_a_least_confidence(agree, train, public_data):
