@@ -1,5 +1,8 @@
 """Apply a column's stored format to cells. The rules themselves are the macros of `sql/cells`.
 
+`format_sql` reads a cell. `numbers`, `hours` and `keys` give its results for an Arrow column, and
+ask SQL only about cells that are neither typed nor plain.
+
 A cell that has been read stays the same when it is read again, since a typed number or time is
 taken at its word. So the scorer reads every row alike, whether or not it came from a file.
 `check_typed` has the two checks that only make sense on a caller's own cells.
@@ -29,19 +32,6 @@ _MOST_CACHED = 100_000
 _PLAIN_NUMBER = r"^-?[0-9]{1,15}(\.[0-9]{1,17})?$"
 _ZERO_FRACTION = re.compile(r"\A(-?[0-9]+)\.0+\Z")
 _AS_TYPED = ColumnFormat("text", missing=())
-
-
-def apply_format(cells: pa.Array, column: Input) -> pa.Array:
-    """Return the cells as numbers, timestamps in UTC or strings, with NULL for a missing one."""
-    if column.read_as == "number":
-        x = numbers(cells, column)
-        return to_arrow(x, np.isnan(x))
-    if column.read_as == "date" and _is_date(cells.type):
-        finite = to_arrow(~np.isnan(hours(cells, column)))
-        kept = pc.if_else(finite, cells, pa.nulls(len(cells), cells.type))
-        return kept.cast(pa.timestamp("us"), safe=False)
-    distinct, codes = distinct_cells(cells)
-    return private.evaluate(format_sql(column), distinct).take(to_arrow(codes))
 
 
 def format_sql(column: Input, cell: str = "cell") -> str:

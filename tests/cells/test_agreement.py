@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbsql.cells.apply import apply_format, format_sql, input_sql, keys
+from nbsql.cells.apply import format_sql, hours, input_sql, keys, numbers
 from nbsql.engine import private
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call
@@ -92,18 +92,11 @@ def test_python_matches_names_as_sql_does():
     assert name_key("Straße") == name_key(" STRASSE")
 
 
-@pytest.mark.parametrize(
-    ("column", "cells", "values"),
-    [
-        (Input("x", "number", ColumnFormat("number", unit="%"), 0, 0.2), ["400%", "?"], [4, None]),
-        (Input("x", "label", ColumnFormat("tick")), ["x", "", "NA"], ["x", "(blank)", "?"]),
-        (
-            Input("x", "date", ColumnFormat("date", zoned=True)),
-            ["2024-01-31 10:00+01", ""],
-            [datetime(2024, 1, 31, 9), None],
-        ),
-    ],
-)
-def test_a_cell_that_is_read_twice_stays_the_same(column, cells, values):
-    once = apply_format(pa.array(cells), column)
-    assert once.to_pylist() == apply_format(once, column).to_pylist() == values
+def test_a_cell_that_is_read_twice_stays_the_same():
+    rate = Input("x", "number", ColumnFormat("number", unit="%"), 0, 0.2)
+    assert numbers(pa.array(["400%"]), rate) == numbers(pa.array([4.0]), rate) == 4
+    at = Input("x", "date", ColumnFormat("date", zoned=True))
+    written, read = pa.array(["1970-01-01 10:00+01"]), pa.array([datetime(1970, 1, 1, 9)])
+    assert hours(written, at) == hours(read, at) == 9
+    ticks = pa.array(["", "(blank)", "NA", "?"])
+    assert keys(ticks, False, ColumnFormat("tick")) == ["(blank)", "(blank)", "?", "?"]
