@@ -55,15 +55,15 @@ FROM (
 -- A list of pieces of SQL, joined. NULL if there are none. array_to_string would bind its argument twice.
 CREATE OR REPLACE TEMP MACRO _nb_joined(pieces, separator) AS list_aggregate(pieces, 'string_agg', separator);
 
--- `read, key`: the SQL that reads a column of this `type` (NULL if unknown), and a format for the SQL that
--- groups the result. Cells that a model cannot tell apart get one key: the times of an hour, and the numbers of a bin, for
--- which its lower edge stands. A FLOAT is binned as the decimal that it prints as.
-CREATE OR REPLACE TEMP MACRO _nb_cell_sql(name, type, role, edges) AS CASE
+-- `read, key`: the SQL that reads the column `alias`, whose `type` is NULL if unknown, and a format for the SQL
+-- that groups the result. Cells that a model cannot tell apart get one key: the times of an hour, and the numbers
+-- of a bin, for which its lower edge stands. A FLOAT is binned as the decimal that it prints as.
+CREATE OR REPLACE TEMP MACRO _nb_cell_sql(alias, type, role, edges) AS CASE
   WHEN edges IS NOT NULL AND coalesce(_nb_is_number(type), true) THEN {
     read: format(CASE type
       WHEN 'FLOAT' THEN 'nullif(try_cast({0}::VARCHAR AS DOUBLE), ''NaN'')'
       WHEN type THEN 'nullif(try_cast({0} AS DOUBLE), ''NaN'')'
-      ELSE 'if(typeof({0}) = ''FLOAT'', _nb_parse_number({0}::VARCHAR), _nb_parse_number({0}))' END, name),
+      ELSE 'if(typeof({0}) = ''FLOAT'', _nb_parse_number({0}::VARCHAR), _nb_parse_number({0}))' END, alias),
     key: 'CASE ' || _nb_joined([format('WHEN {{0}} >= ''{0}''::DOUBLE THEN ''{0}''::DOUBLE', _nb_edge::VARCHAR)
       FOR _nb_edge IN list_reverse([-9e99] || edges)], ' ') || ' END'}
   ELSE {
@@ -71,17 +71,17 @@ CREATE OR REPLACE TEMP MACRO _nb_cell_sql(name, type, role, edges) AS CASE
       WHEN type = 'VARCHAR' THEN '{0}::VARCHAR COLLATE "C"'
       WHEN type = 'TIMESTAMP' AND role = 'date' THEN 'date_trunc(''hour'', try_cast({0} AS TIMESTAMP))'
       WHEN coalesce(type SIMILAR TO '(DECIMAL|VARCHAR).*', true) THEN '_nb_text({0})'
-      ELSE '{0}' END, name),
+      ELSE '{0}' END, alias),
     key: '{0}'}
 END;
 
--- The query for the keys of some `cells` of `_nb_read`, which are _nb_cell_sql with an `alias`.
-CREATE OR REPLACE TEMP MACRO _nb_keys_sql(cells, conversion) AS concat(
+-- The query for the keys of some `cells` of the table `rows`, which are _nb_cell_sql with an `alias`.
+CREATE OR REPLACE TEMP MACRO _nb_keys_sql(rows, cells, conversion) AS concat(
   'SELECT _nb_class, _nb_weight',
   _nb_joined([format(', (' || _nb_cell['key'] || '){1} AS {0}', _nb_cell['alias'], conversion) FOR _nb_cell IN cells], ''),
   ' FROM (SELECT _nb_class, _nb_weight',
   _nb_joined([format(', {} AS {}', _nb_cell['read'], _nb_cell['alias']) FOR _nb_cell IN cells], ''),
-  ' FROM _nb_read)');
+  ' FROM ', rows, ')');
 
 -- The query that counts columns of the table `keys` by GROUPING SETS, or NULL for no `sets`. Each has a `name`, a
 -- `first` column and, for a pair, a `second`.
@@ -94,15 +94,25 @@ CREATE OR REPLACE TEMP MACRO _nb_grouping_sets_sql(keys, sets, options) AS forma
   if((options ->> 'weight') IS NULL, 'count(*)', 'sum(_nb_weight)'), keys,
   _nb_joined([concat('(', _nb_set['first'], ', ' || _nb_set['second'], ')') FOR _nb_set IN sets], ', '));
 
+-- A list of `name, alias, edges` for the columns of all the pairs in the options.
+CREATE OR REPLACE TEMP MACRO _nb_paired_columns(options) AS flatten([[{
+    name: _nb_name, alias: format('_nb_{}_{}', _nb_number, _nb_at),
+    edges: coalesce(_nb_given_edges(options, format('{} × {}: {}', _nb_pair[1], _nb_pair[2], _nb_name)), _nb_given_edges(options, _nb_name))}
+  FOR _nb_name, _nb_at IN _nb_pair] FOR _nb_pair, _nb_number IN _nb_pair_list(options)]);
+
 -- The counts of the pairs in the options, from `_nb_read`. `types` is a JSON object of its columns' types.
 CREATE OR REPLACE TEMP MACRO _nb_pair_counts(types, options) AS TABLE
-WITH _nb_pair_keys AS (
-  FROM query(list_transform([flatten([list_transform(
-    [{name: _nb_name, edges: coalesce(_nb_given_edges(options, format('{} × {}: {}', _nb_pair[1], _nb_pair[2], _nb_name)),
-      _nb_given_edges(options, _nb_name))} FOR _nb_name IN _nb_pair],
-    lambda _nb_one, _nb_at: struct_insert(_nb_cell_sql(_nb_identifier(_nb_one['name']),
-      (types::JSON::MAP(VARCHAR, VARCHAR))[lower(_nb_one['name'])], NULL, _nb_one['edges']), alias := format('_nb_{}_{}', _nb_number, _nb_at)))
-    FOR _nb_pair, _nb_number IN _nb_pair_list(options)])], lambda _nb_cells: _nb_keys_sql(_nb_cells, ''))[1])
+WITH
+_nb_pair_cells AS (
+  FROM query(format('SELECT _nb_class, _nb_weight, {} FROM _nb_read', _nb_joined([
+    format('coalesce(unpack(COLUMNS(lambda _nb_name: _nb_is_column(_nb_name, {})))) AS {}', _nb_literal(_nb_one['name']), _nb_one['alias'])
+    FOR _nb_one IN _nb_paired_columns(options)], ', ')))
+),
+_nb_pair_keys AS (
+  FROM query(list_transform([[
+    struct_insert(_nb_cell_sql(_nb_one['alias'], (types::JSON::MAP(VARCHAR, VARCHAR))[lower(_nb_one['name'])], NULL, _nb_one['edges']),
+      alias := _nb_one['alias']) FOR _nb_one IN _nb_paired_columns(options)]],
+    lambda _nb_cells: _nb_keys_sql('_nb_pair_cells', _nb_cells, ''))[1])
 )
 FROM query(_nb_grouping_sets_sql('_nb_pair_keys', [
   {name: '_nb_pair ' || _nb_number, first: format('_nb_{}_1', _nb_number), second: format('_nb_{}_2', _nb_number)}
@@ -142,14 +152,13 @@ CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, most_sets,
       if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_if_number({0}) AS {0}', _nb_column['alias']), NULL)
       FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none')),
     '_nb_moments_side_by_side(''_nb_numbers'')',
-    format('WITH _nb_keys AS ({}) {}', _nb_keys_sql(_nb_cells, if(len(_nb_cells) > most_sets, '::VARCHAR', '')),
+    format('WITH _nb_keys AS ({}) {}', _nb_keys_sql('_nb_read', _nb_cells, if(len(_nb_cells) > most_sets, '::VARCHAR', '')),
       if(len(_nb_cells) > most_sets, 'FROM _nb_count_table(''_nb_keys'')', _nb_grouping_sets_sql('_nb_keys', _nb_cells, options))),
     columns, options))[1];
 
 -- The statistics of the table `rows`, whatever its columns are. It is stacked, which takes about twice as long.
 CREATE OR REPLACE TEMP MACRO _nb_count_any_table(rows, options) AS TABLE
-FROM query(_nb_statistics_sql(
-  concat(rows, ' UNION ALL BY NAME ', _nb_padding_sql(flatten(_nb_pair_list(options)))), false,
+FROM query(_nb_statistics_sql(rows, false,
   format('SELECT _nb_class, _nb_weight, _nb_if_number({}) FROM _nb_read', _nb_needing_sql('<> ''none''', options)),
   '_nb_moment_table(''_nb_numbers'')',
   format($sql$
@@ -161,10 +170,6 @@ FROM query(_nb_statistics_sql(
 CREATE OR REPLACE TEMP MACRO _nb_needing_sql(condition, options) AS format(
   'COLUMNS(lambda _nb_name: _nb_name = ''_nb_none'' OR _nb_values_needed(_nb_name, _nb_named_role(_nb_name, {})) {})',
   _nb_literal(options), condition);
-
--- A query with no rows and with columns of these `names`. In a union it supplies those that a table lacks.
-CREATE OR REPLACE TEMP MACRO _nb_padding_sql(names) AS concat('SELECT NULL AS _nb_none', _nb_joined(
-  [', NULL AS ' || _nb_identifier(_nb_name) FOR _nb_name IN list_distinct([lower(_nb_name) FOR _nb_name IN names])], ''), ' WHERE false');
 
 -- The counts that the query for a table would miss if a CTE hid that table: of columns that are not `known`, and
 -- of labels in those that are known to be `uncounted`. Both are JSON lists. For the table itself these cells
@@ -181,12 +186,12 @@ WITH _nb_others AS (
 FROM _nb_count_table('_nb_others');
 
 -- The statistics of the table `rows`, which is `source` with a class and a weight. Its JSON `schema` may be that
--- of a table which a CTE hides, so padding supplies any column that the rows lack.
+-- of a table which a CTE hides, so an empty union supplies any column that the rows lack.
 CREATE OR REPLACE TEMP MACRO _nb_count_known_table(rows, source, schema, options) AS TABLE
 FROM query(list_transform([_nb_plan_columns(schema::JSON::STRUCT(name VARCHAR, type VARCHAR)[], options)], lambda _nb_columns: format(
   'FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts({}, {}, {})',
   _nb_counting_sql(
-    rows || ' UNION ALL BY NAME ' || _nb_padding_sql(json_extract_string(schema, '$[*].name') || flatten(_nb_pair_list(options))),
+    format('{} UNION ALL BY NAME SELECT {} WHERE false', rows, _nb_joined(['NULL AS ' || _nb_column['alias'] FOR _nb_column IN _nb_columns], ', ')),
     _nb_columns, options, _nb_most_sets(), _nb_is_stored_table(source)),
   _nb_literal(rows), _nb_literal(to_json(json_extract_string(schema, '$[*].name'))::VARCHAR),
   _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))[1]);

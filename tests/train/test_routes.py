@@ -186,3 +186,16 @@ def test_times_are_stored_with_whether_they_had_a_zone(db):
     db.train("'t', 'y', dates := ['zoned', 'plain']")
     formats = nbsql.load("m", con=db.con).stored.formats
     assert {name: each.zoned for name, each in formats.items()} == {"zoned": True, "plain": False}
+
+
+@pytest.mark.parametrize("size", [60, 5100])
+def test_a_columns_name_makes_no_difference(db, size):
+    names = ["name", "value", "second", "class", "n", "rows", "{0}", "it's", "Été", "x y"]
+    cells = ", ".join(f"""'v' || i % {2 + at} AS "{name}\"""" for at, name in enumerate(names))
+    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range({size}) r(i)")
+    options = TrainOptions("y", pairs=(("éTé", "{0}"), ("value", "NAME")))
+    assert model(db, options.query("t")) == in_stages(db, options)
+    db.table("m", options.query("t"))
+    counted = "section IN ('count', 'joint') AND value IS NOT NULL"
+    totals = db.rows(f"SELECT sum(n) FROM m WHERE {counted} GROUP BY feature")
+    assert totals == [(size,)] * 12

@@ -79,6 +79,7 @@ def test_a_float_on_an_edge_goes_up(db, source):
         ("pairs := [['k', 'K']]", "repeats"),
         ("categorical := ['x', 'z'], pairs := [['x', 'z']]", "limit is 10,000"),
         ("weight := ['x']", "the name of one column"),
+        ("group_by := 'nowhere'", "no column 'nowhere'"),
         ("exclude := 3", "no column '3'"),
         ("dates := ['k']", "'k' holds no dates"),
         ("numeric := ['day']", "'day' is a DATE"),

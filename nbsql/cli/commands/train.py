@@ -57,7 +57,7 @@ def train(
         output = unused_name(data)
     outputs.check_workbook(excel, data, db)
     options = training.keywords() | adjustments.for_training | {"group_by": group_by}
-    tune, read = options.pop("tune", False), column_format.options()
+    tune, read = bool(options.pop("tune", False)), column_format.options()
     with database(db, outputs.access_for(output, db, data)) as con:
         if output is not None:
             outputs.check_model(output, con, data, db)
