@@ -19,12 +19,12 @@ from nbsql.engine.quoting import call, identifier, literal
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 
-# With fewer rows, it does not pay to check the first rows, or to give each column a hash table.
+# With fewer rows, planning a quicker count takes longer than the plain one does.
 _MANY_ROWS = 5000
-_COUNTING_SQL = """
-SELECT _nb_counting_sql({rows}, columns, options, {most_sets}, {can_be_reread})
+_WRITING = """
+SELECT _nb_counting_sql('_nb_classed', columns, options, {})
 FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
-  SELECT {schema}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {options} AS options))"""
+  SELECT {}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {} AS options))"""
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,17 @@ class Stages:
         rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
         classed = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
         first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
-        is_long = self.fetch(f"SELECT count(*) AS n FROM ({first_rows})") == [{"n": _MANY_ROWS}]
-        if is_long:
+        if self.fetch(f"SELECT count(*) AS n FROM ({first_rows})") == [{"n": _MANY_ROWS}]:
             check = call("_nb_check_first_rows", "_nb_classed", self.options)
-            [found] = self.fetch(f"{classed} FROM {check}")
-            self._identifiers = found["identifiers"]
+            self._identifiers = self.fetch(f"{classed} FROM {check}")[0]["identifiers"]
+            counting = self._counting_sql(view, can_be_reread)
+        else:
+            counting = f"FROM {call('_nb_count_any_table', '_nb_classed', self.options)}"
+        [target] = (column["type"] for column in self._columns if column["role"] == "target")
+        typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
+        self.keep_statistics(f"{classed} SELECT {typed} FROM ({counting})")
+
+    def _counting_sql(self, view: str, can_be_reread: bool) -> str:
         # An ENUM's members, which may be thousands, make no difference to the query.
         types = self.con.sql(f"FROM {identifier(view)}").types
         schema = [
@@ -82,16 +88,9 @@ class Stages:
             for column, kind in zip(self._columns, types, strict=True)
             if column["name"] not in self._identifiers
         ]
-        writing = _COUNTING_SQL.format(
-            rows=literal("_nb_classed"),
-            schema=literal(json.dumps(schema)),
-            options=literal(self.options),
-            most_sets="_nb_most_sets()" if is_long else 0,
-            can_be_reread=can_be_reread,
+        return _text(
+            _WRITING.format(can_be_reread, literal(json.dumps(schema)), literal(self.options))
         )
-        [target] = (column["type"] for column in self._columns if column["role"] == "target")
-        typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
-        self.keep_statistics(f"{classed} SELECT {typed} FROM ({_text(writing)})")
 
     def keep_statistics(self, query: str) -> None:
         """Keep the statistics that this query gives, as `sql/train/group_by.sql` lays them out."""

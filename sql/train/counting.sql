@@ -1,4 +1,5 @@
--- Writing the query that counts a table. A macro has no way to say "once per column", so these return its text.
+-- The statistics of group_by.sql in about half the time, for a long table whose columns are known. A macro has no
+-- way to say "once per column", so these write the text of a query.
 -- For a table with a class y, labels a and b, and a number x, the query amounts to:
 --
 --   SELECT y, count(x), avg(x), var_pop(x) FROM rows GROUP BY y
@@ -27,21 +28,6 @@ CREATE OR REPLACE TEMP MACRO _nb_is_stored_table(source) AS
 CREATE OR REPLACE TEMP MACRO _nb_is_short_table(source) AS coalesce(CASE WHEN regexp_full_match(source, '\w+') THEN json_extract(
   json_serialize_plan('SELECT count(*) FROM ' || _nb_identifier(source), optimize := true),
   '$.plans[0].children[0].expressions[0][0].value.value')::BIGINT < 5000 END, false);
-
--- Which of a column's values must be counted for its role: 'none', only 'labels' (numbers need just their
--- moments), or 'all'. An update must see a numeric key's values to tell whether it has become an identifier.
-CREATE OR REPLACE TEMP MACRO _nb_values_needed(name, role) AS CASE
-  WHEN role IN ('target', 'weight', 'ignored') OR starts_with(name, '_nb_') THEN 'none'
-  WHEN role <> 'open' AND _nb_kind(role)['statistic'] <> 'moments' THEN 'all'
-  WHEN _nb_named_key(name) OR (role = 'open' AND (_nb_named_code(name) OR _nb_unnamed(name))) THEN 'all'
-  ELSE 'labels'
-END;
-
--- A cell as text if its type holds labels, and otherwise NULL.
-CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
-
--- A cell as a DOUBLE if its type holds numbers, and otherwise NULL.
-CREATE OR REPLACE TEMP MACRO _nb_if_number(cell) AS CASE WHEN _nb_is_number(typeof(cell)) THEN try_cast(cell AS DOUBLE) END;
 
 -- _nb_moment_table without stacking, which is quicker where every column is known to hold numbers.
 CREATE OR REPLACE TEMP MACRO _nb_moments_side_by_side(numbers) AS TABLE
@@ -83,7 +69,7 @@ CREATE OR REPLACE TEMP MACRO _nb_keys_sql(rows, cells, conversion) AS concat(
   _nb_joined([format(', {} AS {}', _nb_cell['read'], _nb_cell['alias']) FOR _nb_cell IN cells], ''),
   ' FROM ', rows, ')');
 
--- The query that counts columns of the table `keys` by GROUPING SETS, or NULL for no `sets`. Each has a `name`, a
+-- The query that counts columns of the table `keys` by GROUPING SETS. Each of the `sets` has a `name`, a
 -- `first` column and, for a pair, a `second`.
 CREATE OR REPLACE TEMP MACRO _nb_grouping_sets_sql(keys, sets, options) AS format($sql$
   SELECT CASE {} END AS name, coalesce({}) AS value, coalesce({}) AS second, _nb_class AS class, {} AS n, count(*) AS rows
@@ -118,14 +104,12 @@ FROM query(_nb_grouping_sets_sql('_nb_pair_keys', [
   {name: '_nb_pair ' || _nb_number, first: format('_nb_{}_1', _nb_number), second: format('_nb_{}_2', _nb_number)}
   FOR _nb_number IN generate_series(1, json_array_length(options, 'pairs')::INTEGER)], options));
 
--- The query for the statistics of the table `rows`, given the queries for its `numbers`, their `moments` and its `counts`.
-CREATE OR REPLACE TEMP MACRO _nb_statistics_sql(rows, read_twice, numbers, moments, counts, schema, options) AS concat(
-  format('WITH _nb_read AS {} MATERIALIZED (FROM {}), _nb_numbers AS ({}) FROM {}', if(read_twice, 'NOT', ''), rows, numbers,
-    if((options ->> 'weight') IS NULL, moments, '_nb_weighted_moment_table(''_nb_numbers'')')),
-  ' UNION ALL BY NAME FROM (' || counts || ')',
-  CASE WHEN json_array_length(options, 'pairs') > 0 THEN format(' UNION ALL BY NAME FROM _nb_pair_counts({}, {})',
-    _nb_literal(to_json(map_from_entries([(lower(_nb_column['name']), _nb_column['type']) FOR _nb_column IN schema]))::VARCHAR),
-    _nb_literal(options::VARCHAR)) END);
+-- The query that calls _nb_pair_counts, given a MAP of `types`, or an empty one if there are no pairs.
+CREATE OR REPLACE TEMP MACRO _nb_pair_counts_sql(types, options) AS CASE
+  WHEN json_array_length(options, 'pairs') > 0
+    THEN format('FROM _nb_pair_counts({}, {})', _nb_literal(to_json(types)::VARCHAR), _nb_literal(options))
+  ELSE 'SELECT NULL AS name WHERE false'
+END;
 
 -- A `schema`'s columns, each with its `alias` in SQL, its `role`, and whether it is `counted`, or NULL if it is not
 -- used at all. Where no column has a heading, only the first can be row labels, so only its name matters.
@@ -136,40 +120,30 @@ CREATE OR REPLACE TEMP MACRO _nb_plan_columns(schema, options) AS list_transform
       counted := (MAP {'all': true, 'labels': _nb_is_label(_nb_column['type'])})[
         _nb_values_needed(if(_nb_headless AND _nb_at > 1, 'x', _nb_column['name']), _nb_column['role'])])))[1];
 
--- The most columns that get a grouping set each. Hundreds of hash tables would take gigabytes.
-CREATE OR REPLACE TEMP MACRO _nb_most_sets() AS 60;
-
--- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. If more than
--- `most_sets` are counted, they are stacked. Stacked rows cannot share a stream with the moments, so they are
--- then read twice if they `can_be_reread`, and otherwise held.
-CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, most_sets, can_be_reread) AS list_transform(
+-- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. Over 60 grouping
+-- sets would take gigabytes, so the columns of a wider table are stacked. Stacked rows cannot share a stream with
+-- the moments, so they are read twice if they `can_be_reread`, and otherwise held.
+CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread) AS list_transform(
   [[struct_insert(_nb_cell_sql(_nb_column['alias'], _nb_column['type'], _nb_column['role'], _nb_column['edges']),
       name := _nb_column['name'], alias := _nb_column['alias'], first := _nb_column['alias'], second := NULL::VARCHAR)
     FOR _nb_column IN [struct_insert(_nb_column, edges := _nb_given_edges(options, _nb_column['name']))
       FOR _nb_column IN list_filter(columns, lambda _nb_column: _nb_column['counted'])]]],
-  lambda _nb_cells: _nb_statistics_sql(rows, CASE WHEN len(_nb_cells) > most_sets THEN can_be_reread END,
-    format('SELECT _nb_class, _nb_weight, {} FROM _nb_read', coalesce(_nb_joined([
+  lambda _nb_cells: format($sql$
+    WITH
+    _nb_read AS {} MATERIALIZED (FROM {}),
+    _nb_numbers AS (SELECT _nb_class, _nb_weight, {} FROM _nb_read),
+    _nb_keys AS ({})
+    FROM {} UNION ALL BY NAME {} UNION ALL BY NAME {}$sql$,
+    CASE WHEN len(_nb_cells) <= 60 THEN '' WHEN can_be_reread THEN 'NOT' ELSE '' END, rows,
+    coalesce(_nb_joined([
       if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_if_number({0}) AS {0}', _nb_column['alias']), NULL)
-      FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none')),
-    '_nb_moments_side_by_side(''_nb_numbers'')',
-    format('WITH _nb_keys AS ({}) {}', _nb_keys_sql('_nb_read', _nb_cells, if(len(_nb_cells) > most_sets, '::VARCHAR', '')),
-      if(len(_nb_cells) > most_sets, 'FROM _nb_count_table(''_nb_keys'')', _nb_grouping_sets_sql('_nb_keys', _nb_cells, options))),
-    columns, options))[1];
-
--- The statistics of the table `rows`, whatever its columns are. It is stacked, which takes about twice as long.
-CREATE OR REPLACE TEMP MACRO _nb_count_any_table(rows, options) AS TABLE
-FROM query(_nb_statistics_sql(rows, false,
-  format('SELECT _nb_class, _nb_weight, _nb_if_number({}) FROM _nb_read', _nb_needing_sql('<> ''none''', options)),
-  '_nb_moment_table(''_nb_numbers'')',
-  format($sql$
-    WITH _nb_keys AS (SELECT _nb_class, _nb_weight, _nb_text({}), _nb_if_label({}) FROM _nb_read)
-    FROM _nb_count_table('_nb_keys')$sql$, _nb_needing_sql('= ''all''', options), _nb_needing_sql('= ''labels''', options)),
-  []::STRUCT(name VARCHAR, type VARCHAR)[], options));
-
--- The SQL for the COLUMNS whose _nb_values_needed meets a `condition`.
-CREATE OR REPLACE TEMP MACRO _nb_needing_sql(condition, options) AS format(
-  'COLUMNS(lambda _nb_name: _nb_name = ''_nb_none'' OR _nb_values_needed(_nb_name, _nb_named_role(_nb_name, {})) {})',
-  _nb_literal(options), condition);
+      FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none'),
+    _nb_keys_sql('_nb_read', _nb_cells, if(len(_nb_cells) <= 60, '', '::VARCHAR')),
+    if((options ->> 'weight') IS NULL, '_nb_moments_side_by_side(''_nb_numbers'')', '_nb_weighted_moment_table(''_nb_numbers'')'),
+    CASE WHEN len(_nb_cells) = 0 THEN 'SELECT NULL AS name WHERE false'
+      WHEN len(_nb_cells) <= 60 THEN _nb_grouping_sets_sql('_nb_keys', _nb_cells, options)
+      ELSE 'FROM _nb_count_table(''_nb_keys'')' END,
+    _nb_pair_counts_sql(map_from_entries([(lower(_nb_column['name']), _nb_column['type']) FOR _nb_column IN columns]), options)))[1];
 
 -- The counts that the query for a table would miss if a CTE hid that table: of columns that are not `known`, and
 -- of labels in those that are known to be `uncounted`. Both are JSON lists. For the table itself these cells
@@ -192,9 +166,36 @@ FROM query(list_transform([_nb_plan_columns(schema::JSON::STRUCT(name VARCHAR, t
   'FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts({}, {}, {})',
   _nb_counting_sql(
     format('{} UNION ALL BY NAME SELECT {} WHERE false', rows, _nb_joined(['NULL AS ' || _nb_column['alias'] FOR _nb_column IN _nb_columns], ', ')),
-    _nb_columns, options, _nb_most_sets(), _nb_is_stored_table(source)),
+    _nb_columns, options, _nb_is_stored_table(source)),
   _nb_literal(rows), _nb_literal(to_json(json_extract_string(schema, '$[*].name'))::VARCHAR),
   _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))[1]);
+
+-- Whether a column may be left uncounted as an identifier.
+CREATE OR REPLACE TEMP MACRO _nb_may_identify(name) AS name = '_nb_none' OR _nb_named_key(name);
+
+-- Whether a group has far over 1,000 values, and no fractions among them.
+CREATE OR REPLACE TEMP MACRO _nb_are_many_keys(cell) AS
+  approx_count_distinct(cell) > 2000 AND bool_or(try_cast(cell AS DOUBLE) % 1 <> 0) IS NOT true;
+
+-- One row, `identifiers`: the open columns that the first rows show to be such. Counting those would take
+-- millions of groups, and so would a target that is an identifier, which stops the query here.
+CREATE OR REPLACE TEMP MACRO _nb_check_first_rows(rows, options) AS TABLE
+SELECT if(approx_count_distinct(r._nb_spelt) > 2000, error(_nb_too_many_classes(options)), list_filter(
+  list_where(any_value(r._nb_names), [unpack(_nb_are_many_keys(COLUMNS(* EXCLUDE (_nb_spelt, _nb_names))))]),
+  lambda _nb_name: _nb_named_role(_nb_name, options) = 'open')) AS identifiers
+FROM (
+  SELECT COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), lower(trim(_nb_class::VARCHAR)) AS _nb_spelt,
+    [unpack(alias(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name))))] AS _nb_names
+  FROM query_table(rows) LIMIT 20000) r;
+
+-- A cell, or NULL if its column is one of `names`.
+CREATE OR REPLACE TEMP MACRO _nb_unless_among(cell, names) AS CASE WHEN NOT list_contains(names, alias(cell)) THEN cell END;
+
+-- The rows, with NULL in the identifiers that _nb_check_first_rows found.
+CREATE OR REPLACE TEMP MACRO _nb_without_identifiers(rows, first_rows) AS TABLE
+SELECT COLUMNS(lambda _nb_name: _nb_name <> '_nb_identifiers' AND NOT _nb_may_identify(_nb_name)),
+  _nb_unless_among(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), _nb_identifiers)
+FROM query_table(rows), (SELECT f.identifiers AS _nb_identifiers FROM query_table(first_rows) f);
 
 -- The statistics of `_nb_classed`, the rows of `source`, without the identifiers that `_nb_first_rows` lists.
 CREATE OR REPLACE TEMP MACRO _nb_count_source(source, options) AS TABLE

@@ -83,29 +83,41 @@ FROM (
     coalesce(unpack(COLUMNS(lambda _nb_name: _nb_is_column(_nb_name, weight)))) AS _nb_weight, *
   FROM (SELECT *, NULL AS _nb_none FROM query_table(source)));
 
--- Whether a column may be left uncounted as an identifier.
-CREATE OR REPLACE TEMP MACRO _nb_may_identify(name) AS name = '_nb_none' OR _nb_named_key(name);
+-- Which of a column's values must be counted for its role: 'none', only 'labels' (numbers need just their
+-- moments), or 'all'. An update must see a numeric key's values to tell whether it has become an identifier.
+CREATE OR REPLACE TEMP MACRO _nb_values_needed(name, role) AS CASE
+  WHEN role IN ('target', 'weight', 'ignored') OR starts_with(name, '_nb_') THEN 'none'
+  WHEN role <> 'open' AND _nb_kind(role)['statistic'] <> 'moments' THEN 'all'
+  WHEN _nb_named_key(name) OR (role = 'open' AND (_nb_named_code(name) OR _nb_unnamed(name))) THEN 'all'
+  ELSE 'labels'
+END;
 
--- Whether a group has far over 1,000 values, and no fractions among them.
-CREATE OR REPLACE TEMP MACRO _nb_are_many_keys(cell) AS
-  approx_count_distinct(cell) > 2000 AND bool_or(try_cast(cell AS DOUBLE) % 1 <> 0) IS NOT true;
+-- A cell as text if its type holds labels, and otherwise NULL.
+CREATE OR REPLACE TEMP MACRO _nb_if_label(cell) AS CASE WHEN _nb_is_label(typeof(cell)) THEN _nb_exact(cell) END;
 
--- One row, `identifiers`: the open columns that the first rows show to be such. Counting those would take
--- millions of groups, and so would a target that is an identifier, which stops the query here.
-CREATE OR REPLACE TEMP MACRO _nb_check_first_rows(rows, options) AS TABLE
-SELECT if(approx_count_distinct(r._nb_spelt) > 2000, error(_nb_too_many_classes(options)), list_filter(
-  list_where(any_value(r._nb_names), [unpack(_nb_are_many_keys(COLUMNS(* EXCLUDE (_nb_spelt, _nb_names))))]),
-  lambda _nb_name: _nb_named_role(_nb_name, options) = 'open')) AS identifiers
-FROM (
-  SELECT COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), lower(trim(_nb_class::VARCHAR)) AS _nb_spelt,
-    [unpack(alias(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name))))] AS _nb_names
-  FROM query_table(rows) LIMIT 20000) r;
+-- A cell as a DOUBLE if its type holds numbers, and otherwise NULL.
+CREATE OR REPLACE TEMP MACRO _nb_if_number(cell) AS CASE WHEN _nb_is_number(typeof(cell)) THEN try_cast(cell AS DOUBLE) END;
 
--- A cell, or NULL if its column is one of `names`.
-CREATE OR REPLACE TEMP MACRO _nb_unless_among(cell, names) AS CASE WHEN NOT list_contains(names, alias(cell)) THEN cell END;
+-- Whether a column is `_nb_none`, or has one of these _nb_values_needed.
+CREATE OR REPLACE TEMP MACRO _nb_needs(name, needs, options) AS
+  name = '_nb_none' OR list_contains(needs, _nb_values_needed(name, _nb_named_role(name, options)));
 
--- The rows, with NULL in the identifiers that _nb_check_first_rows found.
-CREATE OR REPLACE TEMP MACRO _nb_without_identifiers(rows, first_rows) AS TABLE
-SELECT COLUMNS(lambda _nb_name: _nb_name <> '_nb_identifiers' AND NOT _nb_may_identify(_nb_name)),
-  _nb_unless_among(COLUMNS(lambda _nb_name: _nb_may_identify(_nb_name)), _nb_identifiers)
-FROM query_table(rows), (SELECT f.identifiers AS _nb_identifiers FROM query_table(first_rows) f);
+-- The statistics of a table of _nb_training_rows, whatever its columns are.
+CREATE OR REPLACE TEMP MACRO _nb_count_any_table(rows, options) AS TABLE
+WITH
+_nb_read AS MATERIALIZED (FROM query_table(rows)),
+_nb_labels AS (
+  SELECT _nb_class, _nb_weight,
+    _nb_text(COLUMNS(lambda _nb_name: _nb_needs(_nb_name, ['all'], options))),
+    _nb_if_label(COLUMNS(lambda _nb_name: _nb_needs(_nb_name, ['labels'], options)))
+  FROM _nb_read
+),
+_nb_numbers AS (
+  SELECT _nb_class, _nb_weight, _nb_if_number(COLUMNS(lambda _nb_name: _nb_needs(_nb_name, ['all', 'labels'], options)))
+  FROM _nb_read
+)
+FROM _nb_count_table('_nb_labels')
+UNION ALL BY NAME
+FROM query(if((options ->> 'weight') IS NULL, 'FROM _nb_moment_table(''_nb_numbers'')', 'FROM _nb_weighted_moment_table(''_nb_numbers'')'))
+UNION ALL BY NAME
+FROM query(_nb_pair_counts_sql(MAP {}, options));

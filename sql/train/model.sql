@@ -116,8 +116,11 @@ CREATE OR REPLACE TEMP MACRO _nb_too_many_classes(options) AS format(
   'The target ''{}'' has over 1,000 values, so it is an identifier or an amount. Choose a column of classes.',
   options ->> 'target');
 
--- Why a row of _nb_roles cannot have its kind, or NULL.
-CREATE OR REPLACE TEMP MACRO _nb_kind_fault(k) AS CASE
+-- A `fault`, or NULL, for the target and for each column that cannot have its kind.
+CREATE OR REPLACE TEMP MACRO _nb_training_faults(statistics, features, options) AS TABLE
+FROM _nb_target_fault(statistics, options)
+UNION ALL
+SELECT CASE
   WHEN k.read_as IS DISTINCT FROM 'number' THEN NULL
   WHEN NOT (_nb_is_number(k.type) OR _nb_is_label(k.type) OR k.type = '"NULL"') THEN format(
     'Column ''{}'' is a {}, so it cannot be {}.', k.name, k.type, k.kind)
@@ -125,11 +128,8 @@ CREATE OR REPLACE TEMP MACRO _nb_kind_fault(k) AS CASE
   WHEN k.kind = 'poisson' AND (k.low < 0 OR k.fractions) THEN format(
     'Column ''{}'' is a count, but holds {}. Correct it, or train with the column as numeric.',
     k.name, if(k.low < 0, format('{:g}', k.low), 'a fraction'))
-END;
-
--- A `fault`, or NULL, for the target and for each column.
-CREATE OR REPLACE TEMP MACRO _nb_training_faults(statistics, features, options) AS TABLE
-FROM _nb_target_fault(statistics, options) UNION ALL SELECT _nb_kind_fault(k) FROM query_table(features) k;
+END
+FROM query_table(features) k;
 
 -- A list of `value, detail` for each setting but the names of the target and of a weight.
 CREATE OR REPLACE TEMP MACRO _nb_setting_list(options) AS list_concat(

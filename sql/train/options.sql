@@ -50,6 +50,7 @@ CREATE OR REPLACE TEMP MACRO _nb_options_fault(options, settings) AS CASE
     json_extract(options, '$.edges.*')::VARCHAR || json_type(options, '$.edges'), '\[(\[[-+\d.e,]*\],? ?)*\]OBJECT')
     THEN 'edges must be finite numbers for each column, as in MAP {''age'': [18, 65]}.'
   WHEN json_type(options, '$.pairs') NOT IN ('ARRAY', 'NULL') OR NOT list_has_all([2], json_array_length(options, '$.pairs[*]'))
+    OR list_position(json_extract_string(options, '$.pairs[*][*]'), NULL) > 0
     THEN 'pairs must be a list of lists of two columns, as in [[''outlook'', ''windy'']].'
   ELSE _nb_smoothing_fault(settings['smoothing'], settings['alpha'], settings['text_model'])
 END;

@@ -1,7 +1,7 @@
 -- Training: from a table of rows to a model of raw counts and moments.
 --   options.sql    checks the options, and gives each column the role that they name
---   group_by.sql   the lecture's count table, and its mean and variance
---   counting.sql   writes the query that takes both of those in one pass, for the table at hand
+--   group_by.sql   the lecture's count table, and its mean and variance, for any table
+--   counting.sql   writes a quicker query for the same statistics, for a long table whose columns are known
 --   roles.sql      decides from those statistics which columns are evidence
 --   model.sql      turns the statistics into the model's rows, with words.sql, bins.sql and pairs.sql
 

@@ -149,7 +149,9 @@ def test_an_unused_date_that_gives_the_class_away_is_named_last(run):
 
 def test_dates_pairs_and_letters_reach_the_model(run):
     Path("a.csv").write_text("day,a,b,t,y\n2024-03-10,u,p,tea,no\n2024-04-15,v,p,bus,yes\n")
-    run("train a.csv -t y --dates day --pairs a,b --text t --letters 4 -o m.parquet")
+    given = "--dates day --pairs a,b --text t --letters 4 --smoothing prior"
+    printed = run(f"train a.csv -t y {given} -o m.parquet").words
+    assert "smoothing by the classes' sizes, multinomial words, runs of 4 letters" in printed
     features = nbsql.load("m.parquet").features.feature.tolist()
     assert features == ["day (month)", "day (weekday)", "a", "b", "t", "t (letters)", "a × b"]
 

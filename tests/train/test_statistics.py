@@ -73,6 +73,7 @@ def test_a_float_on_an_edge_goes_up(db, source):
     ("options", "words"),
     [
         ("pairs := ['k', 'x']", "lists of two columns"),
+        ("pairs := [['k', NULL]]", "lists of two columns"),
         ("pairs := [['k', 'nowhere']]", "no column 'nowhere'"),
         ("pairs := [['k', 'x']]", "'x' is numeric, so it cannot be in a pair"),
         ("pairs := [['k', 'y']]", "'y' cannot be target and a feature"),

@@ -42,6 +42,10 @@ def print_summary(tables: DerivedTables, everything: bool = False) -> None:
 def _settings(tables: DerivedTables) -> list[str]:
     settings, classes, costs = tables.settings, tables.classes, tables.classes.costs
     said = [f"alpha {measure(settings.alpha)}"]
+    if settings.smoothing == "prior":
+        said.append("smoothing by the classes' sizes")
+    if settings.group_by:
+        said.append(f"rows grouped by {settings.group_by}")
     if settings.weight:
         said.append(f"rows weighted by {settings.weight}")
     if settings.case_sensitive:
@@ -50,6 +54,8 @@ def _settings(tables: DerivedTables) -> list[str]:
         said.append(
             f"{settings.text_model} {'words' if settings.ngrams == 1 else 'words and pairs'}"
         )
+        if settings.letters:
+            said.append(f"runs of {settings.letters} letters")
         if settings.vocabulary:
             said.append("a fixed vocabulary")
         if settings.min_count > 1:
@@ -120,11 +126,12 @@ def print_changes(old: DerivedTables, new: DerivedTables) -> None:
                     layout.say(f"New values of {term.name}: {_some(values)}.")
             case Words(words=known_words), Words(words=words):
                 if gained := len(words) - len(known_words):
-                    layout.say(f"{term.name} has {counted(gained, 'new word')}.")
+                    new_one = "new token" if term.letters else "new word"
+                    layout.say(f"{term.name} has {counted(gained, new_one)}.")
 
 
 def _unmatched(names: Sequence[str], now: Mapping[str, int], then: Mapping[str, int]) -> list[str]:
-    """By key, since new rows can make another spelling the commonest."""
+    """The names that are new. Keys decide, since new rows can change the spelling that is shown."""
     known = {index for key, index in now.items() if key in then}
     return [name for index, name in enumerate(names) if index not in known]
 
