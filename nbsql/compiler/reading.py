@@ -368,7 +368,7 @@ def read_date(sql: Dialect, formats: Mapping[str, ColumnFormat], cell: Cell) -> 
             in_utc = refusal("had times with no zone in training, but has one in")
         # Spark gives a zone even to times that had none, which is harmless where that is UTC.
         is_utc = f"date_trunc('second', {sql.timestamp(text)}) = {sql.in_utc(text)}"
-        zoned = sql.has_type(cell, "zoned")
+        zoned = _all(sql.has_type(cell, "zoned"), f"{text} IS NOT NULL")
         return [
             (_is(sql, cell, _DAY), sql.timestamp(text)),
             (_all(zoned, is_utc), local) if column_format.zoned is False else None,
