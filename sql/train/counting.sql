@@ -29,13 +29,16 @@ CREATE OR REPLACE TEMP MACRO _nb_is_short_table(source) AS coalesce(CASE WHEN re
   json_serialize_plan('SELECT count(*) FROM ' || _nb_identifier(source), optimize := true),
   '$.plans[0].children[0].expressions[0][0].value.value')::BIGINT < 5000 END, false);
 
--- _nb_moment_table without stacking, which is quicker where every column is known to hold numbers.
+-- _nb_if_number, with NULL for NaN.
+CREATE OR REPLACE TEMP MACRO _nb_unless_nan(cell) AS
+  if(typeof(cell) IN ('DOUBLE', 'FLOAT'), nullif(try_cast(cell AS DOUBLE), 'NaN'), _nb_if_number(cell));
+
+-- _nb_moment_table without stacking, which is quicker where every column is known to hold numbers, and no NaN.
 CREATE OR REPLACE TEMP MACRO _nb_moments_side_by_side(numbers) AS TABLE
 SELECT _nb_name AS name, _nb_class AS class, _nb_moments['rows'] AS n, _nb_moments['rows'] AS rows, _nb_moments AS moments
 FROM (
-  SELECT _nb_class, {rows: count(*)} AS _nb_rows, _nb_moments_of(COLUMNS(* EXCLUDE (_nb_class)))
-  FROM (SELECT _nb_class, nullif(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)), 'NaN') FROM query_table(numbers))
-  GROUP BY _nb_class
+  SELECT _nb_class, {rows: count(*)} AS _nb_rows, _nb_moments_of(COLUMNS(* EXCLUDE (_nb_class, _nb_weight)))
+  FROM query_table(numbers) GROUP BY _nb_class
 ) UNPIVOT (_nb_moments FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class))));
 
 -- A list of pieces of SQL, joined. NULL if there are none. array_to_string would bind its argument twice.
@@ -136,7 +139,7 @@ CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_rer
     FROM {} UNION ALL BY NAME {} UNION ALL BY NAME {}$sql$,
     CASE WHEN len(_nb_cells) <= 60 THEN '' WHEN can_be_reread THEN 'NOT' ELSE '' END, rows,
     coalesce(_nb_joined([
-      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_if_number({0}) AS {0}', _nb_column['alias']), NULL)
+      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_unless_nan({0}) AS {0}', _nb_column['alias']), NULL)
       FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none'),
     _nb_keys_sql('_nb_read', _nb_cells, if(len(_nb_cells) <= 60, '', '::VARCHAR')),
     if((options ->> 'weight') IS NULL, '_nb_moments_side_by_side(''_nb_numbers'')', '_nb_weighted_moment_table(''_nb_numbers'')'),
