@@ -181,13 +181,15 @@ def _groups(
     folds: Folds,
 ) -> Groups:
     names = {name_key(name): name for name in cells.column_names}
-    inputs = {names[name_key(each.name)]: each.read_as for each in tables.inputs}
     # Rows that differ in a date or a title are no copies, even if the model does not use it.
-    numbering = {r.feature for r in tables.roles if (r.note or "").startswith(_NUMBERING)}
-    unused = (name_key(name) for name in unused_columns(tables) if name not in numbering)
-    features = [*inputs, *(names[name] for name in unused if name in names)]
-    texts = [name for name, read_as in inputs.items() if read_as == "text"]
-    groups = find_groups(cells, features, classes, weights, key, texts, folds.group_by != "")
+    compared = {each.name for each in tables.inputs}.union(unused_columns(tables))
+    kinds = {
+        names[name_key(role.feature)]: role.kind
+        for role in tables.roles
+        if role.feature in compared and name_key(role.feature) in names
+        if not (role.kind == "ignored" and (role.note or "").startswith(_NUMBERING))
+    }
+    groups = find_groups(cells, kinds, classes, weights, key, folds.group_by != "")
     if folds.group_by:
         folds.require(folds.count, groups.count, f"values of '{folds.group_by}'")
     else:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nbsql.engine.arrays import flags, strings, whole
+from nbsql.cells.apply import doubles, is_number, is_string
+from nbsql.engine.arrays import Flags, flags, strings, to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.model.bayes import Indexes
 from nbsql.model.derived import DerivedTables
@@ -51,18 +52,41 @@ def unused_columns(tables: DerivedTables) -> list[str]:
 def filled_counts(
     tables: DerivedTables, rows: pa.Table | pa.RecordBatch, classes: Indexes, weights: Floats
 ) -> dict[str, Floats]:
-    """For each unused column among the rows, the weight by class of its blank and filled cells."""
-    names, width = {name_key(name): name for name in rows.column_names}, len(tables.classes.n)
-    found, known = {}, classes >= 0
-    for name in unused_columns(tables):
-        if name_key(name) in names:
-            cells = whole(rows[names[name_key(name)]])
-            filled = ~flags(cells.is_null(nan_is_null=True))
-            if pa.types.is_string(cells.type):
-                filled &= ~flags(pc.is_in(cells, strings(["", "?"])))
+    """The weight by class of the blank and the filled cells, where no term has counted them.
+
+    That is in each unused column, and in a number that is the same throughout one class, as a
+    refund may be 0. That number counts as blank.
+    """
+    blanks = dict.fromkeys(unused_columns(tables), np.nan)
+    for curve in tables.terms:
+        if isinstance(curve, Curve) and curve.power:
+            constant = [note is not None and note.startswith("no spread") for note in curve.notes]
+            if any(constant):
+                blanks[curve.name] = curve.average[np.argmax(curve.n * constant)]
+    found, known, width = {}, classes >= 0, len(tables.classes.n)
+    for name, blank in blanks.items():
+        if (cells := column(rows, name)) is not None:
+            filled = _is_filled(cells, blank)
             counts = np.bincount((filled * width + classes)[known], weights[known], 2 * width)
             found[name] = counts.astype(float).reshape(2, width)
     return found
+
+
+def column(rows: pa.Table | pa.RecordBatch, name: str) -> pa.Array | None:
+    """The cells of the column whose name matches, if there is one."""
+    found = (at for at, each in enumerate(rows.column_names) if name_key(each) == name_key(name))
+    return next((whole(rows.column(at)) for at in found), None)
+
+
+def _is_filled(cells: pa.Array, blank: float) -> Flags:
+    filled: Flags = ~flags(cells.is_null(nan_is_null=True))
+    if is_number(cells.type):
+        return filled & (doubles(cells) != blank)
+    if pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
+        # Databases write "never" as a date such as 1900-01-01 or 9999-12-31.
+        years = to_numpy(pc.year(cells), 0)
+        return (years > 1900) & (years < 2099)
+    return filled & ~flags(pc.is_in(cells, strings(["", "?"]))) if is_string(cells.type) else filled
 
 
 def leaking_unused(filled: Mapping[str, Floats]) -> tuple[str, ...]:

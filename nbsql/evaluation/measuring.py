@@ -10,7 +10,6 @@ import pyarrow as pa
 from nbsql.cells import apply
 from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow, to_numpy, whole
-from nbsql.engine.names import name_key
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.evaluation import leaks
@@ -52,14 +51,14 @@ def evaluate(scorer: Scorer, batches: Iterable[pa.RecordBatch], partial: bool) -
     unseen_values.warn()
     if not judged:
         raise no_rows(tables)
-    give_aways = leaks.leaking_features(tables) + leaks.leaking_unused(filled)
-    return replace(measure(pa.concat_tables(judged), tables), give_aways=give_aways)
+    give_aways = dict.fromkeys(leaks.leaking_features(tables) + leaks.leaking_unused(filled))
+    return replace(measure(pa.concat_tables(judged), tables), give_aways=tuple(give_aways))
 
 
 def judge(scorer: Scorer, rows: pa.RecordBatch, encoded: Encoded) -> pa.Table:
     """The outcomes of rows that hold the model's target, and perhaps its weight."""
     tables, settings = scorer.tables, scorer.tables.settings
-    labels = _column(rows, settings.target)
+    labels = leaks.column(rows, settings.target)
     if labels is None:
         raise NbsqlError(
             f"The rows have no column '{settings.target}' to compare the predictions with."
@@ -109,18 +108,13 @@ def outcomes(tables: DerivedTables, joint: Floats, actual: Indexes, weights: Flo
 def weights_of(tables: DerivedTables, rows: pa.RecordBatch | pa.Table) -> Floats:
     """Each row's weight: 1, unless the rows have the model's weight column."""
     name = tables.settings.weight
-    if name is None or (cells := _column(rows, name)) is None:
+    if name is None or (cells := leaks.column(rows, name)) is None:
         return np.ones(len(rows))
     weights = apply.numbers(cells, Input(name, "number", tables.formats.get(name)))
     if (faulty := ~(weights >= 0)).any():
         # SQL words the refusal, as it does in training.
         private.evaluate(f"_nb_row_weight(cell, {literal(name)})", cells.filter(to_arrow(faulty)))
     return weights
-
-
-def _column(rows: pa.RecordBatch | pa.Table, name: str) -> pa.Array | None:
-    positions = {name_key(each): at for at, each in enumerate(rows.column_names)}
-    return whole(rows.column(positions[name_key(name)])) if name_key(name) in positions else None
 
 
 def measure(judged: pa.Table, tables: DerivedTables) -> Evaluation:

@@ -6,7 +6,8 @@ that is tested on one of them after training on another looks better than it wil
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 
 from nbsql.cells.apply import distinct_cells
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, strings, to_arrow, whole
+from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import NbsqlError, listed
@@ -36,6 +37,13 @@ _STANDARD_ERRORS = 3
 # An identifier that is also a feature, such as a store's, usually comes back in new rows. It makes
 # groups only if its rows nearly always share their class, as the rows of one case do.
 _AGREEMENT_OF_ONE_CASE = 0.9
+# Columns with these names are identifiers too, though they do not end in `id` or `number`.
+_NAMES_OF_CASES = re.compile(
+    r"(customer|client|patient|account|user|member|employee|student|household|order|invoice)"
+    r"( ?name)?|(.* )?e ?mail( address)?"
+)
+# A number that is no identifier makes groups only if they average no more rows than this.
+_MOST_ROWS_A_CASE = 20
 # A value with more than this share of the rows stands for "none", as 0 or 1900-01-01 do.
 _PLACEHOLDER_SHARE = 0.1
 # Equal rows are copies if chance would give their values fewer times than this.
@@ -71,7 +79,7 @@ class Key:
         elif self.by_day:
             cells = pc.extract_regex(cells.cast(pa.large_string()), _DAY_IN_TEXT).flatten()[0]
         elif pa.types.is_floating(cells.type):
-            cells = pc.if_else(pc.is_nan(cells), pa.nulls(len(cells), cells.type), cells)
+            return np.where(flags(cells.is_null(nan_is_null=True)), np.uint64(0), digests([cells]))
         elif self.named and not pa.types.is_integer(cells.type):
             distinct, which = distinct_cells(cells)
             return hash_labels(private.evaluate("_nb_key(cell, false)", distinct)).take(which)
@@ -165,6 +173,7 @@ def candidate_keys(rows: duckdb.DuckDBPyRelation, options: TrainOptions, roles: 
         kind, note = roles.get(name_key(name), ("ignored", None))
         if name_key(name) in (name_key(options.target), name_key(options.weight or "")):
             continue
+        is_identifier |= bool(_NAMES_OF_CASES.fullmatch(re.sub(r"[\W_]+", " ", name.lower())))
         if column_type.id.startswith(("date", "timestamp")):
             keys[name] = Key(name, by_day=True)
         elif is_identifier or (note or "").startswith("mostly distinct"):
@@ -209,39 +218,68 @@ def choose_key(keys: Sequence[Key], read: Callable[[Key], tuple[pa.Array, Indexe
 
 def find_groups(
     rows: pa.Table,
-    features: Sequence[str],
+    kinds: Mapping[str, str],
     classes: Indexes,
     weights: Floats,
     key: Key | None,
-    texts: Collection[str] = (),
-    copies: bool = True,
+    search: bool = True,
 ) -> Groups:
-    """The groups that `key` makes, or else those of `copies`. Any other row stands alone.
+    """The groups that `key` makes. With none, `search` looks for rows that repeat a case.
 
-    `features` names the columns that may be evidence, and `texts` those of them that are text.
+    `kinds` has the kind of each column that may be evidence. Any other row is a group of its own.
     """
-    features = sorted(features, key=name_key)
+    features = sorted(kinds, key=name_key)
     contents = np.broadcast_to(digests(rows[name] for name in features), len(rows))
     alone = contents + digests([classes, weights])
-    if key is not None:
+
+    def by_key(key: Key) -> Groups:
         ids = _numbered(_without_placeholders(key, key.digests(rows[key.column])), alone)
-        same = (
-            f"on the same day of '{key.column}'" if key.by_day else f"with the same '{key.column}'"
-        )
-        count = int(ids.max()) + 1
-        sentence = f"Rows {same} were kept together, in {count:,} groups."
+        same, count = "on the same day of" if key.by_day else "with the same", int(ids.max()) + 1
+        sentence = f"Rows {same} '{key.column}' were kept together, in {count:,} groups."
         return Groups(ids, np.zeros(len(rows), bool), count, sentence)
 
+    if key is not None:
+        return by_key(key)
     # Two texts are far less likely to be equal than two labels, so a text counts as two values.
-    columns = [rows[name] for name in (*features, *texts)]
+    columns = [rows[name] for name in features + [n for n in features if kinds[n] == "text"]]
     counted = _is_table_of_counts(columns, contents + digests([classes]), weights)
     cases = weights if counted else np.ones(len(rows))
-    copied = _copies(columns, contents, classes, cases) if copies else np.zeros(len(rows), bool)
+    copied = _copies(columns, contents, classes, cases) if search else np.zeros(len(rows), bool)
     ids = _numbered(np.where(copied, contents | np.uint64(1), np.uint64(0)), alone)
     divisible = (cases > 1) & ~copied
     count = int(ids.max()) + 1 + (cases[divisible] - 1).sum()
+
+    numbers = [name for name in features if kinds[name] in ("numeric", "binned")]
+    if search and not divisible.any() and (key := _number_as_key(rows, numbers, classes, alone)):
+        found = by_key(key)
+        # Copies repeat their numbers too, and are the plainer reason if they explain as much.
+        if len(rows) / _MOST_ROWS_A_CASE <= found.count < 0.75 * count:
+            return found
     sentence = f"Copies of a row were kept together, which leaves {count:,.0f} separate rows."
     return Groups(ids, divisible, count, sentence if copied.any() else None)
+
+
+def _number_as_key(
+    rows: pa.Table, numbers: Sequence[str], classes: Indexes, hashes: Digests
+) -> Key | None:
+    """A number that tells cases apart, as a customer's savings do on each of their orders.
+
+    Rows with equal values share their class. Rows with neighbouring values do not, as they would
+    if the number's size decided the class.
+    """
+    # A sample of this size holds 50 pairs or more, if each row has a sibling.
+    size = max(2000, 10 * math.sqrt(len(rows)))
+    some = np.flatnonzero(digests([hashes]) < 2.0**64 * size / len(rows))
+    sample, classes = rows.select(numbers).take(to_arrow(some)), classes[some]
+    keys = [Key(name, is_feature=True) for name in numbers]
+    if key := choose_key(keys, lambda key: (whole(sample[key.column]), classes)):
+        ranks = to_numpy(pc.rank(whole(sample[key.column]), tiebreaker="dense")).astype(np.intp) - 1
+        class_of_value = np.zeros(ranks.max() + 1, np.intp)
+        np.maximum.at(class_of_value, ranks, classes)
+        neighbours = np.arange(len(class_of_value)) // 2
+        if _intraclass_correlation(neighbours, class_of_value)[0] < 0.5:
+            return key
+    return None
 
 
 def _without_placeholders(key: Key, values: Digests) -> Digests:

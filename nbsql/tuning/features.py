@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, assert_never, cast, get_args
+from typing import Literal, Self, assert_never, cast, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -138,8 +138,8 @@ class Feature:
     """Labels are coded in the order of their keys, with -1 for a missing one."""
     part: str | None = None
     """What it reads of a date or a text, such as `month` or `letters`."""
-    holds_strings: bool = False
-    """Whether its table would hold tokens or many labels, which may be names and addresses."""
+    strings: Literal["few", "many"] | None = None
+    """Set if its table would hold tokens or labels that may be names and addresses."""
 
 
 def read_features(rows: pa.Table, scope: Scope, classes: int) -> list[Feature]:
@@ -152,7 +152,8 @@ def read_features(rows: pa.Table, scope: Scope, classes: int) -> list[Feature]:
                 keys, codes = read_labels(cells, scope.settings, role.column_format)
                 many = len(keys) > _MANY_VALUES
                 phrases = len(keys) > _MANY_PHRASES and _are_phrases(keys)
-                features.append(Feature(name, name, kind.name, codes, None, many or phrases))
+                held: Literal["few", "many"] | None = "many" if many else "few" if phrases else None
+                features.append(Feature(name, name, kind.name, codes, None, held))
                 if many and phrases and not (name in scope.named or role.key):
                     features += _token_tables(name, f"{name} (words)", cells, scope, classes)
             case "number":
@@ -221,7 +222,7 @@ def _token_tables(
         rows, uses = documents.by_row(texts)
         tokens = Tokens(rows, codes[uses], len(vocabulary), present)
         term = name if part == "words" else f"{column} ({part})"
-        return Feature(term, column, "text", tokens, part, holds_strings=True)
+        return Feature(term, column, "text", tokens, part, "many")
 
     apart = settings.text_model == "damped"
     yield table("words", (1,) if apart else (1, 2)[: settings.ngrams])

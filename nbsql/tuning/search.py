@@ -38,23 +38,28 @@ class Search:
         terms = [candidates.first(name, settings) for name in candidates.features]
         return cls(candidates, settings, Fit.of(candidates.sample, terms))
 
-    def test_strings(self) -> Self:
+    def test_strings(self, short_lists: bool = False) -> Self:
         """Keep a column's letters, its words and its many values only where they clearly gain.
 
-        A model stores them all, and they may be people's names and addresses.
+        A model stores them all, and they may be people's names and addresses. A short list of
+        values may gain only in a pair, so `short_lists` are tested once the pairs are chosen.
         """
-        fit, strongest = self.fit, self._strongest()
-        features = [self.candidates.features[name] for name in reversed(strongest)]
-        for column in dict.fromkeys(each.column for each in features if each.holds_strings):
-            own = [each for each in features if each.column == column and each.holds_strings]
-            words = [each.name for each in own if each.kind == "text"]
+        fit, strongest, features = self.fit, self._strongest(), self.candidates.features
+        columns = (
+            features[name].column
+            for name in reversed(strongest)
+            if name in features and features[name].strings == ("few" if short_lists else "many")
+        )
+        for column in dict.fromkeys(columns):
             if not self.candidates.scope.options.letters:
-                letters = [each.name for each in own if each.part == "letters"]
+                letters = [
+                    n for n in _reading(fit, column, "text") if features[n].part == "letters"
+                ]
                 fit = self._unless_clear(fit, letters, strongest)
-            fit = self._unless_clear(fit, [name for name in words if name in fit.terms], strongest)
+            fit = self._unless_clear(fit, _reading(fit, column, "text"), strongest)
             # A category's values stay for as long as its words do.
-            if not fit.terms.keys() & words:
-                values = [each.name for each in own if each.kind != "text"]
+            if not _reading(fit, column, "text"):
+                values = _reading(fit, column, "categorical", "pair")
                 fit = self._unless_clear(fit, values, strongest)
         return self if fit is self.fit else replace(self, fit=fit.refit())
 
@@ -189,6 +194,11 @@ class Search:
 
 def _with_alpha(settings: Settings, alpha: float, sample: Sample) -> Settings:
     return replace(settings, alpha=float(f"{alpha * sample.weights.mean():.1g}"))
+
+
+def _reading(fit: Fit, column: str, *kinds: str) -> list[str]:
+    """The terms of these kinds that read the column."""
+    return [t.name for t in fit.terms.values() if column in t.columns and t.kind in kinds]
 
 
 def _shared_columns(fit: Fit) -> set[str]:

@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from math import exp
 from typing import Any
 
@@ -37,6 +37,7 @@ _STEPS = (
     ("Smoothing the bins", Search.sharpen),
     ("Trying pairs", Search.add_pairs),
     ("Trying finer pairs", Search.sharpen_pairs),
+    ("Testing the lists of values", partial(Search.test_strings, short_lists=True)),
     ("Trying normal curves", Search.try_curves),
     ("Dropping what adds nothing", Search.prune),
     ("Rounding the powers", Search.round_off),
@@ -136,12 +137,12 @@ def _groups(
 ) -> Groups:
     """The rows' groups. Cells are compared once read, so `NA` and NULL give the same folds."""
     cells = {feature.column: rows[feature.column] for feature in features}
-    columns, texts = list(cells), [name for name in cells if scope.roles[name].kind == "text"]
+    kinds = {name: scope.roles[name].kind for name in cells}
     for feature in features:
         if feature.name == feature.column and isinstance(feature.cells, np.ndarray):
             cells[feature.name] = to_arrow(feature.cells)
     table = pa.table(cells | ({key.column: rows[key.column]} if key else {}))
-    return find_groups(table, columns, classes, weights, key, texts, scope.options.group_by != "")
+    return find_groups(table, kinds, classes, weights, key, scope.options.group_by != "")
 
 
 def _options(search: Search) -> TrainOptions:

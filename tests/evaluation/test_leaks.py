@@ -74,3 +74,14 @@ def test_chance_is_judged_by_groups():
     options = {"folds": 2, "features": "town"}
     assert nbsql.cross_validate(rows, "y", **options).give_aways == ("town",)
     assert nbsql.cross_validate(rows, "y", group_by="shop", **options).give_aways == ()
+
+
+@pytest.mark.parametrize("kind", ["number", "date"])
+def test_a_placeholder_counts_as_a_blank(kind):
+    rng = np.random.default_rng(0)
+    left, amounts = np.arange(400) % 3 == 0, pd.Series(rng.lognormal(3, 1.5, 400))
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(amounts.round(), "D")
+    after = amounts.where(left, 0) if kind == "number" else dates.where(left, "2099-12-31")
+    rows = pd.DataFrame({"age": rng.integers(18, 80, 400), "after": after, "left": left})
+    assert nbsql.train(rows, "left").evaluate(rows).give_aways == ("after",)
+    assert nbsql.cross_validate(rows, "left", 3).give_aways == ("after",)

@@ -46,7 +46,7 @@ def plans(size=20_000):
 
 
 def groups_of(rows, weight=None):
-    features = [name for name in rows if name not in ("y", weight)]
+    features = {name: "categorical" for name in rows if name not in ("y", weight)}
     weights = rows[weight].to_numpy(float) if weight else np.ones(len(rows))
     return find_groups(pa.table(rows), features, rows.y.factorize(sort=True)[0], weights, None)
 
@@ -62,6 +62,31 @@ def test_cross_validation_promises_what_new_customers_get(each):
     apart = nbsql.cross_validate(rows, "y", folds=5, group_by="")
     assert apart.roc_auc > found.roc_auc + 0.05
     assert apart.method_notes == ()
+
+
+@pytest.mark.parametrize("name", ["Customer", "patient_name", "contact e-mail"])
+def test_an_identifier_may_be_named_for_its_case(name):
+    rows = orders(200, 4)
+    rows[name] = "c" + rows.pop("customer_id").astype(str)
+    said = f"Rows with the same '{name}' were kept together, in 200 groups."
+    assert said in nbsql.cross_validate(rows, "y", 3).notes
+    assert said in nbsql.train(rows, "y", tune=True).notes
+
+
+@pytest.mark.parametrize("each", [2, 12])
+def test_with_no_identifier_a_number_that_tells_cases_apart_makes_the_groups(each):
+    rows = orders(400, each).drop(columns="customer_id")
+    for notes in (
+        nbsql.cross_validate(rows, "y", 3).notes,
+        nbsql.train(rows, "y", tune=True).notes,
+    ):
+        assert any(note.startswith("Rows with the same 'income' were kept") for note in notes)
+    assert nbsql.cross_validate(rows, "y", 3, group_by="").groups == len(rows)
+
+
+def test_a_number_whose_size_decides_the_class_makes_no_groups():
+    rows = customers(600).drop(columns="customer_id").assign(y=lambda rows: rows.age > 40)
+    assert nbsql.cross_validate(rows, "y", 3).groups == 600
 
 
 def test_a_model_remembers_the_column_that_was_named():
@@ -105,7 +130,7 @@ def test_the_key_whose_rows_agree_most_is_chosen_and_chance_chooses_none():
 def test_blanks_and_a_placeholder_are_no_groups_and_long_numbers_stay_apart():
     cells = [0] * 200 + [None] * 10 + [2**60 + at // 2 for at in range(100)]
     rows = pa.table({"id": cells, "x": range(310)})
-    found = find_groups(rows, ["x"], np.zeros(310, int), np.ones(310), Key("id"))
+    found = find_groups(rows, {"x": "numeric"}, np.zeros(310, int), np.ones(310), Key("id"))
     assert found.count == 200 + 10 + 50
 
 

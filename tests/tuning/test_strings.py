@@ -91,6 +91,14 @@ def test_names_and_addresses_that_tell_nothing_leave_no_trace(customers, seed):
     assert not len(model.stored.section("word"))
 
 
+def test_a_short_list_of_phrases_that_gains_only_in_a_pair_is_kept():
+    rng = np.random.default_rng(0)
+    team, late = rng.integers(24, size=3000), rng.random(3000) < 0.5
+    rows = pd.DataFrame({"team": "team " + made_up_words(rng, 24)[team], "late": late})
+    rows["y"] = (team % 2 == late) ^ (rng.random(3000) < 0.1)
+    assert "team × late" in terms(nbsql.train(rows, "y", tune=True))
+
+
 def test_a_tuning_that_drops_every_feature_says_so():
     rows = payments(300).assign(y=["a", "a", "b"] * 100)
     model = nbsql.train(rows, "y", tune=True)
