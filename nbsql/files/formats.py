@@ -54,6 +54,8 @@ def read_file(scratch: Scratch, name: str, options: ReadOptions, wanted: Wanted)
         ) from error
     except duckdb.InvalidInputException as error:
         cause = str(error).partition("\n")[0].removeprefix("Invalid Input Error: ")
+        # DuckDB names the file that it read, which may be a temporary copy.
+        cause = re.sub(r' in file ".*?",', "", cause).strip()
         raise FileError(f"Cannot read {label}: {cause}") from error
 
 
@@ -135,9 +137,10 @@ def _encoding(path: Path) -> str | None:
     """The encoding of a text file, or None if it is not one."""
     import chardet
 
+    size = min(path.stat().st_size + 1, limits.ENCODING_BYTES)
     with path.open("rb") as file:
-        start = file.read(size := limits.ENCODING_BYTES)
-    found = chardet.detect(start, max_bytes=size, include_encodings=_ENCODINGS, compat_names=False)
+        text = file.read(size)
+    found = chardet.detect(text, max_bytes=size, include_encodings=_ENCODINGS, compat_names=False)
     return found["encoding"]
 
 

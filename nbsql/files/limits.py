@@ -12,8 +12,8 @@ PACKING = 200
 SMALL_BYTES = 50_000_000
 IN_MEMORY_BYTES = 400_000_000
 """A larger text file is not refused, but parsed into a temporary file."""
-ENCODING_BYTES = 32_000_000
-"""How much of a text file its encoding is told from."""
+ENCODING_BYTES = IN_MEMORY_BYTES
+"""How much of a text file its encoding is told from, all of which must be in memory at once."""
 
 # Excel's own.
 SHEET_ROWS = 1_048_576

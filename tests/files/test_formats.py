@@ -25,6 +25,11 @@ def test_any_format_may_be_gzip(read, saved):
         assert read(saved(gzip.compress(plain), "data.gz")) == COLUMNS
 
 
+def test_broken_json_is_not_named_by_its_temporary_copy(read):
+    with pytest.raises(FileError, match=r"data\.csv: Malformed JSON at byte"):
+        read(gzip.compress(b'{"a": 1}\n{"a":'))
+
+
 def test_gzip_that_is_cut_short_is_refused(read):
     with pytest.raises(FileError, match="Cannot read"):
         read(gzip.compress(CLEAN.encode())[:-9])
