@@ -25,7 +25,7 @@ from nbsql.engine.arrays import flags
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.grid import MOST_BREAKS, Grid, filled, is_numeric, sample_column
+from nbsql.files.grid import MOST_BREAKS, ColumnSample, Grid, filled, is_numeric
 from nbsql.files.header import HEAD_ROWS, PREAMBLE_ROWS, Head, Wanted, named, read_head
 from nbsql.files.stray_rows import without_strays
 
@@ -209,7 +209,7 @@ class _RaggedRows:
         self._width = len(head.names)
         self._named = max(at for at, name in enumerate(head.names) if name.strip()) + 1
         complete = [row for row in first if len(row) >= self._named]
-        self._columns = cache(lambda at: sample_column([row[at] for row in complete], ()))
+        self._columns = cache(lambda at: ColumnSample([row[at] for row in complete]))
         # Between spaces an empty cell leaves no trace, wherever it is.
         self._may_be_short = dialect.delimiter != " "
         self._height, self._last_complete = 0, -1

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
@@ -115,14 +116,37 @@ def _is_sentence(cell: str) -> bool:
 class ColumnSample:
     """A column's first cells, by which rows of data are told from rows that are not."""
 
-    holds: Literal["numbers", "categories", "sentences", "other"]
-    """A column of ticks, of names, or of nothing is `other`."""
-    cells: Counter[str]
-    """The cells that are not blank."""
-    values: Counter[str]
-    """The same without the markers of a missing cell, and with any values that a model knows."""
-    markers: Collection[str]
-    usually_filled: bool
+    first: Sequence[str]
+    markers: Collection[str] = ()
+    """What stands for a missing cell."""
+    known: Sequence[str] = ()
+    """Values that the column had in training."""
+
+    @cached_property
+    def cells(self) -> Counter[str]:
+        """The cells that are not blank."""
+        return Counter(filter(None, map(str.strip, self.first)))
+
+    @cached_property
+    def values(self) -> Counter[str]:
+        """The cells that are not missing, and the known values, each twice so as to be usual."""
+        values = Counter({cell: n for cell, n in self.cells.items() if cell not in self.markers})
+        values.update([*self.known, *self.known] if len(self.known) > 1 else ())
+        return values
+
+    @cached_property
+    def holds(self) -> Literal["numbers", "categories", "sentences", "other"]:
+        """A column of ticks, of names, or of nothing is `other`."""
+        values, size = self.values, self.values.total()
+        if sum(n for cell, n in values.items() if _NUMERIC.fullmatch(cell)) >= max(2, 0.7 * size):
+            return "numbers"
+        if 1 < len(values) <= size / 2:
+            return "categories"
+        return "sentences" if sum(map(_is_sentence, values)) > max(1, len(values) / 2) else "other"
+
+    @property
+    def usually_filled(self) -> bool:
+        return self.cells.total() > 0.6 * len(self.first)
 
     def is_usual(self, cell: str) -> bool:
         """Whether the value recurs. Once is not enough: that may be the row being judged."""
@@ -150,22 +174,3 @@ class ColumnSample:
         """The chance that a cell of data is foreign, by the Good-Turing estimate."""
         foreign = sum(map(self.is_foreign, self.cells))
         return 1.0 if self.holds == "other" else (foreign + 1) / (self.cells.total() + 1)
-
-
-def sample_column(
-    cells: Sequence[str], markers: Collection[str], known: Sequence[str] = ()
-) -> ColumnSample:
-    """Describe a column by its first cells, and by the values that it had in training."""
-    present = Counter(filter(None, map(str.strip, cells)))
-    values = Counter({cell: n for cell, n in present.items() if cell not in markers})
-    if len(known) > 1:
-        values.update([*known, *known])  # Twice, to be usual.
-    size, holds = values.total(), "other"
-    if sum(n for cell, n in values.items() if _NUMERIC.fullmatch(cell)) >= max(2, 0.7 * size):
-        holds = "numbers"
-    elif 1 < len(values) <= size / 2:
-        holds = "categories"
-    elif sum(map(_is_sentence, values)) > max(1, len(values) / 2):
-        holds = "sentences"
-    usually_filled = present.total() > 0.6 * len(cells)
-    return ColumnSample(holds, present, values, markers, usually_filled)  # type: ignore[arg-type]

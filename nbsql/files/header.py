@@ -11,7 +11,7 @@ from nbsql.cells.source import ReadOptions
 from nbsql.engine.names import name_key
 from nbsql.errors import FileError, listed
 from nbsql.files import limits
-from nbsql.files.grid import ColumnSample, Rows, filled, is_numeric, sample_column
+from nbsql.files.grid import ColumnSample, Rows, filled, is_numeric
 from nbsql.model.formats import USUAL_MISSING
 
 Wanted = Mapping[str, Sequence[str]]
@@ -74,7 +74,7 @@ def _sample_columns(
     rows = rows[: max(20, _SAMPLE_CELLS // len(names))]
     columns = zip(zip_longest(names, *rows, fillvalue=""), names, strict=False)
     return [
-        sample_column(cells[1:], markers, wanted.get(name_key(name), ())) for cells, name in columns
+        ColumnSample(cells[1:], markers, wanted.get(name_key(name), ())) for cells, name in columns
     ]
 
 
@@ -210,13 +210,12 @@ def _is_subheading(row: Sequence[str], columns: Sequence[ColumnSample], follows_
     cells = [(cell, each) for cell, each in zip(map(str.strip, row), columns, strict=False) if cell]
     if not "".join(row).strip(" -–"):
         return not any(cell in each.cells for cell, each in cells)
-    judged = [(cell, each) for cell, each in cells if each.holds in ("numbers", "categories")]
-    if any(each.fit(cell) > 0 for cell, each in judged):
+    if any(each.fit(cell) > 0 and each.holds != "sentences" for cell, each in cells):
         return False
-    odd = [cell for cell, each in judged if each.fit(cell)]
+    odd = [cell for cell, each in cells if each.fit(cell) and each.holds != "sentences"]
     if follows_one and odd and 2 * len(cells) <= len(columns):
         return True
-    if any(each.fit(cell) for cell, each in judged if each.holds == "numbers"):
+    if any(each.fit(cell) for cell, each in cells if each.holds == "numbers"):
         is_all_odd = all(cell in odd or cell in each.markers for cell, each in cells)
         if len(odd) > 1 or is_all_odd:
             return True
