@@ -4,7 +4,7 @@ Classes and weights may come beside the rows, as scikit-learn takes them, and be
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Set, Sized
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,18 +12,19 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
-from narwhals.dependencies import is_pyspark_connect_dataframe, is_pyspark_dataframe
 
 from nbsql.database.connection import workspace
 from nbsql.engine.names import name_key
 from nbsql.engine.scratch import plain_strings
 from nbsql.errors import NbsqlError
-from nbsql.files import ColumnFormat, DatabaseTable, ReadOptions, Table, open_table
+from nbsql.files import DatabaseTable, ReadOptions, Table, open_table
 from nbsql.files.table import names_file, names_table
 from nbsql.model.derived import DerivedTables, Input
+from nbsql.model.formats import ColumnFormat
 from nbsql.model.kinds import KINDS
 from nbsql.model.stored import StoredModel
 from nbsql.model.terms import Keys, Lookup
+from nbsql.spark.prediction import is_spark
 
 Known = Mapping[str, tuple[str, ...]]
 
@@ -61,7 +62,7 @@ class Data:
         examples: Known | None = None,
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """A connection with the nbsql functions, and the rows as `open_table` opens them on it."""
-        if is_pyspark_dataframe(self.rows) or is_pyspark_connect_dataframe(self.rows):
+        if is_spark(self.rows):
             raise NbsqlError(
                 "Only train and predict run in Spark. To bring all these rows to the driver"
                 " instead, pass frame.toArrow()."
@@ -115,20 +116,23 @@ def known_values(tables: DerivedTables) -> Known:
         column.name: ("1",) if column.whole and column.name not in named else ()
         for column in tables.inputs
     }
-    for term in tables.terms:
-        if isinstance(term, Lookup) and isinstance(keys := term.index, Keys):
-            known[keys.column] = keys.values[:-1] if keys.counts_gaps else keys.values
+    for keys in _categories(tables):
+        known[keys.column] = keys.values[:-1] if keys.counts_gaps else keys.values
     return known | {tables.settings.target: tables.classes.labels}
 
 
 def _examples(tables: DerivedTables) -> Known:
     """Some cells of each of the model's columns: its categories, or else a number."""
     examples: dict[str, tuple[str, ...]] = {column.name: ("0",) for column in tables.inputs}
-    for term in tables.terms:
-        if isinstance(term, Lookup) and isinstance(keys := term.index, Keys):
-            # A tick is left out, since a survey heads its column with the same word.
-            examples |= {keys.column: keys.values[:_EXAMPLES] if "" not in keys.matches else ()}
+    for keys in _categories(tables):
+        # A tick is left out, since a survey heads its column with the same word.
+        examples[keys.column] = keys.values[:_EXAMPLES] if "" not in keys.matches else ()
     return examples
+
+
+def _categories(tables: DerivedTables) -> list[Keys]:
+    indexes = (term.index for term in tables.terms if isinstance(term, Lookup))
+    return [index for index in indexes if isinstance(index, Keys)]
 
 
 def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyRelation:
@@ -202,14 +206,15 @@ def _beside(data: Any, values: Any, what: str) -> tuple[Any, Any] | None:
     from nbsql.files.frames import as_frame, as_pandas, in_memory
 
     # Beside its classes, a Series is one column rather than one row.
-    rows = in_memory(data.to_frame() if isinstance(data, pd.Series) else as_frame(data))
+    rows = in_memory(data.to_frame() if hasattr(type(data), "to_frame") else as_frame(data))
     if rows is None:
         return None
     rows = rows.copy(deep=False) if isinstance(rows, pd.DataFrame) else as_pandas(rows)
+    rows.columns = rows.columns.to_flat_index()
     name = getattr(values, "name", None)
     if getattr(values, "shape", None) == (len(rows), 1):
         name, values = getattr(values, "columns", [None])[0], pd.DataFrame(values).iloc[:, 0]
-    if len(values) != len(rows) or getattr(values, "ndim", 1) != 1:
+    if getattr(values, "ndim", 1) != 1 or isinstance(values, Set) or len(values) != len(rows):
         raise NbsqlError(
             f"There are {len(rows):,} rows, so give one {what} for each, or a column's name."
         )

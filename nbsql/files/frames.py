@@ -4,6 +4,7 @@ pandas is imported only where it is used, since that takes longer than most comm
 """
 
 import re
+import sys
 from collections.abc import Mapping, Sized
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,6 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import duckdb
-import narwhals.dependencies as kinds
 import numpy as np
 import pyarrow as pa
 
@@ -36,7 +36,7 @@ _STAND_INS = {
 def read_frame(data: Any) -> Source:
     """Read a DataFrame, Series, array, dict or list, or anything that streams Arrow batches."""
     frame = as_frame(data)
-    if kinds.is_pandas_dataframe(frame):
+    if is_a(frame, "pandas.DataFrame"):
         return _read_pandas(frame)
     if hasattr(frame, "__arrow_c_stream__"):
         # A single column has this too, and is refused below.
@@ -48,13 +48,21 @@ def read_frame(data: Any) -> Source:
     )
 
 
+def is_a(rows: object, kind: str) -> bool:
+    """`isinstance` for a class such as `polars.DataFrame`, without importing its library."""
+    library, _, name = kind.partition(".")
+    return isinstance(rows, getattr(sys.modules.get(library), name, ()))
+
+
 def as_frame(rows: Any) -> Any:
     """A Series, array, dict, list or LazyFrame as a DataFrame. Anything else stays as it is."""
-    if kinds.is_polars_lazyframe(rows):
+    if is_a(rows, "polars.LazyFrame"):
         return rows.collect()
-    if isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        rows = {name: rows[name] for name in rows.dtype.names}
+    elif isinstance(rows, np.ndarray) and rows.ndim in (1, 2):
         rows = {f"x{at}": cells for at, cells in enumerate(rows.T if rows.ndim == 2 else [rows])}
-    if not (kinds.is_pandas_series(rows) or isinstance(rows, dict | list)):
+    if not (is_a(rows, "pandas.Series") or isinstance(rows, dict | list)):
         return rows
     import pandas as pd
 
@@ -81,7 +89,7 @@ def in_memory(rows: Any) -> Any:
         with suppress(pa.ArrowException, OverflowError):
             return pa.RecordBatch.from_struct_array(pa.array([rows], from_pandas=True))
     frame = as_frame(rows)
-    is_frame = kinds.is_pandas_dataframe(frame) or kinds.is_polars_dataframe(frame)
+    is_frame = is_a(frame, "pandas.DataFrame") or is_a(frame, "polars.DataFrame")
     return frame if is_frame or isinstance(frame, pa.Table | pa.RecordBatch) else None
 
 
@@ -92,10 +100,10 @@ def headers(frame: Any) -> list[str]:
 
 def columns_at(frame: Any, positions: Mapping[str, int]) -> dict[str, pa.Array]:
     """The columns at these positions in Arrow, under these names."""
-    if kinds.is_pandas_dataframe(frame):
+    if is_a(frame, "pandas.DataFrame"):
         columns = [column for _, column in frame.items()]
         return {name: _as_array(columns[at]) for name, at in positions.items()}
-    if kinds.is_polars_dataframe(frame):
+    if is_a(frame, "polars.DataFrame"):
         return {name: frame.to_series(at).to_arrow() for name, at in positions.items()}
     return {name: frame.column(at) for name, at in positions.items()}
 
@@ -149,9 +157,9 @@ def _supported(column: Any) -> Any:
 
 def beside(frame: Any, added: Mapping[str, pa.ChunkedArray]) -> Any:
     """The frame with more columns: in Polars if it is, and otherwise in pandas."""
-    if kinds.is_polars_dataframe(frame):
+    if is_a(frame, "polars.DataFrame"):
         return frame.with_columns(*type(frame)(pa.table(added)))
-    if not kinds.is_pandas_dataframe(frame):
+    if not is_a(frame, "pandas.DataFrame"):
         return to_pandas([*frame.schema.names, *added], [*frame.columns, *added.values()])
     import pandas as pd
 

@@ -254,7 +254,7 @@ def test_a_querys_result_replaces_no_table(plain):
     assert_kept("out.csv", write, "it exists")
 
 
-@pytest.mark.parametrize("more", ["", ",predicted_2,confidence_2"])
+@pytest.mark.parametrize("more", ["", ",predicted_2,confidence_2", ",p_a,reason_1"])
 def test_predictions_with_alternatives_are_predictions(more):
     Path("out.csv").write_text(f"a,predicted,confidence{more}\n")
     with guarded("out.csv", PREDICTIONS) as draft:

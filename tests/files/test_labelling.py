@@ -57,3 +57,23 @@ def test_the_callers_frame_is_left_alone():
     rows = ROWS[["job"]].copy()
     nbsql.train(rows, ROWS.y, weight=[1] * 6)
     assert list(rows) == ["job"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "features"),
+    [
+        (ROWS[["age", "job"]].to_records(index=False), ["age", "job"]),
+        (pl.Series("job", list(ROWS.job)), ["job"]),
+        (pd.DataFrame({("work", "job"): ROWS.job}), ["('work', 'job')"]),
+    ],
+    ids=["record array", "Polars Series", "two levels of names"],
+)
+def test_classes_may_come_beside_other_kinds_of_rows(rows, features):
+    model = nbsql.train(rows, list(ROWS.y))
+    assert (list(model.features.feature), totals(model)) == (features, [3, 3])
+
+
+@pytest.mark.parametrize("classes", [set("abcdef"), np.array(1)])
+def test_classes_without_an_order_are_refused(classes):
+    with pytest.raises(nbsql.NbsqlError, match="one class for each"):
+        nbsql.train(ROWS, classes)
