@@ -23,11 +23,11 @@ CREATE OR REPLACE TEMP MACRO _nb_is_stored_table(source) AS
   json_extract_string(json_serialize_plan('SELECT 1 FROM query_table(' || _nb_literal(source) || ')'),
     '$.plans[0].children[0].children[0].qname.path[0]') IS NOT DISTINCT FROM 'seq_scan';
 
--- Whether a source is the plain name of a table with under 5,000 rows. The optimizer answers count(*) from the
+-- Whether a source is the plain name of a table with under 50,000 rows. The optimizer answers count(*) from the
 -- table's metadata. Where it does not, the answer is false, which costs only time.
 CREATE OR REPLACE TEMP MACRO _nb_is_short_table(source) AS coalesce(CASE WHEN regexp_full_match(source, '\w+') THEN json_extract(
   json_serialize_plan('SELECT count(*) FROM ' || _nb_identifier(source), optimize := true),
-  '$.plans[0].children[0].expressions[0][0].value.value')::BIGINT < 5000 END, false);
+  '$.plans[0].children[0].expressions[0][0].value.value')::BIGINT < 50000 END, false);
 
 -- _nb_if_number, with NULL for NaN.
 CREATE OR REPLACE TEMP MACRO _nb_unless_nan(cell) AS
@@ -162,15 +162,15 @@ WITH _nb_others AS (
 )
 FROM _nb_count_table('_nb_others');
 
--- The statistics of the table `rows`, which is `source` with a class and a weight. Its JSON `schema` may be that
+-- The statistics of the table `rows`, which has the rows of `_nb_classed`. Its JSON `schema` may be that
 -- of a table which a CTE hides, so an empty union supplies any column that the rows lack.
 CREATE OR REPLACE TEMP MACRO _nb_count_known_table(rows, source, schema, options) AS TABLE
 FROM query(list_transform([_nb_plan_columns(schema::JSON::STRUCT(name VARCHAR, type VARCHAR)[], options)], lambda _nb_columns: format(
-  'FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts({}, {}, {})',
+  'FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts(''_nb_classed'', {}, {})',
   _nb_counting_sql(
     format('{} UNION ALL BY NAME SELECT {} WHERE false', rows, _nb_joined(['NULL AS ' || _nb_column['alias'] FOR _nb_column IN _nb_columns], ', ')),
     _nb_columns, options, _nb_is_stored_table(source)),
-  _nb_literal(rows), _nb_literal(to_json(json_extract_string(schema, '$[*].name'))::VARCHAR),
+  _nb_literal(to_json(json_extract_string(schema, '$[*].name'))::VARCHAR),
   _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))[1]);
 
 -- Whether a column may be left uncounted as an identifier.

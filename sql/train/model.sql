@@ -11,7 +11,7 @@ FROM query_table(statistics) t JOIN query_table(features) k ON k.name = t.name
 WHERE t.class IS NOT NULL AND t.n > 0 AND NOT t.gap AND k.kind <> 'ignored'
   AND CASE WHEN t.value IS NULL THEN k.by_moments OR k.statistic = 'bins'
     WHEN k.format IS NULL THEN NOT k.by_moments
-    ELSE NOT list_contains(_nb_usual_missing(), trim(t.value)) END;
+    ELSE NOT _nb_is_usual_marker(t.value) END;
 
 -- A model's `count` rows for categories. The mean of a column of 0 and 1 gives both counts.
 CREATE OR REPLACE TEMP MACRO _nb_count_rows(evidence) AS TABLE

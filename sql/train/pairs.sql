@@ -4,7 +4,7 @@
 -- `its` has the `edges` of its column, and the `format` and `by_moments` of _nb_roles.
 CREATE OR REPLACE TEMP MACRO _nb_pair_value(value, its) AS CASE
   WHEN its['format'] LIKE '%"tick"%' AND coalesce(_nb_trimmed(value), '') = '' THEN '(blank)'
-  WHEN _nb_is_missing(value) OR (its['format'] IS NOT NULL AND list_contains(_nb_usual_missing(), trim(value))) THEN NULL
+  WHEN _nb_is_missing(value) OR (its['format'] IS NOT NULL AND _nb_is_usual_marker(value)) THEN NULL
   WHEN its['edges'] IS NOT NULL THEN list_transform([_nb_parse_number(value)],
     lambda _nb_x: len([_nb_edge FOR _nb_edge IN its['edges'] IF _nb_edge <= _nb_x]))[1]::VARCHAR
   WHEN its['by_moments'] THEN value::DOUBLE::INTEGER::VARCHAR

@@ -31,6 +31,9 @@ CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
 -- A pattern for a number as a program writes one. 007 and sixteen digits are codes.
 CREATE OR REPLACE TEMP MACRO _nb_plain_pattern() AS '\s*-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]\d\d?)?\s*';
 
+-- Whether a text is NA or another usual marker of a missing cell. list_contains would be planned as a join.
+CREATE OR REPLACE TEMP MACRO _nb_is_usual_marker(text) AS list_position(_nb_usual_missing(), trim(text)) IS NOT NULL;
+
 -- What the roles need to know of each column, from the statistics:
 --   rows, n              how many rows have a value, and their weight
 --   variety              how many different values were counted
@@ -42,7 +45,7 @@ CREATE OR REPLACE TEMP MACRO _nb_plain_pattern() AS '\s*-?((0|[1-9]\d{0,14})(\.\
 CREATE OR REPLACE TEMP MACRO _nb_profile(statistics) AS TABLE
 WITH
 _nb_values AS (
-  SELECT v.*, CASE WHEN NOT v.gap THEN v.all_rows END AS rows, list_contains(_nb_usual_missing(), trim(v.value)) AND NOT v.gap AS marker,
+  SELECT v.*, CASE WHEN NOT v.gap THEN v.all_rows END AS rows, _nb_is_usual_marker(v.value) AND NOT v.gap AS marker,
     CASE WHEN regexp_full_match(v.value, _nb_plain_pattern()) THEN try_cast(v.value AS DOUBLE) END AS x
   FROM (
     SELECT s.name, s.value, s.gap, sum(s.rows::DOUBLE) AS all_rows, sum(s.n) AS n

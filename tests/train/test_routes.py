@@ -27,6 +27,8 @@ EVERYTHING = {
     "text_model": "damped",
     "ngrams": 2,
 }
+# Under this name the table `t` gets a query written for it, however short it is.
+WRITTEN_FOR = "main.t"
 ROUNDED = "SELECT * REPLACE (round(mean, 9) AS mean, round(squares, 5) AS squares)"
 
 
@@ -45,7 +47,7 @@ def test_every_route_gives_the_model_of_the_stacked_query(db, size, given):
     db.table("t", ROWS.format(size))
     options = TrainOptions.of("y", given)
     stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
-    assert model(db, options.query("t")) == stacked
+    assert model(db, options.query(WRITTEN_FOR)) == stacked
     assert in_stages(db, options) == stacked
 
 
@@ -56,11 +58,11 @@ def test_a_wide_table_is_stacked_to_the_same_model(db):
     db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(5100) r(i)")
     options = TrainOptions("y", exclude=("k0",), edges={"x9": [4]}, pairs=(("x9", "k1"),))
     stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
-    assert model(db, options.query("t")) == in_stages(db, options) == stacked
+    assert model(db, options.query(WRITTEN_FOR)) == in_stages(db, options) == stacked
 
 
 def test_a_long_table_is_counted_by_grouping_sets_and_a_cte_is_stacked(db):
-    db.table("t", "SELECT 'v' || i % 3 AS label, i / 7 AS x, i % 2 AS y FROM range(6000) r(i)")
+    db.table("t", "SELECT 'v' || i % 3 AS label, i / 7 AS x, i % 2 AS y FROM range(60000) r(i)")
 
     def most_stacked(query):
         """The most rows that any UNPIVOT or unnest made."""
@@ -71,12 +73,12 @@ def test_a_long_table_is_counted_by_grouping_sets_and_a_cte_is_stacked(db):
         return max(node["intermediate_rows"] for node in nodes if node["type"] == "UNNEST")
 
     assert most_stacked("FROM nb_train('t', 'y')") < 100
-    assert most_stacked("WITH c AS (FROM t) FROM nb_train('c', 'y')") >= 6000
+    assert most_stacked("WITH c AS (FROM t) FROM nb_train('c', 'y')") >= 60000
 
 
 def test_a_plan_shows_whether_a_source_is_a_stored_table_and_a_short_one(db):
     db.table("t", "FROM range(10)")
-    db.table("long", "FROM range(5000)")
+    db.table("long", "FROM range(50000)")
     db.con.execute("CREATE VIEW drawn AS SELECT random() FROM long").complete()
     names = "unnest(['t', 'long', 'drawn', 'absent']) v(n)"
     found = db.rows(f"SELECT _nb_is_stored_table(n), _nb_is_short_table(n) FROM {names}")
@@ -89,7 +91,7 @@ def test_a_plan_shows_whether_a_source_is_a_stored_table_and_a_short_one(db):
 )
 def test_a_cte_may_hide_a_table(shared_db, cells):
     rows = "VALUES ('x', 5, DATE '2024-01-01', 'A'), ('z', 7, NULL, 'B')"
-    shared_db.table("t", f"SELECT v.* FROM ({rows}) v(a, b, day, y), range(2500)")
+    shared_db.table("t", f"SELECT v.* FROM ({rows}) v(a, b, day, y), range(25000)")
     hiding, other = (
         model(
             shared_db,
@@ -116,7 +118,7 @@ def test_the_connections_settings_change_nothing(db, setting):
     expected = in_stages(db, options)
     db.con.execute(f"SET {setting}").complete()
     assert in_stages(db, options) == expected
-    assert model(db, options.query("t")) == expected
+    assert model(db, options.query("t")) == model(db, options.query(WRITTEN_FOR)) == expected
 
 
 @pytest.mark.parametrize("source", ["t", "SELECT * FROM t"])
@@ -194,7 +196,7 @@ def test_a_columns_name_makes_no_difference(db, size):
     cells = ", ".join(f"""'v' || i % {2 + at} AS "{name}\"""" for at, name in enumerate(names))
     db.table("t", f"SELECT {cells}, i % 2 AS y FROM range({size}) r(i)")
     options = TrainOptions("y", pairs=(("éTé", "{0}"), ("value", "NAME")))
-    assert model(db, options.query("t")) == in_stages(db, options)
+    assert model(db, options.query(WRITTEN_FOR)) == in_stages(db, options)
     db.table("m", options.query("t"))
     counted = "section IN ('count', 'joint') AND value IS NOT NULL"
     totals = db.rows(f"SELECT sum(n) FROM m WHERE {counted} GROUP BY feature")
