@@ -96,7 +96,7 @@ def _sniff(label: str, path: Path, wanted: Wanted) -> _Dialect:
 
 
 def _delimiter(lines: list[str], wanted: Wanted) -> str:
-    """The one that shows most of the wanted names, and then the one that splits most rows alike.
+    """The delimiter that reveals most of the wanted columns, and then splits most rows evenly.
 
     Spaces win a tie only where they line numbers up.
     """
@@ -201,8 +201,8 @@ def _rows(label: str, path: Path, dialect: _Dialect) -> NumberedRows:
 class _RaggedRows:
     """Makes rows as wide as the header, and then judges those that were not.
 
-    Some programs leave out a row's empty last cells. That is believed where it is the file's
-    habit, and no short row seems to have lost a cell from its middle.
+    Some programs leave out a row's empty last cells. Short rows are accepted if there are
+    several, and none seems to have lost a cell from its middle.
     """
 
     def __init__(self, head: Head, first: Sequence[Sequence[str]], dialect: _Dialect) -> None:
@@ -268,7 +268,7 @@ def grid_of(scratch: Scratch, rows: Iterable[Sequence[str]], width: int) -> Grid
 def _regular_grid(
     scratch: Scratch, path: Path, start: int, dialect: _Dialect, width: int
 ) -> Grid | None:
-    """The rows from this byte on, if each quote opens a cell, closes one, or is doubled."""
+    """The rows from byte `start` on, or None if a quote is neither doubled nor at a cell's edge."""
     is_edge = np.zeros(256, bool)
     is_edge[list(f'{dialect.delimiter}"\r\n'.encode())] = True
     quotes = 0

@@ -21,7 +21,7 @@ Rows = Sequence[Sequence[str]]
 
 # A file with more empty rows than this has them for spacing.
 MOST_BREAKS = 100
-# Loose on purpose: any amount, date or time. What a cell is worth is decided later.
+# Loose on purpose: any amount, date or time. Its value is parsed later, in nbsql.cells.
 _NUMERIC = re.compile(r"\s*+\W*\d[\d\W]*(?:[eE][-+]?\d+|[kKM]|bn|T[\d\W]+Z?)?\s*")
 _WORDS_IN_A_SENTENCE = 4
 
@@ -63,7 +63,7 @@ class Grid:
         return self._table if names is None else self._table.select(names)
 
     def map(self, column: int, function: Callable[[pa.Array], pa.Array]) -> pa.Array:
-        """An Arrow function's result for each cell of a column. It sees a repeated text once."""
+        """Apply an Arrow function to a column, or only to its dictionary if it has one."""
         results = []
         for index in range(len(self._starts)):
             for cells in self._row_group(index, [f"c{column}"])[0].chunks:
@@ -79,8 +79,8 @@ class Grid:
         for row in sorted(rows):
             if (index := bisect_right(self._starts, row) - 1) != loaded or group is None:
                 loaded, group = index, self._row_group(index)
-            [cells] = group.slice(row - self._starts[index], 1).to_pylist()
-            found[row] = ["" if cell is None else str(cell).strip() for cell in cells.values()]
+            cells = (column[row - self._starts[index]].as_py() for column in group.columns)
+            found[row] = ["" if cell is None else str(cell).strip() for cell in cells]
         return found
 
     def cells(self, columns: Iterable[int], without: Collection[int] = ()) -> str | pa.Table:

@@ -15,7 +15,7 @@ from nbsql.files.grid import ColumnSample, Rows, filled, is_numeric
 from nbsql.model.formats import USUAL_MISSING
 
 Wanted = Mapping[str, Sequence[str]]
-"""The `name_key` of each column that the job asks for, with values that a model knows it by."""
+"""The `name_key` of each column that the job needs, with any values that it had in training."""
 
 # How far down a header is looked for, and how many filled rows may stand above it.
 HEAD_ROWS = 200
@@ -41,7 +41,8 @@ def read_head(label: str, rows: Rows, wanted: Wanted, options: ReadOptions) -> H
     names, notes = list(rows[header]), []
     limits.check_width(label, filled(names))
     markers = {"?", "-", *USUAL_MISSING, *(options.missing or ())}
-    indexes = [at for at in range(header + 1, len(rows)) if _has_cells(rows[at], names)]
+    later = range(header + 1, len(rows))
+    indexes = [at for at in later if any(map(str.strip, rows[at])) and rows[at] != names]
     below = [rows[at] for at in indexes]
     if any(map(filled, rows[:header])):
         notes.append(f"Took row {header + 1} as the top of the table, and skipped what is above.")
@@ -62,10 +63,6 @@ def read_head(label: str, rows: Rows, wanted: Wanted, options: ReadOptions) -> H
     if options.header_row is None:
         _check_names(label, rows, header, names, columns, wanted)
     return Head(names, [header, *indexes][extra] + 1, columns, tuple(notes))
-
-
-def _has_cells(row: Sequence[str], names: Sequence[str]) -> bool:
-    return any(map(str.strip, row)) and row != names
 
 
 def _sample_columns(

@@ -175,11 +175,12 @@ def _changes_of_categories(grid: Grid, columns: Sequence[ColumnSample], end: int
     ]
     for at, column in ending_oddly[:_SEARCHED_COLUMNS]:
         start = int(np.argmax(_unusual(grid, at, column)[:end]))
-        usual = _holding(grid, at, list(filter(column.is_usual, column.values)))
+        if _holding(grid, at, list(filter(column.is_usual, column.values)))[start:end].any():
+            continue
         above = grid.texts(range(max(start - _NEARBY_ROWS, 0), start)).values()
         runs = [cell for cell, _ in groupby(row[at] for row in above)]
         # A column that the table is sorted by changes for good too, but never goes back.
-        if len(runs) > len(set(runs)) and not usual[start:end].any():
+        if len(runs) > len(set(runs)):
             yield start
 
 

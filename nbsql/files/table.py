@@ -72,9 +72,10 @@ def open_table(
     `roles` says what the user called a column: categorical, numeric, text, date, ignored, target
     or weight. Given `features` or `formats`, only the columns named there or in `roles` are
     interpreted; the others pass through as they are. A named column that is absent is left out.
-    `inputs` has the training ranges, by which a number on the wrong scale is refused. A column in
-    `known` is read as it would be together with those values, or refused if that changes them.
-    `examples` has some cells that a model knows, which help to tell its rows from headings.
+
+    The last three describe a model's training rows. `inputs` has their ranges, so that a number
+    on the wrong scale is refused. A column in `known` is read as if it also held those values,
+    and is refused if that would change them. `examples` help to tell data from headings.
     """
     named = {name_key(name): name for name in (*(features or ()), *(roles or ()), *(formats or ()))}
     with Scratch(con) as scratch:

@@ -78,7 +78,7 @@ def write_sheet(
 
 
 def _frame(widths: Sequence[int], height: int, styles: Styles) -> BytesIO:
-    """The workbook around the rows. Its cells are there only to number the styles in order."""
+    """A workbook with the layout and styles. Its few cells only fix the order of the styles."""
     with xlsxwriter.Workbook(frame := BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)

@@ -79,7 +79,7 @@ def test_quotes_may_first_appear_late(read):
 
 def test_an_accent_may_first_appear_late(read):
     text = "a,b\n" + f"{'plain text ' * 100},1\n" * 40_000 + "café,2\n"
-    assert read(text.encode("cp1252"))["a"][-1] == "café"
+    assert read(text.encode("cp1252"), roles={"a": "ignored"})["a"][-1] == "café"
 
 
 def test_quotes_in_a_tsv_may_be_plain_text(read):
