@@ -48,4 +48,7 @@ def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]
         noted = [{"feature": key, "detail": each.to_json()} for key, each in table.formats.items()]
         comment = literal(json.dumps({"nbsql_readings": noted}))
         con.execute(f"COMMENT ON TABLE temp.main.{identifier(name)} IS {comment}").complete()
+        has_units = literal(any(each.unit for each in table.formats.values()))
+        so_far = "coalesce(_nb_has_units(), false)"
+        con.execute(f"SET VARIABLE _nb_has_units = {so_far} OR {has_units}").complete()
         return table.notes

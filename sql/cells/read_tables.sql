@@ -1,33 +1,49 @@
 -- The formats of the TEMP tables that `nbsql.read` made, which each keeps in its comment.
--- A number in SQL has no unit, and a view, copy or row does not say where it came from. So throughout
--- a connection, a column is taken to be in the unit that `nbsql.read` found for a column of that name.
+-- A number in SQL has no unit, so a column takes that of the table which its query reads.
 
--- `table_name, feature, detail, unit`: the formats that may describe the columns of a query. Tables
--- that the query names come before the others, and a column that it defines (`len * 10 AS len`) has none.
-CREATE OR REPLACE TEMP MACRO _nb_possible_formats(query) AS TABLE
-SELECT f.table_name, f.feature, f.detail, f.detail::JSON ->> 'unit' AS unit
+-- Whether `nbsql.read` has found a unit on this connection, or NULL if it has read nothing.
+CREATE OR REPLACE TEMP MACRO _nb_has_units() AS getvariable('_nb_has_units')::BOOLEAN;
+
+-- Whether a query holds a name as a whole word.
+CREATE OR REPLACE TEMP MACRO _nb_mentions(query, name) AS
+  contains(lower(query), lower(name)) AND regexp_matches(query, '(?i)(^|\W)' || regexp_escape(name) || '($|\W)');
+
+-- One row: the `text` of a query and of the views that it reads, less any source that is only trained on. A CTE's
+-- name stands for the running query. Views are tried from the newest, and twice, since one may have been replaced.
+CREATE OR REPLACE TEMP MACRO _nb_with_views(query) AS TABLE
+SELECT regexp_replace(list_reduce(v.views || v.views,
+    lambda _nb_so_far, _nb_view: if(_nb_mentions(_nb_so_far, _nb_view['name']), _nb_so_far || ' ' || _nb_view['sql'], _nb_so_far),
+    if(lower(query) IN regexp_extract_all(lower(current_query()), '(\w+)"?\s+as\s*(not\s+)?(materialized\s*)?\(', 1),
+      current_query(), query)),
+  '(?i)\bnb_(train|tune)\(\s*(''([^'']|'''')*''|\w+)', '', 'g') AS text
 FROM (
-  SELECT t.table_name, regexp_matches(query, '(?i)(^|\W)' || regexp_escape(t.table_name) || '($|\W)') AS named,
-    unnest((t.comment::JSON -> 'nbsql_readings')::STRUCT(feature VARCHAR, detail VARCHAR)[], recursive := true)
-  FROM duckdb_tables() t WHERE t.database_name = 'temp' AND starts_with(t.comment, '{"nbsql_readings":')) f
-WHERE NOT regexp_matches(query, format('(?i)\bAS\s+"?{0}($|\W)|[{{,(]\s*["'']*{0}["'']*\s*:[^:]', regexp_escape(f.feature)))
-QUALIFY f.named OR NOT bool_or(f.named) OVER (PARTITION BY _nb_name_key(f.feature));
+  SELECT coalesce(list({name: v.view_name, sql: v.sql} ORDER BY v.view_oid DESC), []) AS views
+  FROM duckdb_views() v WHERE _nb_has_units() AND NOT v.internal) v;
 
--- A model's `reading` rows for a source: all the formats of a table that `nbsql.read` made, and for any
--- other source those that have a unit. Some may be of columns that the source lacks. Where tables
--- disagree, the unit is one such as `cm or mm`, which matches neither.
+-- `feature, detail, unit, table_name`: the formats of the tables that a query reads. Some may be of columns that
+-- it leaves out. A column has none if the query defines it (`len * 10 AS len`), or if the tables' units differ.
+CREATE OR REPLACE TEMP MACRO _nb_query_formats(query) AS TABLE
+SELECT f.feature, f.detail, f.detail::JSON ->> 'unit' AS unit, f.table_name
+FROM _nb_with_views(query) q, (
+  SELECT t.table_name, unnest((t.comment::JSON -> 'nbsql_readings')::STRUCT(feature VARCHAR, detail VARCHAR)[], recursive := true)
+  FROM duckdb_tables() t WHERE t.database_name = 'temp' AND starts_with(t.comment, '{"nbsql_readings":')) f
+WHERE _nb_mentions(q.text, f.table_name)
+  AND NOT regexp_matches(q.text, format('(?i)\bAS\s+"?{0}($|\W)|[{{,(]\s*["'']*{0}["'']*\s*:[^:]', regexp_escape(f.feature)))
+QUALIFY count(DISTINCT coalesce(unit, '')) OVER (PARTITION BY _nb_name_key(f.feature)) = 1;
+
+-- A model's `reading` rows for a source: all the formats of a table that `nbsql.read` made, and for a
+-- query or view of such tables those that have a unit.
 CREATE OR REPLACE TEMP MACRO _nb_noted_formats(source) AS TABLE
-SELECT 'reading' AS section, min(f.feature) AS feature, if(count(DISTINCT f.unit) < 2, min(f.detail),
-  json_object('kind', 'number', 'unit', string_agg(DISTINCT f.unit, ' or ' ORDER BY f.unit ASC))::VARCHAR) AS detail
-FROM _nb_as_named(source) given, _nb_possible_formats(given.name) f
+SELECT 'reading' AS section, min(f.feature) AS feature, min(f.detail) AS detail
+FROM _nb_as_named(source) given, query(if(_nb_has_units() IS NULL,
+  'FROM (VALUES ('''', '''', '''', '''')) t(feature, detail, unit, table_name) LIMIT 0',
+  'FROM _nb_query_formats(' || _nb_literal(source) || ')')) f
 WHERE f.unit IS NOT NULL OR lower(f.table_name) = lower(trim(regexp_replace(given.name, '(?i)^(FROM )?(temp\.(main\.)?)?', ''), '"'))
 GROUP BY _nb_name_key(f.feature);
 
 -- Stops the query if a column that `nbsql.read` found in this unit is not in that of training.
-CREATE OR REPLACE TEMP MACRO _nb_check_unit(unit, input, table_name := NULL) AS CASE
+CREATE OR REPLACE TEMP MACRO _nb_check_unit(unit, input) AS CASE
   WHEN unit <> coalesce(input['unit'], if(_nb_is_measure(unit) OR (unit = '%' AND input['high'] > 1), '', unit))
-  THEN error(format('Column ''{}'' is in {}, but training had {}. Convert it{}.',
-    input['name'], unit, coalesce(input['unit'], 'plain numbers'),
-    coalesce(format(' in the query, as in {0} * factor AS {0}, or drop the table ''{1}'' if these rows are not from it',
-      _nb_identifier(input['name']), table_name), '')))
+  THEN error(format('Column ''{0}'' is in {1}, but training had {2}. Convert it, as in {3} * factor AS {3}.',
+    input['name'], unit, coalesce(input['unit'], 'plain numbers'), _nb_identifier(input['name'])))
 END;

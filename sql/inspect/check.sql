@@ -1,13 +1,19 @@
 -- How well new rows fit a model: which of their cells it can use.
 
--- True, or an error if the running query may give a model a column in another unit than training's.
-CREATE OR REPLACE TEMP MACRO _nb_check_units(model) AS (
-  SELECT count(_nb_check_unit(f.unit, _nb_input(m.feature, m.reading, high := m.high), table_name := f.table_name)) = 0
-  FROM _nb_possible_formats(current_query()) f JOIN (
+-- True, or an error if `nbsql.read` found a column of the query in another unit than training's.
+CREATE OR REPLACE TEMP MACRO _nb_units_agree(model, query) AS (
+  SELECT count(_nb_check_unit(f.unit, _nb_input(m.feature, m.reading, high := m.high))) = 0
+  FROM _nb_query_formats(query) f JOIN (
     SELECT m.feature, max(m.detail) FILTER (m.section = 'reading') AS reading,
       max(m.n) FILTER (m.section = 'range' AND m.value = 'high') AS high
     FROM _nb_unchecked(model) m WHERE m.section IN ('reading', 'range') GROUP BY m.feature) m
     ON m.high IS NOT NULL AND m.reading IS NOT NULL AND _nb_name_key(m.feature) = _nb_name_key(f.feature));
+
+-- The same, but planned only where there are units, since that takes as long as scoring a row. With no
+-- source, the rows are those of the running query.
+CREATE OR REPLACE TEMP MACRO _nb_check_units(model, source := NULL) AS (FROM query(if(_nb_has_units(),
+  format('SELECT _nb_units_agree({}, {})', _nb_literal(model), coalesce(_nb_literal(source), 'current_query()')),
+  'SELECT true')));
 
 -- `position, name, features, read_as, input, edges, has_words, date_format, ordinal, type`: each column that
 -- an opened model reads, with its terms but for pairs and extra tables of tokens. `ordinal` and `type` are
@@ -157,7 +163,7 @@ LEFT JOIN _nb_known_texts t ON t.name = k.name AND t.cell = k.cell;
 CREATE OR REPLACE TEMP MACRO nb_check(model, source, partial := false) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
-_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_check_units('_nb_stored')),
+_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_check_units('_nb_stored', source := source)),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),

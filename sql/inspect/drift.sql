@@ -167,7 +167,7 @@ SELECT c.feature, c.shift, c.moved OR c.widened OR c.narrowed OR c.shrunk OR c.s
 CREATE OR REPLACE TEMP MACRO nb_drift(model, source, partial := false) AS TABLE
 WITH
 _nb_stored AS (FROM query(_nb_from(model))),
-_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_check_units('_nb_stored')),
+_nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_check_units('_nb_stored', source := source)),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
