@@ -5,10 +5,9 @@ pandas is imported only where it is used, since that takes longer than most comm
 
 import re
 import sys
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -110,13 +109,13 @@ def columns_at(frame: Any, positions: Mapping[str, int]) -> dict[str, pa.Array]:
 
 def _read_pandas(frame: Any) -> Source:
     columns = [column for _, column in frame.items()]
-    source = _read_arrays(list(map(str, frame.columns)), list(map(_as_array, columns)))
     categories = {
         index: tuple(map(str, column.cat.categories))
         for index, column in enumerate(columns)
         if column.dtype.name == "category" and column.cat.categories.dtype.kind in "Oiuf"
     }
-    return replace(source, label="The DataFrame", categories=categories)
+    cells = _cells(map(_as_array, columns))
+    return Source("The DataFrame", cells, tuple(headers(frame)), categories=categories)
 
 
 def _as_array(column: Any) -> Any:
@@ -138,14 +137,14 @@ def _read_arrow(table: pa.Table) -> Source:
         for index, column in enumerate(table.columns)
         if pa.types.is_dictionary(column.type) and column.type.ordered
     }
-    return replace(_read_arrays(table.column_names, table.columns), categories=categories)
+    cells = _cells(table.columns)
+    return Source("The table", cells, tuple(table.column_names), categories=categories)
 
 
-def _read_arrays(headers: list[str], columns: list[Any]) -> Source:
-    if not columns:
+def _cells(columns: Iterable[Any]) -> pa.Table:
+    if not (arrays := {f"c{at}": _supported(column) for at, column in enumerate(columns)}):
         raise NbsqlError("The table has no columns.")
-    arrays = pa.table(list(map(_supported, columns)), [f"c{at}" for at in range(len(columns))])
-    return Source("The table", arrays, tuple(headers))
+    return pa.table(arrays)
 
 
 def _supported(column: Any) -> Any:
@@ -202,20 +201,13 @@ def _column_index(*names: str) -> "pd.Index":
     return pd.Index(names)
 
 
-@cache
-def _text_type() -> Any:
-    import pandas as pd
-
-    return pd.StringDtype("pyarrow", np.nan)
-
-
 def _values(column: pa.Array | pa.ChunkedArray) -> Any:
     """A column for pandas. Arrow's own conversion is slow to start, so it gets the rare types."""
     import pandas as pd
 
     kind = column.type
     if is_string(kind):
-        return _text_type().__from_arrow__(column)
+        return pd.StringDtype("pyarrow", np.nan).__from_arrow__(column)
     is_whole = pa.types.is_integer(kind) or pa.types.is_boolean(kind)
     if is_whole and column.null_count:
         return pd.array(np.zeros(0, kind.to_pandas_dtype())).dtype.__from_arrow__(column)
