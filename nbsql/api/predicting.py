@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from narwhals import dependencies as kinds
 
 from nbsql.api.data import Data
 from nbsql.cells.apply import is_number
@@ -51,7 +50,7 @@ def predict(model: LoadedModel, given: Data, partial: bool, asked: Answers) -> A
         return predict_in_spark(model.tables, rows, partial)
     if (frame := frames.in_memory(rows)) is not None:
         answered = _with_answers(model, replace(given, rows=frame), partial, asked)
-        return answered.lazy() if kinds.is_polars_lazyframe(rows) else answered
+        return answered.lazy() if frames.is_a(rows, "polars.LazyFrame") else answered
     if isinstance(rows, str | os.PathLike) and not names_table(rows, given.con):
         from pyarrow.parquet import ParquetFile
 
@@ -99,7 +98,7 @@ def _with_answers(model: LoadedModel, given: Data, partial: bool, asked: Answers
         order = pc.sort_indices(added.pop(SORT_KEY))[: asked.top]
         added = {name: column.take(order) for name, column in added.items()}
         rows = to_numpy(whole(order)).astype(int)
-        frame = frame[rows] if kinds.is_polars_dataframe(frame) else frame.take(rows)
+        frame = frame[rows] if frames.is_a(frame, "polars.DataFrame") else frame.take(rows)
     return frames.beside(frame, added)
 
 
@@ -149,9 +148,9 @@ def _lines(batches: list[pa.ListArray], given: Data) -> "pd.DataFrame":
 
 def _index(rows: Any) -> Any:
     """The index of rows that have one, or None."""
-    if kinds.is_pandas_series(rows):
+    if frames.is_a(rows, "pandas.Series"):
         return frames.as_frame(rows).index
-    return rows.index if kinds.is_pandas_dataframe(rows) else None
+    return rows.index if frames.is_a(rows, "pandas.DataFrame") else None
 
 
 def scored(

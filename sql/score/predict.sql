@@ -2,15 +2,16 @@
 
 -- A handle on a model, parsed by the UDFs. SQL hands the rows over once per query, so scoring sees
 -- what the query sees: temporary tables, CTEs, uncommitted changes. The digest finds a model
--- parsed before; the connection and query tell the cache which models are in use.
-CREATE OR REPLACE TEMP MACRO _nb_handle(model) AS (
+-- parsed before; the connection and query tell the cache which models are in use. `source` is the query
+-- whose units are checked, by default the running one.
+CREATE OR REPLACE TEMP MACRO _nb_handle(model, source := NULL) AS (
   WITH _nb_stored AS (FROM query(_nb_from(model)))
   SELECT _nb_load({
     rows: list(_nb_row), type: typeof(any_value(_nb_row.class)), name: (FROM _nb_as_named(model)),
     digest: hash(typeof(any_value(_nb_row.class)), sum(hash(hash(_nb_row, _nb_fingerprint(_nb_exact(
       [_nb_row.feature, _nb_row.value, _nb_exact(_nb_row.class), _nb_row.detail])))))),
     connection: _nb_connection(), query: current_query()})
-  FROM _nb_unchecked('_nb_stored') _nb_row WHERE _nb_check_units('_nb_stored'));
+  FROM _nb_unchecked('_nb_stored') _nb_row WHERE _nb_check_units('_nb_stored', source := source));
 
 -- NULL, in the type of a model's classes. In a table that is no model, `class` falls back on the
 -- outer one, so that the query gets as far as the error that says so.
