@@ -56,7 +56,8 @@ def train_and_sample(
     def open_rows(roles: Mapping[str, str], others: Names) -> Iterator[tuple[Any, Table]]:
         with data.open(roles, others) as (con, table):
             yield con, table
-            [(size,)] = con.execute(f"SELECT count(*) FROM {table.name}").fetchall()
+            arrays, counting = table.source.arrays, f"SELECT count(*) FROM {table.raw}"
+            size = con.execute(counting).fetchall()[0][0] if arrays is None else len(arrays)
             # Choosing blocks first spares reading most of a large table.
             percent = min(100, 100 * _ROWS_TO_SAMPLE_FROM / size)
             blocks = f"FROM {table.name} USING SAMPLE {percent:f}% (system, 0)"

@@ -20,7 +20,7 @@ from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 
 # With fewer rows, planning a quicker count takes longer than the plain one does.
-_MANY_ROWS = 5000
+_MANY_ROWS = 20_000
 _WRITING = """
 SELECT _nb_counting_sql('_nb_classed', columns, options, {})
 FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (

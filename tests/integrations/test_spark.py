@@ -116,6 +116,22 @@ def test_letters_and_times_with_a_zone(same_model, rule):
     assert "note (letters)" in set(model.features.feature)
 
 
+def test_a_category_gets_the_tables_of_tokens_that_tuning_asks_for(spread, con):
+    from nbsql.spark.training import train_in_spark
+
+    rows = pa.table({"shop": ["Tea shop", "tea bar", "Bus"], "y": list("aab")})
+    terms = ("shop (words)", "shop (letters)")
+    options = TrainOptions("y", categorical=("shop",), letters=4, terms=terms)
+    con.register("training", rows)
+    order = [(name, "ascending") for name in ("feature", "value", "class")]
+    found, expected = (
+        model.section("word").sort_by(order).to_pylist()
+        for model in (train_in_spark(spread(rows), options), options.train(con, "training"))
+    )
+    assert found == expected
+    assert {row["feature"] for row in found} == set(terms)
+
+
 def test_edges_are_learnt_alike_from_more_values_than_the_grid_has_cells(same_model):
     x = np.random.default_rng(0).normal(size=5000)
     rows = pa.table({"x": x, "noise": x[::-1], "y": (np.sin(3 * x) > 0).astype(np.int8)})

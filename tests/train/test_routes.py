@@ -1,4 +1,4 @@
-"""The stacked query, the one written for a table and Python's stages give one model, on any connection."""
+"""The stacked query, the written one and the stages give one model, on any connection."""
 
 import json
 
@@ -41,7 +41,7 @@ def in_stages(db, options):
         return model(db, f"FROM {view}")
 
 
-@pytest.mark.parametrize("size", [70, 5200])
+@pytest.mark.parametrize("size", [70, 20100])
 @pytest.mark.parametrize("given", [{}, EVERYTHING])
 def test_every_route_gives_the_model_of_the_stacked_query(db, size, given):
     db.table("t", ROWS.format(size))
@@ -55,7 +55,7 @@ def test_a_wide_table_is_stacked_to_the_same_model(db):
     cells = ", ".join(
         f"i % {3 + at} AS x{at}, 'v' || i % {2 + at % 5} AS k{at}" for at in range(65)
     )
-    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(5100) r(i)")
+    db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(20100) r(i)")
     options = TrainOptions("y", exclude=("k0",), edges={"x9": [4]}, pairs=(("x9", "k1"),))
     stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
     assert model(db, options.query(WRITTEN_FOR)) == in_stages(db, options) == stacked
@@ -190,7 +190,7 @@ def test_times_are_stored_with_whether_they_had_a_zone(db):
     assert {name: each.zoned for name, each in formats.items()} == {"zoned": True, "plain": False}
 
 
-@pytest.mark.parametrize("size", [60, 5100])
+@pytest.mark.parametrize("size", [60, 20100])
 def test_a_columns_name_makes_no_difference(db, size):
     names = ["name", "value", "second", "class", "n", "rows", "{0}", "it's", "Été", "x y"]
     cells = ", ".join(f"""'v' || i % {2 + at} AS "{name}\"""" for at, name in enumerate(names))
