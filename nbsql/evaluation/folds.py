@@ -14,7 +14,7 @@ from nbsql.engine import private
 from nbsql.engine.arrays import Flags, to_arrow, to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier
-from nbsql.errors import NbsqlError, listed
+from nbsql.errors import NbsqlError
 from nbsql.evaluation.leaks import unused_columns
 from nbsql.evaluation.measuring import no_rows, weights_of
 from nbsql.model.bayes import Indexes
@@ -22,7 +22,7 @@ from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import counted
 from nbsql.model.terms import Floats
 from nbsql.scoring import Scorer
-from nbsql.training.groups import Groups, Key, candidate_keys, choose_key, find_groups
+from nbsql.training.groups import Groups, Key, candidate_keys, choose_key, find_groups, spelt
 from nbsql.training.options import TrainOptions
 
 MOST_FOLDS = 1000
@@ -75,7 +75,7 @@ class DealtRows:
 
     folds: Folds
     cells: pa.Table
-    """Their columns, with each class spelt as the model shows it."""
+    """Their columns, with names and classes spelt as the model spells them."""
     classes: Indexes
     weights: Floats
     blocks: Indexes
@@ -96,13 +96,15 @@ class DealtRows:
         tune: bool = False,
     ) -> Self:
         """The rows of the view `source`, which the model has counted."""
-        tables, view = model.tables, con.sql(f"FROM {source}")
-        keys = [] if folds.order_by else _keys(view, tables, folds.group_by)
-        dealt_by = [_spelt(view, folds.order_by)] if folds.order_by else [k.column for k in keys]
-        read = [each.name for each in tables.inputs] + unused_columns(tables) + dealt_by
-        needed = set(map(name_key, [*read, tables.settings.target, tables.settings.weight or ""]))
+        tables, view = model.tables, _respelt(con.sql(f"FROM {source}"), model.tables)
+        target, weight = tables.settings.target, tables.settings.weight
+        group_by = "" if folds.order_by else folds.group_by
+        options = TrainOptions(target, weight=weight, group_by=group_by)
+        keys = candidate_keys(view, options, {r.feature: (r.kind, r.note) for r in tables.roles})
+        dealt_by = [spelt(view, folds.order_by)] if folds.order_by else [k.column for k in keys]
+        needed = {target, weight, *dealt_by, *_compared(tables)}
         # Tuning takes options that name the other columns.
-        wanted = [name for name in view.columns if tune or name_key(name) in needed]
+        wanted = [name for name in view.columns if tune or name in needed]
         found = view.select(", ".join(map(identifier, wanted))).to_arrow_table()
         cells, classes, weights = _labelled(found, model)
 
@@ -136,33 +138,31 @@ class DealtRows:
             return self.cells.take(to_arrow(chosen))
         _, first, row = np.unique(self.origins[chosen], return_index=True, return_inverse=True)
         cells, weights = self.cells.take(to_arrow(chosen[first])), self.weights[chosen]
-        [at] = [at for at, c in enumerate(cells.column_names) if name_key(c) == name_key(weight)]
-        return cells.set_column(at, cells.column_names[at], to_arrow(np.bincount(row, weights)))
+        totals = to_arrow(np.bincount(row, weights))
+        return cells.set_column(cells.column_names.index(weight), weight, totals)
 
 
-def _spelt(view: duckdb.DuckDBPyRelation, column: str) -> str:
-    for name in view.columns:
-        if name_key(name) == name_key(column):
-            return name
-    raise NbsqlError(
-        f"There is no column '{column}' to make folds by. The columns are {listed(view.columns)}."
-    )
+def _respelt(view: duckdb.DuckDBPyRelation, tables: DerivedTables) -> duckdb.DuckDBPyRelation:
+    """The rows, with the model's spelling of each column that it knows."""
+    known = (tables.settings.target, tables.settings.weight, *(r.feature for r in tables.roles))
+    spellings = {name_key(name): name for name in known if name}
+    names = ((name, spellings.get(name_key(name), name)) for name in view.columns)
+    return view.select(", ".join(f"{identifier(old)} AS {identifier(new)}" for old, new in names))
 
 
-def _keys(view: duckdb.DuckDBPyRelation, tables: DerivedTables, group_by: str | None) -> list[Key]:
-    options = TrainOptions(tables.settings.target, weight=tables.settings.weight, group_by=group_by)
-    return candidate_keys(view, options, {r.feature: (r.kind, r.note) for r in tables.roles})
+def _compared(tables: DerivedTables) -> set[str]:
+    """The model's columns and the unused ones: rows that differ in an unused date are no copies."""
+    return {each.name for each in tables.inputs}.union(unused_columns(tables))
 
 
 def _labelled(rows: pa.Table, model: Scorer) -> tuple[pa.Table, Indexes, Floats]:
     """The cells, classes and weights of the rows that have a class and a weight."""
     tables, columns = model.tables, {name: whole(rows[name]) for name in rows.column_names}
-    names = {name_key(name): name for name in columns}
     # Labels are hashed, counted and looked up several times over, which is quicker by code.
-    for name in (names[name_key(each.name)] for each in tables.inputs if each.read_as == "label"):
+    for name in (each.name for each in tables.inputs if each.read_as == "label"):
         if is_string(columns[name].type):
             columns[name] = columns[name].dictionary_encode()
-    target = names[name_key(tables.settings.target)]
+    target = tables.settings.target
     classes, weights = model.class_indexes(columns[target]), weights_of(tables, rows)
     columns[target] = pa.DictionaryArray.from_arrays(to_arrow(classes, classes < 0), model.labels)
     if (kept := (classes >= 0) & (weights > 0)).all():
@@ -180,13 +180,11 @@ def _groups(
     key: Key | None,
     folds: Folds,
 ) -> Groups:
-    names = {name_key(name): name for name in cells.column_names}
-    # Rows that differ in a date or a title are no copies, even if the model does not use it.
-    compared = {each.name for each in tables.inputs}.union(unused_columns(tables))
+    compared = _compared(tables).intersection(cells.column_names)
     kinds = {
-        names[name_key(role.feature)]: role.kind
+        role.feature: role.kind
         for role in tables.roles
-        if role.feature in compared and name_key(role.feature) in names
+        if role.feature in compared
         if not (role.kind == "ignored" and (role.note or "").startswith(_NUMBERING))
     }
     groups = find_groups(cells, kinds, classes, weights, key, folds.group_by != "")

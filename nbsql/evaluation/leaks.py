@@ -27,20 +27,28 @@ def give_aways(model: LoadedModel) -> tuple[str, ...]:
 
     A feature may do so by its values, or by being filled in for one class only.
     """
-    return leaking_features(model.tables)
+    return find(model.tables, {})
 
 
-def leaking_features(tables: DerivedTables, groups_a_row: float = 1) -> tuple[str, ...]:
-    """`give_aways`, where chance is judged by the number of groups and not of rows."""
+def find(
+    tables: DerivedTables, filled: Mapping[str, Floats], groups_a_row: float = 1
+) -> tuple[str, ...]:
+    """Those features, and the columns of `filled_counts` whose blanks decide the class.
+
+    Chance is judged by the number of groups, which is `groups_a_row` times that of the rows.
+    """
     n = tables.classes.n
     terms = () if tables.given else [t for t in tables.terms if t.power and len(t.columns) == 1]
-    found = (
-        term.columns[0]
-        for term in terms
-        for bits, parts in _information(term, n)
-        if _is_decisive(bits, parts, n, len(terms), groups_a_row)
-    )
-    return tuple(dict.fromkeys(found))
+    rules = [(t.columns[0], n, *rule) for t in terms for rule in _information(t, n)]
+    rules += [(name, each.sum(axis=0), _mutual_bits(each), 2) for name, each in filled.items()]
+    columns = len({name for name, *_ in rules})
+
+    def is_decisive(n: Floats, bits: float, parts: int) -> bool:
+        # A rule names its column, and then a class for each of its parts.
+        rule = math.log2(columns) + parts * math.log2(len(n))
+        return bits >= _DECISIVE * _bits(n[None]) and bits * groups_a_row >= rule + _BEYOND_CHANCE
+
+    return tuple(dict.fromkeys(rule[0] for rule in rules if is_decisive(*rule[1:])))
 
 
 def unused_columns(tables: DerivedTables) -> list[str]:
@@ -81,28 +89,14 @@ def column(rows: pa.Table | pa.RecordBatch, name: str) -> pa.Array | None:
 def _is_filled(cells: pa.Array, blank: float) -> Flags:
     filled: Flags = ~flags(cells.is_null(nan_is_null=True))
     if is_number(cells.type):
-        return filled & (doubles(cells) != blank)
-    if pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
+        filled &= doubles(cells) != blank
+    elif pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
         # Databases write "never" as a date such as 1900-01-01 or 9999-12-31.
         years = to_numpy(pc.year(cells), 0)
-        return (years > 1900) & (years < 2099)
-    return filled & ~flags(pc.is_in(cells, strings(["", "?"]))) if is_string(cells.type) else filled
-
-
-def leaking_unused(filled: Mapping[str, Floats]) -> tuple[str, ...]:
-    """The columns of `filled_counts` that give the class away by being filled in or not."""
-    return tuple(
-        name
-        for name, counts in filled.items()
-        if _is_decisive(_mutual_bits(counts), 2, counts.sum(axis=0), len(filled))
-    )
-
-
-def _is_decisive(bits: float, parts: int, n: Floats, columns: int, share: float = 1) -> bool:
-    """Whether a rule of so many `parts` that tells these bits about the classes `n` is a leak."""
-    # A rule names its column, and then a class for each of its parts.
-    rule = math.log2(columns) + parts * math.log2(len(n))
-    return bits >= _DECISIVE * _bits(n[None]) and bits * share >= rule + _BEYOND_CHANCE
+        filled &= (years > 1900) & (years < 2099)
+    elif is_string(cells.type):
+        filled &= ~flags(pc.is_in(cells, strings(["", "?"])))
+    return filled
 
 
 def _information(term: Term, n: Floats) -> Iterator[tuple[float, int]]:
@@ -150,3 +144,10 @@ def _bits(counts: Floats) -> float:
     value, label = counts.nonzero()
     n = counts[value, label]
     return float(n @ np.log2(counts.sum(axis=1)[value] / n))
+
+
+def leaking_unused(filled: Mapping[str, Floats]) -> tuple[str, ...]:
+    """`find` for these columns alone."""
+    return tuple(
+        n for n, c in filled.items() if _mutual_bits(c) >= max(_DECISIVE * _bits(c.sum(0)[None]), 9)
+    )

@@ -51,8 +51,7 @@ def evaluate(scorer: Scorer, batches: Iterable[pa.RecordBatch], partial: bool) -
     unseen_values.warn()
     if not judged:
         raise no_rows(tables)
-    give_aways = dict.fromkeys(leaks.leaking_features(tables) + leaks.leaking_unused(filled))
-    return replace(measure(pa.concat_tables(judged), tables), give_aways=tuple(give_aways))
+    return replace(measure(pa.concat_tables(judged), tables), give_aways=leaks.find(tables, filled))
 
 
 def judge(scorer: Scorer, rows: pa.RecordBatch, encoded: Encoded) -> pa.Table:
@@ -132,7 +131,10 @@ def measure(judged: pa.Table, tables: DerivedTables) -> Evaluation:
         listing = "SELECT * EXCLUDE (class_index), class_index IS NOT NULL FROM scores"
         scores = con.sql(f"{listing} ORDER BY class_index, class").fetchall()
         classes = tuple(ClassScore(*row) for row in scores)
-        confusion = _matrix(con, classes, [*labels, None] if metrics.unpredicted else labels)
+        counted = con.sql("SELECT actual, predicted, n FROM confusion").fetchall()
+        pairs = {(actual, given): n for actual, given, n in counted}
+        answers = [*labels, None] if metrics.unpredicted else labels
+        confusion = tuple(tuple(pairs.get((c.label, a), 0.0) for a in answers) for c in classes)
         coverage = con.sql("FROM _nb_coverage('given')").fetchall()
         return Evaluation(
             target=tables.settings.target,
@@ -196,14 +198,6 @@ def _total_cost(classes: Classes, confusion: Sequence[Sequence[float]]) -> float
 def _register_classes(con: Connection, labels: Sequence[str]) -> None:
     classes = {"class_index": to_arrow(np.arange(len(labels))), "class": strings(labels)}
     con.register("classes", pa.table(classes))
-
-
-def _matrix(
-    con: Connection, classes: Sequence[ClassScore], answers: Sequence[str | None]
-) -> tuple[tuple[float, ...], ...]:
-    counted = con.sql("SELECT actual, predicted, n FROM confusion").fetchall()
-    pairs = {(actual, given): n for actual, given, n in counted}
-    return tuple(tuple(pairs.get((c.label, given), 0.0) for given in answers) for c in classes)
 
 
 def _thresholds(con: Connection, tables: DerivedTables) -> tuple[Threshold, ...]:

@@ -126,25 +126,21 @@ class Evaluation(Findings):
 def _roc(panel: "Axes", found: Evaluation) -> None:
     points = [(point.false_positive_rate, point.true_positive_rate) for point in found.roc]
     panel.plot(*zip(*points, strict=True))
-    _guide(panel, 0, 1)
-    panel.set(title=f"ROC (area {found.roc_auc:.3f})", xlim=_SHARES, ylim=_SHARES)
-    panel.set(xlabel="false positive rate", ylabel="recall")
+    _frame(panel, f"ROC (area {found.roc_auc:.3f})", "false positive rate", "recall")
 
 
 def _precision_and_recall(panel: "Axes", found: Evaluation) -> None:
     points = [(cut.recall, cut.precision) for cut in found.thresholds]
     panel.plot(*zip((0, points[0][1]), *points, strict=True), drawstyle="steps-pre")
-    _guide(panel, found.thresholds[-1].precision, found.thresholds[-1].precision)
-    panel.set(title=f"Precision and recall (area {found.pr_auc:.3f})", xlim=_SHARES, ylim=_SHARES)
-    panel.set(xlabel="recall", ylabel="precision")
+    title = f"Precision and recall (area {found.pr_auc:.3f})"
+    _frame(panel, title, "recall", "precision", chance=found.thresholds[-1].precision)
 
 
 def _lift(panel: "Axes", found: Evaluation) -> None:
     rows = found.thresholds[-1].flagged
     panel.plot(*zip(*((cut.flagged / rows, cut.lift) for cut in found.thresholds), strict=True))
-    _guide(panel, 1, 1)
-    panel.set(title="Lift", xlim=_SHARES, ylim=(0, None))
-    panel.set(xlabel="share of the rows flagged", ylabel="times the average rate")
+    _frame(panel, "Lift", "share of the rows flagged", "times the average rate", chance=1)
+    panel.set_ylim(0, 1.05 * max(cut.lift or 1 for cut in found.thresholds))
 
 
 def _calibration(panel: "Axes", found: Evaluation) -> None:
@@ -152,12 +148,12 @@ def _calibration(panel: "Axes", found: Evaluation) -> None:
     predicted, observed = [r.predicted for r in found.rates], [r.observed for r in found.rates]
     panel.plot(predicted, observed)
     panel.scatter(predicted, observed, [10 + 300 * rate.n / found.n for rate in found.rates])
-    _guide(panel, 0, 1)
     error = "" if found.calibration_error is None else f" (error {found.calibration_error:.3f})"
-    panel.set(title=f"Calibration{error}", xlim=_SHARES, ylim=_SHARES)
-    panel.set(xlabel="predicted rate", ylabel="observed rate")
+    _frame(panel, f"Calibration{error}", "predicted rate", "observed rate")
 
 
-def _guide(panel: "Axes", left: float, right: float) -> None:
-    """A dashed line that shows chance, or perfect calibration."""
-    panel.plot([0, 1], [left, right], color="0.6", linestyle="--", linewidth=1)
+def _frame(panel: "Axes", title: str, x: str, y: str, chance: float | None = None) -> None:
+    """The titles, and a dashed line to compare with: the level of `chance`, or the diagonal."""
+    line = [0, 1] if chance is None else [chance, chance]
+    panel.plot([0, 1], line, color="0.6", linestyle="--", linewidth=1)
+    panel.set(title=title, xlabel=x, ylabel=y, xlim=_SHARES, ylim=_SHARES)

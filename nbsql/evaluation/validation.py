@@ -85,11 +85,7 @@ class Validation:
         judged, leaking = zip(*self.test_folds(progress), strict=True)
         found = measure(pa.concat_tables(judged), tables)
         filled = leaks.filled_counts(tables, rows.cells, rows.classes, rows.weights)
-        give_aways = (
-            *leaks.leaking_features(tables, self._groups_a_row),
-            *leaks.leaking_unused(filled),
-            *(name for names in leaking for name in names),
-        )
+        give_aways = sum(leaking, leaks.find(tables, filled, self._groups_a_row))
         notes = tuple(filter(None, [rows.note, _TUNED_BEFORE if found.tuned else None]))
         return replace(
             found,
@@ -113,7 +109,7 @@ class Validation:
             if statistics:
                 return self._judge(fold, tables, replace(tables, terms=statistics.terms(fold))), ()
             model = self._retrained(fold)
-            leaking = leaks.leaking_features(model, self._groups_a_row) if self.tune else ()
+            leaking = leaks.find(model, {}, self._groups_a_row) if self.tune else ()
             return self._judge(fold, tables, model), leaking
 
         count, done = self.rows.folds.count, []
@@ -141,7 +137,9 @@ class Validation:
 
     def _retrained(self, fold: int) -> DerivedTables:
         """The fold's own model, under any powers that were set by hand."""
-        with private.session(self.rows.training_rows(fold, self.options.weight)) as con:
+        with private.session(
+            self.rows.training_rows(fold, self.whole.tables.settings.weight)
+        ) as con:
             if self.tune:
                 model, _ = tune_model(con, "given", self.options)
             else:

@@ -10,10 +10,8 @@ from nbsql.cells.apply import distinct_cells, doubles, is_number
 from nbsql.engine.arrays import flags, strings, whole
 from nbsql.engine.hashing import Hashes, hash_strings, mixed
 
-Digests = Hashes
 
-
-def digests(columns: Iterable[pa.Array | pa.ChunkedArray | np.ndarray]) -> Digests:
+def digests(columns: Iterable[pa.Array | pa.ChunkedArray | np.ndarray]) -> Hashes:
     """A hash for each row. Cells count by value, so 1, 1.0 and true are the same cell."""
     rows = np.ones(1, np.uint64)
     for column in columns:
@@ -23,7 +21,7 @@ def digests(columns: Iterable[pa.Array | pa.ChunkedArray | np.ndarray]) -> Diges
     return rows
 
 
-def hash_labels(cells: pa.Array) -> Digests:
+def hash_labels(cells: pa.Array) -> Hashes:
     """A hash of each cell's text. It is 0 for NULL, and for what a file's reader makes NULL."""
     distinct, which = distinct_cells(cells)
     texts = distinct.cast(pa.large_string())
@@ -31,7 +29,7 @@ def hash_labels(cells: pa.Array) -> Digests:
     return np.where(is_gap, np.uint64(0), hash_strings(texts)).take(which)
 
 
-def _cells(column: pa.Array | np.ndarray) -> Digests:
+def _cells(column: pa.Array | np.ndarray) -> Hashes:
     if isinstance(column, np.ndarray):
         # Adding 0 turns -0 into 0, and there is more than one NaN.
         numbers = column.astype(np.float64) + 0

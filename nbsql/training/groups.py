@@ -19,12 +19,13 @@ import pyarrow.compute as pc
 from nbsql.cells.apply import distinct_cells
 from nbsql.engine import private
 from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.hashing import Hashes
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.bayes import Indexes
 from nbsql.model.terms import Floats
-from nbsql.training.digests import Digests, digests, hash_labels
+from nbsql.training.digests import digests, hash_labels
 from nbsql.training.options import TrainOptions
 
 Roles = Mapping[str, tuple[str, str | None]]
@@ -70,7 +71,7 @@ class Key:
     pieces: int = 1
     """How many pieces a sample cuts each group into."""
 
-    def digests(self, cells: pa.Array | pa.ChunkedArray) -> Digests:
+    def digests(self, cells: pa.Array | pa.ChunkedArray) -> Hashes:
         """A hash of each row's value or day, which is 0 where it has none."""
         cells = whole(cells)
         if self.by_day and pa.types.is_temporal(cells.type):
@@ -85,7 +86,7 @@ class Key:
             return hash_labels(private.evaluate("_nb_key(cell, false)", distinct)).take(which)
         return hash_labels(cells)
 
-    def sampling_digests(self, cells: pa.Array | pa.ChunkedArray, rows: Digests) -> Digests:
+    def sampling_digests(self, cells: pa.Array | pa.ChunkedArray, rows: Hashes) -> Hashes:
         """A hash to sample by, which the rows of a group, or of one piece of it, share."""
         groups = self.digests(cells)
         pieces = (rows >> np.uint64(32)) % np.uint64(self.pieces)
@@ -128,15 +129,15 @@ class Groups:
         """
         if not self.divisible.any():
             return np.arange(len(classes)), weights, self.deal(classes, folds, seed)
-        hands = np.ceil(weights * min(1, _MOST_CASES / weights.sum()))
-        hands = np.where(self.divisible, hands, 1).astype(np.intp)
+        parts = np.ceil(weights * min(1, _MOST_CASES / weights.sum()))
+        parts = np.where(self.divisible, parts, 1).astype(np.intp)
         order = self.ids.argsort(kind="stable")
-        rows = order.repeat(hands[order])
+        rows = order.repeat(parts[order])
         starts = self.divisible[rows] | (np.diff(self.ids[rows], prepend=-1) != 0)
         dealt = replace(self, ids=starts.cumsum() - 1).deal(classes[rows], folds, seed)
         entries, held = np.unique(rows * folds + dealt, return_counts=True)
         rows, dealt = np.divmod(entries, folds)
-        return rows, weights[rows] * held / hands[rows], dealt
+        return rows, weights[rows] * held / parts[rows], dealt
 
 
 def find_key(
@@ -144,7 +145,7 @@ def find_key(
 ) -> Key | None:
     """The column that groups the rows of the view `source`, if any does."""
     rows = con.sql(f"FROM {identifier(source)}")
-    [target] = [name for name in rows.columns if name_key(name) == name_key(options.target)]
+    target = spelt(rows, options.target)
 
     def read(key: Key) -> tuple[pa.Array, Indexes]:
         found = rows.select(f"{identifier(key.column)}, {identifier(target)}").to_arrow_table()
@@ -155,17 +156,25 @@ def find_key(
     return choose_key(candidate_keys(rows, options, roles), read)
 
 
+def spelt(rows: duckdb.DuckDBPyRelation, column: str) -> str:
+    """The column's name as the rows spell it."""
+    for name in rows.columns:
+        if name_key(name) == name_key(column):
+            return name
+    raise NbsqlError(f"There is no column '{column}'. The columns are {listed(rows.columns)}.")
+
+
 def candidate_keys(rows: duckdb.DuckDBPyRelation, options: TrainOptions, roles: Roles) -> list[Key]:
     """The column that `group_by` names, or else every identifier and every date."""
-    group_by = options.group_by
-    if group_by is not None:
-        named = [Key(c, named=True) for c in rows.columns if name_key(c) == name_key(group_by)]
-        if group_by and not named:
+    if options.group_by == "":
+        return []
+    if options.group_by is not None:
+        if name_key(options.group_by) == name_key(options.target):
             raise NbsqlError(
-                f"There is no column '{group_by}' to group by. The columns are"
-                f" {listed(rows.columns)}."
+                f"group_by cannot be the target, '{options.target}': each class would be tested by"
+                " a model that had never seen it. Name a column such as a customer's id."
             )
-        return named
+        return [Key(spelt(rows, options.group_by), named=True)]
     roles = {name_key(name): role for name, role in roles.items()}
     identifiers = flags(private.evaluate("_nb_named_key(cell)", strings(rows.columns)))
     keys, unread = {}, []
@@ -204,7 +213,7 @@ def choose_key(keys: Sequence[Key], read: Callable[[Key], tuple[pa.Array, Indexe
         elif _FEWEST_GROUPS < len(sizes) < len(groups):
             agreement, error = _intraclass_correlation(groups, classes[values != 0])
             least = max(_STANDARD_ERRORS * error, _AGREEMENT_OF_ONE_CASE * key.is_feature)
-            # Only the rows that have company can vouch for each other.
+            # Only the rows that share a group can vouch for each other.
             strength = agreement * sizes[sizes > 1].sum() if agreement > least else 0
         else:
             continue
@@ -260,7 +269,7 @@ def find_groups(
 
 
 def _number_as_key(
-    rows: pa.Table, numbers: Sequence[str], classes: Indexes, hashes: Digests
+    rows: pa.Table, numbers: Sequence[str], classes: Indexes, hashes: Hashes
 ) -> Key | None:
     """A number that tells cases apart, as a customer's savings do on each of their orders.
 
@@ -282,7 +291,7 @@ def _number_as_key(
     return None
 
 
-def _without_placeholders(key: Key, values: Digests) -> Digests:
+def _without_placeholders(key: Key, values: Hashes) -> Hashes:
     """The key's digests, with 0 for a placeholder too unless the key was named."""
     if key.named:
         return values
@@ -291,7 +300,7 @@ def _without_placeholders(key: Key, values: Digests) -> Digests:
     return np.where(np.isin(values, placeholders), np.uint64(0), values)
 
 
-def _numbered(groups: Digests, rows: Digests) -> Indexes:
+def _numbered(groups: Hashes, rows: Hashes) -> Indexes:
     """Number the groups from 0 in the order of their hashes. A row of group 0 stands alone."""
     hashes = np.where(groups == 0, rows, groups)
     order = hashes.argsort()
@@ -317,7 +326,7 @@ def _intraclass_correlation(groups: Indexes, classes: Indexes) -> tuple[float, f
     return 1 - within / scale, math.sqrt(2 * spread * (1 - 1 / sizes).sum()) / scale
 
 
-def _is_table_of_counts(columns: Sequence[pa.ChunkedArray], rows: Digests, weights: Floats) -> bool:
+def _is_table_of_counts(columns: Sequence[pa.ChunkedArray], rows: Hashes, weights: Floats) -> bool:
     """Whether the weights count cases, where a survey's say how much one case stands for.
 
     Counts are whole. Either the rarest is 1, or the table lists a good part of all the possible
@@ -332,7 +341,7 @@ def _is_table_of_counts(columns: Sequence[pa.ChunkedArray], rows: Digests, weigh
 
 
 def _copies(
-    columns: Sequence[pa.ChunkedArray], contents: Digests, classes: Indexes, cases: Floats
+    columns: Sequence[pa.ChunkedArray], contents: Hashes, classes: Indexes, cases: Floats
 ) -> Flags:
     """True for rows that repeat, always with one class, though chance would not repeat them."""
     _, equal = np.unique(contents, return_inverse=True)

@@ -4,7 +4,7 @@ The arithmetic is that of `nbsql.model.likelihoods`, worked for all the folds at
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -30,7 +30,6 @@ class Axis:
     size: int
     gaps: bool
     edges: tuple[float, ...] | None = None
-    _shares: dict[float, Floats] = field(default_factory=dict)
 
     @classmethod
     def of_labels(cls, sample: Sample, codes: Indexes) -> Self:
@@ -66,10 +65,9 @@ class Axis:
 
     def shares(self, bandwidth: float) -> Floats:
         """`[i, j]`: the share of code j's rows that is counted under code i."""
-        if bandwidth not in self._shares:
-            bins, self._shares[bandwidth] = len(self._bins), np.eye(self.size)
-            self._shares[bandwidth][:bins, :bins] = sharing(self._bins, bandwidth)
-        return self._shares[bandwidth]
+        bins, shares = len(self._bins), np.eye(self.size)
+        shares[:bins, :bins] = sharing(self._bins, bandwidth)
+        return shares
 
 
 def of_table(axis: Axis, settings: Settings, bandwidth: float) -> Evidence:

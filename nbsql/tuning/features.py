@@ -24,12 +24,14 @@ from nbsql.training.options import TrainOptions
 from nbsql.training.stages import ColumnRole
 from nbsql.tuning.evidence import Tokens
 
+Holds = Literal["many strings", "few strings"] | None
+
 _KINDS = {kind.name: kind for kind in KINDS}
 # A category is read as words too if it has more values than this, of so many words on average.
 _MANY_VALUES = 100
 _FEWEST_WORDS = 1.5
-# More phrases than this may be a list of people, and not a set of answers such as `Very good`.
-_MANY_PHRASES = 20
+# More strings than this may be a list of people, and not a set of answers or of months.
+_MANY_STRINGS = 12
 _LETTERS = 4
 # Runs of letters are tried on texts of up to this many words on average.
 _SHORT_TEXT = 30
@@ -138,7 +140,7 @@ class Feature:
     """Labels are coded in the order of their keys, with -1 for a missing one."""
     part: str | None = None
     """What it reads of a date or a text, such as `month` or `letters`."""
-    strings: Literal["few", "many"] | None = None
+    holds: Holds = None
     """Set if its table would hold tokens or labels that may be names and addresses."""
 
 
@@ -150,11 +152,11 @@ def read_features(rows: pa.Table, scope: Scope, classes: int) -> list[Feature]:
         match kind.read_as:
             case "label":
                 keys, codes = read_labels(cells, scope.settings, role.column_format)
-                many = len(keys) > _MANY_VALUES
-                phrases = len(keys) > _MANY_PHRASES and _are_phrases(keys)
-                held: Literal["few", "many"] | None = "many" if many else "few" if phrases else None
-                features.append(Feature(name, name, kind.name, codes, None, held))
-                if many and phrases and not (name in scope.named or role.key):
+                many, holds = len(keys) > _MANY_VALUES, cast(Holds, None)
+                if many or (len(keys) > _MANY_STRINGS and not apply.is_number(cells.type)):
+                    holds = "many strings" if many else "few strings"
+                features.append(Feature(name, name, kind.name, codes, None, holds))
+                if many and _are_phrases(keys) and not (name in scope.named or role.key):
                     features += _token_tables(name, f"{name} (words)", cells, scope, classes)
             case "number":
                 numbers = apply.numbers(cells, Input(name, "number", role.column_format))
@@ -222,7 +224,7 @@ def _token_tables(
         rows, uses = documents.by_row(texts)
         tokens = Tokens(rows, codes[uses], len(vocabulary), present)
         term = name if part == "words" else f"{column} ({part})"
-        return Feature(term, column, "text", tokens, part, "many")
+        return Feature(term, column, "text", tokens, part, "many strings")
 
     apart = settings.text_model == "damped"
     yield table("words", (1,) if apart else (1, 2)[: settings.ngrams])

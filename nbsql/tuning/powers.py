@@ -32,6 +32,11 @@ class Candidate:
     gaps: bool = False
     """Whether a missing cell is counted as a value."""
 
+    @cached_property
+    def spread(self) -> float:
+        """How far the classes' log likelihoods lie below each row's largest, on average."""
+        return -float(self.evidence.mean())
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:

@@ -12,10 +12,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from nbsql.engine.arrays import to_arrow, to_numpy, whole
+from nbsql.engine.hashing import Hashes
 from nbsql.engine.quoting import call, identifier
 from nbsql.model.bayes import Indexes
 from nbsql.model.terms import Floats
-from nbsql.training.digests import Digests, digests
+from nbsql.training.digests import digests
 from nbsql.training.groups import Groups, Key
 from nbsql.training.options import TrainOptions
 
@@ -52,11 +53,11 @@ def draw(
         f" FROM {labelled} WHERE _nb_weight > 0 AND NOT _nb_is_missing(_nb_class)"
     )
 
-    def batches() -> Iterator[tuple[pa.RecordBatch, Digests]]:
+    def batches() -> Iterator[tuple[pa.RecordBatch, Hashes]]:
         for batch in con.sql(query).to_arrow_reader(_BATCH_CELLS // (len(names) + 2)):
             yield batch, digests(batch.columns)
 
-    held: list[tuple[pa.RecordBatch, Digests]] = []
+    held: list[tuple[pa.RecordBatch, Hashes]] = []
     seen = []
     for batch, hashes in batches():
         by_group = key.sampling_digests(batch[key.column], hashes) if key else hashes
@@ -77,7 +78,7 @@ def draw(
     return found.take(to_arrow(rows[distinct.searchsorted(drawn)]))
 
 
-def _distinct(hashes: Digests) -> tuple[Digests, Indexes, Indexes]:
+def _distinct(hashes: Hashes) -> tuple[Hashes, Indexes, Indexes]:
     """The distinct hashes in order, a row that has each, and how many rows have it."""
     # np.unique would sort stably, which takes three times as long.
     order = hashes.argsort()
@@ -100,7 +101,7 @@ def cases_of(counts: pa.Table, classes: Indexes, groups: Groups, size: float) ->
     return rows.append_column("_nb_weight", to_arrow(np.ones(len(rows))))
 
 
-def _thinned(cases: Floats | Indexes, classes: Indexes, hashes: Digests, size: float) -> Indexes:
+def _thinned(cases: Floats | Indexes, classes: Indexes, hashes: Hashes, size: float) -> Indexes:
     """How many of each row's cases to sample: its expected number, rounded up or down by hash."""
     rates = sampling_rates(np.bincount(classes, cases), size)
     return np.asarray(cases * rates[classes] + (hashes >> np.uint64(40)) / 2**24).astype(np.intp)

@@ -8,6 +8,7 @@ from typing import Self
 
 from nbsql.model.derived import Settings
 from nbsql.tuning.candidates import MOST_TABLE_CELLS, Candidates, pair_name
+from nbsql.tuning.features import Holds
 from nbsql.tuning.powers import Candidate, Fit
 from nbsql.tuning.sample import Sample
 
@@ -38,39 +39,46 @@ class Search:
         terms = [candidates.first(name, settings) for name in candidates.features]
         return cls(candidates, settings, Fit.of(candidates.sample, terms))
 
-    def test_strings(self, short_lists: bool = False) -> Self:
+    def test_strings(self) -> Self:
         """Keep a column's letters, its words and its many values only where they clearly gain.
 
-        A model stores them all, and they may be people's names and addresses. A short list of
-        values may gain only in a pair, so `short_lists` are tested once the pairs are chosen.
+        A model stores them all, and they may be people's names and addresses.
         """
-        fit, strongest, features = self.fit, self._strongest(), self.candidates.features
-        columns = (
-            features[name].column
-            for name in reversed(strongest)
-            if name in features and features[name].strings == ("few" if short_lists else "many")
-        )
-        for column in dict.fromkeys(columns):
+        fit, features = self.fit, self.candidates.features
+        for column in self._columns_of("many strings"):
             if not self.candidates.scope.options.letters:
                 letters = [
                     n for n in _reading(fit, column, "text") if features[n].part == "letters"
                 ]
-                fit = self._unless_clear(fit, letters, strongest)
-            fit = self._unless_clear(fit, _reading(fit, column, "text"), strongest)
+                fit = self._unless_clear(fit, letters)
+            fit = self._unless_clear(fit, _reading(fit, column, "text"))
             # A category's values stay for as long as its words do.
             if not _reading(fit, column, "text"):
-                values = _reading(fit, column, "categorical", "pair")
-                fit = self._unless_clear(fit, values, strongest)
+                fit = self._unless_clear(fit, _reading(fit, column, "categorical"))
         return self if fit is self.fit else replace(self, fit=fit.refit())
 
-    def _unless_clear(self, fit: Fit, names: list[str], strongest: list[str]) -> Fit:
+    def test_lists(self) -> Self:
+        """Keep a short list of strings only if it clearly gains, by itself or in its pairs."""
+        fit = self.fit
+        for column in self._columns_of("few strings"):
+            alone = Fit.of(fit.sample, [fit.terms[column]])
+            if not alone.beats(alone.without([column]).refit(), _CLEAR_GAIN):
+                fit = self._unless_clear(fit, _reading(fit, column, "categorical", "pair"))
+        return self if fit is self.fit else replace(self, fit=fit.refit())
+
+    def _columns_of(self, holds: Holds) -> list[str]:
+        """The columns with a term that holds such strings, weakest first."""
+        features = filter(None, map(self.candidates.features.get, reversed(self._strongest())))
+        return list(dict.fromkeys(each.column for each in features if each.holds == holds))
+
+    def _unless_clear(self, fit: Fit, names: list[str]) -> Fit:
         """The fit without these terms, unless the strongest others cannot make up for them."""
         if not names or any(self._is_settled(fit.terms[name]) for name in names):
             return fit
         lighter = fit.without(names)
         if fit.beats(lighter, _CLEAR_GAIN):
             free = lighter.terms.keys() - fit.doubtful
-            lighter = lighter.refit([name for name in strongest if name in free][:_STRONGEST])
+            lighter = lighter.refit([n for n in self._strongest() if n in free][:_STRONGEST])
         return fit if fit.beats(lighter, _CLEAR_GAIN) else lighter
 
     def choose_alpha(self) -> Self:
@@ -172,7 +180,7 @@ class Search:
         fit = self.fit
         # A term with no power of its own may still be half of a good pair.
         strength = {
-            name: (fit.powers[name] + 0.01) * -term.evidence.mean()
+            name: (fit.powers[name] + 0.01) * term.spread
             for name, term in fit.terms.items()
             if term.kind in kinds or not kinds
         }

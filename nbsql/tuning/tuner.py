@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from math import exp
 from typing import Any
 
@@ -37,7 +37,7 @@ _STEPS = (
     ("Smoothing the bins", Search.sharpen),
     ("Trying pairs", Search.add_pairs),
     ("Trying finer pairs", Search.sharpen_pairs),
-    ("Testing the lists of values", partial(Search.test_strings, short_lists=True)),
+    ("Testing the lists of values", Search.test_lists),
     ("Trying normal curves", Search.try_curves),
     ("Dropping what adds nothing", Search.prune),
     ("Rounding the powers", Search.round_off),

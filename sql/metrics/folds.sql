@@ -1,4 +1,4 @@
--- What cross-validation asks of SQL.
+-- The macros that cross-validation uses.
 
 -- A model's choices, with the statistics of `batch` in place of its own. Its classes keep their order, as text.
 CREATE OR REPLACE TEMP MACRO _nb_recount(model, batch) AS TABLE

@@ -123,6 +123,13 @@ def test_a_tuned_model_keeps_its_choices_and_is_recounted(con, made_up):
     assert_equals_retraining(found, rows, deal(con, rows, model, 2), partial(recount, con, model))
 
 
+def test_columns_may_be_spelt_otherwise_than_in_training(made_up):
+    rows = made_up()
+    model = nbsql.train(rows, "y", weight="w", binned="amount")
+    found = model.cross_validate(rows.rename(columns=str.upper), 2)
+    assert found.log_loss == pytest.approx(model.cross_validate(rows, 2).log_loss)
+
+
 def test_a_given_model_is_refused():
     given = {"feature": ["x", "x"], "class": ["a", "b"], "mean": [1, 2], "variance": [1, 1]}
     model = nbsql.given(pd.DataFrame(given), priors={"a": 0.5, "b": 0.5})
@@ -268,7 +275,8 @@ def test_rows_without_a_class_are_counted(made_up):
         ({"folds": 1}, "from 2"),
         ({"folds": 31}, "there are 30"),
         ({"seed": -1}, "seed must"),
-        ({"group_by": "y"}, "10 values of 'y', and there are 3"),
+        ({"group_by": "Y"}, "cannot be the target"),
+        ({"group_by": "colour", "folds": 30}, "30 values of 'colour', and there are"),
         ({"group_by": "client"}, "no column 'client'"),
         ({"group_by": "colour", "order_by": "w"}, "not both"),
         ({"order_by": "size"}, "a value of 'size' in every row"),

@@ -82,6 +82,7 @@ def test_names_and_addresses_that_tell_nothing_leave_no_trace(customers, seed):
         agent=rng.choice(rng.choice(first, 150) + " " + last[:150], 1000),
         manager=rng.choice(first[:30] + " " + last[:30], 1000),
         surname=rng.choice(last, 1000),
+        given_name=rng.choice(first, 1000),
         address="flat 2, " + rng.choice(streets, 1000) + " road, " + rng.choice(streets, 1000),
     )
     model = nbsql.train(private, "left", tune=True)
