@@ -22,7 +22,7 @@ from nbsql.model.stored import StoredModel
 # With fewer rows, planning a quicker count takes longer than the plain one does.
 _MANY_ROWS = 20_000
 _WRITING = """
-SELECT _nb_counting_sql('_nb_classed', columns, options, {})
+SELECT _nb_counting_sql('_nb_classed', columns, options, {}, {})
 FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
   SELECT {}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {} AS options))"""
 
@@ -70,17 +70,16 @@ class Stages:
         rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
         classed = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
         first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
-        if self.fetch(f"SELECT count(*) AS n FROM ({first_rows})") == [{"n": _MANY_ROWS}]:
+        is_short = self.fetch(f"SELECT count(*) AS n FROM ({first_rows})")[0]["n"] < _MANY_ROWS
+        if not is_short:
             check = call("_nb_check_first_rows", "_nb_classed", self.options)
             self._identifiers = self.fetch(f"{classed} FROM {check}")[0]["identifiers"]
-            counting = self._counting_sql(view, can_be_reread)
-        else:
-            counting = f"FROM {call('_nb_count_any_table', '_nb_classed', self.options)}"
+        counting = self._counting_sql(view, can_be_reread, is_short)
         [target] = (column["type"] for column in self._columns if column["role"] == "target")
         typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
         self.keep_statistics(f"{classed} SELECT {typed} FROM ({counting})")
 
-    def _counting_sql(self, view: str, can_be_reread: bool) -> str:
+    def _counting_sql(self, view: str, can_be_reread: bool, is_short: bool) -> str:
         # An ENUM's members, which may be thousands, make no difference to the query.
         types = self.con.sql(f"FROM {identifier(view)}").types
         schema = [
@@ -89,7 +88,9 @@ class Stages:
             if column["name"] not in self._identifiers
         ]
         return _text(
-            _WRITING.format(can_be_reread, literal(json.dumps(schema)), literal(self.options))
+            _WRITING.format(
+                can_be_reread, is_short, literal(json.dumps(schema)), literal(self.options)
+            )
         )
 
     def keep_statistics(self, query: str) -> None:

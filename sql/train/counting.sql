@@ -125,8 +125,9 @@ CREATE OR REPLACE TEMP MACRO _nb_plan_columns(schema, options) AS list_transform
 
 -- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. Over 60 grouping
 -- sets would take gigabytes, so the columns of a wider table are stacked. Stacked rows cannot share a stream with
--- the moments, so they are read twice if they `can_be_reread`, and otherwise held.
-CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread) AS list_transform(
+-- the moments, so they are read twice if they `can_be_reread`, and otherwise held. A table that `is_short`, which
+-- must have exactly these columns, is stacked whole, since that takes the least planning.
+CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread, is_short) AS list_transform(
   [[struct_insert(_nb_cell_sql(_nb_column['alias'], _nb_column['type'], _nb_column['role'], _nb_column['edges']),
       name := _nb_column['name'], alias := _nb_column['alias'], first := _nb_column['alias'], second := NULL::VARCHAR)
     FOR _nb_column IN [struct_insert(_nb_column, edges := _nb_given_edges(options, _nb_column['name']))
@@ -137,15 +138,18 @@ CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_rer
     _nb_numbers AS (SELECT _nb_class, _nb_weight, {} FROM _nb_read),
     _nb_keys AS ({})
     FROM {} UNION ALL BY NAME {} UNION ALL BY NAME {}$sql$,
-    CASE WHEN len(_nb_cells) <= 60 THEN '' WHEN can_be_reread THEN 'NOT' ELSE '' END, rows,
+    CASE WHEN is_short OR len(_nb_cells) <= 60 THEN '' WHEN can_be_reread THEN 'NOT' ELSE '' END, rows,
     coalesce(_nb_joined([
-      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']), format('_nb_unless_nan({0}) AS {0}', _nb_column['alias']), NULL)
+      if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']),
+        format(if(is_short, '{0}::DOUBLE AS {0}', '_nb_unless_nan({0}) AS {0}'), _nb_column['alias']), NULL)
       FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none'),
-    _nb_keys_sql('_nb_read', _nb_cells, if(len(_nb_cells) <= 60, '', '::VARCHAR')),
-    if((options ->> 'weight') IS NULL, '_nb_moments_side_by_side(''_nb_numbers'')', '_nb_weighted_moment_table(''_nb_numbers'')'),
+    _nb_keys_sql('_nb_read', _nb_cells, if(is_short OR len(_nb_cells) > 60, '::VARCHAR', '')),
+    CASE WHEN (options ->> 'weight') IS NOT NULL THEN '_nb_weighted_moment_table(''_nb_numbers'')'
+      WHEN is_short THEN '_nb_moment_table(''_nb_numbers'')'
+      ELSE '_nb_moments_side_by_side(''_nb_numbers'')' END,
     CASE WHEN len(_nb_cells) = 0 THEN 'SELECT NULL AS name WHERE false'
-      WHEN len(_nb_cells) <= 60 THEN _nb_grouping_sets_sql('_nb_keys', _nb_cells, options)
-      ELSE 'FROM _nb_count_table(''_nb_keys'')' END,
+      WHEN is_short OR len(_nb_cells) > 60 THEN 'FROM _nb_count_table(''_nb_keys'')'
+      ELSE _nb_grouping_sets_sql('_nb_keys', _nb_cells, options) END,
     _nb_pair_counts_sql(map_from_entries([(lower(_nb_column['name']), _nb_column['type']) FOR _nb_column IN columns]), options)))[1];
 
 -- The counts that the query for a table would miss if a CTE hid that table: of columns that are not `known`, and
@@ -169,7 +173,7 @@ FROM query(list_transform([_nb_plan_columns(schema::JSON::STRUCT(name VARCHAR, t
   'FROM ({}) UNION ALL BY NAME FROM _nb_hidden_counts(''_nb_classed'', {}, {})',
   _nb_counting_sql(
     format('{} UNION ALL BY NAME SELECT {} WHERE false', rows, _nb_joined(['NULL AS ' || _nb_column['alias'] FOR _nb_column IN _nb_columns], ', ')),
-    _nb_columns, options, _nb_is_stored_table(source)),
+    _nb_columns, options, _nb_is_stored_table(source), false),
   _nb_literal(to_json(json_extract_string(schema, '$[*].name'))::VARCHAR),
   _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))[1]);
 
