@@ -112,7 +112,7 @@ class _Review:
         by_class = np.bincount(actual.clip(0), weights, minlength=1)
         rows = by_class.sum() or 1
         filled = leaks.filled_counts(tables, sample, actual, weights)
-        give_aways = leaks.give_aways(model) + leaks.leaking_unused(filled)
+        give_aways = leaks.find(tables, filled)
         return cls(rows, weights[chosen == actual].sum() / rows, by_class.max() / rows, give_aways)
 
     @property
