@@ -1,11 +1,13 @@
 -- Judging a model on rows whose class is known. These score, so they need the Python UDFs.
 
--- The outcome of each row of a source that has any weight, as sql/metrics reads them.
-CREATE OR REPLACE TEMP MACRO _nb_outcomes(model, source, partial) AS TABLE
+-- The outcome of each row of `given` that has any weight, as sql/metrics reads them. `source` is how the
+-- user named those rows.
+CREATE OR REPLACE TEMP MACRO _nb_outcomes(model, given, source, partial) AS TABLE
 WITH
 _nb_judged AS MATERIALIZED (
   SELECT unnest(r.outcome)
-  FROM (SELECT _nb_outcome(_nb_handle(model), _nb_row, partial::BOOLEAN) AS outcome FROM query_table(source) _nb_row) r
+  FROM (SELECT _nb_outcome(_nb_handle(model, source := source), _nb_row, partial::BOOLEAN) AS outcome
+    FROM query_table(given) _nb_row) r
 )
 FROM _nb_judged o WHERE o.n > 0
 UNION ALL BY NAME
@@ -27,10 +29,12 @@ _nb_given_model AS (FROM query(_nb_from(model))),
 _nb_given_rows AS (FROM query(_nb_from(source))),
 _nb_model AS (FROM _nb_open('_nb_given_model', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
-_nb_row_outcomes AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', partial)),
+_nb_row_outcomes AS (FROM _nb_outcomes('_nb_model', '_nb_given_rows', source, partial)),
 _nb_matrix AS (FROM _nb_confusion('_nb_row_outcomes', '_nb_class_list')),
 _nb_curve AS (FROM _nb_cuts('_nb_row_outcomes', '_nb_class_list')),
-_nb_prices AS MATERIALIZED (SELECT unnest(k.costs) FROM (SELECT _nb_cut_costs(_nb_handle('_nb_model')) AS costs) k),
+_nb_prices AS MATERIALIZED (
+  SELECT unnest(k.costs) FROM (SELECT _nb_cut_costs(_nb_handle('_nb_model', source := source)) AS costs) k
+),
 _nb_metrics_result AS (FROM _nb_all_metrics('_nb_row_outcomes', '_nb_class_list')),
 _nb_confusion_result AS (
   SELECT coalesce(a.class, _nb_as_class(_nb_plain(x.actual), a.class)) AS actual, p.class AS predicted, x.n

@@ -215,3 +215,13 @@ def test_coverage_is_what_each_min_confidence_would_give(con, made_up, costs):
         adjusted = model.adjust(min_confidence=cut).evaluate(rows)
         assert found[cut] == pytest.approx([adjusted.answered, adjusted.answered_accuracy])
     assert astuple(adjusted.coverage[6]) == pytest.approx((0.6, *found[0.6]))
+
+
+@pytest.mark.parametrize("function", ["nb_evaluate", "nb_thresholds"])
+def test_the_units_of_the_source_are_checked_whatever_else_the_query_reads(db, function):
+    for unit in ("mm", "cm"):
+        rows = {"width": [f"{n / 4} {unit}" for n in range(30)], "y": ["a"] * 15 + ["b"] * 15}
+        nbsql.read(rows, con=db.con, name=f"in_{unit}")
+    db.table("m", "FROM nb_train('in_mm', 'y')")
+    assert db.rows(f"FROM {function}('m', 'in_mm'), in_cm")
+    assert "'width'" in db.refusal(f"FROM {function}('m', 'in_cm'), in_mm")
