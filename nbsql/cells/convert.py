@@ -21,11 +21,10 @@ _MOST_ENUM_MEMBERS = 1000
 _WRITE_ISO = "Write dates as 2024-01-31."
 # A sheet's serial number, or 20240131, as in `_nb_dated`.
 _BARE_NUMBER = re.compile(r"\d{5,}(\.\d*)?")
+_MONTH = re.compile("(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.I)
 # A short text with a year, and with a month's name or a time. Only these are shown to pandas.
 _DATE_LIKE = re.compile(
-    r"(?=.{8,50}$)(?=.*(19|20)\d\d).*"
-    r"(\d:\d\d|\dT\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))",
-    re.IGNORECASE,
+    rf"(?=.{{8,50}}$)(?=.*(19|20)\d\d).*(\d:\d\d|\dT\d|{_MONTH.pattern})", re.IGNORECASE
 )
 
 
@@ -37,7 +36,7 @@ class Conversion:
     sql: str
     note: str | None = None
     gaps: tuple[str, ...] | None = None
-    """If `sql` does no more than make some spellings NULL, those."""
+    """The spellings that `sql` turns into NULL, if it changes nothing else."""
 
 
 def convert_typed(column: SourceColumn, markers: tuple[str, ...]) -> Conversion:
@@ -113,7 +112,7 @@ def _assumed_mark(column: SourceColumn, doubts: set[str]) -> str | None:
     """Return the mark of a column that has only numbers like `1,200` or `1.200`, if one is safe."""
     source = column.source
     if column.trained and column.trained.decimal:
-        # A file of the other convention overrules the habit of the training file.
+        # Training's mark applies, unless this file's delimiter suggests the other.
         usual = {",": ".", ";": ","}.get(source.delimiter or "", column.trained.decimal)
         return usual if usual == column.trained.decimal else None
     has_points = source.delimiter in (",", "") or not source.is_grid
@@ -218,6 +217,8 @@ def find_date_format(scratch: Scratch, column: SourceColumn, cells: ColumnProfil
         return None
     from pandas.tseries.api import guess_datetime_format
 
+    # pandas knows Apr, but not APR or apr. DuckDB reads all three.
+    dates = [_MONTH.sub(lambda month: month[0].title(), each) for each in dates]
     with warnings.catch_warnings(action="ignore"):
         guesses = {guess_datetime_format(each, first) for each in dates for first in (False, True)}
     trained = column.trained.date_format if column.trained else None
@@ -262,16 +263,14 @@ def coded_view(
     cleaned: Mapping[str, str],
     gaps: Mapping[int, Sequence[str]],
 ) -> str | None:
-    """Return a view of `cleaned` in which labels are ENUMs made from their codes, if that pays.
+    """Return a view of `cleaned` whose labels are ENUMs, which group faster, or None for few rows.
 
     `gaps` has the positions of the labels, each with the spellings that stand for NULL.
     """
     if len(arrays) < MANY_ROWS:
         return None
-    columns, cells = (
-        dict(zip(arrays.column_names, arrays.columns, strict=True)),
-        [*cleaned.values()],
-    )
+    columns = dict(zip(arrays.column_names, arrays.columns, strict=True))
+    cells = list(cleaned.values())
     for position, spellings in gaps.items():
         if not pa.types.is_dictionary(arrays[position].type):
             continue

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -40,7 +39,7 @@ class Form:
     plain: bool = False
     """Of numbers and dates: a cast reads them."""
     mark: str = ""
-    """Of numbers: the decimal mark that they prove."""
+    """Of numbers such as `1.5`: the mark that can only be a decimal mark."""
     doubt: str = ""
     """Of numbers such as `1,200`: the mark that may be a decimal or a thousands one."""
     unit: str = ""
@@ -56,8 +55,6 @@ BLANK, MISSING, WORD = Form("blank"), Form("missing"), Form("word")
 _WRITTEN = Form("number")
 """An amount that is not plain. SQL tells its marks and its unit."""
 
-# Past this many cells, a pass over them takes longer than trying every rule on a few.
-_MANY_CELLS, _FEW_CELLS = 20_000, 200
 _ONES = bytes.maketrans(b"23456789", b"11111111")
 
 # Whatever may be a number, a date or a duration starts like this. Other cells skip those rules.
@@ -174,9 +171,6 @@ def _apply_rules(
 ) -> Indexes:
     """Add the indexes to `found`, and return those that no rule fits."""
     left = cells
-    if len(indexes) > _MANY_CELLS:
-        few = cells.take(to_arrow(indexes[:: len(indexes) // _FEW_CELLS]))
-        rules = list(_bundled(rules, few, padding))
     for rule in rules:
         if not len(indexes):
             break
@@ -195,20 +189,10 @@ def _matches(cells: pa.Array, rule: _Rule, padding: str) -> Flags:
     return flags(whole(pc.match_substring_regex(cells, f"^{padding}(?:{rule.pattern}){padding}$")))
 
 
-def _bundled(rules: Sequence[_Rule], few: pa.Array, padding: str) -> Iterator[_Rule]:
-    """Return the rules, with each run that matches none of these cells behind one pattern."""
-    for fits, run in groupby(rules, lambda rule: _matches(few, rule, padding).any()):
-        own = list(run)
-        if fits or len(own) == 1:
-            yield from own
-        else:
-            yield _Rule("|".join(f"(?:{rule.pattern})" for rule in own), own)
-
-
 def _amounts(cells: pa.Array, indexes: Indexes) -> Iterator[tuple[Form, Indexes]]:
     """Group these indexes of amounts by form.
 
-    Outside an exponent the digits 2 to 9 are replaced by 1, so SQL is asked about few spellings.
+    Unless there is an exponent, the digits 2 to 9 become 1, which leaves SQL few distinct cells.
     """
     texts = cells.take(to_arrow(indexes)).cast(pa.large_string())
     data, offsets = utf8(texts)

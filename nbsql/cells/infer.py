@@ -137,9 +137,8 @@ def _text_kind(scratch: Scratch, column: SourceColumn, cells: ColumnProfile) -> 
         return column.trained.kind
     dates = cells.of("date").n >= MOSTLY * present.n
     if column.role == "date":
-        _refuse_any(
-            scratch, column, ColumnProfile(()) if dates else present.without("date"), _NO_DATE
-        )
+        if not dates:
+            _refuse_any(scratch, column, present.without("date"), _NO_DATE)
         return "date"
     if column.role == "text" or column.is_declared_category or not present.n:
         return "text"
@@ -172,7 +171,7 @@ def _refuse_any(scratch: Scratch, column: SourceColumn, odd: ColumnProfile, prob
 
 
 def _are_durations(column: SourceColumn, cells: ColumnProfile) -> bool:
-    """Whether all are like 31:05:00. If all could be times of day, a number must be expected."""
+    """Whether all are like 31:05:00. Cells like 7:05:00 alone count only in a numeric column."""
     times = cells.where(lambda form: form.type == "duration" or form.time == "alone")
     if not 0 < times.n == cells.present.n or (column.trained and column.trained.unit != "day"):
         return False
@@ -190,7 +189,7 @@ def _is_tick(column: SourceColumn, cells: ColumnProfile) -> bool:
 
 
 def _are_numbered_labels(cells: ColumnProfile) -> bool:
-    """Whether classes or categories lose no spelling by being numbers."""
+    """Whether classes or categories can be read as numbers with no change of spelling."""
     forms = cells.present.forms
     if not cells.are_plain("number") or any(form.doubt for form in forms):
         return False
@@ -199,7 +198,7 @@ def _are_numbered_labels(cells: ColumnProfile) -> bool:
 
 
 def _are_measures(cells: ColumnProfile) -> bool:
-    """Whether all carry one unit; or so many different ones do that the others are slips."""
+    """Whether the cells are numbers in one unit: all of them, or most if there are many values."""
     measures = cells.of("measure")
     if all(map(_ORDINAL.fullmatch, measures.spellings)):
         return False  # 1. Etage and 2. Etage are labels.
@@ -222,6 +221,7 @@ def _are_codes(cells: ColumnProfile) -> bool:
 
 
 def _are_stray_words(cells: ColumnProfile) -> bool:
+    """Whether the words are mistakes in a column of numbers, rather than categories."""
     numbers, words = cells.numbers, cells.words
     few = numbers.distinct <= _FEW_NUMBERS
     if few and words.n == cells.of("band").n:
@@ -345,9 +345,9 @@ def _dashes_among_words(cells: ColumnProfile) -> list[str]:
 
 
 def _reopened(column: SourceColumn, options: ReadOptions) -> SourceColumn:
-    """Return the column as if untrained, if its known values and new cells decide together.
+    """Return the column without its trained format, if an update is to infer that again.
 
-    That is so for words whose markers nobody chose: more cells can make ticks or codes of them.
+    It does so for words with the usual markers, since more cells can make ticks or codes of them.
     """
     trained = column.trained
     if not (column.known and trained and trained.kind in ("text", "tick")):
@@ -376,7 +376,7 @@ def _merged_format(
 def _refuse_change(
     column: SourceColumn, trained: ColumnFormat, cells: ColumnProfile, found: ColumnFormat
 ) -> None:
-    """Refuse cells that give the training rows another meaning, which their counts cannot take."""
+    """Refuse cells that would change how the training rows, already counted, were read."""
     known = set(column.known or ())
     ticks = {each.lower().removesuffix(".0") for each in known | cells.present.spellings}
     if trained.kind == "tick" and column.is_text and len(ticks - {BLANK}) > 1:

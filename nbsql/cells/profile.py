@@ -19,6 +19,7 @@ from nbsql.model.bayes import Indexes
 from nbsql.model.formats import GAPS, SPACES
 
 Markers = tuple[str, ...]
+Counts = NDArray[np.int64]
 Result = TypeVar("Result")
 
 # Below this many rows, neither threads nor codes repay the time that it takes to set them up.
@@ -129,7 +130,7 @@ def _groups(
     columns: Sequence[pa.Array], markers: Sequence[Markers]
 ) -> Iterator[tuple[int, FormCount]]:
     """Yield each column's counts. Many are classified at once, as patterns are slow to compile."""
-    waiting: list[tuple[pa.Array, NDArray[np.int64]]] = []
+    waiting: list[tuple[pa.Array, Counts]] = []
     size = 0
     for position, (column, counted) in enumerate(
         zip(columns, _each_column(_counted, columns, markers), strict=True)
@@ -146,7 +147,7 @@ def _groups(
             waiting, size = [], 0
 
 
-def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.int64]]:
+def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, Counts]:
     """Return a column's values and their counts. One with no dictionary is mostly distinct."""
     if not pa.types.is_dictionary(column.type):
         return _without_most_fractions(column.drop_null(), markers)
@@ -157,9 +158,7 @@ def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, NDArray[np.i
     return values.filter(to_arrow(used)), counts[used]
 
 
-def _without_most_fractions(
-    cells: pa.Array, markers: Markers
-) -> tuple[pa.Array, NDArray[np.int64]]:
+def _without_most_fractions(cells: pa.Array, markers: Markers) -> tuple[pa.Array, Counts]:
     """Return the cells and their counts, where a few ordinary fractions stand for the rest."""
     alike = are_fractions(cells) & flags(whole(pc.invert(pc.is_in(cells, strings(markers)))))
     indexes = np.flatnonzero(alike)
@@ -173,11 +172,9 @@ def _without_most_fractions(
 
 
 def _classified(
-    cells: pa.Array,
-    counts: NDArray[np.int64],
-    owners: NDArray[np.int64],
-    markers: Sequence[Markers],
+    cells: pa.Array, counts: Counts, owners: Indexes, markers: Sequence[Markers]
 ) -> Iterator[tuple[int, FormCount]]:
+    """Yield the counts of several columns' cells. `owners` has each cell's column."""
     trimmed = pc.utf8_trim(cells, SPACES)
     blank = to_numpy(pc.binary_length(trimmed)) == 0
     missing = np.zeros_like(blank)

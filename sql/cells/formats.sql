@@ -47,8 +47,8 @@ END;
 CREATE OR REPLACE TEMP MACRO _nb_is_outside(x, input) AS
   coalesce(x NOT BETWEEN 2 * input['low'] - input['high'] AND 2 * input['high'] - input['low'], false);
 
--- Why a number in a unit ('' for none) cannot be taken as it stands, or NULL. A share just past the
--- range of a percentage is no slip, nor is `15%` safe for a column of 0 to 30.
+-- Why a number in a unit ('' for none) is refused, or NULL. A bare 0.2 passes for percentages of 3% to 19%,
+-- though it is past their range. `15%` is refused for plain numbers of 0 to 30, though 0.15 is in theirs.
 CREATE OR REPLACE TEMP MACRO _nb_unit_fault(x, unit, input) AS CASE
   WHEN unit <> '' AND unit <> input['unit']
     THEN format('is in {}, but training had {}. Convert it.', unit, input['unit'])

@@ -62,10 +62,6 @@ CREATE OR REPLACE TEMP MACRO _nb_parse_number(cell) AS CASE
   WHEN abs(try_cast(_nb_spelling(cell) AS DOUBLE)) < 1e100 THEN try_cast(_nb_spelling(cell) AS DOUBLE)
 END;
 
--- A cell of a numeric feature as a DOUBLE, or NULL if it is missing.
-CREATE OR REPLACE TEMP MACRO _nb_number(cell, feature) AS
-  coalesce(_nb_parse_number(cell), if(_nb_is_missing(cell), NULL, _nb_not_a_number(cell, feature)));
-
 -- A name, and a string, as they are written in SQL.
 CREATE OR REPLACE TEMP MACRO _nb_identifier(name) AS '"' || replace(name, '"', '""') || '"';
 CREATE OR REPLACE TEMP MACRO _nb_literal(text) AS '''' || replace(text, '''', '''''') || '''';

@@ -10,7 +10,7 @@ import pytest
 import nbsql
 
 MOMENTS = pd.Series(pd.date_range("2023-04-13 08:05", periods=60, freq="31h"))
-CLASSES = np.where(MOMENTS.dt.weekday < 5, "open", "shut")
+CLASSES = np.where(MOMENTS.dt.day_of_week < 5, "open", "shut")
 
 
 def trained(cells, **options):
@@ -98,3 +98,9 @@ def test_a_duration_is_a_number_of_days(con, cells):
     assert model.predict({"wait": "4:00:00"}).predicted[0] == "ok"
     model.save("m", con=con)
     assert con.sql("SELECT nb_predict('m', {wait: INTERVAL 55 HOUR})").fetchall() == [("late",)]
+
+
+@pytest.mark.parametrize("case", [str.title, str.upper])
+def test_a_day_written_without_spaces_is_a_date(case):
+    model = trained(MOMENTS.dt.strftime("%d%b%Y").map(case), dates=["at"])
+    pd.testing.assert_frame_equal(model.counts, trained(MOMENTS.dt.date, dates=["at"]).counts)
