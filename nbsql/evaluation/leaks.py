@@ -144,10 +144,3 @@ def _bits(counts: Floats) -> float:
     value, label = counts.nonzero()
     n = counts[value, label]
     return float(n @ np.log2(counts.sum(axis=1)[value] / n))
-
-
-def leaking_unused(filled: Mapping[str, Floats]) -> tuple[str, ...]:
-    """`find` for these columns alone."""
-    return tuple(
-        n for n, c in filled.items() if _mutual_bits(c) >= max(_DECISIVE * _bits(c.sum(0)[None]), 9)
-    )

@@ -1,4 +1,4 @@
-"""A fold's model without a training: statistics add up, so each block of rows is counted once."""
+"""Each fold's terms from sums of the blocks' statistics, so that every row is counted only once."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -2,7 +2,8 @@
 
 The lines of an order, the flights of a day and the copies of a row vouch for each other. A model
 that is tested on one of them after training on another looks better than it will be on new rows.
-`find_key` chooses the column that makes the groups, if any does, and `find_groups` numbers them.
+`find_key` chooses the identifier or date that makes the groups, and `find_groups` numbers them.
+Where there is no such column, `find_groups` looks for copies, or for a number that acts as one.
 """
 
 import math
