@@ -39,7 +39,7 @@ class Validation:
     """Rows that have been dealt into folds, and how to make each fold's model."""
 
     whole: LoadedModel
-    """The model of all the rows. The folds use its classes, its settings and, untuned, its roles."""
+    """The model of all the rows. Folds use its classes, settings and, unless `tune`, roles."""
     rows: DealtRows
     options: TrainOptions
     tune: bool = False
