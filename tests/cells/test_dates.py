@@ -23,7 +23,8 @@ def trained(cells, **options):
 )
 def test_dates_as_business_software_writes_them(con, form):
     written = MOMENTS.dt.strftime(form)
-    assert trained(written).features.kind.tolist() == ["ignored"]
+    with pytest.raises(nbsql.NbsqlError, match=r"'at' is ignored \(dates and times are used only"):
+        trained(written)
     model = trained(written, dates=["at"])
     pd.testing.assert_frame_equal(model.counts, trained(MOMENTS, dates=["at"]).counts)
     assert model.predict({"at": written[20]}).predicted[0] == CLASSES[20]

@@ -31,6 +31,7 @@ def con(tmp_path_factory):
         "SELECT nb_predict('m', r) FROM new r",
         "FROM nb_score('m', 'FROM new WHERE len > 0')",
         "FROM nb_score('m', 'seen')",
+        "SELECT accuracy, (SELECT count(*) FROM old) FROM nb_evaluate('m', 'new')",
         "WITH latest AS (FROM seen) FROM nb_check('m', 'latest')",
         "WITH fresh AS (FROM nb_train('old', 'y')) SELECT nb_predict('fresh', r) FROM new r",
     ],
