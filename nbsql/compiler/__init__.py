@@ -4,15 +4,15 @@
 what each engine writes in its own way.
 """
 
-from importlib import import_module
-
-from nbsql.compiler.dialect import Dialect
+from nbsql.compiler.duckdb import DuckDB
+from nbsql.compiler.postgres import Postgres
 from nbsql.compiler.reading import CellReader, Source
 from nbsql.compiler.select import answer_columns
+from nbsql.compiler.spark import Spark
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.derived import DerivedTables
 
-DIALECTS = {"duckdb": "DuckDB", "postgres": "Postgres", "spark": "Spark"}
+DIALECTS = {"duckdb": DuckDB, "postgres": Postgres, "spark": Spark}
 _LABELS = ("VARCHAR", "ENUM(", "BOOLEAN")
 
 
@@ -31,8 +31,7 @@ def compile_model(
         raise NbsqlError(f"There is no dialect '{dialect}'. Choose from {listed(list(DIALECTS))}.")
     if not source:
         raise NbsqlError("Name the table or view that the compiled SELECT is to read.")
-    engine: type[Dialect] = getattr(import_module(f"{__name__}.{dialect}"), DIALECTS[dialect])
-    sql, known = engine(), known or {}
+    sql, known = DIALECTS[dialect](), known or {}
     if dialect != "duckdb":
         labels = (each.name for each in tables.inputs if each.read_as == "label")
         types = {name: known[name][1] for name in labels if name in known}

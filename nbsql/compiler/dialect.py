@@ -17,10 +17,10 @@ from nbsql.model.terms import Floats, Keys, Part
 STEPS = {
     "cells": "Each cell, read as in training",
     "numbers": "The numbers, after the checks that their own column needs",
-    "codes": "Each value's position in its list; the last if it is skipped",
+    "codes": "Each value's position in its list; last if skipped",
     "long_codes": "The same for features with many values",
     "pair_codes": "The same for pairs of values",
-    "likelihoods": "In logs, each class's prior times each feature's likelihood",
+    "likelihoods": "In logs, the prior times each likelihood",
     "odds": "NULL if both classes are impossible",
     "best": "NULL if every class is impossible",
     "products": "Divided by the largest, so that none underflows",
@@ -60,6 +60,8 @@ class Rule:
     """Whether the cell's text comes without its outer spaces."""
     shortcut: Callable[[str], str] | None = None
     """In DuckDB, a WHEN and THEN for the values that need not be read through their text."""
+    lazy: bool = False
+    """In DuckDB, whether to read only the cells whose result is used. Such a rule cannot fail."""
 
 
 class Dialect(ABC):
@@ -144,9 +146,9 @@ class Dialect(ABC):
         """Return the log of one of the counts over the last."""
         return f"ln({self.element(np.array(counts, float), code)} / {counts[-1]})"
 
-    def scaled_square(self, x: str, scale: float) -> str:
-        """Return a name or a bracket, squared and scaled. A product is far faster than pow()."""
-        return f"{self.double(scale)} * {x} * {x}"
+    def square(self, x: str, scale: float, brief: bool) -> str:
+        """Return a name or a bracket, squared, to be scaled. A product is faster than pow()."""
+        return f"pow({x[1:-1] if x[0] == '(' else x}, 2)" if brief else f"{x} * {x}"
 
     def bin(self, x: str, edges: Floats) -> str:
         """Return the code of a number's bin. Finding its run of bins first saves comparisons."""
@@ -211,9 +213,9 @@ class Dialect(ABC):
     def error(self, message: str) -> str:
         """Stop the query with a message."""
 
-    def key_error(self, message: str) -> str:
-        """Return what the `fault` rule of `apply_keys` gives for a cell that it refuses."""
-        return message
+    def text_error(self, message: str) -> str:
+        """Stop the query where a text is expected."""
+        return self.error(message)
 
     @abstractmethod
     def label(self, text: str, duckdb_type: str) -> str:
@@ -234,10 +236,6 @@ class Dialect(ABC):
     @abstractmethod
     def apply(self, rule: Rule) -> list[str]:
         """Read the cells of a rule's columns, and return SQL for each result."""
-
-    @abstractmethod
-    def apply_keys(self, keys: Rule, fault: Rule) -> list[str]:
-        """The same for categories, where `fault` gives a `key_error` or NULL."""
 
     @abstractmethod
     def code(self, index: Keys, codes: Mapping[str, int], key: str, column: str | None) -> str:

@@ -23,8 +23,10 @@ _ROW = '"row number()"'
 
 
 class DuckDB(Dialect):
-    def __init__(self) -> None:
+    def __init__(self, keeps_order: bool = False) -> None:
+        """With `keeps_order`, categories are looked up without a join, which reorders rows."""
         super().__init__()
+        self._keeps_order = keeps_order
         self.can_fail = False
         """Whether any rule refuses a cell."""
         self.hidden: list[str] = []
@@ -86,11 +88,11 @@ class DuckDB(Dialect):
         return f"{words} || {pairs}" if ngrams == 2 else words
 
     def apply(self, rule: Rule) -> list[str]:
-        is_text = rule.title == "words"
-        return self._apply(rule, self._words if is_text else self.steps["cells"], keep=not is_text)
-
-    def _apply(self, rule: Rule, step: dict[str, str], keep: bool = True) -> list[str]:
         """COLUMNS() repeats an expression for each of its columns, and `\\0` is that one's name."""
+        # A name in the same SELECT stands for its expression, and is worked out only where used.
+        step = self.steps["codes" if rule.lazy else "cells"]
+        if is_text := rule.title == "words":
+            step = self._words
         each = f"COLUMNS({literal(list(rule.columns))})"
         text = self.trimmed(self.text(each)) if rule.trims else self.text(each)
         # Without concat(), alias() would give the name of the struct's field.
@@ -104,23 +106,8 @@ class DuckDB(Dialect):
         title = self.identifier(rf"{rule.title}(\0)")
         step[title] = case([rule.shortcut(each)], read) if rule.shortcut else read
         names = [self.identifier(f"{rule.title}({column})") for column in rule.columns]
-        self.hidden += names if keep else []
+        self.hidden += [] if is_text else names
         return names
-
-    def apply_keys(self, keys: Rule, fault: Rule) -> list[str]:
-        # A name in the same SELECT stands for its expression. So a key is worked out only for the
-        # few cells that are not spelt as in training, but it cannot call error() itself.
-        if fault.write(fault.columns, Cell()) == "NULL":
-            return self._apply(keys, self.steps["codes"])
-
-        def both(columns: Sequence[str], cell: Cell) -> str:
-            return f"{{key: {keys.write(columns, cell)},\nfault: {fault.write(columns, cell)}}}"
-
-        cells = self._apply(Rule("cell", keys.columns, both), self.steps["codes"])
-        # DuckDB would work out in advance whatever it found twice, so the lambda names it once.
-        key = "coalesce(error(c['fault']), c['key'])"
-        self.can_fail = True
-        return [f"[{key} FOR c IN [{cell}]][1]" for cell in cells]
 
     def add(self, step: str, title: str, subject: str, expression: str) -> str:
         self.hidden.append(super().add(step, title, subject, expression))
@@ -146,6 +133,9 @@ class DuckDB(Dialect):
         """Return the position of a text among the texts, or NULL."""
         if len(texts) <= _LONGEST_SEARCHED:
             return f"list_position({literal(texts)}, {text})"
+        if self._keeps_order:
+            self._join_long_lists(step)
+            return f"{self._hash_table(texts)}[(hash({text}) % {len(texts)})::INT + 1][{text}]"
         listed, number = self._long_texts(texts), str(sum(map(len, self._joins.values())) + 1)
         value, position = self.name("value", number), self.name("position", number)
         self._joins[step].append(
@@ -162,9 +152,24 @@ class DuckDB(Dialect):
             self._lists[key] = self.name("list", str(len(self._lists) + 1))
         return self._lists[key]
 
-    def _long_texts(self, texts: Sequence[str]) -> str:
+    def _long_texts(self, texts: Sequence[str], reading: str = "{0}::JSON::TEXT[]") -> str:
         items = json.dumps(texts, ensure_ascii=False, separators=("\n", ":"))[1:-1].split("\n")
-        return self._long_list(items, "{0}::JSON::TEXT[]")
+        return self._long_list(items, reading)
+
+    def _hash_table(self, texts: Sequence[str]) -> str:
+        """Return the name of a list that has, for each hash, a MAP from text to position."""
+        size = len(texts)
+        entries = f"SELECT unnest({{0}}::JSON::TEXT[]) AS key, unnest(range({size})) + 1 AS value"
+        buckets = (
+            "SELECT bucket, map_from_entries(list((key, value)) FILTER (value > 0)) AS entries"
+            f" FROM range({size}) r(bucket) LEFT JOIN ({entries} FROM long_strings)"
+            f" ON bucket = hash({self.text('key')}) % {size} GROUP BY bucket"
+        )
+        return self._long_texts(texts, f"(SELECT list(entries ORDER BY bucket) FROM ({buckets}))")
+
+    def _join_long_lists(self, step: str) -> None:
+        if "CROSS JOIN long_lists" not in self._joins[step]:
+            self._joins[step].append("CROSS JOIN long_lists")
 
     def _long_numbers(self, numbers: NDArray[Any]) -> str:
         """Many values share a count, and so a likelihood: each distinct number is written once."""
@@ -178,8 +183,7 @@ class DuckDB(Dialect):
     def _list(self, step: str, numbers: NDArray[Any]) -> str:
         if len(numbers) <= _LONGEST_CONSTANT:
             return f"[{self.doubles(numbers)}]" if numbers.dtype == float else str(numbers.tolist())
-        if "CROSS JOIN long_lists" not in self._joins[step]:
-            self._joins[step].append("CROSS JOIN long_lists")
+        self._join_long_lists(step)
         return self._long_numbers(numbers)
 
     def log_fraction(self, counts: list[int], code: str) -> str:
@@ -228,7 +232,5 @@ class DuckDB(Dialect):
             ]
             source, working, order = "numbered", [_ROW, *working], f"\nORDER BY {_ROW} ASC"
         ctes, last = chain(source, self.steps, self._joins)
-        return (
-            "WITH\n" + ",\n".join([*first, *ctes]) + "\n-- The prediction and posteriors"
-            f"\nSELECT * EXCLUDE ({', '.join(working)}),{select_list(answers)}\nFROM {last}{order}"
-        )
+        select = f"SELECT * EXCLUDE ({', '.join(working)}),{select_list(answers)}"
+        return "WITH\n" + ",\n".join([*first, *ctes]) + f"\n{select}\nFROM {last}{order}"

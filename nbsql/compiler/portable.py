@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from nbsql.compiler.dialect import Cell, Dialect, Rule, TypeFamily, case
+from nbsql.compiler.dialect import Cell, Dialect, TypeFamily, case
 from nbsql.engine import private
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import LARGEST_NUMBER
@@ -104,16 +104,6 @@ class Portable(Dialect):
         alone, first, later = map(self.one_of, _word_characters())
         folded = self._folded(self._composed(text), False, wanted)
         return self.all_matches(folded, f"{alone}|{first}{later}*")
-
-    def apply_keys(self, keys: Rule, fault: Rule) -> list[str]:
-        def write(columns: Sequence[str], cell: Cell) -> str:
-            key, message = keys.write(columns, cell), fault.write(columns, cell)
-            return key if message == "NULL" else f"coalesce({message},\n{key})"
-
-        return self.apply(Rule(keys.title, keys.columns, write))
-
-    def key_error(self, message: str) -> str:
-        return self.text(self.error(message))
 
     def code(self, index: Keys, codes: Mapping[str, int], key: str, column: str | None) -> str:
         found = f"coalesce({self.find(codes, key)}, {len(index.values) + 1})"

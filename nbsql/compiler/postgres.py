@@ -59,9 +59,8 @@ class Postgres(Portable):
         beyond = f"WHEN abs({log_odds_against}) > 690 THEN ({log_odds_against} < 0)::int"
         return case([beyond], super().chance(log_odds_against))
 
-    def scaled_square(self, x: str, scale: float) -> str:
-        tiny = f"{max(1e-100 / scale**0.5, 1e-160):.0e}"
-        return f"{self.double(scale)} * (abs({x}) + {tiny}) ^ 2"
+    def square(self, x: str, scale: float, brief: bool) -> str:
+        return f"(abs({x}) + {max(1e-100 / scale**0.5, 1e-160):.0e}) ^ 2"
 
     def text(self, value: str) -> str:
         return f'{value}::text COLLATE "C"'
@@ -80,7 +79,7 @@ class Postgres(Portable):
         # A SELECT has no way to raise an error but to fail, and a failed cast quotes its text.
         return f"({message})::int"
 
-    def key_error(self, message: str) -> str:
+    def text_error(self, message: str) -> str:
         return f"{self.error(message)}::text"
 
     def equal_key(self, keys: Sequence[str], text: str, family: TypeFamily) -> str:
@@ -151,9 +150,8 @@ class Postgres(Portable):
             if columns
         )
         return (
-            f"SELECT * FROM {source} source, LATERAL (\n-- The prediction and posteriors"
-            f"\nSELECT{select_list(answers)}\nFROM (SELECT source.* OFFSET 0) copy{steps}"
-            "\nOFFSET 0) posteriors"
+            f"SELECT * FROM {source} source, LATERAL (SELECT{select_list(answers)}"
+            f"\nFROM (SELECT source.* OFFSET 0) copy{steps}\nOFFSET 0) posteriors"
         )
 
 

@@ -99,9 +99,8 @@ class CellReader:
         return f"CASE WHEN {unseen} THEN {cell.text} END"
 
     def _apply(self, rule: Rule) -> dict[str, str]:
-        return self._by_feature(rule, self.sql.apply(rule) if rule.columns else [])
-
-    def _by_feature(self, rule: Rule, results: Sequence[str]) -> dict[str, str]:
+        """Return SQL for the rule's result in each of its columns, by the model's name for it."""
+        results = self.sql.apply(rule) if rule.columns else []
         features = (self._by_name[name].given.name for name in rule.columns)
         return dict(zip(features, results, strict=True))
 
@@ -238,16 +237,16 @@ class CellReader:
                 found[column.given.name] = sql.add("codes", "code", column.given.name, code)
             else:
                 others.append(column)
-        if not others:
-            return found
-        rule = Rule("key", _names(others), self._key)
-        keys = sql.apply_keys(rule, Rule("fault", rule.columns, self._key_fault))
-        for column, key in zip(others, keys, strict=True):
+        # Most cells are spelt as in training, and finding those first saves working out their keys.
+        # That lists each value twice, so it is left out unless the types are known.
+        lazy = all(c.type and not any(self._key_refusals(c, Cell())) for c in others)
+        keys = self._apply(Rule("key", _names(others), self._key, lazy=lazy))
+        for column in others:
             index = self._keys[column.given.name]
             # Under a decimal comma, the text 1.125 is not the value that is spelt so.
-            as_spelt = column.format.decimal != "," and not self._hides_gap(column)
+            as_spelt = lazy and column.format.decimal != "," and not self._hides_gap(column)
             found[index.column] = sql.code(
-                index, _codes(index), key, column.name if as_spelt else None
+                index, _codes(index), keys[index.column], column.name if as_spelt else None
             )
         return found
 
@@ -282,6 +281,7 @@ class CellReader:
         def clauses(column: Column, index: Keys) -> list[Clause]:
             truth = f"lower({cell.text})"
             return [
+                *self._key_refusals(column, cell),
                 (f"coalesce({cell.text}, '') = ''", "''") if "" in index.matches else None,
                 (self._is_gap(column, cell), "'?'")
                 if index.counts_gaps or self._hides_gap(column)
@@ -307,35 +307,24 @@ class CellReader:
         by_column = {c.name: clauses(c, i) for c, i in zip(columns, indexes, strict=True)}
         return _merged(sql, cell, by_column, sql.key(cell, text, wanted, self._case_sensitive))
 
-    def _key_fault(self, names: Sequence[str], cell: Cell) -> str:
-        """Return the error for a category's cell that could be misread, or else NULL."""
-        sql = self.sql
-
-        def refusal(problem: str) -> str:
-            return sql.key_error(_fault(sql, cell, problem, cell.text))
-
-        def clauses(column: Column) -> list[Clause]:
-            numeric, present = self._is_numeric(column, cell), f"NOT {self._is_gap(column, cell)}"
+    def _key_refusals(self, column: Column, cell: Cell) -> list[Clause]:
+        """Return the clauses that refuse a number for a word, and an amount that is not plain."""
+        sql, numeric = self.sql, self._is_numeric(column, cell)
+        present = f"NOT {self._is_gap(column, cell)}"
+        for_word = for_number = None
+        if self._keys[column.given.name].all_words and numeric != "false":
+            not_nan = present if column.format.missing_numbers else f"{cell.text} NOT ILIKE '%nan'"
+            fault = _fault(sql, cell, "holds numbers, but the model knows words:", cell.text)
+            for_word = _all(numeric, not_nan), sql.text_error(fault)
+        if column.format.kind == "number" and numeric != "true":
             fraction = "" if column.format.decimal == "," else "([.]([0-9]*[1-9]|0+))?"
             is_plain = _is(sql, cell, f"-?(0|[1-9][0-9]*){fraction}")
             is_amount = _is(sql, cell, "([^A-Za-z]*|USD.*|EUR.*|GBP.*|CHF.*)[0-9].*")
-            not_nan = f"{cell.text} NOT ILIKE '%nan'"
-            return [
-                (
-                    _all(numeric, present if column.format.missing_numbers else not_nan),
-                    refusal("holds numbers, but the model knows words:"),
-                )
-                if self._keys[column.given.name].all_words
-                else None,
-                (
-                    _all(_not(numeric), f"NOT {is_plain}", is_amount, present),
-                    refusal("held numbers in training. Cast it to a number, as it holds"),
-                )
-                if column.format.kind == "number"
-                else None,
-            ]
-
-        return _merged(sql, cell, {column.name: clauses(column) for column in self._named(names)})
+            is_text = "true" if column.type else f"NOT {numeric}"
+            problem = "held numbers in training. Cast it to a number, as it holds"
+            refusal = sql.text_error(_fault(sql, cell, problem, cell.text))
+            for_number = _all(is_text, f"NOT {is_plain}", is_amount, present), refusal
+        return [for_word, for_number]
 
     def _read_words(self, terms: Sequence[Words]) -> dict[str, str]:
         """Return SQL for the words of each column that these terms read; NULL for a gap."""
@@ -454,10 +443,6 @@ def _is(sql: Dialect, cell: Cell, pattern: str) -> str:
 def _all(*tests: str) -> str:
     """Return the tests joined by AND, without those that are known to hold."""
     return "false" if "false" in tests else " AND ".join(t for t in tests if t != "true") or "true"
-
-
-def _not(test: str) -> str:
-    return {"true": "false", "false": "true"}.get(test, f"NOT {test}")
 
 
 def _names(columns: Iterable[Column]) -> list[str]:

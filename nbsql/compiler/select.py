@@ -100,10 +100,9 @@ def _many_posteriors(
 def answer_columns(tables: DerivedTables, reader: CellReader) -> dict[str, str]:
     """Add the steps, and return SQL for `predicted` and each `p_<class>`, by name."""
     sql, classes, answers = reader.sql, tables.classes, calculate(tables, reader)
-    posteriors = zip(
-        map(sql.identifier, classes.posterior_columns), answers.posteriors, strict=True
-    )
-    return {"predicted": sql.label(answers.predicted, classes.type), **dict(posteriors)}
+    names = map(sql.identifier, classes.posterior_columns)
+    posteriors = dict(zip(names, answers.posteriors, strict=True))
+    return {"predicted": sql.label(answers.predicted, classes.type), **posteriors}
 
 
 def _cheapest(
@@ -125,10 +124,8 @@ def _sum(terms: list[str], plus: str = "\n  + ") -> str:
         return terms[0] + "\n" * (" -- " in terms[0])
     if len(terms) <= _TERMS_PER_BRACKET:
         return plus.join(terms)
-    groups = (
-        terms[at : at + _TERMS_PER_BRACKET] for at in range(0, len(terms), _TERMS_PER_BRACKET)
-    )
-    return _sum([f"({_sum(group, plus)})" for group in groups], plus)
+    starts = range(0, len(terms), _TERMS_PER_BRACKET)
+    return _sum([f"({_sum(terms[at : at + _TERMS_PER_BRACKET], plus)})" for at in starts], plus)
 
 
 def _whole(shares: Floats, total: float) -> list[int]:
@@ -173,22 +170,20 @@ class Likelihoods:
         return logs
 
     def _code(self, index: Index) -> str:
+        """Return the name of the column that holds a row's position in a table of likelihoods."""
+        add = self._sql.add
         match index:
             case Keys():
                 return self._reader.codes[index.column]
             case Edges():
                 if (key := (index.column, index.values)) not in self._bins:
-                    self._bins[key] = self._sql.add(
-                        "codes", "bin code", index.column, self._bin(index)
-                    )
+                    self._bins[key] = add("codes", "bin code", index.column, self._bin(index))
                 return self._bins[key]
             case DatePart():
-                return self._sql.add(
-                    "codes", f"{index.part} code", index.column, self._date_part(index)
-                )
+                return add("codes", f"{index.part} code", index.column, self._date_part(index))
             case Pair(first, second):
                 title = f"{first.column}, {second.column}"
-                return self._sql.add("pair_codes", "code", title, self._pair(index))
+                return add("pair_codes", "code", title, self._pair(index))
             case _:
                 assert_never(index)
 
@@ -214,28 +209,22 @@ class Likelihoods:
         # A count's ln x! is the same in every class, so it cancels.
         sql, x, shape = self._sql, self._reader.numbers[curve.name], curve.quadratic
         scaled = curve.power * np.array([shape.constant, shape.linear, shape.square])
-        logs = []
+        logs, brief = [], self._reader.columns[curve.name].type is None
         for centre, (constant, linear, square) in zip(shape.centre, scaled.T, strict=True):
             gap = f"({x} {'+' if centre < 0 else '-'} {sql.double(abs(centre))})" if centre else x
             density = sql.double(constant)
             if linear:
                 density += f" + CASE WHEN {gap} = 0 THEN 0 ELSE {gap} * {sql.double(linear)} END"
             if square:
-                density += f" - {sql.scaled_square(gap, -square)}"
+                density += f" - {sql.double(-square)} * {sql.square(gap, -square, brief)}"
             logs.append(f"coalesce({density}, 0)")
         return logs
 
     def _words(self, term: Words) -> list[str]:
-        sql, words, weights = (
-            self._sql,
-            self._reader.words[term.column],
-            WordWeights.of(term, term.rule),
-        )
-        tokens, known, each = (
-            sql.cut(words, max(term.lengths), term.letters),
-            term.words,
-            weights.each,
-        )
+        sql, words = self._sql, self._reader.words[term.column]
+        tokens = sql.cut(words, max(term.lengths), term.letters)
+        weights = WordWeights.of(term, term.rule)
+        known, each = term.words, weights.each
         required = np.empty((0, 0))
         if term.rule == "bernoulli":
             # Every text also has the empty token, whose weight is that of having no word. Under
@@ -243,9 +232,7 @@ class Likelihoods:
             tokens = f"CASE WHEN {words} IS NOT NULL THEN array_append({tokens}, '') END"
             known, each = (*known, ""), np.vstack([each, weights.start])
             if weights.required.any():
-                required = np.vstack([weights.required, -weights.required.sum(axis=0)]).astype(
-                    float
-                )
+                required = np.vstack([weights.required, -weights.required.sum(axis=0)], dtype=float)
         lists = [*(term.power * each.T), *required.T]
         size, totals = sql.totals(term.name, tokens, known, lists, once=not term.repeats)
         logs, lacking = totals[: each.shape[1]], totals[each.shape[1] :]

@@ -157,10 +157,8 @@ class Spark(Portable):
     def query(self, source: str, answers: Mapping[str, str]) -> str:
         ctes, last = chain(source, self.steps, {})
         working = ", ".join(name for columns in self.steps.values() for name in columns)
-        return (
-            "WITH\n" + ",\n".join(ctes) + "\n-- The prediction and posteriors"
-            f"\nSELECT * EXCEPT ({working}), {self.columns(answers)}\nFROM {last}"
-        )
+        select = f"SELECT * EXCEPT ({working}), {self.columns(answers)}"
+        return "WITH\n" + ",\n".join(ctes) + f"\n{select}\nFROM {last}"
 
     # Training in Spark reads single cells with these.
     def is_missing(self, value: str) -> str:

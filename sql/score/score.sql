@@ -12,7 +12,7 @@ _nb_compiled AS (FROM query(_nb_scoring_query(
 _nb_by_udf AS (
   SELECT *, CASE WHEN _nb_scored_by IS DISTINCT FROM _nb_model OR class IS NOT NULL
     THEN _nb_answers(_nb_model, _nb_cells, partial::BOOLEAN, reasons, _nb_text(class)) END AS _nb_answer
-  FROM (SELECT *, _nb_handle(model) AS _nb_model FROM _nb_compiled)),
+  FROM (SELECT *, _nb_handle(model, source := source) AS _nb_model FROM _nb_compiled)),
 _nb_answered AS (
   SELECT * EXCLUDE (_nb_cells, _nb_scored_by, _nb_predicted, _nb_confidence, _nb_posteriors, _nb_model, _nb_answer),
     cast_to_type(if(_nb_answer IS NULL, _nb_predicted, _nb_answer.predicted), _nb_class_type(model)) AS predicted,

@@ -88,13 +88,19 @@ def test_a_tuned_model_in_another_schema(db, by_udf, tuned):
     assert_same_as_udf(db, "FROM nb_score({}, 't')")
 
 
-def test_many_values_are_left_to_the_udf_which_keeps_the_order(shop, by_udf):
-    shop.table("t", "SELECT * REPLACE ('v' || id % 500 AS shop) FROM t")
+@pytest.mark.parametrize("collation", ["", "NOCASE"])
+def test_a_category_with_many_values_keeps_the_order_of_rows(shop, by_udf, collation):
+    shop.table("t", "SELECT * REPLACE ('V' || id % 500 AS shop) FROM t")
     shop.train(TRAIN)
-    assert shop.rows("SELECT id FROM nb_score('m', 't') WHERE predicted >= 0") == shop.rows(
-        "SELECT id FROM t"
-    )
-    assert sum(by_udf) == 6000
+    odd = "['V', ' v', 'new', NULL][id % 4 + 1] || id % 601"
+    shop.table("new", f"SELECT * REPLACE ({odd} AS shop) FROM t")
+    shop.rows(f"SET default_collation = '{collation}'")
+    try:
+        shop.rows("FROM nb_score('m', 'new')")
+        assert by_udf == []
+        assert_same_as_udf(shop, "FROM nb_score({}, 'new')")
+    finally:
+        shop.rows("RESET default_collation")
 
 
 def test_only_the_doubtful_rows_go_to_the_udf(shop, by_udf):

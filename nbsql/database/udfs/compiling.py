@@ -32,7 +32,7 @@ Schema = tuple[tuple[str, str], ...]
 FEWEST_ROWS = 100_000
 # With more terms times classes, the UDF's matrix products are the quicker.
 _MOST_FACTORS = 150
-# A larger model has a vocabulary or a category with many values, and need not be read to say so.
+# A larger model takes longer to compile and plan than the UDF takes to score with it.
 _MOST_MODEL_ROWS = 20_000
 _MOST_QUERIES = 8
 # Recent queries, by a hash of the model's rows and by the source's columns.
@@ -141,11 +141,11 @@ def _compiled(handle: int, schema: Schema) -> str | None:
         return None
     # The steps read copies of the cells, which exist even if the caller's source lacks a column.
     copies = {feature: (f"cell({name})", kind) for feature, (name, kind) in columns.items()}
-    sql = DuckDB()
+    sql = DuckDB(keeps_order=True)
     reader = CellReader(tables, sql, copies, defer=True)
     answers = calculate(tables, reader)
-    # Only the UDF reads every spelling of a number or date, and a join would reorder the rows.
-    if sql.can_fail or sql.steps["long_codes"]:
+    # Only the UDF reads every spelling of a number or date.
+    if sql.can_fail:
         return None
     fields = "".join(f", {identifier(name)} {kind}" for name, kind in columns.values())
     typed = f"TRY_CAST(struct_insert(_nb_row, _nb_none := 0) AS STRUCT(_nb_none INT{fields}))"
