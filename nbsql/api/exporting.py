@@ -15,9 +15,9 @@ from nbsql.errors import NbsqlError, listed
 from nbsql.evaluation import Evaluation, give_away_warning, give_aways
 from nbsql.files import WORKBOOK, ReadOptions, guarded
 from nbsql.model.derived import Boundary
-from nbsql.model.terms import Curve, Words
+from nbsql.model.terms import Curve
 from nbsql.scoring import LoadedModel, UnseenValues, find_columns
-from nbsql.workbook import Contents, Handout, ValueRate, limits, write_workbook
+from nbsql.workbook import Contents, Handout, limits, write_workbook
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -55,7 +55,9 @@ def to_excel(
             contents = Contents(
                 boundaries=_boundaries(work, view, model),
                 importance=importance,
-                rates=_rates(work, view, model, list(importance)[: limits.SUMMARISED]),
+                implied_rates=_implied_rates(
+                    work, view, model, list(importance)[: limits.SUMMARISED]
+                ),
                 give_aways=[] if evaluation else list(map(give_away_warning, give_aways(model))),
                 source=source,
                 evaluation=evaluation,
@@ -83,19 +85,18 @@ def _boundaries(work: Connection, view: str, model: LoadedModel) -> list[Boundar
     return [Boundary(*row) for row in work.sql(found).fetchall()]
 
 
-def _rates(
+def _implied_rates(
     work: Connection, view: str, model: LoadedModel, strongest: Sequence[str]
-) -> list[ValueRate]:
-    """The rows of `nb_evidence` for the strongest features, apart from texts."""
-    terms = model.tables.terms
-    names = [t.name for t in terms if t.name in strongest and not isinstance(t, Words)]
-    if not names:
-        return []
-    found = (
-        f"SELECT feature, value, class::VARCHAR, n, rate, lift FROM {call('nb_evidence', view)}"
-        f" WHERE feature IN {literal(names)}"
-    )
-    return [ValueRate(*row) for row in work.sql(found).fetchall()]
+) -> dict[str, dict[str, list[float]]]:
+    """Each class's rate by feature and value, for the strongest features that count no rows."""
+    terms, given = model.tables.terms, model.tables.given
+    names = [t.name for t in terms if t.name in strongest and (given or isinstance(t, Curve))]
+    rates: dict[str, dict[str, list[float]]] = {name: {} for name in names}
+    found = f"SELECT feature, value, rate FROM {call('nb_evidence', view)}"
+    if names:
+        for name, value, rate in work.sql(f"{found} WHERE feature IN {literal(names)}").fetchall():
+            rates[name].setdefault(value, []).append(rate)
+    return rates
 
 
 def _evidence_rows(model: LoadedModel, given: Data, partial: bool) -> pa.Table:

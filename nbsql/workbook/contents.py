@@ -23,6 +23,7 @@ from nbsql.model.derived import Boundary, DerivedTables, Input
 from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup, Term, Words
 from nbsql.scoring import Scorer
 from nbsql.workbook import limits
+from nbsql.workbook.formulas import top_indexes
 from nbsql.workbook.grid import Value
 
 DAY_ZERO = datetime(1899, 12, 30)
@@ -49,18 +50,6 @@ class Handout:
     """A slide's order of words."""
 
 
-@dataclass(frozen=True)
-class ValueRate:
-    """One row of `nb_evidence`."""
-
-    feature: str
-    value: str
-    label: str
-    n: float | None
-    rate: float
-    lift: float | None
-
-
 @dataclass(frozen=True, eq=False)
 class Contents:
     """What goes into a workbook besides the model's tables."""
@@ -68,7 +57,8 @@ class Contents:
     boundaries: Sequence[Boundary] = ()
     importance: Mapping[str, float] = field(default_factory=dict)
     """Each feature's bits about the class, largest first."""
-    rates: Sequence[ValueRate] = ()
+    implied_rates: Mapping[str, Mapping[str, Sequence[float]]] = field(default_factory=dict)
+    """By feature and value, each class's rate in `nb_evidence`, where no rows were counted."""
     give_aways: Sequence[str] = ()
     """A warning about each column that gives the class away."""
     source: str | None = None
@@ -293,6 +283,6 @@ def _phrase(term: Words) -> str:
         return ""
     leaning = term.leaning
     scores = leaning[:, leaning.max(axis=0).argmax()]
-    first, *others = np.argsort(-scores, kind="stable")[:_PHRASE]
+    first, *others = top_indexes(scores, _PHRASE)
     strong = [word for word in others if scores[word] > scores[first] / 2]
     return " ".join(term.words[word] for word in (first, *strong))

@@ -77,7 +77,7 @@ def write_workbook(model: DerivedTables, path: str | Path, contents: Contents) -
     if contents.evaluation:
         write_evaluation(sheets["Evaluation"], working, contents.evaluation)
         # This workbook is a report, and its long tables would bury that on paper.
-        for name in sheets.keys() - {"Summary", "Classify", "Batch"}:
+        for name in sheets.keys() - {"Summary", "Batch"}:
             sheets[name].prints_one_page = True
     write_about(sheets["About"], model, blocks)
     if handout:

@@ -4,24 +4,27 @@ Formulas use only the functions that Excel 2016 and LibreOffice share.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
-from typing import Protocol
+from typing import Any
 
-from xlsxwriter.utility import xl_col_to_name
+import numpy as np
+from numpy.typing import ArrayLike
 
-from nbsql.workbook.grid import Content, Formula, Sheet, Value
+from nbsql.model.terms import Floats
+from nbsql.workbook.grid import Content, Formula, Sheet, Value, column_name, result_of
 
 # A cell cannot hold minus infinity, so this stands for the log of 0.
 IMPOSSIBLE = -1e300
+# A function that is newer than Excel 2007 has a prefix in the file.
+IFNA = "_xlfn.IFNA"
 DASH = "–"
-ZERO, BLANK = Formula("0", 0), Formula('""', "")
+ZERO, BLANK, DASHED = Formula("0", 0), Formula('""', ""), Formula(f'"{DASH}"', DASH)
 # Logs are rounded before they are ranked, so that every spreadsheet finds the same ties.
 RANKED_DECIMALS = 8
 _LOG_RANGE, _LOG_LIMIT = 690, 1e9
-_column_name = cache(xl_col_to_name)
 
 
 def number_text(value: float) -> str:
@@ -34,63 +37,72 @@ def number_text(value: float) -> str:
 def rounded(number: Formula, places: int = 4) -> Formula:
     """A number as text. A spreadsheet rounds halves away from zero."""
     nearest = round(number.number * (1 + 1e-14), places) + 0.0
-    return Formula(f"ROUND({number.text},{places})", number_text(nearest))
+    return Formula(f"ROUND({number},{places})", number_text(nearest))
 
 
 def significant(number: Formula, digits: int) -> Formula:
     """A number as text, rounded to some digits however large it is."""
     size = math.floor(math.log10(abs(number.number) + 1e-300))
-    places = f"{digits - 1}-INT(LOG10(ABS({number.text})+1E-300))"
-    return Formula(f"ROUND({number.text},{places})", rounded(number, digits - 1 - size).result)
+    places = f"{digits - 1}-INT(LOG10(ABS({number})+1E-300))"
+    return Formula(f"ROUND({number},{places})", rounded(number, digits - 1 - size).result)
 
 
 def joined(pattern: str, *parts: Formula) -> Formula:
     """Text with each `{}` filled from a formula whose result is text."""
-    text = '"' + pattern.format(*(f'"&{part.text}&"' for part in parts)) + '"'
+    text = '"' + pattern.format(*(f'"&{part}&"' for part in parts)) + '"'
     text = text.removeprefix('""&').removesuffix('&""')
     return Formula(text, pattern.format(*(part.result for part in parts)))
 
 
-def constant(text: str) -> Formula:
-    """A fixed text. It is not escaped, so it must never be a user's."""
-    return Formula(f'"{text}"', text)
+def constant(value: str | int) -> Formula:
+    """A fixed whole number or text. A text is not escaped, so it must never be a user's."""
+    return Formula(f'"{value}"', value) if isinstance(value, str) else Formula(f"{value:d}", +value)
 
 
-def choose(condition: str, holds: object, then: Formula, otherwise: Formula) -> Formula:
-    """IF, given whether the condition holds in the workbook as it is written."""
-    result = then.result if holds else otherwise.result
-    return Formula(f"IF({condition},{then.text},{otherwise.text})", result)
+def pick(cells: str, position: Formula, results: Sequence[Value] | Floats) -> Formula:
+    """The cell at a position of a range that holds these results."""
+    return Formula(f"INDEX({cells},{position})", results[position.index])
+
+
+def top_indexes(scores: ArrayLike, count: int) -> list[int]:
+    """The indexes of the few largest scores, largest first. The first wins a tie."""
+    return list(np.argsort(np.negative(scores), kind="stable")[:count].tolist())
+
+
+def choose(test: Formula, then: Formula, otherwise: Formula = BLANK) -> Formula:
+    result = then.result if test.result else otherwise.result
+    return Formula(f"IF({test.text},{then.text},{otherwise.text})", result)
+
+
+def is_number(cell: Formula) -> Formula:
+    return Formula(f"ISNUMBER({cell})", not isinstance(cell.result, str))
 
 
 def first_message(messages: Mapping[str, str]) -> Formula:
     """The first text expression whose condition holds. None holds in the workbook as written."""
     found = BLANK
     for condition, message in reversed(list(messages.items())):
-        found = choose(condition, False, Formula(message, None), found)
+        found = choose(Formula(condition, False), Formula(message, None), found)
     return found
 
 
 def scientific(log: Formula) -> Formula:
     """The number with this natural log as text, such as 3.217E-412, however small it is."""
-    power, exponent = log.number / math.log(10), f"INT({log.text}/LN(10))"
+    power, exponent = log.number / math.log(10), f"INT({log}/LN(10))"
     digits = number_text(round(10 ** (power % 1), 3))
     text = Formula(
-        f'ROUND(10^({log.text}/LN(10)-{exponent}),3)&"E"&{exponent}',
+        f'ROUND(10^({log}/LN(10)-{exponent}),3)&"E"&{exponent}',
         f"{digits}E{math.floor(power)}",
     )
-    return choose(
-        f"{log.text}<-{_LOG_LIMIT:.0f}", log.number < -_LOG_LIMIT, constant("nearly 0"), text
-    )
+    return choose(log < -_LOG_LIMIT, constant("nearly 0"), text)
 
 
 def from_log(log: Formula, plain: str | None = None) -> Formula:
     """The number with this log, worked out by `plain`; as text where no cell could hold it."""
     in_range = abs(log.number) < _LOG_RANGE
-    number = Formula(plain or f"EXP({log.text})", math.exp(log.number) if in_range else None)
-    beyond = choose(
-        f"{log.text}<={IMPOSSIBLE:G}", log.number <= IMPOSSIBLE, Formula("0", 0), scientific(log)
-    )
-    return choose(f"ABS({log.text})<{_LOG_RANGE}", in_range, number, beyond)
+    number = Formula(plain or f"EXP({log})", math.exp(log.number) if in_range else None)
+    beyond = choose(log <= IMPOSSIBLE, ZERO, scientific(log))
+    return choose(Formula(f"ABS({log})<{_LOG_RANGE}", in_range), number, beyond)
 
 
 def log_cell(expression: str, log: float) -> Formula:
@@ -98,9 +110,9 @@ def log_cell(expression: str, log: float) -> Formula:
     return Formula(f"IFERROR({expression},{IMPOSSIBLE:G})", max(float(log), IMPOSSIBLE))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Span:
-    """Neighbouring cells in one row."""
+    """Neighbouring cells in one row, which remember the results that were put in them."""
 
     sheet: Sheet
     row: int
@@ -108,80 +120,96 @@ class Span:
     size: int
     relative: bool
     """Whether its addresses are relative, so that they follow the row when it is copied down."""
+    stored: dict[int, Value] = field(default_factory=dict)
+    """By column. The parts of a span share it."""
 
-    def __getitem__(self, index: int) -> str:
-        if self.relative:
-            return f"{_column_name(self.column + index)}{self.row + 1}"
-        return self.sheet.ref(self.row, self.column + index)
+    def __getitem__(self, index: int) -> Formula:
+        """A reference to one cell."""
+        return Formula(self._address(index), self.stored.get(self.column + index))
+
+    def __iter__(self) -> Iterator[Formula]:
+        return map(self.__getitem__, range(self.size))
 
     def __str__(self) -> str:
         if self.relative:
-            return f"{self[0]}:{self[self.size - 1]}"
+            return f"{self._address(0)}:{self._address(self.size - 1)}"
         return self.sheet.ref(self.row, self.column, columns=self.size)
+
+    @property
+    def results(self) -> list[Any]:
+        return [self.stored.get(self.column + index) for index in range(self.size)]
 
     @property
     def positions(self) -> str:
         """An array with each cell's position in the span, counting from 1."""
         return f"(COLUMN({self})-MIN(COLUMN({self}))+1)"
 
+    def at(self, position: Formula) -> Formula:
+        """The cell at a position that a formula works out."""
+        return Formula(f"INDEX({self},{position})", self.stored.get(self.column + position.index))
+
     def between(self, start: int, stop: int) -> "Span":
-        return replace(self, column=self.column + start, size=stop - start)
+        column = self.column + start
+        return Span(self.sheet, self.row, column, stop - start, self.relative, self.stored)
 
-    def keep(self, index: int, formula: Formula) -> Formula:
-        """Write a formula, and return a reference to it."""
-        return Formula(self.put(index, formula), formula.result)
-
-    def put(self, index: int, content: Content) -> str:
+    def put(self, index: int, content: Content) -> Formula:
+        """Write one cell, and return a reference to it."""
         self.sheet.write(self.row, self.column + index, content)
+        self.stored[self.column + index] = result_of(content)
         return self[index]
 
     def fill(self, contents: Iterable[Content]) -> "Span":
-        for index, content in enumerate(contents):
-            self.put(index, content)
+        for column, content in enumerate(contents, self.column):
+            self.sheet.write(self.row, column, content)
+            self.stored[column] = result_of(content)
         return self
 
+    def fill_array(self, text: str, results: Sequence[float]) -> "Span":
+        """Fill the cells with one array formula."""
+        self.fill([Formula(text, results[0], array=True, spill=results[1:])])
+        self.stored.update(enumerate(results, self.column))
+        return self
 
-class Working(Protocol):
+    def _address(self, index: int) -> str:
+        if self.relative:
+            return f"{column_name(self.column + index)}{self.row + 1}"
+        return self.sheet.ref(self.row, self.column + index)
+
+
+class Working(ABC):
     """Hands out hidden cells for the steps of a calculation."""
 
+    @abstractmethod
     def take(self, label: str, size: int = 1) -> Span: ...
 
+    def step(self, label: str, formula: Formula) -> Formula:
+        """Write one cell, and return a reference to it."""
+        return self.take(label).put(0, formula)
 
-def step(working: Working, label: str, formula: Formula) -> Formula:
-    """Write one working cell, and return a reference to it."""
-    return working.take(label).keep(0, formula)
+    def steps(self, label: str, contents: Iterable[Content]) -> Span:
+        """Write cells side by side."""
+        listed = list(contents)
+        return self.take(label, len(listed)).fill(listed)
 
-
-def steps(working: Working, label: str, formulas: Sequence[Formula]) -> tuple[Span, list[Formula]]:
-    """Write working cells side by side, and return their range and a reference to each."""
-    cells = working.take(label, len(formulas))
-    return cells, [cells.keep(index, formula) for index, formula in enumerate(formulas)]
-
-
-def largest(
-    working: Working,
-    label: str,
-    cells: Span,
-    stored: Sequence[Value],
-    count: int = 1,
-    excluded: Sequence[Formula] = (),
-) -> list[Formula]:
-    """The positions, counting from 1, of the few largest cells. The first wins a tie."""
-    scores = [round(s, RANKED_DECIMALS) if isinstance(s, float | int) else 0 for s in stored]
-    found = list(excluded)
-    for _ in range(min(count, cells.size - len(excluded))):
-        ranked = f"IF(ISNUMBER({cells}),ROUND({cells},{RANKED_DECIMALS}),0)"
-        if taken := "+".join(f"({cells.positions}={each.text})" for each in found):
-            ranked = f"IF({taken},-1E+307,{ranked})"
-        others = (i for i in range(cells.size) if all(i + 1 != each.whole for each in found))
-        best = max(others, key=scores.__getitem__)
-        position = Formula(f"MATCH(MAX({ranked}),{ranked},0)", best + 1, array=True)
-        found.append(step(working, label, position))
-    return found[len(excluded) :]
+    def largest(
+        self, label: str, cells: Span, count: int = 1, excluded: Sequence[Formula] = ()
+    ) -> list[Formula]:
+        """The positions, counting from 1, of the few largest cells. The first wins a tie."""
+        scores = [round(result or 0, RANKED_DECIMALS) for result in cells.results]
+        found = list(excluded)
+        for _ in range(min(count, cells.size - len(excluded))):
+            ranked = f"IF(ISNUMBER({cells}),ROUND({cells},{RANKED_DECIMALS}),0)"
+            if taken := "+".join(f"({cells.positions}={each})" for each in found):
+                ranked = f"IF({taken},-1E+307,{ranked})"
+            skipped = {each.index for each in found}
+            best = max((i for i in range(cells.size) if i not in skipped), key=scores.__getitem__)
+            position = Formula(f"MATCH(MAX({ranked}),{ranked},0)", best + 1, array=True)
+            found.append(self.step(label, position))
+        return found[len(excluded) :]
 
 
 @dataclass
-class WorkingSheet:
+class WorkingSheet(Working):
     """Gives each step a labelled row of its own."""
 
     sheet: Sheet
@@ -199,9 +227,12 @@ class WorkingSheet:
             self.sheet.book.define(name, self.sheet.ref(block[0].row, 1, rows, size))
         return block
 
+    def name_row(self, name: str, contents: Sequence[Content]) -> None:
+        self.name(name, len(contents))[0].fill(contents)
+
 
 @dataclass
-class WorkingRow:
+class WorkingRow(Working):
     """Keeps every step in one row, so that copying the row copies its calculation."""
 
     sheet: Sheet

@@ -10,7 +10,8 @@ import textwrap
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +19,7 @@ from typing import Any
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.utility import xl_range, xl_range_abs
+from xlsxwriter.utility import xl_col_to_name, xl_range
 
 from nbsql.workbook import styles
 from nbsql.workbook.styles import Style
@@ -29,6 +30,8 @@ _MOST_LINES = 12
 _BOLD = 1.15
 Value = str | float | bool | None
 Options = Mapping[str, object]
+
+column_name = cache(xl_col_to_name)
 
 CHART_ROWS = 15
 _NOTE = 84
@@ -42,8 +45,10 @@ _MOST_SHRUNK = 1.5
 """A sheet of up to so many pages, down or across, is shrunk to print on one."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # Not frozen, which would triple the cost of making one.
 class Formula:
+    """A formula and its result. In an f-string it gives its text, and comparing it gives a test."""
+
     text: str
     """Without the leading `=`. It holds references and nbsql's own words, never a user's."""
     result: Value
@@ -52,23 +57,47 @@ class Formula:
     spill: Sequence[float] = ()
     """The results in the further cells, to its right, of an array formula that fills several."""
 
+    def __format__(self, _: str) -> str:
+        return self.text
+
+    def __gt__(self, bound: float) -> "Formula":
+        return Formula(f"{self.text}>{bound:G}", self.number > bound)
+
+    def __lt__(self, bound: float) -> "Formula":
+        return Formula(f"{self.text}<{bound:G}", self.number < bound)
+
+    def __le__(self, bound: float) -> "Formula":
+        return Formula(f"{self.text}<={bound:G}", self.number <= bound)
+
+    def equals(self, number: float) -> "Formula":
+        return Formula(f"{self.text}={number:G}", self.result == number)
+
     @property
     def number(self) -> float:
-        assert isinstance(self.result, float | int)
+        assert isinstance(self.result, (float, int))
         return self.result
 
     @property
     def whole(self) -> int:
-        """The stored result of a cell that holds an id, a state or a class's number."""
+        """The result of a cell that holds an id, a state or a position."""
         return int(self.number)
+
+    @property
+    def index(self) -> int:
+        """A position, such as a class's number, as Python counts it: from 0 and not from 1."""
+        return int(self.number) - 1
 
 
 Content = Formula | Value
 
 
+def result_of(content: Content) -> Value:
+    return content.result if isinstance(content, Formula) else content
+
+
 def _shown(content: Content) -> str:
     """A cell's text. Numbers fit the narrowest column."""
-    value = content.result if isinstance(content, Formula) else content
+    value = result_of(content)
     return value if isinstance(value, str) else ""
 
 
@@ -78,7 +107,7 @@ class Book:
         normal = {"font_name": "Calibri", "font_size": 11, "locked": False}
         self.xlsx = xlsxwriter.Workbook(str(path), {"default_format_properties": normal})
         self._sheets: list[Sheet] = []
-        self._formats: dict[Style, Any] = {}
+        self.format = cache(self._add_format)
 
     def add(self, name: str, *, hidden: bool = False) -> "Sheet":
         sheet = Sheet(self, name)
@@ -90,12 +119,6 @@ class Book:
     def define(self, name: str, reference: str) -> None:
         self.xlsx.define_name(name, "=" + reference)
 
-    def format(self, style: Style) -> Any:
-        if style not in self._formats:
-            properties = {name: value for name, value in asdict(style).items() if value}
-            self._formats[style] = self.xlsx.add_format(properties | {"locked": style.locked})
-        return self._formats[style]
-
     def close(self) -> None:
         for sheet in self._sheets:
             sheet.lay_out()
@@ -106,6 +129,12 @@ class Book:
                 self.xlsx.close()
         except FileCreateError as error:
             raise error.args[0] from None
+
+    def _add_format(self, style: Style | None) -> Any:
+        if style is None:
+            return self.xlsx.add_format({"locked": True})
+        properties = {name: value for name, value in asdict(style).items() if value}
+        return self.xlsx.add_format(properties | {"locked": style.locked})
 
 
 class Sheet:
@@ -125,13 +154,11 @@ class Sheet:
         self._notes: list[tuple[int, Content, Style]] = []
         self._headings: list[int] = []
         self._recording: list[tuple[int, Content, Style | None]] | None = None
-        self._plain = book.xlsx.add_format({"locked": True})
 
-    def put(self, row: int, column: int, content: Content, style: Style | None = None) -> str:
-        """Write one cell, and return its address as any sheet can use it."""
+    def put(self, row: int, column: int, content: Content, style: Style) -> str:
+        """Write one cell, widen its column, and return its address as any sheet can use it."""
         self.write(row, column, content, style)
-        if style:
-            self.sizes.fit(column, _shown(content))
+        self.sizes.fit(column, _shown(content))
         return self.ref(row, column)
 
     def put_row(self, row: int, column: int, contents: Iterable[Content], style: Style) -> None:
@@ -154,7 +181,7 @@ class Sheet:
         self, row: int, column: int, content: Content, style: Style | None = None, span: int = 1
     ) -> None:
         """Write one cell without widening its column."""
-        look = self.book.format(style) if style else self._plain
+        look = self.book.format(style)
         self._rows = max(self._rows, row + 1)
         if self._recording is not None:
             self._recording.append((column, content, style))
@@ -162,13 +189,12 @@ class Sheet:
             self.sizes.make_room(row, column, _shown(content), span)
         match content:
             case Formula(text, result, array, spill):
-                if isinstance(result, str):
+                if result and isinstance(result, str):
                     # XlsxWriter escapes control characters in a cell's text, but not in a result.
                     result = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", result)
                 if array:
-                    self.xlsx.write_array_formula(
-                        row, column, row, column + len(spill), text, look, result
-                    )
+                    cells = row, column, row, column + len(spill)
+                    self.xlsx.write_array_formula(*cells, text, look, result)
                     for at, number in enumerate(spill, column + 1):
                         if number:  # XlsxWriter has filled these cells with 0.
                             self.xlsx.write_number(row, at, number, look)
@@ -194,7 +220,8 @@ class Sheet:
             pieces = own_row.split(content.text) if isinstance(content, Formula) else []
             for row in rows[1:]:
                 if isinstance(content, Formula):
-                    content = replace(content, text=str(row + 1).join(pieces))
+                    text = str(row + 1).join(pieces)
+                    content = Formula(text, content.result, content.array, content.spill)
                 self.write(row, column, content, style)
 
     def put_chart(
@@ -214,7 +241,10 @@ class Sheet:
 
     def ref(self, row: int, column: int, rows: int = 1, columns: int = 1) -> str:
         """An absolute address, with the sheet's name."""
-        return f"{self.name}!{xl_range_abs(row, column, row + rows - 1, column + columns - 1)}"
+        first = f"{self.name}!${column_name(column)}${row + 1}"
+        if rows == columns == 1:
+            return first
+        return f"{first}:${column_name(column + columns - 1)}${row + rows}"
 
     def area(self, row: int, column: int, rows: int = 1, columns: int = 1) -> str:
         """A relative address, for formulas on this sheet."""

@@ -61,6 +61,7 @@ LIFT = replace(CELL, num_format='0.0"×"')
 TIMES = replace(CELL, num_format='0.0"× the odds"')
 ANSWER = Style(bold=True, font_size=13, bg_color=GREEN, text_wrap=True)
 ANSWER_LABEL = replace(ANSWER, align="left")
+KEY_CELL = replace(CELL, bold=True, bg_color=_BAND)
 CORRECT = replace(CELL, bold=True, bg_color=GREEN)
 TEXT = Style(text_wrap=True)
 # Conditions in the format keep a small number's significant digits: 0.000036, never 0.0000.

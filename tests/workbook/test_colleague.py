@@ -121,6 +121,22 @@ def test_with_an_evaluation_it_opens_on_summary_and_prints_briefly(export, custo
     xlsx = openpyxl.load_workbook(export(model, evaluation=model.evaluate(rows)))
     assert xlsx.active.title == xlsx.sheetnames[0] == "Summary"
     assert int(xlsx["Counts"].print_area.rpartition("$")[2]) < xlsx["Counts"].max_row
+    assert xlsx["Classify"].print_area
+
+
+def test_summary_joins_bins_and_names_that_of_one_whole_number_by_it(export, open_book):
+    calls = [*range(8), *[8] * 8, *range(9, 17)] * 40
+    rows = pd.DataFrame({"calls": calls, "y": ["yes" if n == 8 else "no" for n in calls]})
+    shown = open_book(export(nbsql.train(rows, "y", tune=True))).rows("Summary")
+    values = shown[shown.index(["calls"]) + 2 :]
+    assert ["8", 320, 1, 3] in values
+    assert sum(value[1] for value in values) == len(rows)
+
+
+def test_summary_says_when_it_has_the_words_of_some_classes_only(export, open_book):
+    rows = pd.DataFrame({"text": [f"word{i} here" for i in range(21)], "y": range(21)})
+    book = open_book(export(nbsql.train(rows, "y", text=["text"]), words=2))
+    assert "Telling words of text (the 20 largest classes)" in book.text("Summary")
 
 
 @pytest.mark.parametrize("evaluated", [True, False])

@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from nbsql.model.derived import LARGEST_NUMBER, Input
 from nbsql.workbook.contents import SKIP
-from nbsql.workbook.formulas import BLANK, ZERO, Span, Working, choose, step
+from nbsql.workbook.formulas import IFNA, ZERO, Span, Working, choose, constant
 from nbsql.workbook.grid import Formula, Value
 
 # Spreadsheets agree on the days from March 1900 to the end of 9999.
@@ -56,21 +56,22 @@ TABBED = "\ta\nb"
 _CAPITALS = {"Σ": "σ", "İ": "i", "I": "i"}
 
 
-def state_of(state: State) -> Formula:
-    return Formula(f"{state:d}", int(state))
-
-
 def remark(state: Formula) -> Formula:
     """The remark on a state below MISSING, or else a blank."""
-    words = Formula(f"INDEX(remarks,-{state.text})", REMARKS.get(State(min(state.whole, 0))))
-    return choose(f"{state.text}<0", state.whole < 0, words, BLANK)
+    words = Formula(f"INDEX(remarks,-{state})", REMARKS.get(State(min(state.whole, 0))))
+    return choose(state < 0, words)
 
 
 def as_text(cell: str) -> str:
-    """A cell's text, the same in every locale. #N/A is a gap, and other errors stay errors."""
+    """A cell's text, the same in every locale."""
     number = f'SUBSTITUTE({cell}&"",",",".")'
-    other = f'IF(ISNUMBER({cell}),{number},IF(ISNA({cell}),"?",{cell}&""))'
+    other = f"IF(ISNUMBER({cell}),{number},{_text_or_gap(cell)})"
     return f'IF(ISLOGICAL({cell}),IF({cell},"true","false"),{other})'
+
+
+def _text_or_gap(cell: str) -> str:
+    """#N/A is a gap, and other errors stay errors."""
+    return f'{IFNA}({cell}&"","?")'
 
 
 def without(text: str, characters: str) -> str:
@@ -128,7 +129,7 @@ class Entry:
         """The id or state of a missing cell, given the id of a gap."""
         if not gap:
             return ZERO
-        return Formula(f'IF({self.tidy.text}="{SKIP}",0,{gap})', gap * (self.tidy.result != SKIP))
+        return Formula(f'IF({self.tidy}="{SKIP}",0,{gap})', gap * (self.tidy.result != SKIP))
 
 
 @dataclass(frozen=True)
@@ -142,19 +143,19 @@ class Quantity:
     @property
     def known(self) -> Formula:
         """Whether the state is USED or OUTSIDE."""
-        return Formula(f"ABS({self.state.text})=1", abs(self.state.whole) == 1)
+        return Formula(f"ABS({self.state})=1", abs(self.state.whole) == 1)
 
 
 def read_cell(working: Working, column: Input, source: str, typed: Value, gaps: Markers) -> Entry:
     """Tidy the cell at `source`, which holds `typed`."""
     result = typed if isinstance(typed, float) else squeezed(typed)
     if column.read_as in ("number", "date"):
-        spaced = without(f'IF(ISNA({source}),"?",{source}&"")', "\xa0")
+        spaced = without(_text_or_gap(source), "\xa0")
         text = f'IF(ISLOGICAL({source}),"true",IF(ISNUMBER({source}),N({source}),TRIM({spaced})))'
     else:
         text = squeeze(as_text(source))
-    tidy = step(working, column.name, Formula(text, result))
-    missing = Formula(f"SUMPRODUCT(--EXACT({tidy.text},{gaps.name}))>0", result in gaps.values)
+    tidy = working.step(column.name, Formula(text, result))
+    missing = Formula(f"SUMPRODUCT(--EXACT({tidy},{gaps.name}))>0", result in gaps.values)
     return Entry(column, source, typed, tidy, missing)
 
 
@@ -163,10 +164,10 @@ def read_quantity(entry: Entry, numbers: Span, states: Span, trained: Span | Non
     cell, given = entry.tidy.text, entry.typed if isinstance(entry.typed, float) else 0.0
     dated = entry.column.read_as == "date"
     parsed = _iso_date(cell) if dated else f"VALUE({cell})"
-    x = numbers.keep(0, Formula(f"IF(ISNUMBER({cell}),{cell},IFERROR({parsed},0))", given))
+    x = numbers.put(0, Formula(f"IF(ISNUMBER({cell}),{cell},IFERROR({parsed},0))", given))
     state = _date_state(cell, x) if dated else _number_state(entry, x, trained)
-    text = f"IFERROR(IF({entry.missing.text},0,{state.text}),{State.UNREADABLE:d})"
-    return Quantity(x, states.keep(0, Formula(text, 0 if entry.missing.result else state.whole)))
+    text = f"IFERROR(IF({entry.missing},0,{state}),{State.UNREADABLE:d})"
+    return Quantity(x, states.put(0, Formula(text, 0 if entry.missing.result else state.whole)))
 
 
 def _number_state(entry: Entry, x: Formula, trained: Span | None) -> Formula:
@@ -174,19 +175,19 @@ def _number_state(entry: Entry, x: Formula, trained: Span | None) -> Formula:
     cell, column_format = entry.tidy.text, entry.column.column_format
     grouping = "." if column_format and column_format.decimal == "," else ","
     ungrouped = f'OR(ISNUMBER({cell}),ISERROR(FIND("{grouping}",{cell})))'
-    plain = f"AND(EXACT({cell},{x.text}),{ungrouped},ABS({x.text})<{LARGEST_NUMBER:G})"
-    state = _range_state(entry.column, x, trained) if trained else Formula("1", 1)
-    return Formula(f"IF({plain},{state.text},{State.NOT_A_NUMBER:d})", state.result)
+    plain = f"AND(EXACT({cell},{x}),{ungrouped},ABS({x})<{LARGEST_NUMBER:G})"
+    state = _range_state(entry.column, x, trained) if trained else constant(1)
+    return Formula(f"IF({plain},{state},{State.NOT_A_NUMBER:d})", state.result)
 
 
 def _range_state(column: Input, x: Formula, trained: Span) -> Formula:
     low, high = column.believable
-    beyond = f"OR({x.text}<2*{trained[0]}-{trained[1]},{x.text}>2*{trained[1]}-{trained[0]})"
+    beyond = f"OR({x}<2*{trained[0]}-{trained[1]},{x}>2*{trained[1]}-{trained[0]})"
     text = f"IF({beyond},{State.OUTSIDE:d},{State.USED:d})"
     if column.column_format and column.column_format.unit == "%":
         # The rule of `_nb_unit_fault`. Such a cell is refused on reading, so none is stored.
-        share = f"AND({x.text}/100>={trained[0]},{x.text}/100<={trained[1]})"
-        unusual = f"OR({x.text}<{trained[0]},{x.text}>{trained[1]}),OR(ABS({x.text})>=1,{beyond})"
+        share = f"AND({x}/100>={trained[0]},{x}/100<={trained[1]})"
+        unusual = f"OR({x}<{trained[0]},{x}>{trained[1]}),OR(ABS({x})>=1,{beyond})"
         text = f"IF(AND({share},{unusual}),{State.NOT_A_SHARE:d},{text})"
     return Formula(text, int(State.USED if low <= x.number <= high else State.OUTSIDE))
 
@@ -198,8 +199,8 @@ def _iso_date(text: str) -> str:
 
 
 def _date_state(cell: str, x: Formula) -> Formula:
-    spelt = f'YEAR({x.text})&"-"&RIGHT("0"&MONTH({x.text}),2)&"-"&RIGHT("0"&DAY({x.text}),2)'
+    spelt = f'YEAR({x})&"-"&RIGHT("0"&MONTH({x}),2)&"-"&RIGHT("0"&DAY({x}),2)'
     plain = f"IF(ISNUMBER({cell}),TRUE,AND(LEN({cell})<20,LEFT({cell},10)={spelt}))"
-    valid = f"IF(AND({x.text}>={_FIRST_DAY},{x.text}<{_LAST_DAY}),{plain},FALSE)"
+    valid = f"IF(AND({x}>={_FIRST_DAY},{x}<{_LAST_DAY}),{plain},FALSE)"
     state = State.USED if _FIRST_DAY <= math.floor(x.number) < _LAST_DAY else State.NOT_A_DATE
     return Formula(f"IF({valid},{State.USED:d},{State.NOT_A_DATE:d})", int(state))

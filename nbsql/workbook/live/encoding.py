@@ -4,7 +4,7 @@ A text has an id for each of its tokens, which its `Document` holds.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import assert_never
@@ -16,7 +16,7 @@ from nbsql.model.bayes import log
 from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Curve, DatePart, Edges, Floats, Keys, Lookup, Pair, Words
 from nbsql.workbook.contents import moment_of, spelling
-from nbsql.workbook.formulas import BLANK, ZERO, Span, Working, choose, joined, step
+from nbsql.workbook.formulas import BLANK, IFNA, ZERO, Span, Working, choose, constant, joined
 from nbsql.workbook.grid import Formula, Value
 from nbsql.workbook.live.cells import (
     Entry,
@@ -26,7 +26,6 @@ from nbsql.workbook.live.cells import (
     read_cell,
     read_quantity,
     remark,
-    state_of,
 )
 from nbsql.workbook.live.lookups import Block, KeyList, gather, is_complement, key_of
 from nbsql.workbook.live.parameters import ClassNumber, Parameters, smooth
@@ -38,9 +37,8 @@ class EncodedRow:
     """References to one row's working cells, with their results."""
 
     parameters: Parameters
-    states: Sequence[Formula]
+    states: Span
     """One for each of `Parameters.features`. A term counts where its state is above 0."""
-    state_cells: Span
     entries: Mapping[str, Entry]
     quantities: Mapping[str, Quantity]
     number_cells: Span
@@ -56,22 +54,20 @@ class EncodedRow:
         """The name of the row's value in a term, where it has an id."""
         id = self.state(term.name)
         index = self.parameters.blocks[term.name].index(id.whole)
-        return Formula(
-            f"INDEX(labels,{id.text})", spelling(self.parameters.tables, term.values, index)
-        )
+        return Formula(f"INDEX(labels,{id})", spelling(self.parameters.tables, term.values, index))
 
     def remark(self, words: Formula | None = None) -> Formula:
         """The first feature in the worst state, and what is wrong with it."""
-        worst, cells = self.worst, self.state_cells
-        if not self.states:
+        worst, cells = self.worst, self.states
+        if not self.parameters.features:
             return BLANK
-        states = zip(self.parameters.features, self.states, strict=True)
-        names = [name for name, state in states if state.result == worst.result]
-        first = Formula(f"INDEX(features,MATCH({worst.text},{cells},0))", names[0])
-        others = Formula(f"(COUNTIF({cells},{worst.text})-1)", len(names) - 1)
-        more = choose(f"{others.text}>0", others.result, joined(" and {} more", others), BLANK)
+        states = zip(self.parameters.features, cells.results, strict=True)
+        names = [name for name, state in states if state == worst.result]
+        first = Formula(f"INDEX(features,MATCH({worst},{cells},0))", names[0])
+        others = Formula(f"(COUNTIF({cells},{worst})-1)", len(names) - 1)
+        more = choose(others > 0, joined(" and {} more", others))
         said = joined("{}{}: {}", first, more, words or remark(worst))
-        return choose(f"{worst.text}<0", worst.whole < 0, said, BLANK)
+        return choose(worst < 0, said)
 
 
 def encode_row(
@@ -108,19 +104,17 @@ def encode_row(
         for name, texts in parameters.text_columns.items()
     }
 
-    states, documents = [], {}
+    documents = {}
     for column, term in enumerate(parameters.terms):
         match term:
             case Lookup():
                 state = _find_id(working, tables, parameters.blocks[term.name], entries, quantities)
                 if parameters.follows_data and not training and has_named_values(term):
-                    state = _unless_emptied(step(working, f"{term.name}: id", state))
+                    state = _unless_emptied(working.step(f"{term.name}: id", state))
                 if term.name in splits:
                     # A value that training never saw is still read, as words.
-                    id = step(working, f"{term.name}: id", state)
-                    state = choose(
-                        f"{id.text}={State.UNSEEN:d}", id.whole == State.UNSEEN, ZERO, id
-                    )
+                    id = working.step(f"{term.name}: id", state)
+                    state = choose(id.equals(State.UNSEEN), ZERO, id)
             case Curve():
                 state = _curve_state(term, quantities[term.name])
             case Words():
@@ -128,11 +122,10 @@ def encode_row(
                 state = documents[term.name].state()
             case _:
                 assert_never(term)
-        states.append(cells.keep(column, state))
-    states += [quantity.state for quantity in quantities.values()]
-    lowest = min((state.whole for state in states), default=0)
-    worst = step(working, "worst state", Formula(f"MIN({cells})", lowest))
-    return EncodedRow(parameters, states, cells, entries, quantities, numbers, documents, worst)
+        cells.put(column, state)
+    lowest = min(state or 0 for state in cells.results)
+    worst = working.step("worst state", Formula(f"MIN({cells})", lowest))
+    return EncodedRow(parameters, cells, entries, quantities, numbers, documents, worst)
 
 
 def has_named_values(term: Lookup) -> bool:
@@ -142,15 +135,15 @@ def has_named_values(term: Lookup) -> bool:
 
 def _unless_emptied(id: Formula) -> Formula:
     """The id, or UNSEEN if no row of the Data sheet has that value any longer."""
-    seen = f"IF(SUM(INDEX(counts,{id.text},0))>0,{id.text},{State.UNSEEN:d})"
-    return Formula(f"IF({id.text}>0,{seen},{id.text})", id.result)
+    seen = f"IF(SUM(INDEX(counts,{id},0))>0,{id},{State.UNSEEN:d})"
+    return Formula(f"IF({id}>0,{seen},{id})", id.result)
 
 
 def _curve_state(term: Curve, quantity: Quantity) -> Formula:
     x, used = quantity.x.text, f"{State.USED:d}"
     if term.family.of_counts:
         used = f"IF({x}=INT(ABS({x})),{used},{State.NOT_A_COUNT:d})"
-    return Formula(f"IF({quantity.known.text},{used},0)", quantity.known.whole)
+    return Formula(f"IF({quantity.known},{used},0)", quantity.known.whole)
 
 
 def _find_id(
@@ -175,23 +168,23 @@ def _find_id(
                 assert_never(index)
         # What is wrong with a number or a date is in a state of its own.
         state, known = quantities[index.column].state, quantities[index.column].known
-        gap = choose(f"{state.text}=0", not state.whole, entry.if_missing(keys.gap), ZERO)
-        return choose(known.text, known.result, found, gap if keys.gap else ZERO)
+        gap = choose(state.equals(0), entry.if_missing(keys.gap), ZERO)
+        return choose(known, found, gap if keys.gap else ZERO)
 
     assert isinstance(block.term, Lookup)
     index = block.term.index
     if not isinstance(index, Pair):
         return within(index, block.keys[0])
     a, b = (
-        step(working, f"{block.term.name}: axis", within(axis, keys))
+        working.step(f"{block.term.name}: axis", within(axis, keys))
         for axis, keys in zip((index.first, index.second), block.keys, strict=True)
     )
     across = len(index.second.values)
     id = Formula(
-        f"{block.first - 1}+({a.text}-1)*{across}+{b.text}",
+        f"{block.first - 1}+({a}-1)*{across}+{b}",
         block.first - 1 + (a.whole - 1) * across + b.whole,
     )
-    return choose(f"MIN({a.text},{b.text})>0", min(a.whole, b.whole) > 0, id, ZERO)
+    return choose(Formula(f"MIN({a},{b})>0", min(a.whole, b.whole) > 0), id, ZERO)
 
 
 def by_key(tables: DerivedTables, keys: KeyList, entry: Entry) -> Formula:
@@ -209,14 +202,14 @@ def by_key(tables: DerivedTables, keys: KeyList, entry: Entry) -> Formula:
         found += f"*ISNUMBER(FIND({keys.exact_cells},{fold(typed)}))"
     id = keys.ids.get(key_of(tables, str(entry.typed or "")), unknown)
     known = Formula(f"SUMPRODUCT({found})-{-unknown}", id)
-    state = choose(entry.missing.text, entry.missing.result, entry.if_missing(keys.gap), known)
+    state = choose(entry.missing, entry.if_missing(keys.gap), known)
     if blank := keys.ids.get(""):
-        state = choose(f'{text}=""', entry.tidy.result == "", Formula(str(blank), blank), state)
-    return Formula(f"IF(ISERROR({text}),{State.UNREADABLE:d},{state.text})", state.result)
+        state = choose(Formula(f'{text}=""', entry.tidy.result == ""), constant(blank), state)
+    return Formula(f"IF(ISERROR({text}),{State.UNREADABLE:d},{state})", state.result)
 
 
 def _by_edge(index: Edges, keys: KeyList, x: Formula) -> Formula:
-    passed = f"SUMPRODUCT(--({keys.exact_cells}<={x.text}))" if len(index.edges) else "0"
+    passed = f"SUMPRODUCT(--({keys.exact_cells}<={x}))" if len(index.edges) else "0"
     code = int(np.searchsorted(index.edges, x.number, side="right"))
     return Formula(f"{keys.first}+{passed}", keys.first + code)
 
@@ -225,11 +218,11 @@ def _by_date(index: DatePart, keys: KeyList, x: Formula) -> Formula:
     moment = moment_of(x.number)
     match index.part:
         case "month":
-            text, number = f"MONTH({x.text})", moment.month
+            text, number = f"MONTH({x})", moment.month
         case "weekday":
-            text, number = f"WEEKDAY({x.text},2)", moment.isoweekday()
+            text, number = f"WEEKDAY({x},2)", moment.isoweekday()
         case "hour":
-            text, number = f"HOUR({x.text})", moment.hour
+            text, number = f"HOUR({x})", moment.hour
         case _:
             assert_never(index.part)
     id = keys.first + index.numbers.index(number) if number in index.numbers else State.UNSEEN
@@ -253,8 +246,6 @@ class Document:
     split: SplitText
     ids: Span
     """Per token, its id or state. Unless every use counts, a repeat is MISSING."""
-    found: Sequence[int]
-    """The stored results of `ids`."""
 
     @property
     def known(self) -> str:
@@ -262,8 +253,12 @@ class Document:
         return f"({self.ids}>0)"
 
     def state(self) -> Formula:
-        cut = f"MIN({self.ids})={State.LEFT_OUT:d}", State.LEFT_OUT in self.found
-        return choose(*cut, state_of(State.LEFT_OUT), self.split.state)
+        cut = Formula(f"MIN({self.ids})={State.LEFT_OUT:d}", State.LEFT_OUT in self.ids.results)
+        return choose(cut, constant(State.LEFT_OUT), self.split.state)
+
+    def uses(self, id: Formula) -> Formula:
+        """How many tokens have this id or state."""
+        return Formula(f"COUNTIF({self.ids},{id})", self.ids.results.count(id.result))
 
     def log(self, label: ClassNumber) -> Formula:
         """The log of the text's likelihood. Where that is 0, it is an error."""
@@ -271,30 +266,30 @@ class Document:
         if self.term.rule != "bernoulli":
             return present
         absent = self.absent_log(label)
-        return Formula(f"{present.text}+{absent.text}", present.number + absent.number)
+        return Formula(f"{present}+{absent}", present.number + absent.number)
 
     def present_log(self, label: ClassNumber) -> Formula:
         """The sum of the logs of the known tokens' factors."""
         summed, damping = masked_log(self.factors(label), self.known), self.damping()
         total = float(log(self.stored_factors(label)).sum())
-        return Formula(f"{summed}/{damping.text}", total / damping.number)
+        return Formula(f"{summed}/{damping}", total / damping.number)
 
     def absent_log(self, label: ClassNumber) -> Formula:
         """The sum of ln(1 − p) over the rest of the vocabulary: over all, less those present."""
-        p, absence = self.factors(label), self.parameters.absences[self.term.name]
+        p, (logs, certain) = self.factors(label), self.parameters.absences[self.term.name]
         present = masked_log(f"(1-{p}+({p}=1))", self.known)
-        possible = f"INDEX({absence.certain},{label.text})=SUMPRODUCT({self.known}*({p}=1))"
-        absent = np.delete(self.term.probability[:, label.index], self._indexes[self._counts])
+        possible = f"INDEX({certain},{label})=SUMPRODUCT({self.known}*({p}=1))"
+        absent = np.delete(self.term.probability[:, label.index], self._indexes)
         return Formula(
-            f"INDEX({absence.logs},{label.text})-{present}+LN(IF({possible},1,0))",
+            f"INDEX({logs},{label})-{present}+LN(IF({possible},1,0))",
             float(log(1 - absent).sum()),
         )
 
     def damping(self) -> Formula:
         """What the sum of the logs is divided by."""
         if self.term.rule != "damped":
-            return Formula("1", 1)
-        size = max(1, int(self._counts.sum()))
+            return constant(1)
+        size = max(1, len(self._indexes))
         return Formula(f'SQRT(MAX(1,COUNTIF({self.ids},">0")))', math.sqrt(size))
 
     def factors(self, label: ClassNumber) -> str:
@@ -308,17 +303,19 @@ class Document:
 
     def stored_factors(self, label: ClassNumber) -> Floats:
         """The results of `factors`, with 1 for each token that does not count."""
-        factors = np.ones(len(self.found))
-        factors[self._counts] = self.term.probability[self._indexes[self._counts], label.index]
+        factors = np.ones(self.ids.size)
+        factors[self._counts] = self.term.probability[self._indexes, label.index]
         return factors
 
     @cached_property
     def _counts(self) -> NDArray[np.bool_]:
-        return np.array(self.found) > 0
+        return np.array(self.ids.results) > 0
 
     @cached_property
     def _indexes(self) -> NDArray[np.int_]:
-        return np.array([self.parameters.blocks[self.term.name].index(id) for id in self.found])
+        """The index in the vocabulary of each token that counts."""
+        block = self.parameters.blocks[self.term.name]
+        return np.array([block.index(id) for id in self.ids.results if id > 0], int)
 
 
 def masked_log(factors: str, mask: str) -> str:
@@ -328,25 +325,22 @@ def masked_log(factors: str, mask: str) -> str:
 
 def _look_up(working: Working, parameters: Parameters, term: Words, split: SplitText) -> Document:
     tokens, (keys,) = split.tokens_of(term), parameters.blocks[term.name].keys
-    ids = working.take(f"{term.name}: ids", tokens.cells.size)
-    found: list[int] = []
-    skipped = {""}
-    for at, token in enumerate(tokens.stored):
-        cell = tokens.cells[at]
+    ids, skipped = [], {""}
+    for at, (cell, token) in enumerate(zip(tokens, tokens.results, strict=True)):
         search = _search(keys, cell)
         if at and not term.repeats:
-            search = f"IF(SUMPRODUCT(--EXACT({tokens.cells.between(0, at)},{cell}))>0,0,{search})"
-        found.append(0 if token in skipped else keys.ids.get(token, int(keys.unknown)))
-        ids.put(at, Formula(f'IF({cell}="",0,{search})', found[-1]))
+            search = f"IF(SUMPRODUCT(--EXACT({tokens.between(0, at)},{cell}))>0,0,{search})"
+        id = 0 if token in skipped else keys.ids.get(token, int(keys.unknown))
+        ids.append(Formula(f'IF({cell}="",0,{search})', id))
         if not term.repeats:
             skipped.add(token)
-    return Document(parameters, term, split, ids, found)
+    return Document(parameters, term, split, working.steps(f"{term.name}: ids", ids))
 
 
-def _search(keys: KeyList, word: str) -> str:
+def _search(keys: KeyList, word: Formula) -> str:
     """A token's id. EXACT checks MATCH, which takes ß for ss and fails on long words."""
     words, ids, unknown = keys.exact_cells, keys.id_cells, int(keys.unknown)
     match = f"MATCH({word},{words},0)"
-    quick = f"IF(EXACT(INDEX({words},{match}),{word}),INDEX({ids},{match}),NA())"
-    slow = f"SUMPRODUCT(EXACT({words},{word})*({ids}-({unknown})))+({unknown})"
-    return f"IFERROR({quick},IF(AND(LEN({word})<256,ISNA({match})),{unknown},{slow}))"
+    trusted = f"IF(LEN({word})<256,EXACT(INDEX({words},{match}),{word}))"
+    slow = f"SUMPRODUCT(EXACT({words},{word})*({ids}+{-unknown})){unknown}"
+    return f"{IFNA}(IF({trusted},INDEX({ids},{match}),{slow}),{unknown})"

@@ -16,7 +16,7 @@ from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup, Pair, Term, Words
 from nbsql.workbook import limits
 from nbsql.workbook.contents import Case, runs_of, spelling, tokens_of
-from nbsql.workbook.formulas import IMPOSSIBLE
+from nbsql.workbook.formulas import IMPOSSIBLE, top_indexes
 from nbsql.workbook.grid import Content, Formula, Sheet, Value
 from nbsql.workbook.live.cells import State, lowered, squeezed
 from nbsql.workbook.styles import Style
@@ -257,14 +257,13 @@ def _block(
     ids, index = _numbered(len(term.n), first), term if isinstance(term, Words) else term.index
     unseen: list[str] = []
     if isinstance(index, Pair):
-        keys = [
-            writer.write(axis, _numbered(len(axis.values))) for axis in (index.first, index.second)
-        ]
+        axes = index.first, index.second
+        keys = [writer.write(axis, _numbered(len(axis.values))) for axis in axes]
         return Block(writer.sheet, term, ids, first, keys)
     if len(ids) > room and isinstance(index, Keys | Words):
         # Whatever the evidence asks about is kept, so that its posterior is the whole model's.
         codes, asked = _codes(index), _asked(tables, index, cases)
-        kept = set(np.argsort(-term.n.sum(axis=1), kind="stable")[:room].tolist())
+        kept = set(top_indexes(term.n.sum(axis=1), room))
         kept |= {codes[key] for key in asked if key in codes} | {len(term.n) - 1}
         ids = {code: id for id, code in enumerate(sorted(kept), first)}
         unseen = [key for key in asked if key and key not in codes]
@@ -277,9 +276,9 @@ def _asked(tables: DerivedTables, index: Keys | Words, cases: Sequence[Case]) ->
     if isinstance(index, Keys):
         return [key_of(tables, cell) for cell in cells]
     words = [word for text in tokens_of(cells, max(index.lengths)) for word in text]
-    return (
-        [run for word in words for run in runs_of(word, index.letters)] if index.letters else words
-    )
+    if index.letters:
+        return [run for word in words for run in runs_of(word, index.letters)]
+    return words
 
 
 def _write_figures(tables: DerivedTables, block: Block) -> None:

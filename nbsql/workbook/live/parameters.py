@@ -6,9 +6,8 @@ logs of any number of terms. Formulas reach the inputs by name: `alpha`, `priors
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,33 +23,20 @@ from nbsql.workbook.formulas import (
     first_message,
     joined,
     number_text,
+    pick,
     rounded,
     significant,
 )
-from nbsql.workbook.grid import Formula, Value
+from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.cells import REMARKS, TABBED, Markers
 from nbsql.workbook.live.lookups import Block, Counted, Figures, KeyList, is_complement
-from nbsql.workbook.live.tokens import Alphabet, alphabet_for
+from nbsql.workbook.live.tokens import alphabet_for
 
-
-@dataclass(frozen=True)
-class ClassNumber:
-    """A class: a fixed one, or one that a formula picks, such as the prediction."""
-
-    index: int
-    """The class whose results are stored."""
-    text: str
-    """An expression for the class, counting from 1."""
-
-
-@dataclass(frozen=True, eq=False)
-class Absence:
-    """Under `bernoulli`, what a text with no word at all would score, per class."""
-
-    logs: Span
-    """The sum of ln(1 − p) over the words whose p is below 1."""
-    certain: Span
-    """How many words have p = 1: a text that lacks any of them is impossible."""
+_OWN_ALPHA = (
+    " Each class has its own alpha: that on Classify × its total / the classes' mean total."
+)
+ClassNumber = Formula
+"""A class, counting from 1: a fixed one, or one that a formula picks, such as the prediction."""
 
 
 class Parameters:
@@ -88,30 +74,29 @@ class Parameters:
         """The inputs that are numbers or dates, those of the curves first."""
 
         size, width = len(self.terms), len(tables.classes.labels)
+        self.classes: list[ClassNumber] = [constant(c + 1) for c in range(width)]
+        self.has_pairs = any(isinstance(term.index, Pair) for term in self.lookups)
         self.features = [term.name for term in self.terms] + [each.name for each in self.numbers]
-        constants: dict[str, Sequence[Value]] = {
-            "features": self.features,
-            "inputs": [each.name for each in tables.inputs],
-            "target": [tables.settings.target],
-            "remarks": list(REMARKS.values()),
-            "tabbed": [TABBED],
-        }
+        working.name_row("features", self.features)
+        working.name_row("inputs", [each.name for each in tables.inputs])
+        working.name_row("target", [tables.settings.target])
+        working.name_row("remarks", list(REMARKS.values()))
+        working.name_row("tabbed", [TABBED])
         if self.texts:
-            constants["letters"] = [self.alphabet.letters]
-            constants["separators"] = [self.alphabet.separators]
-        for name, values in constants.items():
-            working.name(name, len(values))[0].fill(values)
-        working.name("preference", width)[0].fill(self._preference(c) for c in range(width))
+            self.alphabet = alphabet_for(self.texts)
+            working.name_row("letters", [self.alphabet.letters])
+            working.name_row("separators", [self.alphabet.separators])
+        working.name_row("preference", [self._preference(c) for c in range(width)])
         exported = working.name("exported_priors", 1, width)
         for cells, prior in zip(exported, tables.classes.priors, strict=True):
             cells.put(0, prior)
         self.markers = _write_markers(working, tables)
         self.ranges = {
-            each.name: working.take(f"{each.name}: range", 2).fill([each.low, each.high])
+            each.name: working.steps(f"{each.name}: range", [each.low, each.high])
             for each in self.numbers
             if each.low is not None
         }
-        self.powers = working.take("powers", size).fill([0] * size)
+        self.powers = working.steps("powers", [0] * size)
         if self.powered:
             for position, term in enumerate(self.factors, 1):
                 power = Formula(f"N(INDEX(powers,{position}))", term.power)
@@ -120,31 +105,41 @@ class Parameters:
         self.totals, self.means, self.variances = (
             working.name(name, size, width) for name in ("totals", "means", "variances")
         )
-        self.alphas = (
-            working.name("alphas", size, width) if tables.settings.smoothing == "prior" else []
-        )
+        by_prior = tables.settings.smoothing == "prior"
+        self.alphas = working.name("alphas", size, width) if by_prior else []
         """Each class's pseudo-count in each term, unless it is alpha itself."""
+        self.smoothing_note = _OWN_ALPHA * bool(self.alphas)
         for term in self.terms:
             self._write_totals(term)
         self.absences = {t.name: self._absence(t) for t in self.texts if t.rule == "bernoulli"}
-        working.name("problem")[0].put(0, _problem(self))
-
-    @cached_property
-    def alphabet(self) -> Alphabet:
-        return alphabet_for(self.texts)
-
-    @cached_property
-    def has_pairs(self) -> bool:
-        return any(isinstance(term.index, Pair) for term in self.lookups)
-
-    @cached_property
-    def classes(self) -> list[ClassNumber]:
-        return [ClassNumber(c, str(c + 1)) for c in range(len(self.tables.classes.labels))]
+        working.name_row("problem", [_problem(self)])
 
     def is_short(self, column: str) -> bool:
         """Whether a text column is a category too, or has letters. Its tokens get less room."""
         category = any(e.name == column and e.read_as == "label" for e in self.tables.inputs)
         return category or any(term.letters for term in self.text_columns[column])
+
+    def class_name(self, label: ClassNumber) -> Formula:
+        return pick("classes", label, self.tables.classes.labels)
+
+    def class_and_size(self, label: ClassNumber) -> Formula:
+        """As in "Yes: 9"."""
+        name = self.class_name(label)
+        return name if self.tables.given else joined("{}: {}", name, self._size(label))
+
+    def prior(self, label: ClassNumber) -> Formula:
+        return pick("priors", label, self.tables.classes.priors)
+
+    def prior_fraction(self, label: ClassNumber) -> Formula:
+        """As in 9/14, unless priors are given."""
+        if self.tables.given or self.tables.classes.priors_given:
+            return constant("given")
+        everyone = rounded(Formula("SUM(class_sizes)", self.tables.classes.n.sum()))
+        share = joined("{}/{}", self._size(label), everyone)
+        return choose(Formula("COUNT(given_priors)>0", False), constant("given"), share)
+
+    def k(self, term: Counted) -> Formula:
+        return self.outcomes[self.columns[term.name]]
 
     def start(self, label: int) -> str:
         """A class's prior, times its offset."""
@@ -152,7 +147,7 @@ class Parameters:
         return f"INDEX(priors,{label + 1}){offset}"
 
     def power(self, term: Term) -> Formula:
-        return Formula(self.powers[self.columns[term.name]] if self.powered else "1", term.power)
+        return self.powers[self.columns[term.name]] if self.powered else constant(1)
 
     def alpha(self, term: Term, label: ClassNumber) -> Formula:
         """A class's pseudo-count in a term."""
@@ -176,15 +171,18 @@ class Parameters:
         value, total = self.blocks[term.name].index(id.whole), self.total(term, label)
         if isinstance(term, Lookup) and term.expected is not None:
             expected = float(term.expected[value, label.index])
-            total = Formula(f"N(INDEX(expected,{id.text},{label.text}))", expected)
-        n = f"N(INDEX(counts,{id.text},{label.text}))"
+            total = Formula(f"N(INDEX(expected,{id},{label}))", expected)
+        n = f"N(INDEX(counts,{id},{label}))"
         if is_complement(term):
-            n = f"(N(INDEX(every_sum,{id.text}+1))-{n})"
-        alpha, k = self.alpha(term, label), self.outcomes[self.columns[term.name]]
+            n = f"(N(INDEX(every_sum,{id}+1))-{n})"
+        alpha, k = self.alpha(term, label), self.k(term)
         return Likelihood(self.tables, term, value, label.index, n, total, alpha, k)
 
+    def _size(self, label: ClassNumber) -> Formula:
+        return rounded(pick("class_sizes", label, self.tables.classes.n))
+
     def _cell(self, table: str, term: Term, label: ClassNumber) -> str:
-        return f"INDEX({table},{label.text},{self.columns[term.name] + 1})"
+        return f"INDEX({table},{label},{self.columns[term.name] + 1})"
 
     def _write_totals(self, term: Term) -> None:
         """Write k, and each class's total and pseudo-count. A curve's total is its rows."""
@@ -192,7 +190,7 @@ class Parameters:
         pair = isinstance(term, Lookup) and isinstance(term.index, Pair)
         everyone = f"SUM(INDEX(totals,0,{column + 1}))"
         for label, cells in zip(self.classes, self.totals, strict=True):
-            c, own = label.index, cells[column]
+            c, own = label.index, cells[column].text
             if isinstance(term, Curve):
                 cells.put(column, term.n[c])
             elif block and pair:
@@ -218,7 +216,12 @@ class Parameters:
             int((priors < priors[label]).sum() + (priors[label:] == priors[label]).sum()),
         )
 
-    def _absence(self, term: Words) -> Absence:
+    def _absence(self, term: Words) -> tuple[Span, Span]:
+        """Write, per class, what a text with no word at all scores under `bernoulli`.
+
+        That is the sum of ln(1 − p) over the words whose p is below 1, and the number of those
+        whose p is 1. A text that lacks any of these is impossible.
+        """
         block, working = self.blocks[term.name], self.working
         logs = working.take(f"{term.name}: log of no words", len(self.totals))
         certain = working.take(f"{term.name}: certain words", len(self.totals))
@@ -237,7 +240,7 @@ class Parameters:
                 if not block.complete:
                     text += f"+{float(values[left_out].sum()):.17G}"
                 cells.put(label, Formula(text, float(values.sum())))
-        return Absence(logs, certain)
+        return logs, certain
 
 
 def _write_markers(working: WorkingSheet, tables: DerivedTables) -> dict[str, Markers]:
@@ -251,7 +254,7 @@ def _write_markers(working: WorkingSheet, tables: DerivedTables) -> dict[str, Ma
         values = (*dict.fromkeys(listed), *[SKIP] * (column.name in gapped))
         if values not in lists:
             lists[values] = Markers(f"gaps_{len(lists) + 1}", values)
-            working.name(lists[values].name, len(values))[0].fill(values)
+            working.name_row(lists[values].name, values)
         markers[column.name] = lists[values]
     return markers
 
@@ -261,31 +264,23 @@ def has_costs(tables: DerivedTables) -> bool:
     return tables.classes.costs is not None and tables.classes.threshold is None
 
 
-def smoothing_note(parameters: Parameters) -> str:
-    """A sentence to follow a formula with alpha in it, where the classes share alpha by size."""
-    shared = (
-        " Each class has its own alpha: that on Classify × its total / the classes' mean total."
-    )
-    return shared * bool(parameters.alphas)
-
-
 def smooth(n: str, total: str, k: str, alpha: str) -> str:
     """(n + alpha) / (total + alpha k), with 0/0 as 1/k. It has no IF, so it works on ranges."""
     added = f"({alpha}+({total}+{alpha}=0))"
     return f"(({n}+{added})/({total}+{added}*{k}))"
 
 
-def log_density(term: Curve, label: int, x: Formula, mean: str, variance: str) -> Formula:
+def log_density(term: Curve, label: int, x: Formula, mean: Formula, variance: Formula) -> Formula:
     """The log of a class's curve at `x`. Where the curve is 0, it is an error."""
     curve, d = term.quadratic, x.number - term.quadratic.centre[label]
     log = curve.constant[label] + (d and d * (curve.linear[label] + d * curve.square[label]))
     if term.family.of_counts:
         log -= math.lgamma(x.number + 1) if x.number > -1 else np.inf
-    text = term.family.cell_log_density.format(x=x.text, mean=mean, variance=variance)
+    text = term.family.cell_log_density.format(x=x, mean=mean, variance=variance)
     return Formula(f"({text})", float(log))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Likelihood:
     """One value's likelihood in one class, in each form that the slides write it."""
 
@@ -295,15 +290,16 @@ class Likelihood:
     """The index of the value or token whose results are stored."""
     label: int
     n: str
+    """The count's cell. A sheet that shows the count points this at its own cell."""
     total: Formula
     alpha: Formula
-    k: str
+    k: Formula
 
     def count(self) -> Formula:
         return Formula(self.n, float(self.term.counted[self.value, self.label]))
 
     def decimal(self) -> Formula:
-        total, alpha = self.total.text, self.alpha.text
+        total, alpha = self.total, self.alpha
         text = f"IF({total}+{alpha}=0,1/{self.k},({self.n}+{alpha})/({total}+{alpha}*{self.k}))"
         factor = float(self.term.probability[self.value, self.label])
         likelihood = 1 / factor if is_complement(self.term) else factor
@@ -315,7 +311,7 @@ class Likelihood:
 
     def added(self) -> Formula:
         """The count with its pseudo-count."""
-        return Formula(f"{self.n}+{self.alpha.text}", self.count().number + self.alpha.number)
+        return Formula(f"{self.n}+{self.alpha}", self.count().number + self.alpha.number)
 
     def corrected(self) -> Formula:
         """As in 4/12."""
@@ -328,16 +324,16 @@ class Likelihood:
             return self.decimal()
         top = self._shown(self.count()), self._shown_alpha(self.alpha)
         if isinstance(self.term, Words):
-            return self._unless_alpha_is_0(
-                joined("({}+{})/{}", *top, self._shown(self.denominator()))
-            )
-        in_all = Formula(f"{self.alpha.text}*{self.k}", self.alpha.number * self.term.k)
-        bottom = self._shown(self.total), self._shown_alpha(in_all)
-        return self._unless_alpha_is_0(joined("({}+{})/({}+{})", *top, *bottom))
+            fraction = joined("({}+{})/{}", *top, self._shown(self.denominator()))
+        else:
+            in_all = Formula(f"{self.alpha}*{self.k}", self.alpha.number * self.term.k)
+            bottom = self._shown(self.total), self._shown_alpha(in_all)
+            fraction = joined("({}+{})/({}+{})", *top, *bottom)
+        return self._unless_alpha_is_0(fraction)
 
     def denominator(self) -> Formula:
         total = self.total.number + self.alpha.number * self.term.k
-        return Formula(f"{self.total.text}+{self.alpha.text}*{self.k}", total)
+        return Formula(f"{self.total}+{self.alpha}*{self.k}", total)
 
     def _shown(self, number: Formula) -> Formula:
         """Weighted counts keep four decimals, and smoothed or expected ones three."""
@@ -352,8 +348,8 @@ class Likelihood:
 
     def _unless_alpha_is_0(self, fraction: Formula) -> Formula:
         even = Formula(f'"1/"&{self.k}', f"1/{self.term.k}")
-        bare = choose(f"{self.total.text}=0", not self.total.number, even, self.original())
-        return choose(f"{self.alpha.text}=0", not self.alpha.number, bare, fraction)
+        bare = choose(self.total.equals(0), even, self.original())
+        return choose(self.alpha.equals(0), bare, fraction)
 
 
 def _problem(parameters: Parameters) -> Formula:
@@ -403,30 +399,3 @@ def _largest_sum(parameters: Parameters) -> str:
             for term in parameters.lookups
         )
     return "MAX(given_sums)"
-
-
-def class_name(tables: DerivedTables, label: ClassNumber) -> Formula:
-    return Formula(f"INDEX(classes,{label.text})", tables.classes.labels[label.index])
-
-
-def class_and_size(tables: DerivedTables, label: ClassNumber) -> Formula:
-    """As in "Yes: 9"."""
-    name = class_name(tables, label)
-    return name if tables.given else joined("{}: {}", name, _size(tables, label))
-
-
-def prior(tables: DerivedTables, label: ClassNumber) -> Formula:
-    return Formula(f"INDEX(priors,{label.text})", float(tables.classes.priors[label.index]))
-
-
-def prior_fraction(tables: DerivedTables, label: ClassNumber) -> Formula:
-    """As in 9/14, unless priors are given."""
-    if tables.given or tables.classes.priors_given:
-        return constant("given")
-    everyone = rounded(Formula("SUM(class_sizes)", tables.classes.n.sum()))
-    share = joined("{}/{}", _size(tables, label), everyone)
-    return choose("COUNT(given_priors)>0", False, constant("given"), share)
-
-
-def _size(tables: DerivedTables, label: ClassNumber) -> Formula:
-    return rounded(Formula(f"INDEX(class_sizes,{label.text})", tables.classes.n[label.index]))

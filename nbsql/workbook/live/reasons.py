@@ -25,11 +25,10 @@ from nbsql.workbook.formulas import (
     choose,
     constant,
     joined,
-    largest,
+    pick,
     significant,
-    steps,
 )
-from nbsql.workbook.grid import Formula, Value
+from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.encoding import Document, EncodedRow
 from nbsql.workbook.live.parameters import ClassNumber, Parameters
 from nbsql.workbook.live.scoring import Answer
@@ -46,70 +45,59 @@ class Reasons:
     """Each term's log odds for the prediction. They are 0 while there is none."""
     cells: Span
     """The log odds of each candidate: every input, and then every text's words and pairs."""
-    stored: Sequence[float]
     values: Span
     """Each input's value, as a reason states it."""
-    stored_values: Sequence[Value]
 
     def strongest(self, working: Working, count: int) -> list[tuple[Formula, Formula]]:
         """The few strongest reasons and their log odds. One that is not above 0 is blank."""
-        found = []
-        for position in largest(working, "reason", self.cells, self.stored, count):
-            odds = Formula(f"INDEX({self.cells},{position.text})", self.stored[position.whole - 1])
-            said = choose(f"{odds.text}>0", odds.number > 0, self._phrase(position), BLANK)
-            found.append((said, odds))
-        return found
+        return [
+            (choose(self.cells.at(position) > 0, self._phrase(position)), self.cells.at(position))
+            for position in working.largest("reason", self.cells, count)
+        ]
 
     def _phrase(self, position: Formula) -> Formula:
         """The candidate at a position, as in `outlook = Sunny`."""
-        row, at = self.answer.row, position.whole - 1
+        row = self.answer.row
         names = list(row.entries)
         start = len(names)
-        value = Formula(f"INDEX({self.values},{position.text})", self.stored_values[at % start])
-        said = joined(
-            "{} = {}", Formula(f"INDEX(inputs,{position.text})", names[at % start]), value
-        )
+        name = Formula(f"INDEX(inputs,{position})", names[position.index % start])
+        said = joined("{} = {}", name, self.values.at(position))
         for long, short in OPEN_ENDS.items():
             shortened = str(said.result).replace(long, short)
-            said = Formula(f'SUBSTITUTE({said.text},"{long}","{short}")', shortened)
-        for name, terms in row.parameters.text_columns.items():
+            said = Formula(f'SUBSTITUTE({said},"{long}","{short}")', shortened)
+        for column, terms in row.parameters.text_columns.items():
             grams = row.documents[terms[0].name].split.grams
-            stored = grams.stored[(at - start) % grams.cells.size]
-            gram = Formula(f"INDEX({grams.cells},{position.text}-{start})", stored)
-            word = joined("{} = {}", Formula(f"INDEX(inputs,{names.index(name) + 1})", name), gram)
-            said = choose(f"{position.text}>{start}", at >= start, word, said)
-            start += grams.cells.size
+            name = pick("inputs", constant(names.index(column) + 1), names)
+            gram = grams.at(Formula(f"{position}-{start}", position.whole - start))
+            said = choose(position > start, joined("{} = {}", name, gram), said)
+            start += grams.size
         return said
 
 
 def find_reasons(working: Working, answer: Answer) -> Reasons:
     """Write the working cells with the log odds of every candidate reason."""
-    row, parameters, choice = answer.row, answer.row.parameters, answer.choice
-    logs = [log.result for log in answer.logs]
-    (other,) = largest(working, "rival", answer.log_cells, logs, excluded=[choice])
-    chosen, rival = (ClassNumber(each.whole - 1, each.text) for each in (choice, other))
-    by_term = _term_odds(working, answer, chosen, rival)
+    row, parameters, chosen = answer.row, answer.row.parameters, answer.choice
+    (rival,) = working.largest("rival", answer.logs, excluded=[chosen])
+    by_term = _term_odds(working, answer, rival)
     texts = {
         name: [row.documents[term.name] for term in terms]
         for name, terms in parameters.text_columns.items()
     }
-    sizes = [documents[0].split.grams.cells.size for documents in texts.values()]
-    cells = working.take("log odds of each reason", len(row.entries) + sum(sizes))
-    stored: list[float] = []
-    for name, odds in by_column(parameters, by_term).items():
-        if name in texts:
-            as_words = _is_read_as_words(row, name)
-            odds = choose(as_words.text, as_words.result, ZERO, odds)
-        stored.append(cells.keep(len(stored), odds).number)
+    sizes = [documents[0].split.grams.size for documents in texts.values()]
+    start = len(row.entries)
+    cells = working.take("log odds of each reason", start + sum(sizes)).fill(
+        choose(_is_read_as_words(row, name), ZERO, odds) if name in texts else odds
+        for name, odds in by_column(parameters, by_term).items()
+    )
     for (name, documents), size in zip(texts.items(), sizes, strict=True):
         as_words = _is_read_as_words(row, name)
-        wanted = Formula(f"{choice.text}*({as_words.text})", choice.whole * as_words.whole)
-        own_cells = cells.between(len(stored), len(stored) + size)
-        filled = _fill_odds(own_cells, *_gram_odds(documents, chosen, rival), wanted)
-        stored += [each.number for each in filled]
-    own = own_terms(parameters.tables)
-    values, each = steps(working, "value", [_value(row, name, own[name]) for name in row.entries])
-    return Reasons(answer, rival, by_term, cells, stored, values, [v.result for v in each])
+        wanted = Formula(f"{chosen}*({as_words})", chosen.whole * as_words.whole)
+        _fill_odds(
+            cells.between(start, start + size), *_gram_odds(documents, chosen, rival), wanted
+        )
+        start += size
+    values = (_value(row, name, terms) for name, terms in own_terms(parameters.tables).items())
+    return Reasons(answer, rival, by_term, cells, working.steps("value", values))
 
 
 def by_column(parameters: Parameters, by_term: Mapping[str, Formula]) -> dict[str, Formula]:
@@ -118,42 +106,40 @@ def by_column(parameters: Parameters, by_term: Mapping[str, Formula]) -> dict[st
     for term in parameters.factors:
         odds, size = by_term[term.name], len(term.columns)
         for name in term.columns:
-            text = f"{sums[name].text}+{odds.text}/{size}"
+            text = f"{sums[name]}+{odds}/{size}"
             sums[name] = Formula(text, sums[name].number + odds.number / size)
     return sums
 
 
-def _term_odds(
-    working: Working, answer: Answer, chosen: ClassNumber, rival: ClassNumber
-) -> dict[str, Formula]:
-    """Write each term's log odds for one class against another, and return them by name."""
-    logs, terms = answer.term_logs, answer.row.parameters.terms
+def _term_odds(working: Working, answer: Answer, rival: ClassNumber) -> dict[str, Formula]:
+    """Write each term's log odds for the prediction against a rival, and return them by name."""
+    logs, terms, chosen = answer.term_logs, answer.row.parameters.terms, answer.choice
     found: dict[str, Formula] = {}
     for (some, ours), (_, theirs) in zip(logs.arrays(chosen), logs.arrays(rival), strict=True):
         odds = logs.raised(some, f"IFERROR({ours},{IMPOSSIBLE:G})-IFERROR({theirs},{IMPOSSIBLE:G})")
-        stored = [
+        stored = (
             term.power * (logs.of_term(term, chosen).number - logs.of_term(term, rival).number)
             for term in terms[some.start : some.stop]
-        ]
+        )
         cells = working.take("log odds of each term", len(some))
-        each = _fill_odds(cells, odds, stored, answer.choice)
-        found |= {terms[at].name: own for at, own in zip(some, each, strict=True)}
+        _fill_odds(cells, odds, stored, chosen)
+        found |= {terms[at].name: cell for at, cell in zip(some, cells, strict=True)}
     return found
 
 
-def _fill_odds(cells: Span, odds: str, stored: Iterable[float], chosen: Formula) -> list[Formula]:
-    """Fill cells with an array of log odds while `chosen` is above 0, and return references."""
-    results = [round(each, RANKED_DECIMALS) if chosen.whole else 0 for each in map(float, stored)]
-    text = f"IF({chosen.text}>0,ROUND({odds},{RANKED_DECIMALS}),0)"
-    cells.put(0, Formula(text, results[0], array=True, spill=results[1:]))
-    return [Formula(cells[at], result) for at, result in enumerate(results)]
+def _fill_odds(cells: Span, odds: str, stored: Iterable[float], chosen: Formula) -> None:
+    """Fill cells with an array of log odds while `chosen` is above 0, and otherwise with 0."""
+    results = (
+        [round(float(s), RANKED_DECIMALS) for s in stored] if chosen.whole else [0] * cells.size
+    )
+    cells.fill_array(f"IF({chosen}>0,ROUND({odds},{RANKED_DECIMALS}),0)", results)
 
 
 def _is_read_as_words(row: EncodedRow, name: str) -> Formula:
     """Whether a column that has word tables gives its words as reasons, and not its value."""
     if not any(term.name == name for term in row.parameters.lookups):
         return Formula("TRUE", True)
-    return Formula(f"{row.state(name).text}<=0", row.state(name).whole <= 0)
+    return row.state(name) <= 0
 
 
 def _gram_odds(
@@ -161,16 +147,15 @@ def _gram_odds(
 ) -> tuple[str, Floats]:
     """An array with the log odds of each word and word pair of one text, and its results."""
     split = documents[0].split
-    grams, parts, results = split.grams.cells, [], np.zeros(split.grams.cells.size)
+    grams, parts, results = split.grams, [], np.zeros(split.grams.size)
     for document in documents:
         term, damping = document.term, document.damping()
         power = document.parameters.power(term)
         ours, theirs = (f"({document.factors(each)}+{_TINY:G})" for each in (chosen, rival))
-        odds = f"{power.text}/{damping.text}*{document.known}*LN({ours}/{theirs})"
-        ratios = (document.stored_factors(chosen) + _TINY) / (
-            document.stored_factors(rival) + _TINY
-        )
-        stored = power.number / damping.number * np.log(ratios)
+        odds = f"{power}/{damping}*{document.known}*LN({ours}/{theirs})"
+        stored = np.log(document.stored_factors(chosen) + _TINY)
+        stored -= np.log(document.stored_factors(rival) + _TINY)
+        stored *= power.number / damping.number
         # Each token goes to one cell of `grams`: its own, or for a run of letters its word's.
         tokens, own = f"ROW(Working!$A$1:$A${document.ids.size})", split.grams_of(term)
         targets, numbers = f"{tokens}+{own.start}", [at + 1 for at in own]
@@ -185,8 +170,8 @@ def _gram_odds(
         # A word that is used several times is one reason, at its first use.
         first = f"IFERROR(1*(MATCH({grams},{grams},0)={grams.positions}),1)"
         text = f"({text})*{first}*IFERROR(COUNTIF({grams},{grams}),1)"
-        uses = Counter(split.grams.stored)
-        results *= [uses.pop(gram, 0) for gram in split.grams.stored]
+        uses = Counter(grams.results)
+        results *= [uses.pop(gram, 0) for gram in grams.results]
     return text, results
 
 
@@ -196,14 +181,12 @@ def _value(row: EncodedRow, name: str, terms: Sequence[Term]) -> Formula:
     for term in terms:
         if isinstance(term, Lookup) and (term.power or isinstance(term.index, Keys)):
             id = row.state(term.name)
-            parts.append(
-                choose(f"{id.text}>0", id.whole > 0, joined(", {}", row.value(term)), BLANK)
-            )
+            parts.append(choose(id > 0, joined(", {}", row.value(term))))
     if parts:
         listed = joined("{}" * len(parts), *parts)
-        return Formula(f"MID({listed.text},3,{limits.CELL_CHARACTERS})", str(listed.result)[2:])
+        return Formula(f"MID({listed},3,{limits.CELL_CHARACTERS})", str(listed.result)[2:])
     if name in row.quantities:
         known, number = row.quantities[name].known, significant(row.quantities[name].x, 8)
-        shown = Formula(f'{number.text}&""', number.result)
-        return choose(known.text, known.result, shown, constant(GAP))
+        shown = Formula(f'{number}&""', number.result)
+        return choose(known, shown, constant(GAP))
     return BLANK

@@ -2,27 +2,26 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, product
 from typing import assert_never
 
 import numpy as np
 
 from nbsql.model.derived import TIE, DerivedTables
-from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.model.terms import Curve, Lookup, Term, Words
 from nbsql.workbook.contents import Case
 from nbsql.workbook.formulas import (
     BLANK,
-    DASH,
+    DASHED,
     IMPOSSIBLE,
     ZERO,
     Span,
     Working,
     choose,
     constant,
+    is_number,
     log_cell,
-    step,
-    steps,
 )
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.cells import State
@@ -31,6 +30,7 @@ from nbsql.workbook.live.lookups import Figures, gather
 from nbsql.workbook.live.parameters import ClassNumber, has_costs, log_density, smooth
 
 _DEAD_END = "Every class is impossible, since each has a factor of 0."
+_SMOOTH = " Raise alpha to smooth."
 _UNSURE = "No prediction: every posterior is below the minimum confidence."
 
 
@@ -42,109 +42,86 @@ class Answer:
     term_logs: "Logs"
     ready: Formula
     """Whether formulas can give nbsql's answer. If not, the logs and posteriors are blank."""
-    logs: Sequence[Formula]
-    log_cells: Span
+    logs: Span
     log_evidence: Formula
-    posteriors: Sequence[Formula]
-    posterior_cells: Span
+    posteriors: Span
     choice: Formula
     """The predicted class, counting from 1, or 0."""
     note: Formula
 
-    def if_chosen(self, formula: Formula, otherwise: Formula | None = None) -> Formula:
-        chosen = f"{self.choice.text}>0", self.choice.whole
-        return choose(*chosen, formula, otherwise or BLANK)
+    def if_chosen(self, formula: Formula, otherwise: Formula = BLANK) -> Formula:
+        return choose(self.choice > 0, formula, otherwise)
 
     @property
     def prediction(self) -> Formula:
-        label = self.row.parameters.tables.classes.labels[self.choice.whole - 1]
-        return self.if_chosen(Formula(f"INDEX(classes,{self.choice.text})", label))
-
-    def posterior(self, label: ClassNumber) -> Formula:
-        """A class's posterior, or a dash."""
-        share, cell = (
-            self.posteriors[label.index].result,
-            f"INDEX({self.posterior_cells},{label.text})",
-        )
-        return choose(f"ISNUMBER({cell})", share != "", Formula(cell, share), constant(DASH))
+        return self.if_chosen(self.row.parameters.class_name(self.choice))
 
     @property
     def confidence(self) -> Formula:
         """The posterior of the prediction."""
-        share = self.posteriors[self.choice.whole - 1].result
-        return self.if_chosen(Formula(f"INDEX({self.posterior_cells},{self.choice.text})", share))
+        return self.if_chosen(self.posteriors.at(self.choice))
+
+    def posterior(self, label: ClassNumber) -> Formula:
+        """A class's posterior, or a dash."""
+        share = self.posteriors.at(label)
+        return choose(is_number(share), share, DASHED)
 
 
 def calculate(working: Working, row: EncodedRow, condition: str, case: Case | None) -> Answer:
     """Score a row while a condition holds. As written, the row holds `case` or is empty."""
-    tables, term_logs = row.parameters.tables, Logs.of(working, row)
-    active = step(working, "active", Formula(f"AND({condition})", case is not None))
+    tables, term_logs = row.parameters.tables, Logs(working, row)
+    active = working.step("active", Formula(f"AND({condition})", case is not None))
     scored = case if row.worst.whole >= State.UNSEEN else None
-    ready = Formula(f"AND({active.text},{row.worst.text}>={State.UNSEEN:d})", bool(scored))
-    ready = step(working, "ready", ready)
+    ready = Formula(f"AND({active},{row.worst}>={State.UNSEEN:d})", bool(scored))
+    ready = working.step("ready", ready)
 
     stored = scored.logs if scored else np.zeros(len(tables.classes.labels))
     products = (
-        choose(ready.text, scored, log_cell(term_logs.of_class(label), log), BLANK)
+        choose(ready, log_cell(term_logs.of_class(label), log))
         for label, log in zip(row.parameters.classes, stored, strict=True)
     )
-    log_cells, logs = steps(working, "log of product", [replace(p, array=True) for p in products])
+    logs = working.steps("log of product", (Formula(p.text, p.result, True) for p in products))
     possible = bool(scored) and stored.max() > IMPOSSIBLE
     # Shifting by the largest log keeps the sum from underflowing.
     highest = max(float(stored.max()), IMPOSSIBLE)
-    top = step(working, "largest log", Formula(f"MAX({log_cells})", highest)).text
-    alive = f"AND({ready.text},{top}>{IMPOSSIBLE:G})"
+    top = working.step("largest log", Formula(f"MAX({logs})", highest))
+    alive = f"AND({ready},{top}>{IMPOSSIBLE:G})"
     shifted = float(np.exp(stored - highest).sum()) if possible else 0.0
-    total = Formula(f"IF({alive},SUMPRODUCT(EXP({log_cells}-{top})),0)", shifted)
-    summed = step(working, "sum", total).text
-    log_evidence = Formula(
-        f"IF({summed}>0,{top}+LN({summed}),{IMPOSSIBLE:G})",
-        highest + float(np.log(shifted)) if possible else IMPOSSIBLE,
+    total = Formula(f"IF({alive},SUMPRODUCT(EXP({logs}-{top})),0)", shifted)
+    summed = working.step("sum", total)
+    log_evidence = Formula(f"{top}+LN({summed})", highest + math.log(shifted or 1))
+    log_evidence = choose(summed > 0, log_evidence, Formula(f"{IMPOSSIBLE:G}", IMPOSSIBLE))
+    shares = (
+        choose(summed > 0, Formula(f"EXP({log}-{top})/{summed}", share))
+        for log, share in zip(logs, (scored.posteriors if scored else stored).tolist(), strict=True)
     )
-    shares = scored.posteriors if scored and possible else None
-    posterior_cells, posteriors = steps(
-        working,
-        "posterior",
-        [
-            Formula(
-                f'IF({summed}>0,EXP({log.text}-{top})/{summed},"")',
-                "" if shares is None else float(shares[c]),
-            )
-            for c, log in enumerate(logs)
-        ],
-    )
-
-    decision = scored.decision if scored else -1
-    chosen = _decide(working, tables, posterior_cells, shares, f"{summed}>0")
-    choice = step(working, "choice", Formula(chosen, decision + 1))
+    posteriors = working.steps("posterior", shares)
+    chosen = _decide(working, tables, posteriors, summed > 0)
+    choice = working.step("choice", Formula(chosen, scored.decision + 1 if scored else 0))
 
     note = row.remark()
     if tables.settings.min_confidence:
-        unsure = f"AND({summed}>0,{choice.text}=0)"
-        note = choose(unsure, possible and decision < 0, constant(_UNSURE), note)
-    dead_end = constant(_DEAD_END + " Raise alpha to smooth." * (not tables.given))
-    note = choose(f"AND({ready.text},{summed}=0)", scored and not possible, dead_end, note)
-    note = choose(active.text, case, note, BLANK)
-    return Answer(
-        row, term_logs, ready, logs, log_cells, log_evidence,
-        posteriors, posterior_cells, choice, note,
-    )  # fmt: skip
+        unsure = Formula(f"AND({summed}>0,{choice}=0)", possible and not choice.result)
+        note = choose(unsure, constant(_UNSURE), note)
+    dead_end = Formula(f"AND({ready},{summed}=0)", ready.result and not possible)
+    note = choose(dead_end, constant(_DEAD_END + _SMOOTH * (not tables.given)), note)
+    note = choose(active, note)
+    return Answer(row, term_logs, ready, logs, log_evidence, posteriors, choice, note)
 
 
-def _decide(
-    working: Working, tables: DerivedTables, posteriors: Span, shares: Floats | None, possible: str
-) -> str:
+def expected_cost(tables: DerivedTables, posteriors: Span, label: ClassNumber) -> Formula:
+    """The expected cost of predicting a class."""
+    assert tables.classes.costs is not None
+    cost = tables.classes.costs[:, label.index] @ [share or 0 for share in posteriors.results]
+    return Formula(f"SUMPRODUCT({posteriors},INDEX(costs,{label},0))", float(cost))
+
+
+def _decide(working: Working, tables: DerivedTables, posteriors: Span, possible: Formula) -> str:
     """The number of the class to predict, or 0."""
     classes, best = tables.classes, f"{posteriors}>=MAX({posteriors})-{TIE:G}"
     if has_costs(tables):
-        assert classes.costs is not None
-        expected = working.take("expected cost", posteriors.size).fill(
-            Formula(
-                f'IF({possible},SUMPRODUCT({posteriors},INDEX(costs,{label + 1},0)),"")',
-                "" if shares is None else float(shares @ classes.costs[:, label]),
-            )
-            for label in range(posteriors.size)
-        )
+        costs = (expected_cost(tables, posteriors, constant(c + 1)) for c in range(posteriors.size))
+        expected = working.steps("expected cost", (choose(possible, cost) for cost in costs))
         best = f"{expected}<=MIN({expected})+{TIE:G}*MAX(costs)"
     choice = f"MATCH(SUMPRODUCT(MAX(({best})*preference)),preference,0)"
     if classes.threshold is not None:
@@ -156,22 +133,17 @@ def _decide(
     return f"IF({possible},{choice},0)"
 
 
-@dataclass(frozen=True, eq=False)
 class Logs:
     """The logs of a row's likelihoods: all of one class's in one formula, or each by itself."""
 
-    row: EncodedRow
-    texts: Span
-    """For each class, each text term's log likelihood, which is too long a formula to repeat."""
-    stored: Sequence[Formula]
-
-    @classmethod
-    def of(cls, working: Working, row: EncodedRow) -> "Logs":
-        logs = []
-        for label, term in product(row.parameters.classes, row.parameters.texts):
-            found = row.documents[term.name].log(label)
-            logs.append(_if_used(row.state(term.name), found))
-        return cls(row, *steps(working, "log of each text", logs))
+    def __init__(self, working: Working, row: EncodedRow) -> None:
+        self.row = row
+        logs = (
+            _if_used(row.state(term.name), row.documents[term.name].log(label))
+            for label, term in product(row.parameters.classes, row.parameters.texts)
+        )
+        self.texts = working.steps("log of each text", logs)
+        """For each class, each text term's log likelihood, as its formula is long."""
 
     def of_term(self, term: Term, label: ClassNumber) -> Formula:
         """A term's log, before its power: IMPOSSIBLE for a likelihood of 0, and 0 if not used."""
@@ -179,15 +151,15 @@ class Logs:
         match term:
             case Lookup():
                 p = parameters.likelihood(term, state, label).decimal()
-                found = Formula(f"LN({p.text})", math.log(p.number) if p.number else IMPOSSIBLE)
+                found = Formula(f"LN({p})", math.log(p.number) if p.number else IMPOSSIBLE)
             case Curve():
                 mean, variance = parameters.curve(term, label)
                 x = self.row.quantities[term.name].x
-                found = log_density(term, label.index, x, mean.text, variance.text)
+                found = log_density(term, label.index, x, mean, variance)
             case Words():
                 size, at = len(parameters.texts), parameters.texts.index(term)
-                cell = f"INDEX({self.texts},({label.text}-1)*{size}+{at + 1})"
-                return Formula(cell, self.stored[label.index * size + at].result)
+                position = Formula(f"({label}-1)*{size}+{at + 1}", label.index * size + at + 1)
+                return self.texts.at(position)
             case _:
                 assert_never(term)
         return _if_used(state, found)
@@ -206,38 +178,33 @@ class Logs:
                 return str(table[label.index].between(terms.start, terms.stop))
             first = table[0].between(terms.start, terms.stop)
             cells = first.sheet.ref(first.row, first.column, len(table), first.size)
-            return f"INDEX({cells},{label.text},0)"
+            return f"INDEX({cells},{label},0)"
 
         terms = range(len(parameters.lookups))
         if terms:
-            ids, k = (
-                str(each.between(0, terms.stop)) for each in (row.state_cells, parameters.outcomes)
-            )
+            ids = str(row.states.between(0, terms.stop))
+            k = str(parameters.outcomes.between(0, terms.stop))
             out_of = of_label(parameters.totals, terms)
             if parameters.has_pairs:
                 out_of += "+" + gather(ids, label.text, Figures.EXPECTED)
             alpha = of_label(parameters.alphas, terms) if parameters.alphas else "alpha"
             yield terms, f"LN({smooth(gather(ids, label.text), out_of, k, alpha)})"
         for family, curves in groupby(parameters.curves, lambda term: term.family):
-            terms, before = (
-                range(terms.stop, terms.stop + len(list(curves))),
-                len(parameters.lookups),
-            )
+            terms = range(terms.stop, terms.stop + len(list(curves)))
+            before = len(parameters.lookups)
             x = row.number_cells.between(terms.start - before, terms.stop - before)
-            mean, variance = (
-                of_label(parameters.means, terms),
-                of_label(parameters.variances, terms),
-            )
+            mean = of_label(parameters.means, terms)
+            variance = of_label(parameters.variances, terms)
             yield terms, family.cell_log_density.format(x=x, mean=mean, variance=variance)
         if size := len(parameters.texts):
-            logs = ":".join(f"INDEX({self.texts},{label.text}*{size}-{n})" for n in (size - 1, 0))
+            logs = ":".join(f"INDEX({self.texts},{label}*{size}-{n})" for n in (size - 1, 0))
             if label.text.isdigit():
                 logs = str(self.texts.between(label.index * size, (label.index + 1) * size))
             yield range(terms.stop, terms.stop + size), f"{logs}+LN(1*({logs}>{IMPOSSIBLE:G}))"
 
     def raised(self, terms: range, logs: str) -> str:
         """An array with some terms' logs times their powers, and 0 for each that is not used."""
-        states = self.row.state_cells.between(terms.start, terms.stop)
+        states = self.row.states.between(terms.start, terms.stop)
         if not self.row.parameters.powered:
             return f"IF({states}>0,{logs},0)"
         powers = self.row.parameters.powers.between(terms.start, terms.stop)
@@ -245,4 +212,4 @@ class Logs:
 
 
 def _if_used(state: Formula, log: Formula) -> Formula:
-    return choose(f"{state.text}>0", state.whole > 0, log_cell(log.text, log.number), ZERO)
+    return choose(state > 0, log_cell(log.text, log.number), ZERO)

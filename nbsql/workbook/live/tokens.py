@@ -10,9 +10,9 @@ from itertools import pairwise
 from nbsql.model.terms import Words
 from nbsql.workbook import limits
 from nbsql.workbook.contents import runs_of, tokens_of
-from nbsql.workbook.formulas import ZERO, Span, Working, choose, step
+from nbsql.workbook.formulas import ZERO, Span, Working, choose, constant
 from nbsql.workbook.grid import Formula
-from nbsql.workbook.live.cells import Entry, State, lower, lowered, state_of, without
+from nbsql.workbook.live.cells import Entry, State, lower, lowered, without
 
 _BLOCK = 128
 # Latin, Greek and Cyrillic; punctuation and symbols; variation selectors; emoji.
@@ -32,9 +32,6 @@ class Alphabet:
     """Lower-case characters that are part of a word wherever they stand."""
     separators: str
     """Characters beyond ASCII that are never part of a word."""
-
-    def spells(self, words: Sequence[str]) -> bool:
-        return all(letter in self.letters for letter in set("".join(words)))
 
     def last_separator(self, text: str) -> str | None:
         beyond_ascii = (each for each in reversed(text) if not each.isascii())
@@ -80,36 +77,23 @@ def _combiners() -> frozenset[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Tokens:
-    """Working cells with a token each, or a blank."""
-
-    cells: Span
-    stored: Sequence[str]
-
-    def between(self, start: int, stop: int) -> "Tokens":
-        return Tokens(self.cells.between(start, stop), self.stored[start:stop])
-
-
-@dataclass(frozen=True, eq=False)
 class SplitText:
     state: Formula
-    spaced: str
+    spaced: Formula
     """The cell with the text in lower case, and one space on each side of every word."""
     room: int
     """The most words that the text may have."""
-    grams: Tokens
+    grams: Span
     """A cell for each word, and then for each word pair if the model has those."""
-    runs: Tokens | None
+    runs: Span | None
     """If the model has letters, a cell for the run that starts at each character of `spaced`."""
 
     def grams_of(self, term: Words) -> range:
         """Which of `grams` a term counts. Letters are shown under the words."""
-        return range(
-            0 if 1 in term.lengths else self.room,
-            self.grams.cells.size if 2 in term.lengths else self.room,
-        )
+        start = 0 if 1 in term.lengths else self.room
+        return range(start, self.grams.size if 2 in term.lengths else self.room)
 
-    def tokens_of(self, term: Words) -> Tokens:
+    def tokens_of(self, term: Words) -> Span:
         if term.letters and self.runs:
             return self.runs
         return self.grams.between(self.grams_of(term).start, self.grams_of(term).stop)
@@ -122,7 +106,7 @@ class SplitText:
     @property
     def stored_word_numbers(self) -> list[int]:
         """The results of `word_numbers`, for every run that has a word."""
-        words = filter(None, self.grams.stored[: self.room])
+        words = filter(None, self.grams.results[: self.room])
         return [number for number, word in enumerate(words, 1) for _ in range(len(word) + 1)]
 
 
@@ -132,22 +116,24 @@ def split_text(
     """Cut a text of up to `room` words into the tokens that its terms count."""
     name, letters = entry.column.name, max(term.letters for term in terms)
     characters = room * limits.CHARACTERS_A_WORD
-    spaced, words = _separate(working, alphabet, entry)
+    spaced = _separate(working, alphabet, entry)
+    words = [word for word in str(spaced.result).split(" ") if word]
     spaces = f'LEN({spaced})-LEN(SUBSTITUTE({spaced}," ",""))-1'
     long, is_long = f"{spaces}>{room}", len(words) > room
     if letters:
         long = f"OR({long},LEN({spaced})>{characters + 1})"
         is_long |= len(" ".join(words)) >= characters
-    counting = choose(long, is_long, state_of(State.TOO_LONG), Formula(spaces, len(words)))
+    counting = choose(Formula(long, is_long), constant(State.TOO_LONG), Formula(spaces, len(words)))
     strange = f'SUMPRODUCT(--ISERROR(FIND({_characters(spaced)}," "&letters)))>0'
-    counting = choose(strange, not alphabet.spells(words), state_of(State.UNSPLITTABLE), counting)
-    text = f'IFERROR(IF({spaced}="  ",0,{counting.text}),{State.UNREADABLE:d})'
-    count = step(working, f"{name}: word count", Formula(text, counting.result))
+    is_strange = any(letter not in alphabet.letters for letter in set("".join(words)))
+    counting = choose(Formula(strange, is_strange), constant(State.UNSPLITTABLE), counting)
+    text = f'IFERROR(IF({spaced}="  ",0,{counting}),{State.UNREADABLE:d})'
+    count = working.step(f"{name}: word count", Formula(text, counting.result))
     if count.whole < 0:
         words = []
 
     padded = words + [""] * (room - len(words))
-    grams = [Formula(_word(spaced, count.text, n), word) for n, word in enumerate(padded, 1)]
+    grams = [Formula(_word(spaced, count, n), word) for n, word in enumerate(padded, 1)]
     pairs = any(2 in term.lengths for term in terms)
     cells = working.take(f"{name}: words", 2 * room - 1 if pairs else room)
     if pairs:
@@ -159,35 +145,30 @@ def split_text(
     if letters:
         stored = [run for word in words for run in _by_start(word, letters)]
         stored += [""] * (characters - len(stored))
-        each = (
-            Formula(_run(spaced, count.text, at, letters), run) for at, run in enumerate(stored, 1)
-        )
-        runs = Tokens(working.take(f"{name}: letters", characters).fill(each), stored)
-    found = choose(entry.missing.text, entry.missing.result, ZERO, state_of(State.USED))
-    state = choose(f"{count.text}<0", count.whole < 0, count, found)
-    return SplitText(
-        state, spaced, room, Tokens(cells.fill(grams), [str(g.result) for g in grams]), runs
-    )
+        each = (Formula(_run(spaced, count, at, letters), run) for at, run in enumerate(stored, 1))
+        runs = working.steps(f"{name}: letters", each)
+    state = choose(count < 0, count, choose(entry.missing, ZERO, constant(State.USED)))
+    return SplitText(state, spaced, room, cells.fill(grams), runs)
 
 
-def _positions(text: str) -> str:
+def _positions(text: Formula) -> str:
     """A column of the numbers from 1 to the text's length."""
     return f"ROW(Working!$A$1:INDEX(Working!$A:$A,LEN({text})))"
 
 
-def _characters(text: str) -> str:
+def _characters(text: Formula) -> str:
     return f"MID({text},{_positions(text)},1)"
 
 
-def _separate(working: Working, alphabet: Alphabet, entry: Entry) -> tuple[str, list[str]]:
-    """A cell with the text in lower case and one space on each side of every word; the words."""
+def _separate(working: Working, alphabet: Alphabet, entry: Entry) -> Formula:
+    """A cell with the text in lower case, and one space on each side of every word."""
     cells = working.take(f"{entry.column.name}: separated", _SWEEPS + 2)
     plain = without(lower(entry.tidy.text), string.punctuation)
     result = " "
     if not entry.missing.result:
         result += lowered(str(entry.tidy.result)).translate(_PUNCTUATION)
-    before = entry.tidy.text
-    now = cells.put(0, Formula(f'" "&IF({entry.missing.text},"",{plain})', result))
+    before = entry.tidy
+    now = cells.put(0, Formula(f'" "&IF({entry.missing},"",{plain})', result))
     for sweep in range(1, _SWEEPS + 1):
         # Blank out the last separator wherever it occurs. With none left, the first is a space.
         found = f"ISNUMBER(FIND({_characters(now)},separators))*{_positions(now)}"
@@ -195,16 +176,16 @@ def _separate(working: Working, alphabet: Alphabet, entry: Entry) -> tuple[str, 
         result = result.replace(alphabet.last_separator(result) or " ", " ")
         formula = Formula(f"IF(EXACT({now},{before}),{now},{swept})", result)
         before, now = now, cells.put(sweep, formula)
-    words = [word for word in result.split(" ") if word]
-    return cells.put(_SWEEPS + 1, Formula(f'" "&TRIM({now})&" "', f" {' '.join(words)} ")), words
+    words = " ".join(filter(None, result.split(" ")))
+    return cells.put(_SWEEPS + 1, Formula(f'" "&TRIM({now})&" "', f" {words} "))
 
 
-def _word(spaced: str, count: str, number: int) -> str:
+def _word(spaced: Formula, count: Formula, number: int) -> str:
     before, after = (f'FIND("|",SUBSTITUTE({spaced}," ","|",{n}))' for n in (number, number + 1))
     return f'IF({count}<{number},"",MID({spaced},{before}+1,{after}-{before}-1))'
 
 
-def _run(spaced: str, count: str, at: int, size: int) -> str:
+def _run(spaced: Formula, count: Formula, at: int, size: int) -> str:
     """The run that starts at a character. It may end short only if it is a whole padded word."""
     reach = f'FIND(" ",{spaced},{at + 1})-{at - 1}'
     fits = f'OR({reach}>={size},MID({spaced},{at},1)=" ")'

@@ -14,7 +14,7 @@ from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import count
 from nbsql.model.likelihoods import sharing
 from nbsql.model.terms import Curve, Edges, Floats, Index, Lookup, Pair
-from nbsql.workbook.formulas import ZERO, WorkingSheet, step, steps
+from nbsql.workbook.formulas import ZERO, Span, WorkingSheet, choose
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.encoding import has_named_values
 from nbsql.workbook.live.lookups import Block, Figures
@@ -64,7 +64,7 @@ class LiveRows:
         return Formula(f"SUMIFS({self.weights.cells},{self.classes.cells},{label + 1})", float(n))
 
     def write_counts(self, parameters: Parameters) -> None:
-        """Put formulas in code of the counts on Lookups, and of each k and range."""
+        """Put formulas in place of the counts on Lookups, and of each k and range."""
         for term in parameters.lookups:
             self._write_table(parameters, term)
         for name, cells in parameters.ranges.items():
@@ -81,41 +81,36 @@ class LiveRows:
         used, stored = f"({state.cells}>0)*{weights.cells}", (state.stored > 0) * weights.stored
 
         def summed(mask: str, w: Floats, instead: Formula) -> tuple[Formula, Formula, Formula]:
-            n = step(working, f"{term.name}: n", Formula(f"SUMPRODUCT({mask})", float(w.sum())))
+            n = working.step(f"{term.name}: n", Formula(f"SUMPRODUCT({mask})", float(w.sum())))
             mean = Formula(
-                f"IF({n.text}>0,SUMPRODUCT({mask}*{x.cells})/{n.text},{instead.text})",
-                float(w @ x.stored / n.number) if n.number else instead.result,
+                f"SUMPRODUCT({mask}*{x.cells})/{n}", float(w @ x.stored / (n.number or 1))
             )
-            mean = step(working, f"{term.name}: mean", mean)
-            text, spread = (
-                f"SUMPRODUCT({mask}*({x.cells}-{mean.text})^2)",
-                (x.stored - mean.number) ** 2,
-            )
-            squares = Formula(
-                f"IF({text}>{_NO_SPREAD:G}*{n.text}*{mean.text}^2,{text},0)",
-                float(w @ spread) * bool(w @ spread > _NO_SPREAD * n.number * mean.number**2),
-            )
-            return n, mean, step(working, f"{term.name}: squares", squares)
+            mean = working.step(f"{term.name}: mean", choose(n > 0, mean, instead))
+            text = f"SUMPRODUCT({mask}*({x.cells}-{mean})^2)"
+            spread = float(w @ (x.stored - mean.number) ** 2)
+            real = spread > _NO_SPREAD * n.number * mean.number**2
+            squares = Formula(f"IF({text}>{_NO_SPREAD:G}*{n}*{mean}^2,{text},0)", spread * real)
+            return n, mean, working.step(f"{term.name}: squares", squares)
 
         n, mean, squares = summed(used, stored, ZERO)
-        overall = f"IFERROR({squares.text}/({n.text}-({n.text}>1)),0)"
+        overall = f"IFERROR({squares}/({n}-({n}>1)),0)"
         by_class = [
             summed(f"{used}*({self.classes.cells}={c})", stored * (self.classes.stored == c), mean)
             for c in range(1, len(term.n) + 1)
         ]
-        sizes, ns = steps(working, f"{term.name}: each n", [each[0] for each in by_class])
-        sums, spreads = steps(working, f"{term.name}: each squares", [each[2] for each in by_class])
+        sizes = working.steps(f"{term.name}: each n", [each[0] for each in by_class])
+        sums = working.steps(f"{term.name}: each squares", [each[2] for each in by_class])
         pooled = f"SUMPRODUCT(({sizes}>1)*{sums})"
         borrowed = f"IF({pooled}>0,{pooled}/SUMPRODUCT(({sizes}>1)*({sizes}-1)),{overall})"
         variances = []
-        for label, (size, spread) in enumerate(zip(ns, spreads, strict=True)):
+        for label, (size, spread) in enumerate(zip(sizes, sums, strict=True)):
             self._require(size.number, term.n[label], label, f"values of '{term.name}'")
             if size.number:
                 average = by_class[label][1].number
                 self._require(average, term.average[label], label, f"as the mean of '{term.name}'")
-            own = f"IF(AND({size.text}>1,{spread.text}>0),{spread.text}/({size.text}-1),{borrowed})"
-            variances.append(Formula(f"IF({size.text}=0,{overall},{own})", term.variance[label]))
-        return Moments(ns, [each[1] for each in by_class], variances)
+            own = f"IF(AND({size}>1,{spread}>0),{spread}/({size}-1),{borrowed})"
+            variances.append(Formula(f"IF({size}=0,{overall},{own})", term.variance[label]))
+        return Moments(list(sizes), [each[1] for each in by_class], variances)
 
     def _write_table(self, parameters: Parameters, term: Lookup) -> None:
         block, ids = parameters.blocks[term.name], self.states[term.name]
@@ -203,24 +198,24 @@ def _shares(working: WorkingSheet, block: Block, axis: _Axis) -> list[str]:
     stored = sharing(rows, term.bandwidth)
 
     counts = block.cells(Figures.UNSMOOTHED)
-    n, _ = steps(
-        working, "rows", [Formula(f"SUMPRODUCT({counts}*{own[i]})", rows[i]) for i in range(bins)]
+    n = working.steps(
+        "rows", [Formula(f"SUMPRODUCT({counts}*{own[i]})", rows[i]) for i in range(bins)]
     )
     before = (f"(SUM({n.between(0, i + 1)})-{n[i]}/2)/SUM({n})" for i in range(bins))
-    rank, _ = steps(working, "rank", list(map(Formula, before, ranks)))
+    rank = working.steps("rank", map(Formula, before, ranks))
 
-    def near(a: str, b: str) -> str:
+    def near(a: Span | Formula, b: Formula) -> str:
         closeness = f"(1-ABS({a}-{b})/{term.bandwidth!r})"
         return f"{closeness}*({closeness}>0)"
 
-    sums = (f"SUMPRODUCT({n}*{near(str(rank), rank[j])})" for j in range(bins))
-    total, _ = steps(working, "reach", list(map(Formula, sums, reach)))
+    sums = (f"SUMPRODUCT({n}*{near(rank, rank[j])})" for j in range(bins))
+    total = working.steps("reach", map(Formula, sums, reach))
     # One cell more than there are bins, so that a gap finds a share of 0.
-    order = working.take("bin", bins + 1).fill(range(bins + 1))
+    order = working.steps("bin", range(bins + 1))
     for i in range(bins):
         shares = [
             Formula(f"IFERROR({n[i]}*{near(rank[i], rank[j])}/{total[j]},0)", stored[i, j])
             for j in range(bins)
         ]
-        own[i] = f"LOOKUP({axis.text},{order},{working.take('share', bins + 1).fill([*shares, 0])})"
+        own[i] = f"LOOKUP({axis.text},{order},{working.steps('share', [*shares, 0])})"
     return own

@@ -9,7 +9,7 @@ from bisect import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from nbsql.model.derived import DerivedTables
 from nbsql.workbook import limits, styles
@@ -20,11 +20,12 @@ from nbsql.workbook.formulas import (
     WorkingRow,
     WorkingSheet,
     choose,
+    constant,
     first_message,
+    is_number,
     joined,
-    step,
 )
-from nbsql.workbook.grid import Formula, Sheet, Value
+from nbsql.workbook.grid import Formula, Sheet, Value, column_name
 from nbsql.workbook.live.cells import lower, lowered, squeezed
 from nbsql.workbook.live.encoding import encode_row
 from nbsql.workbook.live.parameters import Parameters
@@ -66,8 +67,8 @@ def write_batch(
             sheet.put(row, column, cell, look)
         hidden = WorkingRow(sheet, row, table.stop, None if index else HEADER)
         size = sum(cell not in (None, "") for cell in cells)
-        filled = step(hidden, "filled cells", Formula("COUNTA(INDEX(pasted,ROW(),0))", size)).text
-        at = step(hidden, "row", Formula(f"IF({filled}>0,ROW(),1)", row + 1 if size else 1)).text
+        filled = hidden.step("filled cells", Formula("COUNTA(INDEX(pasted,ROW(),0))", size))
+        at = hidden.step("row", choose(filled > 0, Formula("ROW()", row + 1), constant(1)))
         sources = {name: f"INDEX(pasted,{at},{column})" for name, column in columns.items()}
         read = encode_row(hidden, parameters, sources, case.cells if case else {}, room)
         answer = calculate(hidden, read, f'{filled}>0,problem="",{absent}=""', case)
@@ -77,9 +78,9 @@ def write_batch(
         for column, result in enumerate(results):
             _show(hidden, column, result, looks[column])
         if not brief:
-            key = step(hidden, "ranked by", _rank_key(answer))
+            key = hidden.step("ranked by", _rank_key(answer))
             keys = _whole_columns(hidden.column - 1)
-            rank = Formula(f'IF({key.text}="","",RANK({key.text},{keys}))', "")
+            rank = Formula(f'IF({key}="","",RANK({key},{keys}))', "")
             if key.result != "":
                 unranked.append((replace(hidden), rank, key.number))
             _show(hidden, len(results), rank, styles.WHOLE)
@@ -101,18 +102,15 @@ def write_batch(
         above = len(ascending) - bisect(ascending, key)
         _show(hidden, len(answers) - 1, replace(rank, result=above + 1), styles.WHOLE)
 
-    positive = tables.classes.positive
-    first = (
-        "the surest prediction"
-        if positive is None
-        else f"the likeliest to be {tables.classes.labels[positive]}"
-    )
+    first = "the surest prediction"
+    if tables.classes.positive is not None:
+        first = f"the likeliest to be {tables.classes.labels[tables.classes.positive]}"
     sheet.open_with(
         "Batch",
         f"Clear any old rows, and paste a table with its headings at cell "
         f"{xl_rowcol_to_cell(HEADER, table.start)}. Its columns are found by name, in any order. "
         f"{rows:,} rows are ready; for more, copy the whole last row down first."
-        + f" Rank 1 is {first}." * (not brief)
+        + f" The model reads the yellow columns. Rank 1 is {first}." * (not brief)
         + "".join(f" '{name}' may have {words} words." for name, words in room.items())
         + " Every class's posterior is in the hidden columns before confidence." * many,
     )
@@ -135,30 +133,28 @@ def write_batch(
 
 
 def _whole_columns(first: int, last: int | None = None) -> str:
-    return f"${xl_col_to_name(first)}:${xl_col_to_name(last or first)}"
+    return f"${column_name(first)}:${column_name(last or first)}"
 
 
 def _show(hidden: WorkingRow, column: int, result: Formula, look: Style) -> None:
     """Keep an answer in a working cell, and show it in a cell that may be sorted or moved."""
-    hidden.take("answer").put(0, result)
+    hidden.step("answer", result)
     shown = Formula(f"INDEX({_whole_columns(hidden.column - 1)},ROW())", result.result)
     hidden.sheet.write(hidden.row, column, shown, styles.unlocked(look))
 
 
 def _rank_key(answer: Answer) -> Formula:
     """What a row is ranked by: the positive class's log odds, or else its confidence."""
-    positive, share = answer.row.parameters.tables.classes.positive, answer.posteriors[0]
-    scored = share.result != ""
+    positive, scored = (
+        answer.row.parameters.tables.classes.positive,
+        is_number(answer.posteriors[0]),
+    )
     if positive is None:
-        text, key = (
-            f"MAX({answer.posterior_cells})",
-            scored and max(p.number for p in answer.posteriors),
-        )
+        text, key = f"MAX({answer.posteriors})", max(answer.posteriors.results) or 0
     else:
         ours, theirs = answer.logs[positive], answer.logs[1 - positive]
-        text, key = f"{ours.text}-{theirs.text}", scored and ours.number - theirs.number
-    ranked = Formula(f"ROUND({text},{RANKED_DECIMALS})", round(key, RANKED_DECIMALS))
-    return choose(f"ISNUMBER({share.text})", scored, ranked, BLANK)
+        text, key = f"{ours}-{theirs}", scored.result and ours.number - theirs.number
+    return choose(scored, Formula(f"ROUND({text},{RANKED_DECIMALS})", round(key, RANKED_DECIMALS)))
 
 
 def _table_columns(tables: DerivedTables, case: Case | None) -> list[str]:
@@ -184,12 +180,8 @@ def _write_headings(
     inputs, looks = {each.name: each for each in tables.inputs}, []
     for column, name in enumerate(names, left):
         used = inputs.get(name)
-        sheet.put(
-            HEADER,
-            column,
-            name,
-            styles.unlocked(styles.PASTED_HEADER if used else styles.UNUSED_HEADER),
-        )
+        look = styles.PASTED_HEADER if used else styles.UNUSED_HEADER
+        sheet.put(HEADER, column, name, styles.unlocked(look))
         looks.append(input_style(used, first.get(name)) if used else styles.unlocked(styles.CELL))
         if used and used.read_as == "text":
             sheet.sizes.widen(column, 60)
@@ -214,10 +206,8 @@ def _find_inputs(
         for label in ("first column", "last column", "cells under a second heading")
     )
     for i, name in enumerate(inputs):
-        same, at = (
-            f"EXACT({headings},{lower(f'TRIM(INDEX(inputs,{i + 1}))')})",
-            names.index(name) + 1,
-        )
+        same = f"EXACT({headings},{lower(f'TRIM(INDEX(inputs,{i + 1}))')})"
+        at = names.index(name) + 1
         firsts.put(i, Formula(f"IFERROR(MATCH(1,1*{same},0),0)", at, array=True))
         lasts.put(i, Formula(f"MAX({same}*{headings.positions})", at, array=True))
         again = f"IF({lasts[i]}>{firsts[i]},COUNTA(INDEX(pasted,0,{lasts[i]}))-1,0)"
@@ -227,8 +217,8 @@ def _find_inputs(
         absent[f"MIN({firsts})=0"] = f'"No column is headed "&INDEX(inputs,MATCH(0,{firsts},0))&"."'
         which = f"INDEX(inputs,MATCH(MAX({doubled}),{doubled},0))"
         notices[f"MAX({doubled})>0"] = f'"Two columns are headed "&{which}&". The first is used."'
-    message = working.take("Batch: problem").put(0, first_message(absent))
-    return {name: firsts[i] for i, name in enumerate(inputs)}, message, notices
+    message = working.step("Batch: problem", first_message(absent)).text
+    return {name: firsts[i].text for i, name in enumerate(inputs)}, message, notices
 
 
 def _empty_column(
@@ -238,15 +228,12 @@ def _empty_column(
     if not columns:
         return BLANK
     counts = {name: sum(case.cells[name] not in (None, "") for case in cases) for name in columns}
-    each = (
-        Formula(f"COUNTA(INDEX(pasted,0,MAX(1,{columns[name]})))-1", n)
-        for name, n in counts.items()
-    )
-    cells = parameters.working.take("Batch: cells in the column", len(counts)).fill(each)
+    texts = (f"COUNTA(INDEX(pasted,0,MAX(1,{column})))-1" for column in columns.values())
+    cells = parameters.working.steps("Batch: filled cells", map(Formula, texts, counts.values()))
     fewest = min(counts, key=counts.__getitem__)
     name = Formula(f"INDEX(inputs,MATCH(0,{cells},0))", fewest)
     holds = f"AND(MIN({cells})=0,MAX({cells})>0)", any(counts.values()) and not counts[fewest]
-    return choose(*holds, joined("The column {} is empty.", name), BLANK)
+    return choose(Formula(*holds), joined("The column {} is empty.", name))
 
 
 def _room_for_words(parameters: Parameters, column: str, cases: Sequence[Case], brief: bool) -> int:
@@ -285,4 +272,4 @@ def _warning(
             ),
         }
     )
-    return choose(f'{warning.text}=""', True, empty, warning)
+    return choose(Formula(f'{warning}=""', True), empty, warning)

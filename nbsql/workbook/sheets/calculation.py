@@ -7,44 +7,32 @@ a column for each class, down to the posteriors.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import assert_never
 
 from xlsxwriter.utility import xl_range, xl_rowcol_to_cell
 
-from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Curve, Keys, Lookup, Term, Words
 from nbsql.workbook import limits, styles
-from nbsql.workbook.contents import Case, Handout
+from nbsql.workbook.contents import Handout
 from nbsql.workbook.formulas import (
-    BLANK,
-    DASH,
+    DASHED,
     IMPOSSIBLE,
-    Working,
     choose,
     constant,
     from_log,
+    is_number,
     joined,
-    largest,
+    pick,
     rounded,
     scientific,
     significant,
-    step,
 )
 from nbsql.workbook.grid import Formula, Sheet
-from nbsql.workbook.live.parameters import (
-    ClassNumber,
-    Parameters,
-    class_and_size,
-    class_name,
-    has_costs,
-    prior,
-    prior_fraction,
-)
-from nbsql.workbook.live.scoring import Answer
+from nbsql.workbook.live.lookups import Counted
+from nbsql.workbook.live.parameters import ClassNumber, Likelihood, has_costs
+from nbsql.workbook.live.scoring import Answer, expected_cost
 from nbsql.workbook.live.training import LiveRows
 from nbsql.workbook.sheets.inputs import accept_amount
-from nbsql.workbook.styles import Style
 
 _LIKELIEST, _LIKELIEST_WITH_FRACTIONS = 5, 3
 # A longer name of a class makes its columns so wide that only two classes fit.
@@ -65,62 +53,23 @@ class FactorRow:
     """The term whose power it shows."""
 
 
-@dataclass(frozen=True, eq=False)
 class View:
     """What the blocks of the Classify sheet share."""
 
-    sheet: Sheet
-    case: Case
-    answer: Answer
-    live: LiveRows | None
-    handout: Handout | None
-
-    @property
-    def parameters(self) -> Parameters:
-        return self.answer.row.parameters
-
-    @property
-    def working(self) -> Working:
-        return self.parameters.working
-
-    @property
-    def tables(self) -> DerivedTables:
-        return self.parameters.tables
-
-    @property
-    def target(self) -> Formula:
-        return Formula("target", self.tables.settings.target)
-
-    @property
-    def with_fractions(self) -> bool:
+    def __init__(
+        self, sheet: Sheet, answer: Answer, live: LiveRows | None, handout: Handout | None
+    ) -> None:
+        self.sheet, self.answer, self.live, self.handout = sheet, answer, live, handout
+        self.parameters = answer.row.parameters
+        self.working, self.tables = self.parameters.working, self.parameters.tables
+        self.target = Formula("target", self.tables.settings.target)
+        self.with_fractions = limits.has_form(self.tables) or self.parameters.powered
         """Whether the calculation has each factor's fraction beside it."""
-        return limits.has_form(self.tables) or self.parameters.powered
-
-    @property
-    def decimal(self) -> Style:
+        self.decimal = styles.DECIMAL if handout else styles.FOUR_FIGURES
         """The slides show four decimals. To check by hand, it takes four significant figures."""
-        return styles.DECIMAL if self.handout else styles.FOUR_FIGURES
-
-    @cached_property
-    def shown(self) -> list[ClassNumber]:
-        """All the classes, or the likeliest few for the evidence."""
-        classes = self.parameters.classes
-        room = _LIKELIEST_WITH_FRACTIONS if self.with_fractions else limits.CLASSES_SIDE_BY_SIDE
-        if self.with_fractions and max(map(len, self.tables.classes.labels)) > _LONG_LABEL:
-            room = 2
-        if len(classes) <= room:
-            return classes
-        cells, logs = self.answer.log_cells, [log.result for log in self.answer.logs]
-        likeliest = largest(self.working, "likeliest", cells, logs, min(room, _LIKELIEST))
-        return [ClassNumber(number.whole - 1, number.text) for number in likeliest]
-
-    @property
-    def shows_all(self) -> bool:
-        return len(self.shown) == len(self.tables.classes.labels)
-
-    @property
-    def which_classes(self) -> str:
-        return "" if self.shows_all else f", for the {len(self.shown)} likeliest classes"
+        self.shown = self._classes_to_show()
+        self.shows_all = len(self.shown) == len(self.parameters.classes)
+        self.which_classes = f", for the {len(self.shown)} likeliest classes" * (not self.shows_all)
 
     def name(self, term: Term) -> Formula:
         return Formula(f"INDEX(features,{self.parameters.columns[term.name] + 1})", term.name)
@@ -128,22 +77,30 @@ class View:
     def state(self, term: Term) -> Formula:
         return self.answer.row.state(term.name)
 
-    def if_used(self, term: Term, formula: Formula, otherwise: Formula | None = None) -> Formula:
-        state = self.state(term)
-        return choose(f"{state.text}>0", state.whole > 0, formula, otherwise or constant(DASH))
+    def if_used(self, term: Term, formula: Formula, otherwise: Formula = DASHED) -> Formula:
+        return choose(self.state(term) > 0, formula, otherwise)
 
     def label(self, term: Term, formula: Formula) -> Formula:
         """A factor's label, or that it is dropped."""
         return self.if_used(term, formula, joined("{}: left out", self.name(term)))
 
-    def aside(self, label: str, formula: Formula) -> Formula:
-        """Keep a step on the Working sheet, and refer to it."""
-        return step(self.working, label, formula)
-
     def make_room_for_any_class(self, row: int, columns: range, pattern: str = "{}") -> None:
         for column in columns:
             for label in self.tables.classes.labels:
                 self.sheet.sizes.make_room(row, column, pattern.format(label))
+
+    def likelihoods(self, term: Counted, id: Formula) -> list[Likelihood]:
+        """Those of the value or token with this id, in each class on display."""
+        return [self.parameters.likelihood(term, id, label) for label in self.shown]
+
+    def _classes_to_show(self) -> list[ClassNumber]:
+        """All the classes, or the likeliest few for the evidence."""
+        room = _LIKELIEST_WITH_FRACTIONS if self.with_fractions else limits.CLASSES_SIDE_BY_SIDE
+        if self.with_fractions and max(map(len, self.tables.classes.labels)) > _LONG_LABEL:
+            room = 2
+        if len(self.parameters.classes) <= room:
+            return self.parameters.classes
+        return self.working.largest("likeliest", self.answer.logs, min(room, _LIKELIEST))
 
 
 def write_table(view: View, row: int) -> int:
@@ -158,7 +115,7 @@ def write_table(view: View, row: int) -> int:
     totalled = bool(parameters.lookups) and not view.tables.given
     sheet.put(top, 0, view.target, styles.CORNER)
     for at, label in zip(rows, view.shown, strict=True):
-        sheet.put(at, 0, class_and_size(view.tables, label), styles.KEY_LABEL)
+        sheet.put(at, 0, view.parameters.class_and_size(label), styles.KEY_LABEL)
         for offset, name in enumerate(("mean", "variance")[: height - 1], 1):
             sheet.put(at + offset, 0, name, styles.MINOR_LABEL)
     if totalled:
@@ -167,7 +124,7 @@ def write_table(view: View, row: int) -> int:
     for column, term in enumerate(terms, 1):
         sheet.sizes.widen(column, 15)
         for at in range(rows.start, rows.stop + totalled):
-            sheet.put(at, column, None, styles.CELL if at < rows.stop else styles.key(styles.CELL))
+            sheet.put(at, column, None, styles.CELL if at < rows.stop else styles.KEY_CELL)
         match term:
             case Lookup():
                 _write_lookup(view, term, rows, column, totalled)
@@ -182,13 +139,13 @@ def _write_lookup(view: View, term: Lookup, rows: range, column: int, totalled: 
     sheet, id = view.sheet, view.state(term)
     value = view.if_used(term, view.answer.row.value(term), constant("?"))
     sheet.put(rows.start - 1, column, value, styles.HEADER)
-    likelihoods = [view.parameters.likelihood(term, id, label) for label in view.shown]
+    likelihoods = view.likelihoods(term, id)
     for at, likelihood in zip(rows, likelihoods, strict=True):
         sheet.put(at, column, view.if_used(term, likelihood.worked()), view.decimal)
     if totalled:
-        total = Formula(f"SUM(INDEX(counts,{id.text},0))", term.counted[likelihoods[0].value].sum())
+        total = Formula(f"SUM(INDEX(counts,{id},0))", term.counted[likelihoods[0].value].sum())
         total = Formula(rounded(total).text, round(total.number, 4))
-        sheet.put(rows.stop, column, view.if_used(term, total), styles.key(styles.CELL))
+        sheet.put(rows.stop, column, view.if_used(term, total), styles.KEY_CELL)
 
 
 def _write_curve(view: View, term: Curve, rows: range, column: int) -> None:
@@ -206,9 +163,7 @@ def factor_row(view: View, term: Lookup | Curve) -> FactorRow:
     name = view.name(term)
     match term:
         case Lookup():
-            likelihoods = [
-                view.parameters.likelihood(term, view.state(term), c) for c in view.shown
-            ]
+            likelihoods = view.likelihoods(term, view.state(term))
             fractions = [likelihood.worked() for likelihood in likelihoods]
             factors = [_raised(view, term, likelihood.decimal()) for likelihood in likelihoods]
             pattern = "P({} = {} | {})" if isinstance(term.index, Keys) else "P({}: {} | {})"
@@ -238,22 +193,24 @@ def factor_from_log(view: View, term: Term, label: ClassNumber) -> Formula:
     """A likelihood that may be too small for a cell, raised to its power."""
     log, power = _log(view, term, label), view.parameters.power(term)
     if view.parameters.powered:
-        ruled_out = f"AND({power.text}>0,{log.text}<={IMPOSSIBLE:G})"
-        scaled = Formula(f"{power.text}*{log.text}", power.number * log.number)
-        log = choose(ruled_out, power.number and log.number <= IMPOSSIBLE, log, scaled)
-        log = view.aside(f"{term.name}: times its power", log)
+        ruled_out = f"AND({power}>0,{log}<={IMPOSSIBLE:G})"
+        scaled = Formula(f"{power}*{log}", power.number * log.number)
+        log = choose(Formula(ruled_out, power.number and log.number <= IMPOSSIBLE), log, scaled)
+        log = view.working.step(f"{term.name}: times its power", log)
     return from_log(log)
 
 
 def _log(view: View, term: Term, label: ClassNumber) -> Formula:
-    return view.aside(f"{term.name}: log on display", view.answer.term_logs.of_term(term, label))
+    return view.working.step(
+        f"{term.name}: log on display", view.answer.term_logs.of_term(term, label)
+    )
 
 
 def _raised(view: View, term: Lookup, p: Formula) -> Formula:
     if not view.parameters.powered:
         return p
     power = view.parameters.power(term)
-    return Formula(f"IF({power.text}=0,1,({p.text})^{power.text})", p.number**power.number)
+    return Formula(f"IF({power}=0,1,({p})^{power})", p.number**power.number)
 
 
 def _origin(view: View, term: Curve, label: ClassNumber) -> Formula:
@@ -290,15 +247,14 @@ def write_calculation(view: View, row: int, factors: Sequence[FactorRow]) -> int
 
 def _write_headings(view: View, row: int, left: int) -> int:
     sheet, count, powered = view.sheet, len(view.shown), view.parameters.powered
-    names = [class_name(view.tables, label) for label in view.shown]
+    names = [view.parameters.class_name(label) for label in view.shown]
     if view.with_fractions:
         sheet.put_header(row, [None] * left)
         sheet.put_across(row, 1, count, "Likelihood", styles.GROUP)
-        sheet.put_across(
-            row, left, count, "Likelihood ^ power" if powered else "Factor", styles.GROUP
-        )
+        raised = "Likelihood ^ power" if powered else "Factor"
+        sheet.put_across(row, left, count, raised, styles.GROUP)
         row += 1
-        sizes = [class_and_size(view.tables, label) for label in view.shown]
+        sizes = [view.parameters.class_and_size(label) for label in view.shown]
         names = [*sizes, *[constant("Power")] * powered, *names]
     sheet.put_header(row, [None, *names])
     view.make_room_for_any_class(row, range(1, count + 1), "{}: 1000" if left > 1 else "{}")
@@ -307,11 +263,12 @@ def _write_headings(view: View, row: int, left: int) -> int:
 
 def _starts(view: View) -> list[FactorRow]:
     """The rows of the prior and the offset."""
-    tables, offsets = view.tables, view.tables.classes.offsets
-    priors, fractions = ([form(tables, c) for c in view.shown] for form in (prior, prior_fraction))
+    parameters, offsets = view.parameters, view.tables.classes.offsets
+    priors = [parameters.prior(label) for label in view.shown]
+    fractions = [parameters.prior_fraction(label) for label in view.shown]
     rows = [FactorRow(joined("P({})", view.target), priors, fractions)]
     if offsets is not None:
-        each = [Formula(f"INDEX(offsets,{c.text})", offsets[c.index]) for c in view.shown]
+        each = [pick("offsets", label, offsets) for label in view.shown]
         rows.append(FactorRow(constant("Offset, learnt with the powers"), each))
     return rows
 
@@ -331,14 +288,16 @@ def _write_results(view: View, first: int, row: int, left: int) -> int:
         sheet.put(row, column, _product(view, label, factors), styles.key(view.decimal))
         sheet.put(row + 1, column, view.answer.posterior(label), styles.key(styles.PERCENT))
         if has_costs(view.tables):
-            sheet.put(row + 2, column, _expected_cost(view, label), styles.key(view.decimal))
-        chosen = f"{choice.text}={label.text}", choice.whole == label.index + 1
-        name = choose(*chosen, class_name(view.tables, label), BLANK)
+            cost = expected_cost(view.tables, view.answer.posteriors, label)
+            cost = choose(is_number(view.answer.posteriors[0]), cost, DASHED)
+            sheet.put(row + 2, column, cost, styles.key(view.decimal))
+        chosen = Formula(f"{choice}={label}", choice.result == label.result)
+        name = choose(chosen, view.parameters.class_name(label))
         sheet.put(last, column, name, styles.key(styles.TEXT))
 
     view.make_room_for_any_class(last, columns)
-    sheet.mark_near_certainty(xl_range(row - 1, left, row - 1, columns[-1]), "0.00000")
-    sheet.mark_near_certainty(xl_range(row + 1, left, row + 1, columns[-1]))
+    sheet.mark_near_certainty(sheet.area(row - 1, left, 1, len(columns)), "0.00000")
+    sheet.mark_near_certainty(sheet.area(row + 1, left, 1, len(columns)))
     wins = f'={xl_rowcol_to_cell(last, left, row_abs=True)}<>""'
     sheet.highlight(xl_range(row + 1, left, last, columns[-1]), wins, bg_color=styles.GREEN)
     if view.shows_all:
@@ -347,36 +306,22 @@ def _write_results(view: View, first: int, row: int, left: int) -> int:
 
 
 def _product(view: View, label: ClassNumber, factors: str) -> Formula:
-    stored = view.answer.logs[label.index].result
-    stored = stored if isinstance(stored, float) else 0.0
-    log = Formula(f"N(INDEX({view.answer.log_cells},{label.text}))", stored)
-    log = view.aside("log of a product on display", log)
-    exact = from_log(log)
-    multiplied = Formula(f"PRODUCT({factors})", exact.result)
-    product = choose(f"ABS({log.text})<{_SAFE_LOG}", abs(stored) < _SAFE_LOG, multiplied, exact)
-    return choose(view.answer.ready.text, view.answer.ready.result, product, constant(DASH))
+    log = view.answer.logs.at(label)
+    log = view.working.step("log of a product on display", Formula(f"N({log})", log.result or 0))
+    safe = Formula(f"ABS({log})<{_SAFE_LOG}", abs(log.number) < _SAFE_LOG)
+    product = choose(safe, Formula(f"PRODUCT({factors})", from_log(log).result), from_log(log))
+    return choose(view.answer.ready, product, DASHED)
 
 
 def _evidence_probability(view: View) -> Formula:
     """P(E) as text, with as many digits as the products."""
-    log = view.aside("log of P(E)", view.answer.log_evidence)
+    log = view.working.step("log of P(E)", view.answer.log_evidence)
     readable = -9 < log.number < 10
-    number = Formula(f"EXP({log.text})", math.exp(log.number) if readable else 1)
+    number = Formula(f"EXP({log})", math.exp(log.number) if readable else 1)
     plain = significant(number, 4)
     if view.handout:
-        plain = choose(f"{log.text}>-6", log.number > -6, rounded(number), rounded(number, 6))
-    plain = Formula(f'{plain.text}&""', plain.result)
-    text = choose(f"AND({log.text}>-9,{log.text}<10)", readable, plain, scientific(log))
-    text = choose(f"{log.text}>{IMPOSSIBLE:G}", log.number > IMPOSSIBLE, text, constant("0"))
-    return choose(view.answer.ready.text, view.answer.ready.result, text, constant("?"))
-
-
-def _expected_cost(view: View, label: ClassNumber) -> Formula:
-    costs, shares = view.tables.classes.costs, view.answer.posterior_cells
-    assert costs is not None
-    known = view.answer.posteriors[0].result != ""
-    cost = Formula(
-        f"SUMPRODUCT({shares},INDEX(costs,{label.text},0))",
-        float(view.case.posteriors @ costs[:, label.index]),
-    )
-    return choose(f"ISNUMBER({shares[0]})", known, cost, constant(DASH))
+        plain = choose(log > -6, rounded(number), rounded(number, 6))
+    plain = Formula(f'{plain}&""', plain.result)
+    text = choose(Formula(f"AND({log}>-9,{log}<10)", readable), plain, scientific(log))
+    text = choose(log > IMPOSSIBLE, text, constant("0"))
+    return choose(view.answer.ready, text, constant("?"))

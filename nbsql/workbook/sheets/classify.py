@@ -12,11 +12,11 @@ from nbsql.model.derived import DerivedTables, Input
 from nbsql.model.terms import Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import SKIP, Case, Handout, counts_gaps, own_terms
-from nbsql.workbook.formulas import BLANK, DASH, choose, constant, joined, steps
+from nbsql.workbook.formulas import BLANK, DASHED, choose, constant, joined
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.cells import remark
 from nbsql.workbook.live.encoding import encode_row
-from nbsql.workbook.live.parameters import Parameters, class_name
+from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.live.reasons import Reasons, by_column, find_reasons
 from nbsql.workbook.live.scoring import calculate
 from nbsql.workbook.live.training import LiveRows
@@ -54,7 +54,7 @@ def write_classify(
     }
     read = encode_row(parameters.working, parameters, sources, case.cells, room)
     answer = calculate(parameters.working, read, 'problem=""', case)
-    view = View(sheet, case, answer, live, handout)
+    view = View(sheet, answer, live, handout)
     row = _write_form(view, row) if form else _write_row(view, row, with_reasons=not slide)
     if not slide:
         row = _write_settings(sheet, row, parameters)
@@ -115,7 +115,7 @@ def _write_form(view: View, row: int) -> int:
     """Write the answer and its reasons, which stay in view, and the form that scrolls below."""
     sheet, inputs, top = view.sheet, view.tables.inputs, row + _FORM
     reasons = find_reasons(view.working, view.answer)
-    rival = view.answer.if_chosen(class_name(view.tables, reasons.rival))
+    rival = view.answer.if_chosen(view.parameters.class_name(reasons.rival))
     _write_result(view, row - 1, top - 2)
     sheet.put_row(row - 1, 3, [None, None], styles.ANSWER)
     _write_reasons(view, row, reasons, span=3)
@@ -123,9 +123,8 @@ def _write_form(view: View, row: int) -> int:
     sheet.put_header(top - 1, ["Feature, most telling first", "Evidence", *sides, "Note"])
     view.make_room_for_any_class(top - 1, range(2, 4), "◄ {}")
     _write_inputs(view, row, rows=len(inputs))
-    for at, (each, bars, flag) in enumerate(
-        zip(inputs, _bars(view, reasons), _flags(view), strict=True), top
-    ):
+    lines = zip(inputs, _bars(view, reasons), _flags(view), strict=True)
+    for at, (each, bars, flag) in enumerate(lines, top):
         sheet.put(at, 0, _input_name(each), styles.LABEL)
         sheet.write(at, 2, bars[0], styles.AGAINST)
         sheet.write(at, 3, bars[1], styles.FOR)
@@ -144,7 +143,7 @@ def _input_name(column: Input) -> str:
 def _write_inputs(view: View, row: int, rows: int = 1, columns: int = 1) -> None:
     sheet, at = view.sheet, _input_cells(view.tables, row)
     for each in view.tables.inputs:
-        cell, (down, across) = view.case.cells[each.name], at[each.name]
+        cell, (down, across) = view.answer.row.entries[each.name].typed, at[each.name]
         if each.read_as == "text":
             sheet.write(down, across, cell, input_style(each))
             sheet.sizes.widen(across, 36 if view.handout else 48)
@@ -177,45 +176,43 @@ def _write_result(view: View, row: int, message_row: int) -> None:
     sheet.sizes.heighten(row, 24)
     view.make_room_for_any_class(row, range(1, 2))
     sheet.book.define("prediction", sheet.put(row, 1, answer.prediction, styles.ANSWER))
-    share = answer.if_chosen(answer.confidence, constant(DASH))
+    share = answer.if_chosen(answer.confidence, DASHED)
     sheet.put(row, 2, share, replace(styles.ANSWER, num_format=styles.PERCENT.num_format))
     sheet.mark_near_certainty(xl_rowcol_to_cell(row, 2))
 
-    note = view.aside("note", answer.note)
+    note = view.working.step("note", answer.note)
     if view.live:
-        note = choose(f'{note.text}=""', not note.result, view.live.notice, note)
-    sheet.note(message_row, choose('problem=""', True, note, Formula("problem", "")), styles.NOTICE)
+        note = choose(Formula(f'{note}=""', not note.result), view.live.notice, note)
+    note = choose(Formula('problem=""', True), note, Formula("problem", ""))
+    sheet.note(message_row, note, styles.NOTICE)
     sheet.book.define("message", sheet.ref(message_row, 0))
     unanswered = f'={xl_rowcol_to_cell(row, 1, True, True)}=""'
     sheet.highlight(xl_rowcol_to_cell(message_row, 0), unanswered, font_color=styles.RED, bold=True)
 
 
 def _write_reasons(view: View, row: int, reasons: Reasons, span: int) -> None:
-    sheet, rival = view.sheet, class_name(view.tables, reasons.rival)
+    sheet, rival = view.sheet, view.parameters.class_name(reasons.rival)
     why = view.answer.if_chosen(joined("Why, rather than {}", rival))
     for at, (reason, odds) in enumerate(reasons.strongest(view.working, _REASONS), row):
         sheet.put(at, 0, why if at == row else None, styles.KEY_LABEL)
         sheet.put_across(at, 1, span, reason, styles.PHRASE)
-        times = Formula(f"EXP({odds.text})", math.exp(min(odds.number, 7)))
-        times = choose(f"{odds.text}<7", odds.number < 7, times, constant("over 1000× the odds"))
-        sheet.write(
-            at, 1 + span, choose(f"{odds.text}>0", odds.number > 0, times, BLANK), styles.TIMES
-        )
+        times = Formula(f"EXP({odds})", math.exp(min(odds.number, 7)))
+        times = choose(odds < 7, times, constant("over 1000× the odds"))
+        sheet.write(at, 1 + span, choose(odds > 0, times), styles.TIMES)
     sheet.book.define("reasons", sheet.ref(row, 1, rows=_REASONS))
 
 
 def _bars(view: View, reasons: Reasons) -> list[tuple[Formula, Formula]]:
     """Each input's log odds as two bars, one against the prediction and one for it."""
-    sums = list(by_column(view.parameters, reasons.by_term).values())
-    cells, totals = steps(view.working, "log odds of each input", sums)
-    longest = max(_LEAST_SCALE, *(abs(total.number) for total in totals))
-    scale = view.aside(
-        "longest bar", Formula(f"MAX({_LEAST_SCALE},MAX({cells}),-MIN({cells}))", longest)
-    )
+    odds = by_column(view.parameters, reasons.by_term)
+    totals = view.working.steps("log odds of each input", odds.values())
+    longest = max(_LEAST_SCALE, *map(abs, totals.results))
+    scale = Formula(f"MAX({_LEAST_SCALE},MAX({totals}),-MIN({totals}))", longest)
+    scale = view.working.step("longest bar", scale)
 
     def bar(total: Formula, sign: int) -> Formula:
         blocks = math.floor(max(0, sign * total.number) / longest * _BAR + 0.5)
-        length = f"ROUND(MAX(0,{sign}*{total.text})/{scale.text}*{_BAR},0)"
+        length = f"ROUND(MAX(0,{sign}*{total})/{scale}*{_BAR},0)"
         return Formula(f'REPT("{_BLOCK}",{length})', _BLOCK * blocks)
 
     return [(bar(total, -1), bar(total, 1)) for total in totals]
@@ -225,16 +222,13 @@ def _write_settings(sheet: Sheet, row: int, parameters: Parameters) -> int:
     """Write those of alpha, the threshold and the minimum confidence that play a part."""
     tables = parameters.tables
     classes, settings, first = tables.classes, tables.settings, row
-    if tables.given or not (
-        parameters.blocks or any(t.family.of_counts for t in parameters.curves)
-    ):
-        parameters.working.name("alpha")[0].put(0, settings.alpha * (not tables.given))
+    smoothed = parameters.blocks or any(term.family.of_counts for term in parameters.curves)
+    if tables.given or not smoothed:
+        parameters.working.name_row("alpha", [settings.alpha * (not tables.given)])
     else:
-        how = (
-            "shared among the classes by their size"
-            if parameters.alphas
-            else "added to every count"
-        )
+        how = "added to every count"
+        if parameters.alphas:
+            how = "shared among the classes by their size"
         sheet.put(row, 0, f"Alpha, {how}", styles.KEY_LABEL)
         sheet.book.define("alpha", sheet.put(row, 1, settings.alpha, styles.INPUT))
         accept_amount(sheet, row, 1)
@@ -279,7 +273,7 @@ def write_priors(view: View, sheet: Sheet, row: int) -> int:
         if not tables.given:
             size = view.live.size(c) if view.live else classes.n[c]
             sheet.put(row, at["class_sizes"], size, styles.CELL)
-        part = f"INDEX({parts},{label.text})"
+        part = f"INDEX({parts},{label})"
         others = f"SUMPRODUCT({parts}*(1-ISNUMBER(given_priors)))"
         share = f"IF({part}=0,0,MAX(0,1-SUM(given_priors))*{part}/{others})"
         own = Formula(f"IF(ISNUMBER({given}),{given},{share})", prior)

@@ -4,7 +4,7 @@ A small model gets the slides' layouts, and any other a plain table for each fea
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -13,19 +13,10 @@ from nbsql.model.derived import DerivedTables
 from nbsql.model.terms import Floats, Lookup, Pair
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import spelling
-from nbsql.workbook.formulas import joined
+from nbsql.workbook.formulas import constant, joined, top_indexes
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.lookups import Figures
-from nbsql.workbook.live.parameters import (
-    ClassNumber,
-    Likelihood,
-    Parameters,
-    class_and_size,
-    class_name,
-    prior,
-    prior_fraction,
-    smoothing_note,
-)
+from nbsql.workbook.live.parameters import ClassNumber, Likelihood, Parameters
 from nbsql.workbook.sheets.inputs import accept_share
 from nbsql.workbook.styles import Style
 
@@ -54,11 +45,9 @@ class CountTable:
 
 
 def single_lookups(tables: DerivedTables) -> list[Lookup]:
-    return [
-        term
-        for term in tables.terms
-        if isinstance(term, Lookup) and term.expected is None and term.power
-    ]
+    """The count tables that are factors, apart from pairs."""
+    lookups = (term for term in tables.terms if isinstance(term, Lookup))
+    return [term for term in lookups if term.expected is None and term.power]
 
 
 def tables_to_show(parameters: Parameters) -> list[CountTable]:
@@ -69,19 +58,19 @@ def tables_to_show(parameters: Parameters) -> list[CountTable]:
     shown = []
     for term in lookups:
         ids = parameters.blocks[term.name].ids
-        values = sorted(np.argsort(-term.n.sum(axis=1), kind="stable")[:each].tolist())
+        values = sorted(top_indexes(term.n.sum(axis=1), each))
         if (room := room - len(values)) < 0:
             break
-        found = {value: Formula(str(ids[value]), ids[value]) for value in values if value in ids}
         likelihoods = {
-            value: [parameters.likelihood(term, id, label) for label in classes]
-            for value, id in found.items()
+            value: [parameters.likelihood(term, constant(ids[value]), label) for label in classes]
+            for value in values
+            if value in ids
         }
         shown.append(CountTable(term, likelihoods))
     return shown
 
 
-def omission(tables: DerivedTables, shown: Sequence[CountTable]) -> str:
+def _omission(tables: DerivedTables, shown: Sequence[CountTable]) -> str:
     """What a sheet of these tables leaves out, if anything."""
     features = len(single_lookups(tables))
     if len(shown) < features:
@@ -100,10 +89,10 @@ def write_counts(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTabl
         ("Smoothing" if parameters.alphas else "The Laplace correction")
         + " adds alpha to every count, and so alpha × k to every total, where "
         "k is the number of the feature's values. Alpha is set on the Classify sheet."
-        + smoothing_note(parameters)
+        + parameters.smoothing_note
         + _SMOOTHING * smoothed,
     )
-    if note := omission(tables, shown):
+    if note := _omission(tables, shown):
         sheet.note(2, note)
     write = _write_slide if limits.is_slide_sized(tables) else _write_grid
     for table in shown:
@@ -113,18 +102,18 @@ def write_counts(sheet: Sheet, parameters: Parameters, shown: Sequence[CountTabl
 
 def _put_count(
     sheet: Sheet, at: tuple[int, int], parameters: Parameters, likelihood: Likelihood, style: Style
-) -> Likelihood:
-    """Put a count in a cell, and return the likelihood that follows from it."""
+) -> None:
+    """Put a count in a cell, from which the likelihood then reads it."""
     block, index = parameters.blocks[likelihood.term.name], (likelihood.value, likelihood.label)
     if parameters.follows_data:
-        return replace(likelihood, n=sheet.put(*at, block.cell(*index), style))
-    return replace(likelihood, n=block.move(*index, sheet, at, style))
+        likelihood.n = sheet.put(*at, block.cell(*index), style)
+    else:
+        likelihood.n = block.move(*index, sheet, at, style)
 
 
 def _put_k(sheet: Sheet, row: int, column: int, parameters: Parameters, term: Lookup) -> None:
     sheet.put_row(row, 0, ["k", *[None] * (column - 1)], styles.KEY_LABEL)
-    k = Formula(parameters.outcomes[parameters.columns[term.name]], term.k)
-    sheet.put(row, column, k, styles.key(styles.CELL))
+    sheet.put(row, column, parameters.k(term), styles.KEY_CELL)
 
 
 def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTable) -> int:
@@ -133,13 +122,11 @@ def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTab
     headings = ("Count", "With correction", "Original", "Corrected")
     sheet.put_header(row, (term.name, tables.settings.target, *headings))
     for value, likelihoods in table.likelihoods.items():
-        for c, label in enumerate(labels):
+        for label, each in zip(labels, likelihoods, strict=True):
             row += 1
             sheet.put(row, 0, spelling(tables, term.values, value), styles.LABEL)
             sheet.put(row, 1, label, styles.TEXT)
-            each = likelihoods[c] = _put_count(
-                sheet, (row, 2), parameters, likelihoods[c], styles.CELL
-            )
+            _put_count(sheet, (row, 2), parameters, each, styles.CELL)
             sheet.put(row, 3, each.added(), styles.amount(each.added().number))
             sheet.put_row(row, 4, (each.original(), each.corrected()), styles.CELL)
     _put_k(sheet, row + len(labels) + 1, 2, parameters, term)
@@ -147,7 +134,7 @@ def _write_slide(sheet: Sheet, row: int, parameters: Parameters, table: CountTab
         sheet.put(at, 0, "Total", styles.KEY_LABEL)
         sheet.put(at, 1, labels[each.label], styles.key(styles.TEXT))
         for column, total in enumerate((each.total, each.denominator()), 2):
-            sheet.put(at, column, total, styles.amount(total.number, styles.key(styles.CELL)))
+            sheet.put(at, column, total, styles.amount(total.number, styles.KEY_CELL))
     return row + len(labels) + 2
 
 
@@ -163,7 +150,7 @@ def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTabl
         for at, value in enumerate(table.likelihoods, top + 1):
             sheet.put(at, left, spelling(tables, term.values, value), styles.LABEL)
         sheet.put(top + height + 1, left, "Total", styles.KEY_LABEL)
-        sheet.put_row(top + height + 1, left + 1, totals, styles.key(styles.CELL))
+        sheet.put_row(top + height + 1, left + 1, totals, styles.KEY_CELL)
 
     frame(row, 0, "Rows")
     top, left, style = row, 0, styles.CELL
@@ -171,14 +158,13 @@ def _write_grid(sheet: Sheet, row: int, parameters: Parameters, table: CountTabl
         for at, value in enumerate(table.likelihoods, row + 1):
             raw = (block.cell(value, c, Figures.UNSMOOTHED) for c in range(len(labels)))
             sheet.put_row(at, 1, raw, styles.CELL)
-        top, left = (
-            (row + height + 3, 0) if limits.has_many_classes(tables) else (row, len(labels) + 2)
-        )
+        below = limits.has_many_classes(tables)
+        top, left = (row + height + 3, 0) if below else (row, len(labels) + 2)
         frame(top, left, "Smoothed")
         style = styles.SHARED
     for at, likelihoods in enumerate(table.likelihoods.values(), top + 1):
         for c, likelihood in enumerate(likelihoods):
-            likelihoods[c] = _put_count(sheet, (at, left + 1 + c), parameters, likelihood, style)
+            _put_count(sheet, (at, left + 1 + c), parameters, likelihood, style)
     _put_k(sheet, top + height + 2, 1, parameters, term)
     if limits.has_many_classes(tables):
         sheet.sizes.even_out(range(1, len(labels) + 1), 8)
@@ -194,7 +180,7 @@ def write_probabilities(sheet: Sheet, parameters: Parameters, shown: Sequence[Co
         "P(value | class) for every value, "
         + ("as it was given. A fraction can be typed as =2/9." if tables.given else how),
     )
-    if note := omission(tables, shown):
+    if note := _omission(tables, shown):
         sheet.note(2, note)
     forms: dict[str, Put] = {
         "As fractions": lambda row, column, p: sheet.put(row, column, p.worked(), styles.CELL),
@@ -218,8 +204,8 @@ def write_probabilities(sheet: Sheet, parameters: Parameters, shown: Sequence[Co
     sheet.put_header(row + 1, (tables.settings.target, "Fraction", "Prior"))
     for at, label in enumerate(parameters.classes, row + 2):
         sheet.put(at, 0, tables.classes.labels[label.index], styles.KEY_LABEL)
-        sheet.put(at, 1, prior_fraction(tables, label), styles.CELL)
-        sheet.put(at, 2, prior(tables, label), styles.DECIMAL)
+        sheet.put(at, 1, parameters.prior_fraction(label), styles.CELL)
+        sheet.put(at, 2, parameters.prior(label), styles.DECIMAL)
     sheet.mark_near_certainty(sheet.area(row + 2, 2, len(tables.classes.labels)), "0.00000")
 
 
@@ -227,7 +213,7 @@ def _put_given(sheet: Sheet, row: int, column: int, parameters: Parameters, p: L
     """Put a given probability as an input. Of two that add up to 1, the first is a formula."""
     block = parameters.blocks[p.term.name]
     if p.value == 0 and len(p.term.n) == 2 and np.allclose(p.term.n.sum(axis=0), 1):
-        rest = Formula(f"1-{block.cell(1, p.label).text}", p.decimal().result)
+        rest = Formula(f"1-{block.cell(1, p.label)}", p.decimal().result)
         cell = sheet.put(row, column, rest, styles.DECIMAL)
         block.put(0, p.label, Figures.COUNTS, Formula(cell, rest.result))
     else:
@@ -272,7 +258,7 @@ def _write_band(sheet: Sheet, row: int, parameters: Parameters, band: Band, put:
     sheet.put(row, 0, None, styles.CORNER)
     sheet.put(row + 1, 0, tables.settings.target, styles.KEY_LABEL)
     for at, label in enumerate(classes, row + 2):
-        sheet.put(at, 0, class_and_size(tables, label), styles.KEY_LABEL)
+        sheet.put(at, 0, parameters.class_and_size(label), styles.KEY_LABEL)
     if not tables.given:
         sheet.put(last, 0, "Total", styles.KEY_LABEL)
 
@@ -301,7 +287,7 @@ def write_pairs(sheet: Sheet, parameters: Parameters, classes: Sequence[ClassNum
         "Two features can say more together than apart. A pair's likelihood is (rows + alpha) / "
         "(expected rows + alpha), where expected rows = row total × column total / total. Blue is "
         "more often than expected, and orange less."
-        + smoothing_note(parameters)
+        + parameters.smoothing_note
         + " The tables follow the likeliest class on Classify." * (not everyone),
     )
     for term in parameters.lookups:
@@ -316,29 +302,23 @@ def write_pairs(sheet: Sheet, parameters: Parameters, classes: Sequence[ClassNum
 def _write_pair(
     sheet: Sheet, row: int, parameters: Parameters, term: Lookup, pair: Pair, label: ClassNumber
 ) -> int:
-    tables, ids, across = (
-        parameters.tables,
-        parameters.blocks[term.name].ids,
-        len(pair.second.values),
-    )
+    tables, ids = parameters.tables, parameters.blocks[term.name].ids
+    across = len(pair.second.values)
     sizes = term.n.sum(axis=1).reshape(-1, across)
     downs, acrosses = (
-        sorted(np.argsort(-sizes.sum(axis=axis), kind="stable")[: limits.PAIR_VALUES].tolist())
-        for axis in (1, 0)
+        sorted(top_indexes(sizes.sum(axis=axis), limits.PAIR_VALUES)) for axis in (1, 0)
     )
     whole = len(downs) * len(acrosses) == len(term.n)
+    which = "" if whole else ", commonest values"
+    headings = [spelling(tables, pair.second.values, j) for j in acrosses]
 
     def grid(top: int, what: str, form: Callable[[Likelihood], Formula], style: Style) -> None:
-        corner = joined(
-            f"{{}}: {what}" + ", commonest values" * (not whole), class_name(tables, label)
-        )
-        sheet.put_header(
-            top, [corner, *(spelling(tables, pair.second.values, j) for j in acrosses)]
-        )
+        corner = joined(f"{{}}: {what}{which}", parameters.class_name(label))
+        sheet.put_header(top, [corner, *headings])
         for at, i in enumerate(downs, top + 1):
             sheet.put(at, 0, spelling(tables, pair.first.values, i), styles.KEY_LABEL)
             found = (ids[i * across + j] for j in acrosses)
-            cells = (parameters.likelihood(term, Formula(str(id), id), label) for id in found)
+            cells = (parameters.likelihood(term, constant(id), label) for id in found)
             sheet.put_row(at, 1, map(form, cells), style)
 
     smoothed = term.smoothed is not None

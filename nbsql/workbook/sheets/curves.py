@@ -3,12 +3,10 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from nbsql.model.derived import Boundary
 from nbsql.model.terms import Curve
 from nbsql.workbook import limits, styles
-from nbsql.workbook.formulas import choose, steps
+from nbsql.workbook.formulas import choose, constant, top_indexes
 from nbsql.workbook.grid import CHART_ROWS, Content, Formula, Sheet
 from nbsql.workbook.live.parameters import Parameters, log_density
 from nbsql.workbook.live.training import LiveRows, Moments
@@ -56,9 +54,8 @@ def _write_figures(
     tables, family, column = parameters.tables, term.family, parameters.columns[term.name]
     estimated, noted = family.cell_mean != "{average}", any(term.notes) and not live
     headings = [*["n"] * (not tables.given), *["Average"] * estimated, "Mean", "Variance"]
-    sheet.put_header(
-        row, [tables.settings.target, *headings, "Standard deviation", *["Note"] * noted]
-    )
+    last = ["Standard deviation", *["Note"] * noted]
+    sheet.put_header(row, [tables.settings.target, *headings, *last])
     for c, label in enumerate(tables.classes.labels):
         row += 1
         sheet.put(row, 0, label, styles.KEY_LABEL)
@@ -72,25 +69,19 @@ def _write_figures(
                 accept_amount(sheet, row, at)
             return sheet.put(row, at, content, styles.amount(content, styles.INPUT))
 
-        n = (
-            "0"
-            if tables.given
-            else sheet.put(row, 1, live.n[c] if live else term.n[c], styles.CELL)
-        )
+        size = live.n[c] if live else term.n[c]
+        n = "0" if tables.given else sheet.put(row, 1, size, styles.CELL)
         mean = put("Average" if estimated else "Mean", live.average[c] if live else term.average[c])
         if live:
             parameters.totals[c].put(column, live.n[c])
         if estimated:
-            text = family.cell_mean.format(
-                average=mean, n=n, alpha=parameters.alpha(term, parameters.classes[c]).text
-            )
+            alpha = parameters.alpha(term, parameters.classes[c])
+            text = family.cell_mean.format(average=mean, n=n, alpha=alpha)
             mean = put("Mean", Formula(text, term.mean[c]))
+        spread = live.variance[c] if live else term.variance[c]
         if family.cell_variance:
-            variance = put(
-                "Variance", Formula(family.cell_variance.format(mean=mean), term.variance[c])
-            )
-        else:
-            variance = put("Variance", live.variance[c] if live else term.variance[c])
+            spread = Formula(family.cell_variance.format(mean=mean), term.variance[c])
+        variance = put("Variance", spread)
         deviation = Formula(f"SQRT({variance})", math.sqrt(term.variance[c]))
         sheet.put(row, len(headings) + 1, deviation, styles.amount(deviation.number))
         if noted:
@@ -109,40 +100,34 @@ def _write_boundaries(
     sheet.put_header(row, ("Decision boundary", "Likelier below", "Likelier above"))
     for at, boundary in enumerate(boundaries, row + 1):
         x, swapped = _crossing(parameters, term, boundary)
-        sheet.put(at, 0, x, styles.amount(boundary.x, styles.key(styles.CELL)))
+        sheet.put(at, 0, x, styles.amount(boundary.x, styles.KEY_CELL))
         below, above = (
-            Formula(f"INDEX(classes,{parameters.tables.classes.labels.index(label) + 1})", label)
+            parameters.class_name(constant(parameters.tables.classes.labels.index(label) + 1))
             for label in (boundary.below, boundary.above)
         )
-        sides = choose(swapped, False, above, below), choose(swapped, False, below, above)
+        sides = choose(swapped, above, below), choose(swapped, below, above)
         sheet.put_row(at, 1, sides, styles.TEXT)
     return row + len(boundaries) + 2
 
 
 def _draw(sheet: Sheet, row: int, top: int, parameters: Parameters, term: Curve) -> None:
     counts, column = term.family.of_counts, parameters.columns[term.name]
-    chart = sheet.book.xlsx.add_chart(
-        {"type": "scatter", "subtype": "straight" if counts else "smooth"}
-    )
-    drawn = sorted(np.argsort(-term.n, kind="stable")[: len(styles.CURVE_COLOURS)].tolist())
+    subtype = "straight" if counts else "smooth"
+    chart = sheet.book.xlsx.add_chart({"type": "scatter", "subtype": subtype})
+    drawn = sorted(top_indexes(term.n, len(styles.CURVE_COLOURS)))
     reached = []
     for c, colour in zip(drawn, styles.CURVE_COLOURS, strict=False):
         mean, variance = parameters.means[c][column], parameters.variances[c][column]
+        deviation = math.sqrt(variance.number)
         points = [
-            Formula(
-                f"{mean}+({z})*SQRT({variance})", term.mean[c] + z * math.sqrt(term.variance[c])
-            )
-            for z in _REACH
+            Formula(f"{mean}+({z})*SQRT({variance})", mean.number + z * deviation) for z in _REACH
         ]
         if counts:
-            points = [
-                Formula(f"MAX(0,INT({x.text}))", max(0, math.floor(x.number))) for x in points
-            ]
-        xs, points = steps(parameters.working, f"{term.name}: x", points)
-        logs = (log_density(term, c, x, mean, variance) for x in points)
-        ys = parameters.working.take(f"{term.name}: density", len(points)).fill(
-            Formula(f"IFERROR(EXP({log.text}),0)", math.exp(log.number)) for log in logs
-        )
+            points = [Formula(f"MAX(0,INT({x}))", max(0, math.floor(x.number))) for x in points]
+        xs = parameters.working.steps(f"{term.name}: x", points)
+        logs = (log_density(term, c, x, mean, variance) for x in xs)
+        heights = (Formula(f"IFERROR(EXP({log}),0)", math.exp(log.number)) for log in logs)
+        ys = parameters.working.steps(f"{term.name}: density", heights)
         series = {"name": [sheet.name, top + c, 0], "categories": f"={xs}", "values": f"={ys}"}
         chart.add_series(series | {"line": {"color": colour, "width": 2}})
         reached += [points[0].number, points[-1].number]
@@ -158,7 +143,7 @@ def _draw(sheet: Sheet, row: int, top: int, parameters: Parameters, term: Curve)
     sheet.put_chart(row, chart, title, ends | {"name": x_name}, {"name": "density", "min": 0})
 
 
-def _crossing(parameters: Parameters, term: Curve, boundary: Boundary) -> tuple[Formula, str]:
+def _crossing(parameters: Parameters, term: Curve, boundary: Boundary) -> tuple[Formula, Formula]:
     """Where the class above overtakes the class below, on this feature and the priors alone.
 
     The log of their ratio is a u² + b u + c, with u in steps from a point near the boundary, so
@@ -176,16 +161,15 @@ def _crossing(parameters: Parameters, term: Curve, boundary: Boundary) -> tuple[
         mean, variance = parameters.means[label][column], parameters.variances[label][column]
         log = log_density(term, label, Formula(f"({x:.17G})", x), mean, variance)
         return Formula(
-            f"(LN({parameters.start(label)})+{power.text}*{log.text})",
+            f"(LN({parameters.start(label)})+{power}*{log})",
             math.log(classes.start[label]) + power.number * log.number,
         )
 
     leads = []
     for x in (start, start + width, start + 2 * width):
         ours, theirs = score(above, x), score(below, x)
-        leads.append(Formula(f"{ours.text}-{theirs.text}", ours.number - theirs.number))
-    leads = [Formula(f'IFERROR({lead.text},"")', lead.result) for lead in leads]
-    cells, _ = steps(parameters.working, f"{term.name}: lead near a boundary", leads)
+        leads.append(Formula(f'IFERROR({ours}-{theirs},"")', ours.number - theirs.number))
+    cells = parameters.working.steps(f"{term.name}: lead near a boundary", leads)
     a, c = f"(({cells[2]}-2*{cells[1]}+{cells[0]})/2)", cells[0]
     b = f"({cells[1]}-{cells[0]}-{a})"
     root = f"SQRT({b}^2-4*{a}*{c})"
@@ -198,4 +182,4 @@ def _crossing(parameters: Parameters, term: Curve, boundary: Boundary) -> tuple[
     if len(classes.labels) > 2:
         # Under other priors, a third class could be likelier than both.
         text = f'IF(SUMPRODUCT(ABS(priors-exported_priors))<1E-12,{text},"priors changed")'
-    return Formula(text, boundary.x), swapped
+    return Formula(text, boundary.x), Formula(swapped, False)

@@ -13,16 +13,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 from nbsql.model.derived import DerivedTables, Input
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import Columns, read_columns
-from nbsql.workbook.formulas import (
-    BLANK,
-    ZERO,
-    WorkingRow,
-    WorkingSheet,
-    choose,
-    constant,
-    joined,
-    step,
-)
+from nbsql.workbook.formulas import ZERO, WorkingRow, WorkingSheet, choose, constant, joined
 from nbsql.workbook.grid import Formula, Sheet, Value
 from nbsql.workbook.live.cells import State, read_cell, remark
 from nbsql.workbook.live.encoding import by_key, encode_row
@@ -142,26 +133,25 @@ def _encode(
     gaps = parameters.markers[target]
     read = encode_row(working, parameters, sources, typed, {}, training=True)
     entry = read_cell(working, Input(target, "label"), sources[target], typed.get(target), gaps)
-    label = step(working, "class", by_key(tables, parameters.class_keys, entry))
-    weight = Formula("1", 1)
-    unseen = f"{read.worst.text}={State.UNSEEN:d}", read.worst.whole == State.UNSEEN
-    note = read.remark(choose(*unseen, constant(_UNKNOWN), remark(read.worst)))
+    label = working.step("class", by_key(tables, parameters.class_keys, entry))
+    weight = constant(1)
+    unseen = read.worst.equals(State.UNSEEN)
+    note = read.remark(choose(unseen, constant(_UNKNOWN), remark(read.worst)))
     if name := tables.settings.weight:
         cell, given = sources[name], typed.get(name)
-        valid = f"IF(ISNUMBER({cell}),{cell}>=0,FALSE)", isinstance(given, float) and given >= 0
-        weight = choose(*valid, Formula(cell, given), ZERO)
-        note = choose(*valid, note, constant("the weight must be a number, 0 or more"))
-    classed = f"{label.text}>0", label.whole > 0
+        holds = isinstance(given, float) and given >= 0
+        valid = Formula(f"IF(ISNUMBER({cell}),{cell}>=0,FALSE)", holds)
+        weight = choose(valid, Formula(cell, given), ZERO)
+        note = choose(valid, note, constant("the weight must be a number, 0 or more"))
     unclassed = choose(
-        f"{label.text}=0",
-        not label.whole,
+        label.equals(0),
         constant("no class, so the row is not counted"),
         joined(f"{{}}: {_UNKNOWN}", Formula("target", target)),
     )
-    filled = step(working, "filled cells", filled)
-    note = choose(f"{filled.text}>0", filled.result, choose(*classed, note, unclassed), BLANK)
-    line = {"class": label, "filled": filled, "note": step(working, "note", note)}
-    line["weight"] = step(working, "weight", choose(*classed, weight, ZERO))
+    filled = working.step("filled cells", filled)
+    note = choose(filled > 0, choose(label > 0, note, unclassed))
+    line = {"class": label, "filled": filled, "note": working.step("note", note)}
+    line["weight"] = working.step("weight", choose(label > 0, weight, ZERO))
     line |= {f"id {term.name}": read.state(term.name) for term in parameters.terms}
     for name, quantity in read.quantities.items():
         line |= {f"x {name}": quantity.x, f"state {name}": quantity.state}
@@ -172,12 +162,10 @@ def _scaled(sheet: Sheet, working: WorkingSheet, weights: DataColumn, column: in
     """The weights, scaled to average 1 if they average less, in a column beside their own."""
     average = float(weights.stored[weights.stored > 0].mean())
     text = f'IFERROR(MIN(1,SUM({weights.cells})/COUNTIF({weights.cells},">0")),1)'
-    unit = step(working, "average weight, up to 1", Formula(text, min(1.0, average)))
+    unit = working.step("average weight, up to 1", Formula(text, min(1.0, average)))
     stored = weights.stored / unit.number
     for row, weight in enumerate(stored.tolist(), 1):
-        sheet.write(
-            row, column, Formula(f"{xl_rowcol_to_cell(row, column - 1)}/{unit.text}", weight)
-        )
+        sheet.write(row, column, Formula(f"{xl_rowcol_to_cell(row, column - 1)}/{unit}", weight))
     return DataColumn(sheet.ref(1, column, rows=len(stored)), stored)
 
 
@@ -185,10 +173,10 @@ def _notice(working: WorkingSheet, cells: str, notes: Sequence[Formula], filled:
     """The note of the first row that has one, or a warning about rows past the last that counts."""
     noted = next((number for number, note in enumerate(notes, 1) if note.result), 0)
     first = Formula(f'IFERROR(MATCH(1,1*({cells}<>""),0),0)', noted, array=True)
-    first = step(working, "Data: first row with a note", first)
-    row = Formula(f"({first.text}+{HEADER + 1})", noted + HEADER + 1)
-    words = Formula(f"INDEX({cells},{first.text})", notes[noted - 1].result)
-    notice = choose(f"{first.text}>0", noted, joined("Data, row {}: {}", row, words), BLANK)
+    first = working.step("Data: first row with a note", first)
+    row = Formula(f"({first}+{HEADER + 1})", noted + HEADER + 1)
+    words = Formula(f"INDEX({cells},{first})", notes[noted - 1].result)
+    notice = choose(first > 0, joined("Data, row {}: {}", row, words))
     beyond = f"COUNTA(data_rows)-COUNTA(INDEX(data_rows,1,0))>SUM({filled})"
     late = constant(f"Data: rows below row {HEADER + 1 + len(notes)} are not counted.")
-    return step(working, "Data: notice", choose(beyond, False, late, notice))
+    return working.step("Data: notice", choose(Formula(beyond, False), late, notice))

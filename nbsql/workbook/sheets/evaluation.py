@@ -41,9 +41,8 @@ def _write_scores(sheet: Sheet, row: int, evaluation: Evaluation) -> int:
     sheet.heading(row, "By class")
     headings = ("Rows", "Precision", "Recall", "F1", "Most often taken for")
     sheet.put_header(row + 1, (evaluation.target, *headings))
-    for at, (score, counts) in enumerate(
-        zip(evaluation.classes, evaluation.confusion, strict=True), row + 2
-    ):
+    scores = zip(evaluation.classes, evaluation.confusion, strict=True)
+    for at, (score, counts) in enumerate(scores, row + 2):
         sheet.put(at, 0, score.label, styles.KEY_LABEL)
         sheet.put(at, 1, score.n, styles.CELL)
         shares = (score.precision, score.recall, score.f1)
@@ -73,11 +72,11 @@ def _write_confusion(sheet: Sheet, row: int, evaluation: Evaluation, many: bool)
 
 def _write_curves(sheet: Sheet, working: WorkingSheet, row: int, evaluation: Evaluation) -> int:
     about = "the likeliest class" if evaluation.positive is None else evaluation.positive
-    diagonal = str(working.take("diagonal", 2).fill([0, 1]))
+    diagonal = str(working.steps("diagonal", [0, 1]))
     if roc := evaluation.roc:
         sheet.heading(row, f"ROC curve, for {about}")
-        x = working.take("ROC: x", len(roc)).fill(point.false_positive_rate for point in roc)
-        y = working.take("ROC: y", len(roc)).fill(point.true_positive_rate for point in roc)
+        x = working.steps("ROC: x", (point.false_positive_rate for point in roc))
+        y = working.steps("ROC: y", (point.true_positive_rate for point in roc))
         axes = "false positive rate", "true positive rate"
         _draw(sheet, row + 1, (str(x), str(y)), diagonal, axes, marker="none")
         row += CHART_ROWS + 2

@@ -54,9 +54,8 @@ def guide(
         how = "a plain number in the units of the training data, such as 95 and not 95K"
         if column.read_as == "date":
             how = "a date, such as 2025-03-14"
-        gap = (
-            f'{cell}="{SKIP}",SUMPRODUCT(--EXACT({cell},{parameters.markers[column.name].name}))>0'
-        )
+        markers = parameters.markers[column.name].name
+        gap = f'{cell}="{SKIP}",SUMPRODUCT(--EXACT({cell},{markers}))>0'
         rule: dict[str, object] = {
             "validate": "custom",
             "value": f"=OR(ISNUMBER({cell}),{gap})",

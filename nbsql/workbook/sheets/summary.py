@@ -4,8 +4,6 @@ Summary says what is predicted, how well, and what drives it. Neither holds any 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
@@ -15,8 +13,8 @@ from nbsql.model.figures import count, counted, measure, percent
 from nbsql.model.terms import Curve, Edges, Lookup, Term, Words
 from nbsql.version import __version__
 from nbsql.workbook import limits, styles
-from nbsql.workbook.contents import Contents, ValueRate
-from nbsql.workbook.formulas import DASH
+from nbsql.workbook.contents import Contents
+from nbsql.workbook.formulas import DASH, top_indexes
 from nbsql.workbook.grid import Sheet, Value
 from nbsql.workbook.live.lookups import Block
 from nbsql.workbook.live.parameters import has_costs
@@ -25,8 +23,6 @@ from nbsql.workbook.styles import Style
 # The most that Summary shows of each.
 _CHARTED, _WORDS, _CLASSES_WITH_WORDS, _COSTS = 15, 8, 20, 4
 _VALUES, _BINS = 12, 5
-Rates = list[ValueRate]
-"""One value's rates, in the order of the classes."""
 
 
 def write_summary(sheet: Sheet, tables: DerivedTables, contents: Contents) -> None:
@@ -54,19 +50,15 @@ def write_summary(sheet: Sheet, tables: DerivedTables, contents: Contents) -> No
     if len(ranked) > 1:
         row = _write_importance(sheet, row, ranked)
     # A text's letters and word pairs are summed up by its words.
-    words = {
-        t.column: t
-        for t in tables.terms
-        if isinstance(t, Words) and t.lengths[0] == 1 and not t.letters
-    }
-    strongest = (terms[name] for name in list(ranked)[: limits.SUMMARISED])
-    for term in dict.fromkeys(
-        words.get(t.column) if isinstance(t, Words) else t for t in strongest
-    ):
+    texts = (term for term in tables.terms if isinstance(term, Words))
+    words = {term.column: term for term in texts if term.lengths[0] == 1 and not term.letters}
+    strongest = [terms[name] for name in ranked][: limits.SUMMARISED]
+    shown = (words.get(term.column) if isinstance(term, Words) else term for term in strongest)
+    for term in filter(None, dict.fromkeys(shown)):
         if isinstance(term, Words):
             row = _write_words(sheet, row, tables, term)
-        elif term and (rates := [rate for rate in contents.rates if rate.feature == term.name]):
-            row = _write_rates(sheet, row, tables, term, rates)
+        else:
+            row = _write_rates(sheet, row, tables, term, contents.implied_rates.get(term.name, {}))
 
 
 def _say(sheet: Sheet, row: int, sentences: Sequence[str], style: Style = styles.SENTENCE) -> int:
@@ -102,11 +94,9 @@ def _decision_rule(tables: DerivedTables) -> Iterator[str]:
             for (actual, guess), cost in np.ndenumerate(classes.costs)
             if cost != (actual != guess)
         ]
-        stated = (
-            "; ".join([*costs, "any other mistake costs 1"])
-            if len(costs) <= _COSTS
-            else "see the Costs sheet"
-        )
+        stated = "; ".join([*costs, "any other mistake costs 1"])
+        if len(costs) > _COSTS:
+            stated = "see the Costs sheet"
         yield f"It predicts the class with the least expected cost: {stated}."
     if least := tables.settings.min_confidence:
         yield f"It gives no prediction where its confidence is below {percent(least)}."
@@ -141,9 +131,8 @@ def _write_thresholds(sheet: Sheet, row: int, evaluation: Evaluation) -> int:
 
 def _write_importance(sheet: Sheet, row: int, ranked: dict[str, float]) -> int:
     shown = list(ranked.items())[:_CHARTED]
-    sheet.heading(
-        row, "What tells most" + f" (the first {len(shown)})" * (len(shown) < len(ranked))
-    )
+    which = f" (the first {len(shown)})" * (len(shown) < len(ranked))
+    sheet.heading(row, f"What tells most{which}")
     sheet.put_header(row + 1, ["Feature", "Bits of information"])
     for at, (name, bits) in enumerate(shown, row + 2):
         sheet.put(at, 0, name, styles.LABEL)
@@ -169,11 +158,11 @@ def _put_bars(sheet: Sheet, row: int, rows: int) -> None:
 
 
 def _write_words(sheet: Sheet, row: int, tables: DerivedTables, term: Words) -> int:
-    sheet.heading(row, f"Telling words of {term.column}")
-    leaning = term.leaning
-    largest = sorted(np.argsort(-tables.classes.n, kind="stable")[:_CLASSES_WITH_WORDS].tolist())
+    leaning, largest = term.leaning, sorted(top_indexes(tables.classes.n, _CLASSES_WITH_WORDS))
+    which = f" (the {len(largest)} largest classes)" * (len(largest) < len(tables.classes.n))
+    sheet.heading(row, f"Telling words of {term.column}{which}")
     for at, label in enumerate(largest, row + 1):
-        best = np.argsort(-leaning[:, label], kind="stable")[:_WORDS]
+        best = top_indexes(leaning[:, label], _WORDS)
         words = ", ".join(term.words[word] for word in best if leaning[word, label] > 0)
         sheet.put(at, 0, tables.classes.labels[label], styles.KEY_LABEL)
         sheet.put_across(at, 1, 4, words, styles.PHRASE)
@@ -181,72 +170,58 @@ def _write_words(sheet: Sheet, row: int, tables: DerivedTables, term: Words) -> 
 
 
 def _write_rates(
-    sheet: Sheet, row: int, tables: DerivedTables, term: Lookup | Curve, rates: Sequence[ValueRate]
+    sheet: Sheet,
+    row: int,
+    tables: DerivedTables,
+    term: Lookup | Curve,
+    implied: Mapping[str, Sequence[float]],
 ) -> int:
     """Write a feature's plain rates: of the rows with each value, how many had a class."""
     classes, positive = tables.classes, tables.classes.positive
-    values = [list(each) for _, each in groupby(rates, lambda rate: rate.value)]
-    if isinstance(term, Lookup) and isinstance(term.index, Edges):
-        values = _wider_bins(tables, term.index, values)
-    kept = sorted(np.argsort([-_rows(value) for value in values], kind="stable")[:_VALUES].tolist())
-    aside = " (as its curves imply)" if isinstance(term, Curve) else ""
-    sheet.heading(
-        row, term.name + (" (the commonest values)" if len(kept) < len(values) else aside)
-    )
-    what = (
-        ["Commonest class", "Its share"]
-        if positive is None
-        else [f"Share {classes.labels[positive]}"]
-    )
+    values = list((implied or (_rows_by_value(term) if isinstance(term, Lookup) else {})).items())
+    if not values:
+        return row
+    kept = sorted(top_indexes([sum(n) for _, n in values], _VALUES))
+    aside = " (as its curves imply)" * isinstance(term, Curve)
+    sheet.heading(row, term.name + (aside or " (the commonest values)" * (len(kept) < len(values))))
+    what = ["Commonest class", "Its share"]
+    if positive is not None:
+        what = [f"Share {classes.labels[positive]}"]
     sheet.put(row + 1, 0, "Value", styles.CORNER)
     for column, heading in enumerate(["Rows", *what, "Against the average"], 1):
         sheet.write(row + 1, column, heading, styles.HEADER)
-    for at, value in enumerate((values[i] for i in kept), row + 2):
-        rate = max(value, key=lambda each: each.rate) if positive is None else value[positive]
-        sheet.put(at, 0, rate.value, styles.LABEL)
-        sheet.put(at, 1, _rows(value) or DASH, styles.WHOLE)
+    average = classes.priors if tables.given else classes.n / classes.n.sum()
+    for at, (value, n) in enumerate((values[i] for i in kept), row + 2):
+        c = int(np.argmax(n)) if positive is None else positive
+        sheet.put(at, 0, value, styles.LABEL)
+        sheet.put(at, 1, DASH if implied else sum(n), styles.WHOLE)
         if positive is None:
-            sheet.put(at, 2, rate.label, styles.TEXT)
-        sheet.put(at, len(what) + 1, rate.rate, styles.WHOLE_PERCENT)
-        sheet.put(at, len(what) + 2, rate.lift, styles.LIFT)
+            sheet.put(at, 2, classes.labels[c], styles.TEXT)
+        share = n[c] / sum(n)
+        sheet.put(at, len(what) + 1, share, styles.WHOLE_PERCENT)
+        sheet.put(at, len(what) + 2, share / average[c] if average[c] else DASH, styles.LIFT)
     return row + len(kept) + 3
 
 
-def _rows(value: Rates) -> float:
-    return sum(rate.n or 0 for rate in value)
-
-
-def _wider_bins(tables: DerivedTables, index: Edges, values: list[Rates]) -> list[Rates]:
-    """Neighbouring bins together, in a few groups with about as many rows each."""
-    codes = [index.values.index(value[0].value) for value in values]
-    bins = [(p, value) for p, value in zip(codes, values, strict=True) if p <= len(index.edges)]
-    if len(bins) <= _BINS:
-        return values
-    rows = np.array([_rows(value) for _, value in bins])
-    groups = ((rows.cumsum() - rows / 2) / rows.sum() * _BINS).astype(int)
-    average, wider = tables.classes.n / tables.classes.n.sum(), []
-    for group in np.unique(groups):
-        members = [bins[at] for at in np.flatnonzero(groups == group)]
-        n = np.sum([[rate.n or 0 for rate in value] for _, value in members], axis=0)
-        name = _range(index, members[0][0], members[-1][0])
-        wider.append(
-            [
-                replace(
-                    rate, value=name, n=n[c], rate=n[c] / n.sum(), lift=n[c] / n.sum() / average[c]
-                )
-                for c, rate in enumerate(members[0][1])
-            ]
-        )
-    return wider + values[len(bins) :]
+def _rows_by_value(term: Lookup) -> dict[str, list[float]]:
+    """Each value's rows by class. Many bins are joined into a few, with about as many rows each."""
+    values = list(zip(term.values, term.n, strict=True))
+    if isinstance(term.index, Edges) and (bins := len(term.index.edges) + 1) > _BINS:
+        rows = term.n[:bins].sum(axis=1)
+        groups = ((rows.cumsum() - rows / 2) / rows.sum() * _BINS).astype(int).clip(max=_BINS - 1)
+        members = (np.flatnonzero(groups == group) for group in np.unique(groups))
+        values[:bins] = [(_range(term.index, m[0], m[-1]), term.n[m].sum(axis=0)) for m in members]
+    return {name: n.tolist() for name, n in values if n.any()}
 
 
 def _range(index: Edges, first: int, last: int) -> str:
     """The name of the range from one bin to another."""
-    if first == 0:
-        return f"< {index.edges[last]:.15g}"
+    if first == last:
+        return index.values[first]
+    low = f"{index.edges[first - 1]:.15g}"
     if last == len(index.edges):
-        return f"≥ {index.edges[first - 1]:.15g}"
-    return f"{index.edges[first - 1]:.15g} to < {index.edges[last]:.15g}"
+        return f"≥ {low}"
+    return f"{low} to " * bool(first) + f"< {index.edges[last]:.15g}"
 
 
 def write_about(sheet: Sheet, tables: DerivedTables, blocks: Mapping[str, Block]) -> None:

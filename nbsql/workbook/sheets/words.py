@@ -12,30 +12,21 @@ import numpy as np
 from nbsql.model.terms import TextModel, Words
 from nbsql.workbook import limits, styles
 from nbsql.workbook.formulas import (
-    BLANK,
-    DASH,
+    DASHED,
     ZERO,
+    Span,
     choose,
     constant,
     from_log,
     joined,
     log_cell,
-    steps,
+    top_indexes,
 )
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.cells import State
 from nbsql.workbook.live.encoding import Document, masked_log
 from nbsql.workbook.live.lookups import is_complement
-from nbsql.workbook.live.parameters import (
-    ClassNumber,
-    Likelihood,
-    Parameters,
-    class_and_size,
-    class_name,
-    prior,
-    prior_fraction,
-    smoothing_note,
-)
+from nbsql.workbook.live.parameters import ClassNumber, Likelihood, Parameters
 from nbsql.workbook.sheets.calculation import FactorRow, View, factor_from_log, likelihood_from_log
 
 _PER_CLASS = 10
@@ -61,7 +52,7 @@ _SMALL_DICTIONARY = 8
 
 def write_words(sheet: Sheet, parameters: Parameters) -> None:
     """Write the Words sheet: P(word | class), with the most telling words first."""
-    row = sheet.open_with("Words", _RULES[parameters.texts[0].rule] + smoothing_note(parameters))
+    row = sheet.open_with("Words", _RULES[parameters.texts[0].rule] + parameters.smoothing_note)
     few = len(parameters.classes) <= _SIDE_BY_SIDE
     for term in parameters.texts:
         sheet.heading(row, term.name)
@@ -97,7 +88,7 @@ def _likelihood(
 def _write_side_by_side(sheet: Sheet, row: int, parameters: Parameters, term: Words) -> int:
     tables, classes = parameters.tables, parameters.classes
     labels, width = tables.classes.labels, len(classes)
-    words = np.argsort(-term.leaning.max(axis=1), kind="stable")[: limits.WORDS_SHOWN].tolist()
+    words = top_indexes(term.leaning.max(axis=1), limits.WORDS_SHOWN)
     if len(words) < len(term.words):
         sheet.note(row, _omission(f"The {len(words):,} most telling", term))
         row += 1
@@ -116,9 +107,11 @@ def _write_side_by_side(sheet: Sheet, row: int, parameters: Parameters, term: Wo
 
     row += len(words) + 1
     sheet.put(row, 0, "Prior", styles.KEY_LABEL)
-    sheet.put_row(row, 1, [prior_fraction(tables, c) for c in classes], styles.key(styles.CELL))
-    sheet.put_row(row, 1 + width, [prior(tables, c) for c in classes], styles.key(styles.DECIMAL))
-    sheet.put_row(row, 1 + 2 * width, [None] * width, styles.key(styles.CELL))
+    sheet.put_row(row, 1, [parameters.prior_fraction(c) for c in classes], styles.KEY_CELL)
+    sheet.put_row(
+        row, 1 + width, [parameters.prior(c) for c in classes], styles.key(styles.DECIMAL)
+    )
+    sheet.put_row(row, 1 + 2 * width, [None] * width, styles.KEY_CELL)
     return row + 1
 
 
@@ -126,12 +119,11 @@ def _write_by_class(sheet: Sheet, row: int, parameters: Parameters, term: Words)
     """Many classes do not fit side by side, so each gets a short list of its own words."""
     tables, telling = parameters.tables, term.leaning
     sheet.note(row, _omission("Each class's most telling", term))
-    sheet.put_header(
-        row + 1, [tables.settings.target, "Word", *[f"P(w | {_given(term)}class)"] * 2, "Count"]
-    )
+    chance = f"P(w | {_given(term)}class)"
+    sheet.put_header(row + 1, [tables.settings.target, "Word", chance, chance, "Count"])
     row += 2
     for c, label in enumerate(tables.classes.labels):
-        words = np.argsort(-telling[:, c], kind="stable")[:_PER_CLASS].tolist()
+        words = top_indexes(telling[:, c], _PER_CLASS)
         for word in words:
             likelihood = _likelihood(sheet, (row, 4), parameters, term, word, c)
             if word == words[0]:
@@ -144,10 +136,7 @@ def _write_by_class(sheet: Sheet, row: int, parameters: Parameters, term: Words)
 
 
 def _omission(which: str, term: Words) -> str:
-    return (
-        f"{which} of the {len(term.words):,} words. The posteriors on Classify and Batch use them "
-        "all."
-    )
+    return f"{which} of the {len(term.words):,} words. Classify and Batch use them all."
 
 
 def write_factors(view: View, row: int, term: Words) -> tuple[int, list[FactorRow]]:
@@ -159,32 +148,30 @@ def write_factors(view: View, row: int, term: Words) -> tuple[int, list[FactorRo
     sheet.put(row + 1, 0, view.target, styles.CORNER)
     sheet.put(row + 2, 0, "In the text", styles.KEY_LABEL)
     for at, label in enumerate(view.shown, row + 3):
-        sheet.put(at, 0, class_and_size(view.tables, label), styles.KEY_LABEL)
+        sheet.put(at, 0, view.parameters.class_and_size(label), styles.KEY_LABEL)
 
     lines = []
     ordered = dict.fromkeys([*(view.handout.dictionary if view.handout else ()), *term.words])
     for column, index in enumerate(map(term.words.index, ordered), 1):
-        number, spelt = view.parameters.blocks[term.name].ids[index], term.words[index]
-        id = Formula(str(number), number)
+        id, spelt = constant(view.parameters.blocks[term.name].ids[index]), term.words[index]
         word = Formula(sheet.put(row + 1, column, spelt, styles.HEADER), spelt)
-        count = Formula(f"COUNTIF({document.ids},{number})", document.found.count(number))
-        uses = Formula(sheet.put(row + 2, column, count, styles.key(styles.CELL)), count.result)
-        for at, label in enumerate(view.shown, row + 3):
-            p = view.parameters.likelihood(term, id, label).worked()
-            absent = joined("1 − {}", p) if term.rule == "bernoulli" else constant(DASH)
-            cell = choose(f"{uses.text}>0", uses.result, p, absent)
+        count = document.uses(id)
+        uses = Formula(sheet.put(row + 2, column, count, styles.KEY_CELL), count.result)
+        likelihoods = view.likelihoods(term, id)
+        for at, p in enumerate(map(Likelihood.worked, likelihoods), row + 3):
+            absent = joined("1 − {}", p) if term.rule == "bernoulli" else DASHED
+            cell = choose(uses > 0, p, absent)
             sheet.put(at, column, view.if_used(term, cell), styles.CELL)
         sheet.sizes.widen(column, 15)
-        factors = [_factor(view, term, id, uses, label) for label in view.shown]
+        factors = [_factor(view, term, each.decimal(), uses) for each in likelihoods]
         lines.append(FactorRow(_word_label(view, term, word, uses), factors))
     return row + len(view.shown) + 4, lines
 
 
 def write_word_lists(view: View, row: int) -> None:
     """List each text's words. Only the last list is long, so that no blank rows lie above one."""
-    columns = [
-        terms for terms in view.parameters.text_columns.values() if not _is_vector(view, terms[0])
-    ]
+    texts = view.parameters.text_columns.values()
+    columns = [terms for terms in texts if not _is_vector(view, terms[0])]
     columns.sort(key=lambda terms: terms[0].n.sum())
     for terms in columns:
         size = _LISTED if terms is columns[-1] else _LISTED_ABOVE_ANOTHER
@@ -201,23 +188,20 @@ def _is_vector(view: View, term: Words) -> bool:
 
 def _word_label(view: View, term: Words, word: Formula, uses: Formula) -> Formula:
     p = joined("P({} | {})", word, view.target)
-    absent = (
-        joined("1 − {}", p) if term.rule == "bernoulli" else joined("{}: not in the text", word)
-    )
-    label = choose(f"{uses.text}=1", uses.result == 1, p, absent)
-    return view.label(
-        term, choose(f"{uses.text}>1", uses.whole > 1, joined("{} ^ {}", p, uses), label)
-    )
+    absent = joined("{}: not in the text", word)
+    if term.rule == "bernoulli":
+        absent = joined("1 − {}", p)
+    once = choose(uses.equals(1), p, absent)
+    return view.label(term, choose(uses > 1, joined("{} ^ {}", p, uses), once))
 
 
-def _factor(view: View, term: Words, id: Formula, uses: Formula, label: ClassNumber) -> Formula:
-    p = view.parameters.likelihood(term, id, label).decimal()
-    absent = Formula(f"1-{p.text}", 1 - p.number) if term.rule == "bernoulli" else constant(DASH)
+def _factor(view: View, term: Words, p: Formula, uses: Formula) -> Formula:
+    absent = Formula(f"1-{p}", 1 - p.number) if term.rule == "bernoulli" else DASHED
     if term.rule == "multinomial":
         stored = uses.whole * math.log(p.number) if p.number else -math.inf
-        log = view.aside("log of a word's factor", log_cell(f"{uses.text}*LN({p.text})", stored))
-        p = from_log(log, f"({p.text})^{uses.text}")
-    return view.if_used(term, choose(f"{uses.text}>0", uses.result, p, absent))
+        log = view.working.step("log of a word's factor", log_cell(f"{uses}*LN({p})", stored))
+        p = from_log(log, f"({p})^{uses}")
+    return view.if_used(term, choose(uses > 0, p, absent))
 
 
 def _summed_rows(view: View, term: Words) -> list[FactorRow]:
@@ -243,7 +227,9 @@ def _summed_rows(view: View, term: Words) -> list[FactorRow]:
         ("P(no other word in {} | {})", document.absent_log),
     ):
         logs = (log_cell(log.text, log.number) for log in map(part, view.shown))
-        factors = [view.if_used(term, from_log(view.aside("log on display", log))) for log in logs]
+        factors = [
+            view.if_used(term, from_log(view.working.step("log on display", log))) for log in logs
+        ]
         rows.append(FactorRow(labelled(pattern), factors))
     return rows
 
@@ -258,17 +244,14 @@ def _write_list(view: View, row: int, documents: Sequence[Document], size: int) 
     if letters:
         summary = constant("'Its letters' multiplies the factors of the word's runs of letters.")
     else:
-        ids, unseen = tables[0].ids, State.UNSEEN
-        skipped = Formula(f"COUNTIF({ids},{unseen:d})", tables[0].found.count(unseen))
+        skipped = tables[0].uses(constant(State.UNSEEN))
         summary = joined("{} Skipped as not in the vocabulary: {}.", summary, skipped)
     more = joined(f"{{}} The first {size} are listed, and all of them count.", summary)
     sheet.heading(row, f"The words of {documents[0].term.column}")
-    sheet.note(row + 1, choose(f"{count.text}>{size}", count.whole > size, more, summary))
+    sheet.note(row + 1, choose(count > size, more, summary))
 
-    names, given = (
-        [class_name(view.tables, label) for label in view.shown],
-        _given(documents[0].term),
-    )
+    names = [view.parameters.class_name(label) for label in view.shown]
+    given = _given(documents[0].term)
     counted = bool(tables) and (not letters or letters.term.repeats)
     with_fractions = not letters and len(names) <= _SIDE_BY_SIDE
     headings = [joined(f"P(word | {given}{{}})", name) for name in names if tables]
@@ -282,62 +265,52 @@ def _write_list(view: View, row: int, documents: Sequence[Document], size: int) 
         sheet.sizes.widen(column, 16)
     for at, position in enumerate(positions, row + 3):
         # A gram is in one of the tables at most: that of the words, or that of the word pairs.
-        cells = [constant(DASH)] * (len(headings) - len(names) * bool(letters))
+        cells = [DASHED] * (len(headings) - len(names) * bool(letters))
         for document in tables:
-            id = view.aside("id of a listed word", _id_at(document, position))
-            each = [view.parameters.likelihood(document.term, id, label) for label in view.shown]
-            uses = Formula(f"COUNTIF({document.ids},{id.text})", document.found.count(id.whole))
-            figures = [*(p.decimal() for p in each), uses, *(p.worked() for p in each)]
-            cells = [
-                choose(f"{id.text}>0", id.whole > 0, *two)
-                for two in zip(figures, cells, strict=False)
-            ]
+            id = view.working.step("id of a listed word", _id_at(document, position))
+            each = view.likelihoods(document.term, id)
+            figures = [*(p.decimal() for p in each), document.uses(id), *(p.worked() for p in each)]
+            cells = [choose(id > 0, *two) for two in zip(figures, cells, strict=False)]
         cells += [_letters_of(letters, position, label) for label in view.shown if letters]
-        word = Formula(f"INDEX({grams.cells},{position.text})", grams.stored[position.whole - 1])
-        for column, cell in enumerate([word, *cells]):
+        for column, cell in enumerate([grams.at(position), *cells]):
             style = styles.CELL if counted and column == len(names) + 1 else view.decimal
-            listed = choose(f"{position.text}>0", position.whole, cell, BLANK)
+            listed = choose(position > 0, cell)
             sheet.put(at, column, listed, replace(style if column else styles.LABEL, bottom=0))
 
 
 def _id_at(document: Document, position: Formula) -> Formula:
     """The id of the word or word pair at a position, or 0 if this term does not count those."""
-    own, at = document.split.grams_of(document.term), position.text
-    found = document.found[(position.whole - 1 - own.start) % len(own)]
-    id = Formula(f"INDEX({document.ids},{at}-{own.start})", found)
-    return choose(f"AND({at}>{own.start},{at}<={own.stop})", position.whole - 1 in own, id, ZERO)
+    own = document.split.grams_of(document.term)
+    id = document.ids.at(Formula(f"{position}-{own.start}", position.whole - own.start))
+    within = Formula(f"AND({position > own.start},{position <= own.stop})", position.index in own)
+    return choose(within, id, ZERO)
 
 
 def _letters_of(letters: Document, position: Formula, label: ClassNumber) -> Formula:
     """The product of the factors of the known runs in the word at a position."""
     split, numbers = letters.split, letters.split.stored_word_numbers
-    own = f"({letters.known}*({split.word_numbers(letters.ids.positions)}={position.text}))"
+    own = f"({letters.known}*({split.word_numbers(letters.ids.positions)}={position}))"
     factors = letters.stored_factors(label)[: len(numbers)][np.equal(numbers, position.whole)]
     product = f"IFERROR(EXP({masked_log(letters.factors(label), own)}),0)"
-    is_word = f"{position.text}<={split.room}", position.whole <= split.room
-    return choose(*is_word, Formula(product, float(factors.prod())), constant(DASH))
+    return choose(position <= split.room, Formula(product, float(factors.prod())), DASHED)
 
 
-def _listed_grams(
-    view: View, documents: Sequence[Document], size: int
-) -> tuple[Formula, list[Formula]]:
+def _listed_grams(view: View, documents: Sequence[Document], size: int) -> tuple[Formula, Span]:
     """How many different known words and word pairs a text has, and the first few's positions.
 
     Where there are letters, every word is known by those. A position past the last is 0.
     """
     split, name = documents[0].split, documents[0].term.column
-    grams, is_new = split.grams, [ZERO] * split.grams.cells.size
+    grams, is_new = split.grams, [ZERO] * split.grams.size
     for document in sorted(documents, key=lambda each: each.term.letters):
-        if document.term.letters:
-            cells, stored, known = grams.cells, list[object](grams.stored), '<>""'
-        else:
-            cells, stored, known = document.ids, [max(0, id) for id in document.found], ">0"
+        cells, known = (grams, '<>""') if document.term.letters else (document.ids, ">0")
+        stored = [each if isinstance(each, str) else max(0, each) for each in cells.results]
         for i, at in enumerate(split.grams_of(document.term)):
             text = f"IF({cells[i]}{known},IFERROR(1*(MATCH({cells[i]},{cells},0)={i + 1}),1),0)"
             is_new[at] = Formula(text, int(bool(stored[i]) and stored.index(stored[i]) == i))
     so_far, count = view.working.take(f"{name}: known so far", len(is_new)), ZERO
     for at, new in enumerate(is_new):
-        count = so_far.keep(at, Formula(f"{count.text}+{new.text}", count.whole + new.whole))
+        count = so_far.put(at, Formula(f"{count}+{new}", count.whole + new.whole))
     found = [at for at, new in enumerate(is_new, 1) if new.whole] + [0] * size
     listed = [Formula(f"IFERROR(MATCH({n + 1},{so_far},0),0)", found[n]) for n in range(size)]
-    return count, steps(view.working, f"{name}: listed", listed)[1]
+    return count, view.working.steps(f"{name}: listed", listed)
