@@ -4,6 +4,7 @@
 what each engine writes in its own way.
 """
 
+from nbsql.compiler.dialect import Dialect
 from nbsql.compiler.duckdb import DuckDB
 from nbsql.compiler.postgres import Postgres
 from nbsql.compiler.reading import CellReader, Source
@@ -12,7 +13,7 @@ from nbsql.compiler.spark import Spark
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.derived import DerivedTables
 
-DIALECTS = {"duckdb": DuckDB, "postgres": Postgres, "spark": Spark}
+DIALECTS: dict[str, type[Dialect]] = {"duckdb": DuckDB, "postgres": Postgres, "spark": Spark}
 _LABELS = ("VARCHAR", "ENUM(", "BOOLEAN")
 
 

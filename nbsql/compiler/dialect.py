@@ -147,7 +147,10 @@ class Dialect(ABC):
         return f"ln({self.element(np.array(counts, float), code)} / {counts[-1]})"
 
     def square(self, x: str, scale: float, brief: bool) -> str:
-        """Return a name or a bracket, squared, to be scaled. A product is faster than pow()."""
+        """Return the square of a name or a bracket, which the caller multiplies by `scale`.
+
+        A product is faster, and pow() is more `brief`.
+        """
         return f"pow({x[1:-1] if x[0] == '(' else x}, 2)" if brief else f"{x} * {x}"
 
     def bin(self, x: str, edges: Floats) -> str:

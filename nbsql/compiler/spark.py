@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from nbsql.compiler import reading
 from nbsql.compiler.dialect import Cell, Rule, TypeFamily, case, chain, select_list
 from nbsql.compiler.portable import Portable, Ranges, json_entries
+from nbsql.compiler.reading import is_missing, read_date
 from nbsql.model.derived import LARGEST_NUMBER
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.terms import Floats, Part
@@ -163,7 +163,7 @@ class Spark(Portable):
     # Training in Spark reads single cells with these.
     def is_missing(self, value: str) -> str:
         """Return `_nb_is_missing`."""
-        return reading.is_missing(self, self.text(value))
+        return is_missing(self, self.text(value))
 
     def parsed(self, value: str, as_printed: bool = False) -> str:
         """Return `_nb_parse_number`. `as_printed` takes a FLOAT for the decimal that prints it."""
@@ -178,7 +178,7 @@ class Spark(Portable):
 
     def date(self, column: str) -> str:
         """Return `_nb_read_date` of a column that has no format."""
-        return reading.read_date(self, {column: ColumnFormat.for_kind("date")}, self.cell(column))
+        return read_date(self, {column: ColumnFormat.for_kind("date")}, self.cell(column))
 
     def tokens(self, value: str, ngrams: int, letters: int = 0) -> str:
         """Return `nb_tokens`."""

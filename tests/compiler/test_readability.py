@@ -38,6 +38,7 @@ def test_each_rule_is_stated_once_for_all_columns(thirteen_features, dialect):
     select = thirteen_features.compile("rows", dialect)
     assert len(select) < 9000
     assert select.count("is numeric") == select.count("holds numbers") == 1
+    assert select.lower().count("abroad") == 7
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
