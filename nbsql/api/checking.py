@@ -94,7 +94,7 @@ def _run(
     The rows are opened only once, since a pipe allows no more.
     """
     with (
-        given.open_for(model.tables, model.stored.formats, "nb_drift" in functions) as (con, table),
+        given.open_for(model.tables, "nb_drift" in functions) as (con, table),
         # The cells have been read already, so a 4 among percentages was written as 400%.
         model.stored.with_formats({}).view(con) as view,
     ):

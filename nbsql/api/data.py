@@ -78,7 +78,7 @@ class Data:
 
     @contextmanager
     def open_for(
-        self, tables: DerivedTables, formats: Mapping[str, ColumnFormat], labelled: bool = False
+        self, tables: DerivedTables, labelled: bool = False
     ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
         """`open`, with the inputs (and, if `labelled`, target and weight) read as in training."""
         roles = {column.name: _ROLES[column.read_as] for column in tables.inputs}
@@ -86,7 +86,7 @@ class Data:
             roles[tables.settings.target] = "target"
         if labelled and tables.settings.weight is not None:
             roles[tables.settings.weight] = "weight"
-        trained = trained_formats(roles, formats)
+        trained = trained_formats(roles, tables.formats)
         known = {tables.settings.target: tables.classes.labels} if labelled else None
         with self.open(roles, None, trained, tables.inputs, known, _examples(tables)) as opened:
             yield opened

@@ -20,7 +20,7 @@ def evaluate(model: LoadedModel, data: Data, partial: bool = False) -> Evaluatio
     """Judge a model on rows whose class is known."""
     tables, scorer = model.tables, model.scorer
     size = _CELLS_A_BATCH // max(len(tables.terms), len(tables.classes.labels), 16)
-    with data.open_for(tables, model.stored.formats, labelled=True) as (con, table):
+    with data.open_for(tables, labelled=True) as (con, table):
         batches = con.sql(f"FROM {table.name}").to_arrow_reader(size)
         return replace(measuring.evaluate(scorer, batches, partial), notes=table.notes)
 
@@ -63,7 +63,7 @@ def cross_validate_like(
             "A given model cannot be cross-validated: its probabilities were given, not counted."
             " Evaluate it on rows with a class instead."
         )
-    with data.open_for(model.tables, model.stored.formats, labelled=True) as (con, table):
+    with data.open_for(model.tables, labelled=True) as (con, table):
         validation = Validation.of_model(con, table.name, model, dealing)
     found = validation.report()
     return replace(found, notes=table.notes + found.notes)

@@ -101,7 +101,7 @@ def _implied_rates(
 
 def _evidence_rows(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
     """Every column, with the model's under its own names. Warns of values that training lacked."""
-    with given.open_for(model.tables, model.stored.formats) as (work, table):
+    with given.open_for(model.tables) as (work, table):
         rows = in_order(work, f"FROM {table.name}").to_arrow_table().select(list(table.cleaned))
     limits.check_batch(rows.num_rows)
     own = {at: name for name, at in find_columns(model.tables, rows.column_names, partial).items()}
@@ -117,7 +117,7 @@ def _training_rows(model: LoadedModel, given: Data) -> pa.Table:
     tables, settings = model.tables, model.tables.settings
     if tables.given:
         raise NbsqlError("A given model was made from no rows, so it can have no Data sheet.")
-    with given.open_for(tables, model.stored.formats, labelled=True) as (work, table):
+    with given.open_for(tables, labelled=True) as (work, table):
         rows = work.sql(f"FROM {table.name} LIMIT {limits.DATA_ROWS + 1}").to_arrow_table()
     limits.check_data(rows.num_rows)
     needed = [*(each.name for each in tables.inputs), settings.target, settings.weight]

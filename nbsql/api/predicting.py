@@ -61,7 +61,7 @@ def predict(model: LoadedModel, given: Data, partial: bool, asked: Answers) -> A
                 written = file.read()
         return frames.to_pandas(written.column_names, written.columns)
     with (
-        given.open_for(model.tables, model.stored.formats) as (con, table),
+        given.open_for(model.tables) as (con, table),
         scoring_query(con, model.scorer, table, partial, asked) as query,
     ):
         return frames.fetched(in_order(con, query)).iloc[:, :-1]
@@ -75,7 +75,7 @@ def predict_to(
     if not is_table:
         check_target(target, PREDICTIONS, given.rows)
     with (
-        given.open_for(model.tables, model.stored.formats) as (con, table),
+        given.open_for(model.tables) as (con, table),
         scoring_query(con, model.scorer, table, partial, asked) as query,
     ):
         if is_table:
@@ -175,7 +175,7 @@ def read_inputs(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
 
 
 def _read(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
-    with given.open_for(model.tables, model.stored.formats) as (con, table):
+    with given.open_for(model.tables) as (con, table):
         return read_evidence(con, model.tables, table, partial)
 
 

@@ -81,7 +81,7 @@ class Source:
     cells: str | pa.Table
     """Those below the header, in order: a view, or in memory. Columns are taken by position."""
     headers: tuple[str, ...]
-    place: Callable[[int, int], str] = lambda row, column: f"row {row + 1}"
+    locate: Callable[[int, int], str] = lambda row, column: f"row {row + 1}"
     """Where a user finds a cell, given its row and column among the cells, from 0."""
     notes: tuple[str, ...] = ()
     faults: Mapping[int, str] = field(default_factory=dict)
@@ -185,9 +185,9 @@ class SourceColumn:
             f"WHERE {is_among('cell', examples)} LIMIT 1"
         ).fetchall()
         shown = value if len(value) <= 60 else value[:57] + "..."
-        place = self.source.place(row, self.position)
+        location = self.source.locate(row, self.position)
         return FileError(
-            f"{self.source.label}, {place}: {shown!r} in column {self.name!r} {problem}"
+            f"{self.source.label}, {location}: {shown!r} in column {self.name!r} {problem}"
         )
 
 

@@ -19,22 +19,22 @@ from nbsql.cli.stopping import ENDINGS, Stopped, stoppable
 from nbsql.errors import NbsqlError, UnseenValueWarning
 from nbsql.version import __version__
 
-# Each is a function in the file of that name in `commands`. The help lists them in this order.
-COMMANDS = (
-    "demo",
-    "train",
-    "given",
-    "predict",
-    "show",
-    "explain",
-    "evaluate",
-    "check",
-    "update",
-    "export",
-    "compile",
-    "sql",
-    "macros",
-)
+# Each command, and its file in `commands`. The help lists them in this order.
+COMMANDS = {
+    "demo": "showing",
+    "train": "training",
+    "given": "training",
+    "predict": "scoring",
+    "show": "showing",
+    "explain": "scoring",
+    "evaluate": "quality",
+    "check": "quality",
+    "update": "training",
+    "export": "showing",
+    "compile": "sql",
+    "sql": "sql",
+    "macros": "sql",
+}
 
 
 def nbsql(
@@ -57,7 +57,8 @@ def application(wanted: str | None = None) -> typer.Typer:
     )
     app.callback(invoke_without_command=True)(nbsql)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        app.command()(with_groups(getattr(import_module(f"nbsql.cli.commands.{name}"), name)))
+        module = import_module(f"nbsql.cli.commands.{COMMANDS[name]}")
+        app.command()(with_groups(getattr(module, name)))
     return app
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 import duckdb
 
 from nbsql.cli import terminal
-from nbsql.cli.database import Access, Connection
+from nbsql.cli.outputs import Access, Connection
 from nbsql.cli.progress import working
 from nbsql.cli.stopping import Stopped, stoppable
 from nbsql.cli.views import layout

@@ -40,7 +40,7 @@ def read_evidence(con: Connection, tables: DerivedTables, table: Table, partial:
 def _evidence_names(tables: DerivedTables, table: Table, partial: bool) -> dict[str, str]:
     """Each of the model's columns that the table has, and the table's name for it."""
     names = list(table.cleaned)
-    return {name: names[place] for name, place in find_columns(tables, names, partial).items()}
+    return {name: names[at] for name, at in find_columns(tables, names, partial).items()}
 
 
 @contextmanager

@@ -54,13 +54,13 @@ def read_arff(scratch: Scratch, label: str, path: Path) -> Source:
     limits.check_unpacked(label, size, path.stat().st_size, limits.TEXT_BYTES)
     grid = grid_of(scratch, _rows(label, lines, attributes), len(attributes))
 
-    def place(row: int, column: int) -> str:
+    def locate(row: int, column: int) -> str:
         _attributes(label, lines := _lines(label, path))
         return f"line {next(islice(lines, row, None))[0]}"
 
     cells, names = grid.cells(range(len(attributes))), tuple(each.name for each in attributes)
     declared = {at: tuple(a.values) for at, a in enumerate(attributes) if a.values is not None}
-    return Source(label, cells, names, place, categories=declared, delimiter=",")
+    return Source(label, cells, names, locate, categories=declared, delimiter=",")
 
 
 def _lines(label: str, path: Path) -> Lines:

@@ -62,7 +62,7 @@ def read_delimited(
     def below() -> NumberedRows:
         return islice(_rows(label, path, dialect), head.rows, None)
 
-    def place(row: int, column: int) -> str:
+    def locate(row: int, column: int) -> str:
         # In a single column, `""` is a row with an empty cell.
         lines = (line for line, cells in below() if filled(cells) or (cells and width == 1))
         return f"line {next(islice(lines, row, None))}"
@@ -78,7 +78,7 @@ def read_delimited(
         grid = grid_of(scratch, ragged.evened(below()), width)
         notes = ragged.check(label, options.footer or 0)
     delimiter = "" if dialect.delimiter == _NO_DELIMITER or width == 1 else dialect.delimiter
-    source = Source(label, "", (), place=place, notes=notes, delimiter=delimiter)
+    source = Source(label, "", (), locate=locate, notes=notes, delimiter=delimiter)
     return without_strays(source, grid, head, options)
 
 

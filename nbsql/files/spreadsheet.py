@@ -163,7 +163,7 @@ def _table(
     values = zip(*(rows[at] for at in body), strict=True) if body else [()] * len(head.names)
     columns = [_as_column(cells, formats.get(at, "General")) for at, cells in enumerate(values)]
     table = pa.table({f"c{at}": array for at, (array, _) in enumerate(columns)})
-    source = replace(source, place=lambda row, at: f"cell {column_letters(at)}{body[row] + 1}")
+    source = replace(source, locate=lambda row, at: f"cell {column_letters(at)}{body[row] + 1}")
     breaks = [row for row in range(1, len(body)) if body[row] > body[row - 1] + 1]
     grid = Grid(scratch, table.schema, table, breaks[:MOST_BREAKS])
     options = replace(options, footer=None) if options.footer else options

@@ -49,14 +49,14 @@ def without_strays(source: Source, grid: Grid, head: Head, options: ReadOptions)
     names = enumerate(head.names)
     used = [at for at, name in names if name.strip() or _matching(grid, at, _NOT_BLANK).any()]
 
-    def place(row: int, column: int) -> str:
+    def locate(row: int, column: int) -> str:
         for gone in sorted(left_out):
             row += gone <= row
-        return source.place(row, used[column])
+        return source.locate(row, used[column])
 
     headers = tuple(head.names[at] for at in used)
     cells = grid.cells(used, left_out)
-    return replace(source, cells=cells, headers=headers, place=place, notes=notes)
+    return replace(source, cells=cells, headers=headers, locate=locate, notes=notes)
 
 
 def _refusal(source: Source, grid: Grid, strays: dict[int, str], end: int) -> FileError:
@@ -67,7 +67,7 @@ def _refusal(source: Source, grid: Grid, strays: dict[int, str], end: int) -> Fi
     if first + len(strays) == end:
         leave = f"--footer {grid.height - first}"
     return FileError(
-        f"{source.label}, {source.place(first, column)}: {cell[:60]!r} starts what looks like "
+        f"{source.label}, {source.locate(first, column)}: {cell[:60]!r} starts what looks like "
         f"{strays[first]}{more}. Pass {leave} to leave such rows out, or {keep} if they are data."
     )
 

@@ -41,8 +41,8 @@ def log_quadratic(x: Floats, curve: Quadratic) -> Floats:
 
 def log_factorial(counts: Floats) -> Floats:
     """ln x! for each count; NaN stays NaN."""
-    distinct, places = np.unique(counts, return_inverse=True)
-    return np.array([math.lgamma(count + 1) for count in distinct.tolist()])[places]
+    distinct, which = np.unique(counts, return_inverse=True)
+    return np.array([math.lgamma(count + 1) for count in distinct.tolist()])[which]
 
 
 def powered(logs: Floats, power: float) -> Floats:

@@ -45,7 +45,7 @@ _PAIR_COUNTS = """
 UNION ALL
 SELECT t.position, j.index * len(a.names) + j.other, j.class_index, j.n
 FROM _nb_joint_counts('opened', 'classes', 'categories', 'axes') j
-JOIN terms t ON t.feature = j.feature JOIN axes a ON a.feature = j.feature AND a.side = 2"""
+JOIN terms t ON t.feature = j.feature JOIN axes a ON a.feature = j.feature AND a.axis = 2"""
 # A text's documents and a given curve have the columns of moments.
 _MOMENTS = """
 WITH spelt AS (
@@ -70,7 +70,7 @@ def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedT
             terms="_nb_terms('opened')",
             categories="_nb_categories('opened')",
             vocabulary="_nb_vocabulary('opened')" if has_text else _NO_VOCABULARY,
-            value_names="_nb_places('terms', 'categories')",
+            value_names="_nb_value_names('terms', 'categories')",
         )
         roles, features = _features(con)
         statistics = _statistics(con, header, class_type, features)
@@ -148,13 +148,13 @@ def _keys(con: Connection, features: list[Feature]) -> dict[str, Keys]:
 
 
 def _axes(con: Connection, keys: dict[str, Keys]) -> dict[str, tuple[Axis, Axis]]:
-    _store(con, axes="_nb_sides('terms', 'value_names')")
-    listed = con.execute("SELECT feature, side, source, names, edges, gaps FROM axes").fetchall()
+    _store(con, axes="_nb_axes('terms', 'value_names')")
+    listed = con.execute("SELECT feature, axis, source, names, edges, gaps FROM axes").fetchall()
     axes: dict[tuple[str, int], Axis] = {
-        (pair, side): keys[column]
+        (pair, axis): keys[column]
         if edges is None
         else Edges(column, tuple(names), np.array(edges, float), gaps)
-        for pair, side, column, names, edges, gaps in listed
+        for pair, axis, column, names, edges, gaps in listed
     }
     return {pair: (axes[pair, 1], axes[pair, 2]) for pair, _ in axes}
 

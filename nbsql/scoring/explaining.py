@@ -41,7 +41,7 @@ class Step:
     power: float = 1
     """The term's power. For a word, times its uses and, under `damped`, over the root of the
     number of known tokens."""
-    place: int | None = None
+    code: int | None = None
     """Its row in the term's tables. A line for several runs of letters or absent words has none."""
     numbers: tuple[float, ...] = ()
     """For a Curve or Lookup, what each column of numbers that it reads holds; NaN if missing."""

@@ -60,7 +60,7 @@ _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_curve_list AS (FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list')),
 _nb_no_values AS (FROM _nb_categories('_nb_model') LIMIT 0),
-_nb_name_list AS (FROM _nb_places('_nb_term_list', '_nb_no_values')),
+_nb_name_list AS (FROM _nb_value_names('_nb_term_list', '_nb_no_values')),
 _nb_unsmoothed AS (FROM _nb_likelihoods('_nb_model', '_nb_class_list', '_nb_no_values', '_nb_name_list')),
 _nb_bin_list AS (FROM _nb_smoothed('_nb_unsmoothed', '_nb_term_list'))
 SELECT _nb_plain(b.feature) AS feature, b.x, below.class AS below, above.class AS above

@@ -90,8 +90,8 @@ _nb_class_list AS (FROM _nb_classes('_nb_model')),
 _nb_term_list AS (FROM _nb_terms('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
 _nb_word_list AS (FROM _nb_vocabulary('_nb_model')),
-_nb_name_list AS (FROM _nb_places('_nb_term_list', '_nb_value_list')),
-_nb_axis_list AS (FROM _nb_sides('_nb_term_list', '_nb_name_list')),
+_nb_name_list AS (FROM _nb_value_names('_nb_term_list', '_nb_value_list')),
+_nb_axis_list AS (FROM _nb_axes('_nb_term_list', '_nb_name_list')),
 -- A given model has no rows, so its priors stand for the shares of a million.
 _nb_sizes AS (SELECT c.class_index, if(c.n > 0, c.n, 1e6 * c.prior) AS n FROM _nb_class_list c),
 _nb_numbers AS (
@@ -111,8 +111,8 @@ _nb_cells AS (
   FROM _nb_by_class('_nb_model', '_nb_class_list', ['given']) m JOIN _nb_sizes c ON c.class_index = m.class_index
   GROUP BY m.feature, m.class_index, c.n
   UNION ALL
-  SELECT (j.feature, s.side), [j.index * 1e7 + j.other, j.index, j.other][s.side + 1], j.class_index, j.n
-  FROM _nb_joint_counts('_nb_model', '_nb_class_list', '_nb_value_list', '_nb_axis_list') j, range(3) s(side)
+  SELECT (j.feature, s.axis), [j.index * 1e7 + j.other, j.index, j.other][s.axis + 1], j.class_index, j.n
+  FROM _nb_joint_counts('_nb_model', '_nb_class_list', '_nb_value_list', '_nb_axis_list') j, range(3) s(axis)
 ),
 _nb_curve_cells AS (FROM _nb_spread_rows('_nb_numbers')),
 _nb_feature_bits AS (

@@ -13,7 +13,7 @@ CREATE OR REPLACE TEMP MACRO _nb_pseudo_count(alpha, smoothing, total, mean_tota
 CREATE OR REPLACE TEMP MACRO _nb_with_gap(names, gaps) AS names || if(gaps, ['(missing)'], []);
 
 -- `feature, names, gaps, given`: the values of each feature's count table, in order.
-CREATE OR REPLACE TEMP MACRO _nb_places(terms, categories) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_value_names(terms, categories) AS TABLE
 SELECT t.feature, _nb_with_gap(if(t.kind = 'binned', _nb_bin_names(t.edges, t.whole),
   [coalesce(_nb_part_name(t.part, _nb_name), _nb_name) FOR _nb_name IN v.names]), t.gaps) AS names, t.gaps, t.given
 FROM query_table(terms) t
@@ -58,9 +58,9 @@ FROM (
 -- The same for every count table as it is used in scoring, smoothed bins and pairs included.
 CREATE OR REPLACE TEMP MACRO _nb_count_tables(model, classes, terms, categories) AS TABLE
 WITH
-_nb_name_list AS (FROM _nb_places(terms, categories)),
+_nb_name_list AS (FROM _nb_value_names(terms, categories)),
 _nb_singles AS (FROM _nb_likelihoods(model, classes, categories, '_nb_name_list')),
-_nb_axis_list AS (FROM _nb_sides(terms, '_nb_name_list'))
+_nb_axis_list AS (FROM _nb_axes(terms, '_nb_name_list'))
 FROM _nb_smoothed('_nb_singles', terms)
 UNION ALL BY NAME
 FROM _nb_pair_likelihoods(model, classes, categories, '_nb_axis_list');

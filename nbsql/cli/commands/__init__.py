@@ -1,1 +1,1 @@
-"""One command a file."""
+"""The commands, each a function of its own name."""

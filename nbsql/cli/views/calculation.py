@@ -74,16 +74,16 @@ def _evidence(tables: DerivedTables, term: Term, step: Step) -> Factor:
     if isinstance(term, Lookup) and isinstance(term.index, Edges) and step.numbers:
         value = value if math.isnan(step.numbers[0]) else f"{step.numbers[0]:.12g} ({value})"
     label = f"{term.name} = {shorten(value, 60)}"
-    return Factor(label, step.logs, workings(tables, term, step.place), step)
+    return Factor(label, step.logs, workings(tables, term, step.code), step)
 
 
 def _word(tables: DerivedTables, term: Words, step: Step) -> Factor:
     subject = f"{term.column} " if len(tables.inputs) > 1 else ""
     if term.letters and not step.absent:
         return Factor(f'{subject}letters of "{shorten(str(step.value), 40)}"', step.logs, step=step)
-    if step.place is None:
+    if step.code is None:
         return Factor(f"{subject}{step.value}", step.logs, step=step)
-    word, fractions = shorten(term.words[step.place], 40), workings(tables, term, step.place)
+    word, fractions = shorten(term.words[step.code], 40), workings(tables, term, step.code)
     if step.absent:
         label, fractions = f'{subject}lacks "{word}"', [f"1-{each}" for each in fractions]
     else:
@@ -191,12 +191,12 @@ def _has_costs(tables: DerivedTables) -> bool:
 
 def _print_pairs(worked: Calculation) -> None:
     cells = [
-        (step.term, step.term.index, step.place)
+        (step.term, step.term.index, step.code)
         for step in (line.step for line in worked.lines)
         if step
         and isinstance(step.term, Lookup)
         and isinstance(step.term.index, Pair)
-        and step.place is not None
+        and step.code is not None
     ]
     if cells:
         layout.heading("The pairs")

@@ -121,8 +121,8 @@ def table(columns: Sequence[TextColumn], *, repeat: int = 1, rules: Sequence[int
         for column, wide in zip(part, _widths(part), strict=True):
             side: Literal["left", "right"] = "right" if column.right else "left"
             drawn.add_column(column.texts[0], justify=side, overflow="fold", width=wide)
-        for place, row in enumerate(zip(*(c.texts[1:] for c in part), strict=True), 1):
-            drawn.add_row(*row, end_section=place in rules)
+        for at, row in enumerate(zip(*(c.texts[1:] for c in part), strict=True), 1):
+            drawn.add_row(*row, end_section=at in rules)
         if number:
             console.print()
         console.print(drawn)

@@ -1,14 +1,25 @@
+"""The commands that make a model: `train`, `given` and `update`."""
+
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from typer import Option
+from typer import Argument, Option
 
-from nbsql.cli.naming import unused_name
-from nbsql.cli.options import Adjustments, DataName, Db, Excel, ModelOutput, ReadingFlags
+from nbsql.cli import parsing
+from nbsql.cli.options import (
+    Adjustments,
+    DataName,
+    Db,
+    Excel,
+    ModelName,
+    ModelOutput,
+    ReadFlags,
+    Training,
+    typed,
+)
 from nbsql.cli.terminal import quoted
-from nbsql.cli.training import Training, typed
 from nbsql.errors import NbsqlError
 
 if TYPE_CHECKING:
@@ -16,6 +27,7 @@ if TYPE_CHECKING:
 
     from nbsql.api.model import Model
     from nbsql.evaluation import Evaluation
+
 
 _FOLDS = 5
 _FEWEST_ROWS, _MOST_ROWS = 50, 2_000_000
@@ -28,16 +40,9 @@ def train(
     output: ModelOutput = None,
     excel: Excel = None,
     db: Db = None,
-    group_by: Annotated[
-        str | None,
-        Option(
-            metavar="COLUMN",
-            help="Keep this column's rows together in tuning and cross-validation. '' for none.",
-        ),
-    ] = None,
     training: Training,
     adjustments: Adjustments,
-    column_format: ReadingFlags,
+    read_flags: ReadFlags,
 ) -> None:
     """Train a model, and say what became of each column.
 
@@ -47,18 +52,17 @@ def train(
     from nbsql.api.data import Data
     from nbsql.api.training import train_and_sample
     from nbsql.cli import outputs
-    from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_summary
     from nbsql.training.options import TrainOptions
 
     if output is None and excel is None:
-        output = unused_name(data)
+        output = outputs.unused_name(data)
     outputs.check_workbook(excel, data, db)
-    options = training.keywords() | adjustments.for_training | {"group_by": group_by}
-    tune, read = bool(options.pop("tune", False)), column_format.options()
-    with database(db, outputs.access_for(output, db, data)) as con:
+    options = training.keywords() | adjustments.for_training
+    tune, read = bool(options.pop("tune", False)), read_flags.options()
+    with outputs.database(db, outputs.access_for(output, db, data)) as con:
         if output is not None:
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
@@ -83,8 +87,8 @@ def train(
         layout.say("To keep the model for nbsql predict too, add -o MODEL.parquet.")
     else:
         layout.say(f"Saved the model as {output}", "bold")
-    again = {"target": target, "output": output, "excel": excel, "db": db, "group_by": group_by}
-    again |= vars(column_format) | vars(adjustments) | vars(training) | {"powers": None}
+    again = {"target": target, "output": output, "excel": excel, "db": db}
+    again |= vars(read_flags) | vars(adjustments) | vars(training) | {"powers": None}
     _print_warnings(model, review, None if tune else ["train", data, *typed(again), "--tune"])
 
 
@@ -157,3 +161,92 @@ def _judged(model: "Model", data: str, **options: Any) -> "Evaluation | None":
     with suppress(NbsqlError):
         return cross_validate(data, model.tables.settings.target, _FOLDS, **options)
     return None
+
+
+def given(
+    problem: Annotated[str, Argument(metavar="FILE", help="The figures, or a --db table of them.")],
+    *,
+    priors: Annotated[
+        list[str] | None,
+        Option(metavar="CLASS=P,...", help="Priors for all classes. Without them, all are equal."),
+    ] = None,
+    target: Annotated[
+        str, Option("--target", "-t", metavar="NAME", help="What the class is called.")
+    ] = "class",
+    output: ModelOutput = None,
+    excel: Excel = None,
+    db: Db = None,
+    read_flags: ReadFlags,
+) -> None:
+    """Make a model from given probabilities or means, with no rows.
+
+    FILE has the columns feature and class, then value and probability, or mean with variance or
+    stddev. A figure may be written 0.25, 25% or 1/4.
+    """
+    from nbsql.api.model import given as from_figures
+    from nbsql.cli import outputs
+    from nbsql.cli.views import layout
+    from nbsql.cli.views.summary import print_summary
+
+    shares = None if priors == ["equal"] else parsing.numbered("--priors", priors, "CLASS=PRIOR")
+    if output is None and excel is None:
+        output = outputs.unused_name(problem)
+    outputs.check_workbook(excel, problem, db)
+    with outputs.database(db, outputs.access_for(output, db, problem)) as con:
+        if output is not None:
+            outputs.check_model(output, con, problem, db)
+        model = from_figures(problem, shares, target, con=con, read=read_flags.options())
+        with outputs.saving(model, output, con):
+            if excel is not None:
+                model.to_excel(excel)
+    print_summary(model.tables)
+    layout.say()
+    if priors is None:
+        layout.say("The classes count as equally likely. If they are not, add --priors.", "yellow")
+    if excel is not None:
+        layout.say(f"Wrote the workbook {excel}", "bold")
+    if output is not None:
+        layout.say(f"Saved the model as {output}", "bold")
+
+
+def update(
+    name: ModelName,
+    data: DataName,
+    *,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="MODEL", help="Save here, and leave MODEL as it is."),
+    ] = None,
+    db: Db = None,
+    read_flags: ReadFlags,
+) -> None:
+    """Add new rows to a model.
+
+    The roles, settings and bin edges stay. MODEL is replaced only once the update has succeeded.
+    """
+    from nbsql.api.model import load
+    from nbsql.cli import outputs
+    from nbsql.cli.progress import working
+    from nbsql.cli.views import layout
+    from nbsql.cli.views.summary import print_changes
+    from nbsql.files import ChangedMeanwhile, user_path
+
+    destination = output or name
+    with outputs.database(db, outputs.access_for(destination, db, name)) as con:
+        outputs.check_model(destination, con, data, db)
+        while True:
+            try:
+                # Loaded inside the block, which fails if another update is saved first.
+                with working("Updating"), outputs.model_draft(destination, con) as draft:
+                    before = load(name, con=con)
+                    after = before.update(data, con=con, read=read_flags.options())
+                    old, new = before.tables, after.tables
+                    after.save(draft, con=con)
+                break
+            except ChangedMeanwhile:
+                if not user_path(data).is_file():  # A pipe cannot be read again.
+                    raise
+    print_changes(old, new)
+    for note in after.notes:
+        layout.say(note)
+    layout.say(f"Saved the model as {destination}", "bold")

@@ -1,21 +1,36 @@
+"""The commands that judge a model by rows: `evaluate` and `check`."""
+
 import csv
 import io
+import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from nbsql.cli import parsing
-from nbsql.cli.options import Adjustments, Db, Everything, Excel, Partial, ReadingFlags
+from nbsql.cli import parsing, terminal
+from nbsql.cli.options import (
+    Adjustments,
+    DataName,
+    Db,
+    Everything,
+    Excel,
+    ModelName,
+    Partial,
+    ReadFlags,
+    Training,
+    typed,
+)
 from nbsql.cli.terminal import quoted
-from nbsql.cli.training import Training, typed
 from nbsql.errors import NbsqlError
 from nbsql.model.figures import count, percent
 from nbsql.training.options import KIND_OPTIONS
 
 if TYPE_CHECKING:
     from nbsql.evaluation import Evaluation
+
 
 Command = tuple[list[str], dict[str, Any]]
 """A command's first words, and its options by name."""
@@ -37,10 +52,6 @@ def evaluate(
         int | None, Option(metavar="N", help="Cross-validate in N folds (10 with --target).")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Another way to deal the folds.")] = 0,
-    group_by: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Keep each value's rows in one fold. '' for no groups."),
-    ] = None,
     order_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Test each fold on later rows than it learnt.")
     ] = None,
@@ -51,7 +62,7 @@ def evaluate(
     db: Db = None,
     adjustments: Adjustments,
     training: Training,
-    column_format: ReadingFlags,
+    read_flags: ReadFlags,
 ) -> None:
     """Measure how well a model predicts.
 
@@ -62,19 +73,17 @@ def evaluate(
     """
     import nbsql
     from nbsql.cli import outputs
-    from nbsql.cli.database import database
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.scores import print_evaluation, print_json
 
     _check_form(names, target, training)
     outputs.check_workbook(excel, *names, db)
-    data, read, model = names[-1], column_format.options(), None
+    data, read, model = names[-1], read_flags.options(), None
     parts = _FOLDS if folds is None else folds
-    dealing: dict[str, Any] = {"group_by": group_by, "order_by": order_by}
-    with database(db) as con, working("Evaluating") as report, training.explaining_commas():
+    dealing: dict[str, Any] = {"group_by": training.group_by, "order_by": order_by}
+    with outputs.database(db) as con, working("Evaluating") as report, training.explaining_commas():
         options = training.keywords() | adjustments.for_training
-        options["group_by"] = group_by
         if target is None:
             model = adjustments.apply(nbsql.load(names[0], con=con))
         elif excel:
@@ -86,7 +95,7 @@ def evaluate(
             evaluation = nbsql.cross_validate(
                 data, target, parts, seed, con=con, read=read, **options
             )
-        elif model and (folds, group_by, order_by) == (None, None, None):
+        elif model and (folds, training.group_by, order_by) == (None, None, None):
             evaluation = model.evaluate(data, partial=partial, con=con, read=read)
         elif model:
             evaluation = model.cross_validate(data, parts, seed, con=con, read=read, **dealing)
@@ -100,8 +109,8 @@ def evaluate(
     if excel:
         layout.heading(f"Wrote the workbook {excel}")
 
-    given = {"db": db} | vars(column_format) | vars(adjustments)
-    learn = {"target": evaluation.target} | given | vars(training) | {"group_by": group_by}
+    given = {"db": db} | vars(read_flags) | vars(adjustments)
+    learn = {"target": evaluation.target} | given | vars(training)
     if target is None:
         new_model = "NEW_MODEL" if db else "NEW_MODEL.parquet"
         retry = ["train", "TRAINING_DATA"], learn | {"output": new_model}
@@ -183,7 +192,7 @@ def _as_list(names: Sequence[str]) -> str:
 def _check_form(names: list[str], target: str | None, training: Training) -> None:
     if len(names) != (2 if target is None else 1):
         raise NbsqlError("Give MODEL and DATA, or else DATA alone with --target COLUMN.")
-    if target is None and (given := training.keywords()):
+    if target is None and (given := [name for name in training.keywords() if name != "group_by"]):
         options = ", ".join(f"--{name.replace('_', '-')}" for name in given)
         raise NbsqlError(f"MODEL is trained already. For {options}, give DATA and --target.")
 
@@ -191,3 +200,50 @@ def _check_form(names: list[str], target: str | None, training: Training) -> Non
 def _refuse_a_pipe(data: str) -> None:
     if data == "-" or Path(data).is_fifo():
         raise NbsqlError("With --excel DATA is read twice. Give a file, not a pipe.")
+
+
+_MISFIT = 3
+
+
+def check(
+    name: ModelName,
+    data: DataName,
+    *,
+    tolerate: Annotated[
+        str, Option(metavar="SHARE", help="The share of a column that may be unseen or outside.")
+    ] = "1%",
+    exclude: Annotated[
+        list[str] | None, Option(metavar="COLUMNS", help="Leave these columns out of the check.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    partial: Partial = False,
+    db: Db = None,
+    read_flags: ReadFlags,
+) -> None:
+    """Check that new rows are like those of training.
+
+    Prints each column's gaps, unseen and outside values, and each feature's drift. The exit status
+    is 0 if the rows fit, 3 if a feature has drifted or has too many unseen and outside values, and
+    1 if the rows cannot be scored at all.
+    """
+    from nbsql.api.checking import fit
+    from nbsql.api.data import Data
+    from nbsql.api.model import load
+    from nbsql.cli import outputs
+    from nbsql.cli.progress import working
+    from nbsql.cli.views.scores import print_fit
+
+    share = parsing.number("--tolerate", tolerate)
+    if not 0 <= share <= 1:
+        raise NbsqlError(f"--tolerate is a share from 0 to 1, such as 5%, not {tolerate}.")
+    with outputs.database(db) as con, working("Checking"):
+        model, rows = load(name, con=con), Data(data, con, read_flags.options())
+        found = fit(model, rows, partial, share, parsing.items(exclude) or ())
+    for note in found.notes:
+        terminal.note(note)
+    if as_json:
+        print(json.dumps(asdict(found), indent=2))
+    else:
+        print_fit(found)
+    if not found.fits:
+        raise Exit(_MISFIT)

@@ -1,15 +1,103 @@
+"""The commands that score rows: `predict` and `explain`."""
+
+import sys
+import tempfile
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from nbsql.cli.options import Adjustments, Db, Everything, ModelName, Partial, ReadingFlags
+from nbsql.cli import terminal
+from nbsql.cli.options import (
+    Adjustments,
+    DataName,
+    Db,
+    Everything,
+    Limit,
+    ModelName,
+    Partial,
+    ReadFlags,
+)
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 
 if TYPE_CHECKING:
     from nbsql.model.derived import DerivedTables
+
+
+def predict(
+    name: ModelName,
+    data: DataName,
+    *,
+    output: Annotated[
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A CSV, TSV, Parquet or xlsx file to write or, with --db, a table.",
+        ),
+    ] = None,
+    reasons: Annotated[
+        int, Option(min=0, metavar="N", help="Add each prediction's N strongest reasons.")
+    ] = 0,
+    rank: Annotated[
+        str | None,
+        Option(
+            metavar="CLASS",
+            help="Sort the rows, likeliest of this class first, and give the reasons for it.",
+        ),
+    ] = None,
+    top: Annotated[
+        int | None, Option(min=1, metavar="N", help="With --rank, keep the first N rows.")
+    ] = None,
+    alternatives: Annotated[
+        int | None,
+        Option(
+            min=0,
+            metavar="N",
+            help="Give the confidence and the next N likeliest classes, not every posterior.",
+        ),
+    ] = None,
+    limit: Limit = 20,
+    partial: Partial = False,
+    db: Db = None,
+    adjustments: Adjustments,
+    read_flags: ReadFlags,
+) -> None:
+    """Add the predicted class and the posteriors to each row.
+
+    Without -o, a terminal gets the first rows as a table, and a pipe gets all of them as CSV.
+    """
+    from nbsql.api.data import Data
+    from nbsql.api.model import load
+    from nbsql.api.predicting import predict_to
+    from nbsql.cli import outputs
+    from nbsql.cli.progress import working
+    from nbsql.files import PREDICTIONS, check_target, names_table
+    from nbsql.scoring import Answers
+
+    asked = Answers(reasons, alternatives, rank, top)
+    with (
+        outputs.database(db, outputs.access_for(output, db, data)) as con,
+        tempfile.TemporaryDirectory(prefix="nbsql-") as folder,
+    ):
+        if not names_table(output, con):
+            check_target(output, PREDICTIONS, name, data, db)
+        preview = Path(folder, "scored.parquet") if not output and sys.stdout.isatty() else None
+        target = output or preview
+        with working("Predicting", prints=target is None):
+            model = adjustments.apply(load(name, con=con))
+            notes = predict_to(model, Data(data, con, read_flags.options()), target, partial, asked)
+        for note in notes:
+            terminal.note(note)
+        if preview:
+            from nbsql.cli.views.rows import print_predictions
+
+            print_predictions(preview, model.scorer, asked, limit)
+    if output:
+        terminal.note(f"Wrote {output}")
 
 
 def explain(
@@ -26,7 +114,7 @@ def explain(
     partial: Partial = False,
     db: Db = None,
     adjustments: Adjustments,
-    column_format: ReadingFlags,
+    read_flags: ReadFlags,
 ) -> None:
     """Print the calculation behind one row's prediction."""
     import pyarrow as pa
@@ -34,7 +122,7 @@ def explain(
     from nbsql.api.data import Data
     from nbsql.api.model import load
     from nbsql.api.predicting import read_inputs
-    from nbsql.cli.database import database
+    from nbsql.cli import outputs
     from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.bars import print_reasons
@@ -42,12 +130,12 @@ def explain(
     from nbsql.model.figures import count, counted
 
     source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None
-    with database(db) as con, working("Explaining"), warnings.catch_warnings():
+    with outputs.database(db) as con, working("Explaining"), warnings.catch_warnings():
         # The calculation names this row's unseen values, and the other rows' do not matter.
         warnings.simplefilter("ignore", UnseenValueWarning)
         model = adjustments.apply(load(name, con=con))
         data = source or pa.table(_typed_row(evidence, model.tables))
-        rows = read_inputs(model, Data(data, con, column_format.options()), partial)
+        rows = read_inputs(model, Data(data, con, read_flags.options()), partial)
         if row > len(rows):
             raise NbsqlError(f"There is no row {row}: the data has {counted(len(rows), 'row')}.")
         evidence_row = rows.slice(row - 1, 1)
