@@ -35,12 +35,12 @@ class Fit:
 
 
 def fit(
-    model: LoadedModel, given: Data, partial: bool, tolerated: float, exclude: Collection[str]
+    model: LoadedModel, data: Data, partial: bool, tolerated: float, exclude: Collection[str]
 ) -> Fit:
     """Return whether the rows fit the model, leaving the excluded columns or features aside."""
     left_out = _with_their_features(model.tables, exclude)
     functions = ("nb_check",) if model.tables.given else ("nb_check", "nb_drift")
-    found, notes = _run(model, given, partial, *functions)
+    found, notes = _run(model, data, partial, *functions)
     rows = max(found[0]["n"].to_pylist(), default=0)
     columns, *rest = (
         [row for row in table.to_pylist() if name_key(row["feature"]) not in left_out]
@@ -76,25 +76,25 @@ def _expected_unseen(tables: DerivedTables) -> dict[str, float]:
     }
 
 
-def check(model: LoadedModel, given: Data, partial: bool) -> "pd.DataFrame":
-    [table], _ = _run(model, given, partial, "nb_check")
+def check(model: LoadedModel, data: Data, partial: bool) -> "pd.DataFrame":
+    [table], _ = _run(model, data, partial, "nb_check")
     return table.to_pandas()
 
 
-def drift(model: LoadedModel, given: Data, partial: bool) -> "pd.DataFrame":
-    [table], _ = _run(model, given, partial, "nb_drift")
+def drift(model: LoadedModel, data: Data, partial: bool) -> "pd.DataFrame":
+    [table], _ = _run(model, data, partial, "nb_drift")
     return table.to_pandas()
 
 
 def _run(
-    model: LoadedModel, given: Data, partial: bool, *functions: str
+    model: LoadedModel, data: Data, partial: bool, *functions: str
 ) -> tuple[list[pa.Table], tuple[str, ...]]:
     """Return these SQL functions' results, and the notes on reading the rows.
 
     The rows are opened only once, since a pipe allows no more.
     """
     with (
-        given.open_for(model.tables, "nb_drift" in functions) as (con, table),
+        data.open_for(model.tables, "nb_drift" in functions) as (con, table),
         # The cells have been read already, so a 4 among percentages was written as 400%.
         model.stored.with_formats({}).view(con) as view,
     ):

@@ -38,7 +38,7 @@ def cross_validate_training(
     """Cross-validate training with these options. `adjust` gives the model its other settings."""
     dealing, options = (
         Folds(folds, seed, options.group_by, order_by),
-        replace(options, is_read=True),
+        replace(options, formats_applied=True),
     )
     with data.open(options.roles, options.used) as (con, table):
         validation = Validation.of_options(

@@ -17,7 +17,7 @@ from nbsql.files import FilePath, ReadOptions
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 from nbsql.model.terms import Smoothing
-from nbsql.scoring import Answers, LoadedModel
+from nbsql.scoring import LoadedModel, PredictOptions
 from nbsql.training import Progress, silent, train
 from nbsql.training.options import Names, TrainOptions
 
@@ -198,7 +198,7 @@ class Model(LoadedModel):
 
         A Polars or Spark frame comes back as one, and any other data as a pandas DataFrame.
         """
-        asked = Answers(reasons, alternatives, rank, top)
+        asked = PredictOptions(reasons, alternatives, rank, top)
         return predicting.predict(self, Data(data, con, read), partial, asked)
 
     def predict_to(
@@ -218,7 +218,7 @@ class Model(LoadedModel):
 
         Returns any notes on how the data was read.
         """
-        asked = Answers(reasons, alternatives, rank, top)
+        asked = PredictOptions(reasons, alternatives, rank, top)
         return predicting.predict_to(self, Data(data, con, read), path, partial, asked)
 
     def explain(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":

@@ -29,10 +29,10 @@ def read(
     return con.sql(f"FROM temp.main.{identifier(name)}")
 
 
-def store(given: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]:
+def store(data: Data, name: str, categorical: Iterable[str]) -> tuple[str, ...]:
     """Make the TEMP table, and return the notes on how the rows were read."""
     names = [categorical] if isinstance(categorical, str) else categorical
-    with given.open(dict.fromkeys(names, "categorical")) as (con, table):
+    with data.open(dict.fromkeys(names, "categorical")) as (con, table):
         rows = con.sql(f"FROM {table.name}")
         # Times that had a zone keep one, so that they are never taken for local times.
         zoned = {key for key, each in table.formats.items() if each.zoned}

@@ -212,7 +212,7 @@ def distinct_headers(headers: Sequence[str]) -> list[str]:
 
 def noted_formats(rows: duckdb.DuckDBPyRelation) -> dict[str, ColumnFormat]:
     """Return the formats that `nbsql.read` found on the relation's connection, by `name_key`."""
-    noted = call("_nb_noted_formats", rows.sql_query())
+    noted = call("_nb_formats_from_read", rows.sql_query())
     try:
         # A relation does not give its connection, but an expression over it runs there.
         asked = rows.limit(0).aggregate(f"count(*), (SELECT list(n) FROM {noted} n)")

@@ -1,1 +1,1 @@
-"""Connections, the UDFs on them, opening data, and saving models."""
+"""Connections, the UDFs on them, scoring an open table, and saving models."""

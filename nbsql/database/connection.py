@@ -54,21 +54,22 @@ def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
 
 
 def _add_udfs(con: duckdb.DuckDBPyConnection) -> None:
-    from nbsql.database.udfs import MODELS, UDFS, compiling
+    from nbsql.database.udfs import compiling, scoring, tuning, validation
 
+    udfs = (*scoring.UDFS, *compiling.UDFS, *tuning.UDFS, *validation.UDFS)
     # UDFs belong to the database and cannot be created twice; TEMP macros belong to the cursor.
     with _lock:
         if not _has(con, "nb_gaussian_pdf(0, 0, 1)"):
             try:
-                for udf in UDFS:
+                for udf in udfs:
                     udf.create(con)
             except duckdb.NotImplementedException:
                 # A rollback took the UDFs away, yet this cursor still holds their names as taken.
-                for udf in UDFS:
+                for udf in udfs:
                     udf.create(con.cursor())
     number = next(_serial)
     compiling.CONNECTIONS[number] = con
-    weakref.finalize(con, MODELS.release, number)
+    weakref.finalize(con, scoring.MODELS.release, number)
     con.execute(f"CREATE OR REPLACE TEMP MACRO _nb_connection() AS {number}").complete()
 
 

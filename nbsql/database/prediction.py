@@ -7,14 +7,21 @@ from contextlib import contextmanager, suppress
 import duckdb
 import pyarrow as pa
 
-from nbsql.database.udfs.udf import Udf
+from nbsql.database.udfs import Udf
 from nbsql.engine.arrays import whole
 from nbsql.engine.private import Connection, LazyCursor
 from nbsql.engine.quoting import identifier, literal
 from nbsql.engine.scratch import Scratch
 from nbsql.files import Table
 from nbsql.model.derived import DerivedTables
-from nbsql.scoring import Answers, Encoded, Scorer, UnseenValues, find_columns, refuse_clashes
+from nbsql.scoring import (
+    Encoded,
+    PredictOptions,
+    Scorer,
+    UnseenValues,
+    find_columns,
+    refuse_clashes,
+)
 from nbsql.scoring.answers import SORT_KEY
 
 # So many cells of answers may be held in memory, where a reason counts as six.
@@ -45,7 +52,7 @@ def _evidence_names(tables: DerivedTables, table: Table, partial: bool) -> dict[
 
 @contextmanager
 def scoring_query(
-    con: Connection, scorer: Scorer, table: Table, partial: bool, asked: Answers
+    con: Connection, scorer: Scorer, table: Table, partial: bool, asked: PredictOptions
 ) -> Iterator[str]:
     """A query for the table's own columns and the added ones. Warns once it has been run."""
     tables, unseen, arrays = scorer.tables, UnseenValues(scorer.encode), table.source.arrays
@@ -54,7 +61,7 @@ def scoring_query(
 
     def answers(encoded: Encoded) -> list[pa.Array]:
         unseen.add(encoded)
-        return asked.of(scorer, encoded)
+        return asked.answer(scorer, encoded)
 
     with Scratch(con) as scratch:
         if arrays is None or len(arrays) * (len(added) + _REASON * asked.reasons) > _MOST_HELD:

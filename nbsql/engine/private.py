@@ -1,7 +1,6 @@
 """A private DuckDB, where Python works when it is given no connection.
 
-A UDF cannot use the connection that runs it, and nothing in `sql/` may be defined a second time in
-Python, so questions about what a model, a value or a text means come here too.
+A UDF cannot use the connection that runs it, so its SQL runs here too.
 """
 
 import tempfile

@@ -59,7 +59,9 @@ class Validation:
         whole = adjust(options.train(con, source, coded))
         if not tune:
             settled = TrainOptions.like(whole.stored, whole.tables)
-            options = replace(settled, edges=options.edges, group_by=None, is_read=options.is_read)
+            options = replace(
+                settled, edges=options.edges, group_by=None, formats_applied=options.formats_applied
+            )
         rows = DealtRows.read(con, coded or source, whole.scorer, folds, tune)
         return cls(whole, rows, options, tune)
 
@@ -69,7 +71,7 @@ class Validation:
         if folds.group_by is None and folds.order_by is None:
             folds = replace(folds, group_by=model.tables.settings.group_by)
         options = replace(
-            TrainOptions.like(model.stored, model.tables), group_by=None, is_read=True
+            TrainOptions.like(model.stored, model.tables), group_by=None, formats_applied=True
         )
         with private.session(options.train(con, source).rows) as work:
             work.register("model", model.stored.rows)

@@ -197,16 +197,16 @@ def _names_behind(relation: duckdb.DuckDBPyRelation) -> set[str]:
     # Asked through the relation, which may belong to a connection that we were not given.
     [(_, defined)] = relation.limit(0).aggregate(f"count(*), {_DEFINITIONS}").fetchall()
     names: set[str] = set()
-    unread = [relation.sql_query()]
-    while unread:
+    raw_cells = [relation.sql_query()]
+    while raw_cells:
         found = {
             text.replace("''", "'") or quoted.replace('""', '"') or bare
-            for text, quoted, bare in _NAME.findall(unread.pop())
+            for text, quoted, bare in _NAME.findall(raw_cells.pop())
         }
         found = (found | {name.rpartition(".")[2] for name in found}) - names
         names |= found
         keys = set(map(str.lower, found))
-        unread += [sql for name, sql in defined or () if sql and name in keys]
+        raw_cells += [sql for name, sql in defined or () if sql and name in keys]
     return names
 
 

@@ -67,7 +67,7 @@ def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedT
         _store(
             con,
             classes="_nb_classes('opened')",
-            terms="_nb_terms('opened')",
+            terms="_nb_feature_details('opened')",
             categories="_nb_categories('opened')",
             vocabulary="_nb_vocabulary('opened')" if has_text else _NO_VOCABULARY,
             value_names="_nb_value_names('terms', 'categories')",

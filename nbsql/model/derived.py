@@ -1,6 +1,6 @@
 """A model's derived tables, as the scorer, the compiler and the workbook all read them.
 
-Smoothing, priors and variance repair happen in `sql/`; these are the results. The last axis of
+`derive` makes them: the priors by `sql/model`, and the terms by `likelihoods`. The last axis of
 every array runs over the classes, in the order of `Classes.labels`.
 """
 
@@ -105,7 +105,7 @@ class Input:
     name: str
     read_as: ReadAs
     column_format: ColumnFormat | None = None
-    """None where the column was trained on in SQL, and is taken as it is typed."""
+    """None where training stored no format, and cells are taken as they are typed."""
     low: float | None = None
     high: float | None = None
     """A number's training range. A given model, or one begun in format 1, has none."""

@@ -13,7 +13,7 @@ from nbsql.model.terms import Axis, DatePart, Edges, Floats, Index, Keys, Part, 
 
 @dataclass(frozen=True)
 class Feature:
-    """What a model says of one feature. `_nb_terms` describes the fields."""
+    """What a model says of one feature. `_nb_feature_details` describes the fields."""
 
     feature: str
     kind: str

@@ -74,7 +74,7 @@ class StoredModel:
 
     @property
     def formats(self) -> dict[str, ColumnFormat]:
-        """How each column of the training file was read. Empty for a model trained in SQL."""
+        """How each column was read in training, for those that have a format."""
         return formats_of(self.rows)
 
     def with_formats(self, formats: Mapping[str, ColumnFormat]) -> Self:

@@ -5,7 +5,7 @@ and tokens. `explaining` and `reasons` say why a row scores as it does, and `ans
 columns that are added to a table.
 """
 
-from nbsql.scoring.answers import Answers, UnseenValues, refuse_clashes, warn_of_unseen
+from nbsql.scoring.answers import PredictOptions, UnseenValues, refuse_clashes, warn_of_unseen
 from nbsql.scoring.encoding import MISSING, UNSEEN, Encoded, Encoder, find_columns
 from nbsql.scoring.explaining import Step
 from nbsql.scoring.scorer import LoadedModel, Prediction, Scorer
@@ -13,10 +13,10 @@ from nbsql.scoring.scorer import LoadedModel, Prediction, Scorer
 __all__ = [
     "MISSING",
     "UNSEEN",
-    "Answers",
     "Encoded",
     "Encoder",
     "LoadedModel",
+    "PredictOptions",
     "Prediction",
     "Scorer",
     "Step",

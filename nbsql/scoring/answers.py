@@ -34,7 +34,7 @@ _EXAMPLES = 5
 
 
 @dataclass(frozen=True)
-class Answers:
+class PredictOptions:
     """What a caller asks of `Model.predict`, which describes these options."""
 
     reasons: int = 0
@@ -66,7 +66,7 @@ class Answers:
         columns |= {f"reason_{nth}": "VARCHAR" for nth in range(1, self.reasons + 1)}
         return columns if self.rank is None else columns | {SORT_KEY: "DOUBLE"}
 
-    def of(self, scorer: Scorer, encoded: Encoded) -> list[pa.Array]:
+    def answer(self, scorer: Scorer, encoded: Encoded) -> list[pa.Array]:
         """Those columns for a batch of rows."""
         prediction = scorer.predict(encoded)
         chosen, posteriors = prediction.chosen, prediction.posteriors

@@ -83,11 +83,11 @@ class Encoder:
         }
         self._vocabularies = {t: Vocabulary(t) for t in tables.terms if isinstance(t, Words)}
 
-    def __call__(self, rows: Rows, partial: bool = False, unread: bool = False) -> Encoded:
-        """`partial` allows an absent column. `unread` rows have not been through `open_table`."""
+    def __call__(self, rows: Rows, partial: bool = False, raw_cells: bool = False) -> Encoded:
+        """`partial` allows an absent column. `raw_cells` have not been through `open_table`."""
         size, cells = len(rows), self._columns(rows, partial)
         for column in self._checked:
-            if unread and column.name in cells:
+            if raw_cells and column.name in cells:
                 apply.check_typed(cells[column.name], column)
 
         matrix, outside = self._numbers(cells, size)

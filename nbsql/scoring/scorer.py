@@ -97,7 +97,7 @@ class Scorer:
         work: Callable[[Encoded], Result],
         rows: Rows,
         partial: bool = False,
-        unread: bool = False,
+        raw_cells: bool = False,
     ) -> list[Result]:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
         size = min(_CELLS // (len(self.tables.terms) + 1), _POSTERIORS // len(self.labels))
@@ -105,10 +105,10 @@ class Scorer:
         if len(rows) > _FEWEST_ROWS and self.reads_text:
             size = min(size, max(1, _TEXT_BYTES * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
-            return [work(self.encode(rows, partial, unread))]
+            return [work(self.encode(rows, partial, raw_cells))]
 
         def batch(start: int) -> Result:
-            return work(self.encode(rows.slice(start, size), partial, unread))
+            return work(self.encode(rows.slice(start, size), partial, raw_cells))
 
         with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as threads:
             return list(threads.map(batch, range(0, len(rows), size)))

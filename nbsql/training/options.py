@@ -63,7 +63,7 @@ class TrainOptions:
     """The column whose rows stay together in tuning and cross-validation. '' is no grouping."""
     terms: Names = None
     """Not for users: exactly which date parts and extra tables of tokens to count, by name."""
-    is_read: bool | None = None
+    formats_applied: bool | None = None
     """Not for users: `nbsql.cells` has read the cells, so training takes them as they are."""
 
     @classmethod
@@ -149,7 +149,7 @@ class TrainOptions:
 
     def query(self, source: str) -> str:
         """The call of nb_train on the table `source`."""
-        options = vars(self) | {"target": None, "terms": None, "is_read": None}
+        options = vars(self) | {"target": None, "terms": None, "formats_applied": None}
         return f"FROM {call('nb_train', source, self.target, **options)}"
 
     def train(

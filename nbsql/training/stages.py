@@ -21,7 +21,7 @@ from nbsql.model.stored import StoredModel
 
 # With fewer rows, planning a quicker count takes longer than the plain one does.
 _MANY_ROWS = 20_000
-_WRITING = """
+_COUNTING_TEMPLATE = """
 SELECT _nb_counting_sql('_nb_classed', columns, options, {}, {})
 FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
   SELECT {}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {} AS options))"""
@@ -58,16 +58,21 @@ class Stages:
         self._identifiers: list[str] = []
         self.set_options(options)
         self.columns = self._store(f"FROM {call('_nb_named_roles', source, self.options)}")
-        self._columns = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
+        self._column_rows = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
 
     def set_options(self, options: str) -> None:
         """Check the options, and keep them as the macros take them."""
-        self.options = _text(f"SELECT {call('_nb_checked_options', options)}")
-        self._options = json.loads(self.options)
+        self.options = _constant_text(f"SELECT {call('_nb_checked_options', options)}")
+        self._given_options = json.loads(self.options)
 
     def count(self, view: str, can_be_reread: bool = False) -> None:
         """Take the statistics of a view of the source's cells, whose labels may be ENUMs."""
-        rows = call("_nb_training_rows", view, self._options["target"], self._options.get("weight"))
+        rows = call(
+            "_nb_training_rows",
+            view,
+            self._given_options["target"],
+            self._given_options.get("weight"),
+        )
         classed = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
         first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
         is_short = self.fetch(f"SELECT count(*) AS n FROM ({first_rows})")[0]["n"] < _MANY_ROWS
@@ -75,7 +80,7 @@ class Stages:
             check = call("_nb_check_first_rows", "_nb_classed", self.options)
             self._identifiers = self.fetch(f"{classed} FROM {check}")[0]["identifiers"]
         counting = self._counting_sql(view, can_be_reread, is_short)
-        [target] = (column["type"] for column in self._columns if column["role"] == "target")
+        [target] = (column["type"] for column in self._column_rows if column["role"] == "target")
         typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
         self.keep_statistics(f"{classed} SELECT {typed} FROM ({counting})")
 
@@ -84,11 +89,11 @@ class Stages:
         types = self.con.sql(f"FROM {identifier(view)}").types
         schema = [
             {"name": column["name"], "type": "ENUM()" if kind.id == "enum" else str(kind)}
-            for column, kind in zip(self._columns, types, strict=True)
+            for column, kind in zip(self._column_rows, types, strict=True)
             if column["name"] not in self._identifiers
         ]
-        return _text(
-            _WRITING.format(
+        return _constant_text(
+            _COUNTING_TEMPLATE.format(
                 can_be_reread, is_short, literal(json.dumps(schema)), literal(self.options)
             )
         )
@@ -101,7 +106,11 @@ class Stages:
     def choose_roles(self, profile: str | None = None) -> None:
         """Decide each column's role from the statistics, or from a query for a `_nb_profile`."""
         profile = profile or f"FROM {call('_nb_profile', self.statistics)}"
-        read = [column["name"] for column in self._columns if self._options.get("is_read")]
+        read = [
+            column["name"]
+            for column in self._column_rows
+            if self._given_options.get("formats_applied")
+        ]
         self.features = self._store(
             f"WITH _nb_profiled AS ({profile}), _nb_context AS (SELECT"
             f" {literal(self._identifiers)} AS identifiers, {literal(read)} AS already_read)"
@@ -124,14 +133,14 @@ class Stages:
 
     def model(self, needs_features: bool = False) -> StoredModel:
         """The model's rows. Only the parts that its roles call for are planned."""
-        roles, terms = self.roles(), self._options.get("terms", ())
+        roles, terms = self.roles(), self._given_options.get("terms", ())
         wanted = {
-            "words": "vocabulary" in self._options
+            "words": "vocabulary" in self._given_options
             or any(role.kind == "text" for role in roles)
             or any(term.endswith(("words)", "word pairs)", "letters)")) for term in terms),
             "formats": any(role.column_format for role in roles),
-            "enums": any(column["type"].startswith("ENUM") for column in self._columns),
-            "refusal": needs_features and all(role.kind == "ignored" for role in roles),
+            "enums": any(column["type"].startswith("ENUM") for column in self._column_rows),
+            "require_features": needs_features and all(role.kind == "ignored" for role in roles),
         }
         parts = [part for part in wanted if wanted[part]]
         tables = self.statistics, self.columns, self.features
@@ -158,7 +167,7 @@ class Stages:
 
 
 @lru_cache(maxsize=32)
-def _text(query: str) -> str:
+def _constant_text(query: str) -> str:
     """The one text that a query of constants gives. Folds and batches ask for the same again."""
     with private.cursor() as con:
         return str(con.execute(query).fetchall()[0][0])

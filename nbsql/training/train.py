@@ -38,7 +38,7 @@ def train(
 
     With `tune`, that function chooses the roles and counts in place of these steps.
     """
-    options = replace(options, is_read=True)
+    options = replace(options, formats_applied=True)
     with open_rows(options.roles, options.used) as (con, table):
         if tune:
             model, notes = tune(con, table, options)
@@ -80,7 +80,7 @@ def update(open_rows: OpenRows, stored: StoredModel, tables: DerivedTables) -> T
                 raise _refusal(name, "blank", "a tick column, where a blank is a value")
         present = set(map(name_key, table.cleaned))
         features = tuple(name for name in unsettled if name_key(name) in present)
-        options = replace(options, features=features, group_by=None, is_read=True)
+        options = replace(options, features=features, group_by=None, formats_applied=True)
         batch = _count_batch(con, view, options, table)
         # Labels may come as text. Cast before the sum, 1 joins 1.0; after it, yes is true.
         with batch.with_class_type(con, stored.class_type).view(con) as more:

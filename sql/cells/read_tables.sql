@@ -33,7 +33,7 @@ QUALIFY count(DISTINCT coalesce(unit, '')) OVER (PARTITION BY _nb_name_key(f.fea
 
 -- A model's `reading` rows for a source: all the formats of a table that `nbsql.read` made, and for a
 -- query or view of such tables those that have a unit.
-CREATE OR REPLACE TEMP MACRO _nb_noted_formats(source) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_formats_from_read(source) AS TABLE
 SELECT 'reading' AS section, min(f.feature) AS feature, min(f.detail) AS detail
 FROM _nb_as_named(source) given, query(if(_nb_has_units() IS NULL,
   'FROM (VALUES ('''', '''', '''', '''')) t(feature, detail, unit, table_name) LIMIT 0',

@@ -57,7 +57,7 @@ WITH
 _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
-_nb_term_list AS (FROM _nb_terms('_nb_model')),
+_nb_term_list AS (FROM _nb_feature_details('_nb_model')),
 _nb_curve_list AS (FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list')),
 _nb_no_values AS (FROM _nb_categories('_nb_model') LIMIT 0),
 _nb_name_list AS (FROM _nb_value_names('_nb_term_list', '_nb_no_values')),

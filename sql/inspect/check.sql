@@ -165,7 +165,7 @@ WITH
 _nb_stored AS (FROM query(_nb_from(model))),
 _nb_source AS NOT MATERIALIZED (FROM query(_nb_from(source)) WHERE _nb_check_units('_nb_stored', source := source)),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
-_nb_term_list AS (FROM _nb_terms('_nb_model')),
+_nb_term_list AS (FROM _nb_feature_details('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
 _nb_column_list AS (FROM _nb_columns_read('_nb_model', '_nb_term_list', '_nb_value_list', '_nb_source', partial)),
 _nb_rows AS (SELECT r.cells, 1 AS weight, true AS labelled FROM _nb_text_rows('_nb_source') r),

@@ -33,7 +33,7 @@ _nb_class_list AS (
   SELECT c.*, if(c.n > 0, c.n / sum(c.n) OVER (), c.prior) AS share, c.prior * c."offset" AS start
   FROM _nb_classes('_nb_model') c
 ),
-_nb_term_list AS (FROM _nb_terms('_nb_model')),
+_nb_term_list AS (FROM _nb_feature_details('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model')),
 _nb_word_list AS (FROM _nb_vocabulary('_nb_model')),
 _nb_curve_list AS (FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list')),

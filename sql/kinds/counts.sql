@@ -72,7 +72,7 @@ WITH
 _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
-_nb_term_list AS (FROM _nb_terms('_nb_model')),
+_nb_term_list AS (FROM _nb_feature_details('_nb_model')),
 _nb_value_list AS (FROM _nb_categories('_nb_model'))
 SELECT _nb_plain(l.feature) AS feature, _nb_plain(l.value) AS value, c.class, l.n, l.total, l.k, l.probability, l.smoothed,
   l.alpha

@@ -67,7 +67,7 @@ WITH
 _nb_stored AS (FROM query(_nb_from(model))),
 _nb_model AS (FROM _nb_open('_nb_stored', model)),
 _nb_class_list AS (FROM _nb_classes('_nb_model')),
-_nb_term_list AS (FROM _nb_terms('_nb_model'))
+_nb_term_list AS (FROM _nb_feature_details('_nb_model'))
 SELECT _nb_plain(g.feature) AS feature, c.class, g.n, g.mean, g.variance, sqrt(g.variance) AS stddev, g.note
 FROM _nb_curves('_nb_model', '_nb_class_list', '_nb_term_list') g
 JOIN _nb_term_list t ON t.feature = g.feature

@@ -1,4 +1,4 @@
--- The kinds of feature. nbsql/kinds/ has the same list for Python, and a test holds the two together.
+-- The kinds of feature. nbsql/model/kinds.py has the same list for Python, and a test holds the two together.
 
 -- Each kind, with the option of nb_train that names it, what its column is read as, and the
 -- statistic that training keeps for it. A pair reads its columns as they read themselves.

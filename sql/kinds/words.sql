@@ -70,6 +70,6 @@ _nb_word_list AS (FROM _nb_vocabulary('_nb_model'))
 SELECT _nb_plain(w.feature) AS feature, _nb_plain(w.word) AS word, c.class, w.counted AS n, w.out_of AS total,
   w.likelihood AS probability, w.alpha
 FROM _nb_word_likelihoods('_nb_model', '_nb_class_list', '_nb_word_list') w
-JOIN _nb_terms('_nb_model') t ON t.feature = w.feature
+JOIN _nb_feature_details('_nb_model') t ON t.feature = w.feature
 JOIN _nb_class_list c ON c.class_index = w.class_index
 ORDER BY t.position ASC, w.index ASC, w.class_index ASC;

@@ -7,7 +7,7 @@
 --   edges, second_edges      of its bins, or of each axis of a pair
 --   low, high, whole, flat   a number's range, and whether all were whole, or all the same
 --   power, bandwidth, given
-CREATE OR REPLACE TEMP MACRO _nb_terms(model) AS TABLE
+CREATE OR REPLACE TEMP MACRO _nb_feature_details(model) AS TABLE
 WITH _nb_gathered AS (
   SELECT m.feature,
     max(m.position) FILTER (m.section = 'feature') AS source_position,
@@ -73,7 +73,7 @@ FROM _nb_usable f LEFT JOIN _nb_merges g ON g.feature = f.feature;
 -- The same, from an opened model.
 CREATE OR REPLACE TEMP MACRO _nb_features(model, categories) AS TABLE
 WITH
-_nb_its_terms AS (FROM _nb_terms(model)),
+_nb_its_terms AS (FROM _nb_feature_details(model)),
 _nb_its_words AS (FROM _nb_vocabulary(model))
 FROM _nb_roles_of('_nb_its_terms', categories, '_nb_its_words');
 

@@ -50,13 +50,13 @@ FROM (SELECT COLUMNS(*)::VARCHAR FROM query_table(settings))
 
 -- One row: an opened model's settings, in their own types. Formats 1 and 2 had no smoothing or letters.
 CREATE OR REPLACE TEMP MACRO _nb_settings(model) AS TABLE
-SELECT s.given['target'] AS target, s.given['weight'] AS weight, s.given['alpha']::DOUBLE AS alpha,
-  s.given['case_sensitive']::BOOLEAN AS case_sensitive, s.given['text_model'] AS text_model,
-  s.given['ngrams']::INTEGER AS ngrams, s.given['min_count']::DOUBLE AS min_count,
-  s.given['min_confidence']::DOUBLE AS min_confidence, s.given['positive'] AS positive,
-  s.given['threshold']::DOUBLE AS threshold, coalesce(s.given['smoothing'], 'laplace') AS smoothing,
-  coalesce(s.given['letters']::INTEGER, 0) AS letters, s.given['group_by'] AS group_by
-FROM (SELECT map(list(m.value), list(m.detail)) AS given FROM query_table(model) m WHERE m.section = 'setting') s;
+SELECT s.setting['target'] AS target, s.setting['weight'] AS weight, s.setting['alpha']::DOUBLE AS alpha,
+  s.setting['case_sensitive']::BOOLEAN AS case_sensitive, s.setting['text_model'] AS text_model,
+  s.setting['ngrams']::INTEGER AS ngrams, s.setting['min_count']::DOUBLE AS min_count,
+  s.setting['min_confidence']::DOUBLE AS min_confidence, s.setting['positive'] AS positive,
+  s.setting['threshold']::DOUBLE AS threshold, coalesce(s.setting['smoothing'], 'laplace') AS smoothing,
+  coalesce(s.setting['letters']::INTEGER, 0) AS letters, s.setting['group_by'] AS group_by
+FROM (SELECT map(list(m.value), list(m.detail)) AS setting FROM query_table(model) m WHERE m.section = 'setting') s;
 
 -- The values that `text_model` may have.
 CREATE OR REPLACE TEMP MACRO _nb_text_models() AS ['multinomial', 'binary', 'complement', 'bernoulli', 'presence', 'damped'];

@@ -114,8 +114,9 @@ CREATE OR REPLACE TEMP MACRO _nb_pair_counts_sql(types, options) AS CASE
   ELSE 'SELECT NULL AS name WHERE false'
 END;
 
--- A `schema`'s columns, each with its `alias` in SQL, its `role`, and whether it is `counted`, or NULL if it is not
--- used at all. Where no column has a heading, only the first can be row labels, so only its name matters.
+-- A `schema`'s columns, each with its `alias` in SQL, its `role`, and `counted`: true if its values are counted,
+-- false if at most its moments are taken, and NULL if it is unused.
+-- Where no column has a heading, only the first can be row labels, so only its name matters.
 CREATE OR REPLACE TEMP MACRO _nb_plan_columns(schema, options) AS list_transform(
   [list_bool_and([_nb_unnamed(_nb_column['name']) FOR _nb_column IN schema])], lambda _nb_headless: list_transform(
     [struct_insert(_nb_column, role := _nb_named_role(_nb_column['name'], options)) FOR _nb_column IN schema],

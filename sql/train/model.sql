@@ -1,5 +1,5 @@
--- From the statistics to a model's rows, by each column's kind. Spellings stay apart here, so that models add
--- up exactly. `features` is always a table of _nb_roles.
+-- From the statistics to a model's rows, by each column's kind. 'Yes' and 'yes' are stored separately, so that
+-- models add up exactly, and are merged on opening. `features` is always a table of _nb_roles.
 
 -- `feature, read_as, statistic, type, value, second, class, n, rows, moments, weighted, x`: the statistics that
 -- features learn from, which other macros take as `evidence`. A counted number `x` is a group with no spread.
@@ -150,13 +150,13 @@ CREATE OR REPLACE TEMP MACRO _nb_optional_rows_sql(statistics, columns, features
   if(contains(options ->> 'roles', '"date"'), ' UNION ALL BY NAME FROM _nb_date_rows(''_nb_evidence'', {1}, {2})', ''),
   if(list_contains(parts, 'words'), ' UNION ALL BY NAME FROM _nb_word_rows(''_nb_evidence'', {1}, {2})', ''),
   if(list_contains(parts, 'formats'), ' UNION ALL BY NAME FROM _nb_format_rows({0}, {1})', ''),
-  if(list_contains(parts, 'noted'), ' UNION ALL BY NAME FROM _nb_noted r SEMI JOIN query_table({3}) c ON c.name = r.feature'
+  if(list_contains(parts, 'read_formats'), ' UNION ALL BY NAME FROM _nb_read_formats r SEMI JOIN query_table({3}) c ON c.name = r.feature'
     || ' ANTI JOIN query_table({1}) k ON k.name = r.feature AND k.kind = ''ignored''', '')),
   _nb_literal(statistics), _nb_literal(features), _nb_literal(options), _nb_literal(columns));
 
 -- A model, from the tidy statistics and the tables of _nb_named_roles and _nb_roles. `parts` lists which of 'words',
--- 'formats' and 'enums' it may have; with 'noted', the caller's table `_nb_noted` has its `reading` rows. With
--- 'refusal', a model that has no features is an error, unless `features := []` asked for that.
+-- 'formats' and 'enums' it may have; with 'read_formats', the caller's table `_nb_read_formats` has its `reading` rows. With
+-- 'require_features', a model that has no features is an error, unless `features := []` asked for that.
 CREATE OR REPLACE TEMP MACRO _nb_model_of(statistics, columns, features, options, parts) AS TABLE
 WITH
 _nb_evidence AS MATERIALIZED (FROM _nb_feature_statistics(statistics, features)),
@@ -185,7 +185,7 @@ _nb_body AS MATERIALIZED (FROM query(if(list_contains(parts, 'enums'),
   'FROM _nb_with_positions(''_nb_learnt'', ' || _nb_literal(columns) || ')', 'FROM _nb_learnt'))),
 _nb_faults AS (
   SELECT coalesce(max(f.fault), (
-    FROM query(if(list_contains(parts, 'refusal') AND (options ->> 'features') IS DISTINCT FROM '[]',
+    FROM query(if(list_contains(parts, 'require_features') AND (options ->> 'features') IS DISTINCT FROM '[]',
       'FROM _nb_no_features(' || _nb_literal(features) || ')', 'SELECT NULL')))) AS fault
   FROM _nb_training_faults(statistics, features, options) f
   UNION ALL

@@ -1,5 +1,5 @@
 -- What nb_train's options say, before any row is read. They travel as one JSON object. Two of its keys are not
--- for users: `terms` lists exactly which date parts and extra tables of tokens to count, and `is_read` says that
+-- for users: `terms` lists exactly which date parts and extra tables of tokens to count, and `formats_applied` says that
 -- Python has already read the cells.
 
 -- An option's list of names. One name may stand for a list of it.

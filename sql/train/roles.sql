@@ -32,9 +32,10 @@ CREATE OR REPLACE TEMP MACRO _nb_length_in_words(text) AS
 CREATE OR REPLACE TEMP MACRO _nb_plain_pattern() AS '\s*-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][-+]\d\d?)?\s*';
 
 -- Whether a text is NA or another usual marker of a missing cell. list_contains would be planned as a join.
-CREATE OR REPLACE TEMP MACRO _nb_is_usual_marker(text) AS list_position(_nb_usual_missing(), trim(text)) IS NOT NULL;
+CREATE OR REPLACE TEMP MACRO _nb_is_usual_marker(text) AS
+  CASE WHEN strlen(text) < 40 THEN list_position(_nb_usual_missing(), trim(text)) IS NOT NULL ELSE false END;
 
--- What the roles need to know of each column, from the statistics:
+-- What the roles need to know of each column, from the statistics. Trimming and cutting every long text would be slow.
 --   rows, n              how many rows have a value, and their weight
 --   variety              how many different values were counted
 --   unknowns, markers    how many rows hold `?` or NaN, and how many hold a marker such as NA
@@ -58,8 +59,8 @@ _nb_of_values AS (
     sum(v.rows * (v.x IS NOT NULL)::INTEGER) AS numbers, min(v.x) AS low, max(v.x) AS high, bool_or(v.x <> trunc(v.x)) AS fractions,
     sum(v.rows * v.x) AS total, sum(v.rows * v.x * v.x) AS squares
   FROM (
-    SELECT v.*, CASE WHEN v.x IS NULL AND NOT (v.gap OR v.marker) THEN lower(trim(left(v.value, 200))) END AS word,
-      CASE WHEN v.rows = 1 THEN left(v.value, 200) END AS start
+    SELECT v.*, CASE WHEN v.x IS NULL AND NOT (v.gap OR v.marker) THEN lower(if(strlen(v.value) < 40, trim(v.value), v.value)) END AS word,
+      CASE WHEN v.rows = 1 THEN if(strlen(v.value) <= 200, v.value, left(v.value, 200)) END AS start
     FROM _nb_values v) v
   GROUP BY v.name
 ),

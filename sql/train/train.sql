@@ -32,7 +32,7 @@ FROM query(list_transform([_nb_checked_options(options)], lambda _nb_options: fo
 CREATE OR REPLACE TEMP MACRO _nb_training_steps(source, target, weight, options, is_short) AS TABLE
 WITH
 _nb_training_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
-_nb_noted AS MATERIALIZED (FROM _nb_noted_formats(source)),
+_nb_read_formats AS MATERIALIZED (FROM _nb_formats_from_read(source)),
 _nb_columns AS MATERIALIZED (FROM _nb_named_roles('_nb_training_source', options)),
 _nb_classed AS NOT MATERIALIZED (FROM _nb_training_rows('_nb_training_source', target, weight)),
 _nb_first_rows AS (FROM query(if(is_short, 'SELECT []::VARCHAR[] AS identifiers',
@@ -41,6 +41,6 @@ _nb_counted AS (FROM query(format(if(is_short, 'FROM _nb_count_any_table(''_nb_c
   _nb_literal(source), _nb_literal(options)))),
 _nb_statistics AS MATERIALIZED (FROM _nb_tidy_statistics('_nb_counted')),
 _nb_profiled AS MATERIALIZED (FROM _nb_profile('_nb_statistics')),
-_nb_context AS (SELECT f.identifiers, (SELECT list(r.feature) FROM _nb_noted r) AS already_read FROM _nb_first_rows f),
-_nb_features AS MATERIALIZED (FROM _nb_roles('_nb_columns', '_nb_profiled', '_nb_context'))
-FROM _nb_model_of('_nb_statistics', '_nb_columns', '_nb_features', options, ['words', 'enums', 'formats', 'noted', 'refusal']);
+_nb_context AS (SELECT f.identifiers, (SELECT list(r.feature) FROM _nb_read_formats r) AS already_read FROM _nb_first_rows f),
+_nb_column_roles AS MATERIALIZED (FROM _nb_roles('_nb_columns', '_nb_profiled', '_nb_context'))
+FROM _nb_model_of('_nb_statistics', '_nb_columns', '_nb_column_roles', options, ['words', 'enums', 'formats', 'read_formats', 'require_features']);

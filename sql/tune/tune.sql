@@ -25,8 +25,8 @@ _nb_tuned AS MATERIALIZED (
 ),
 _nb_learnt AS (SELECT unnest(t.rows, recursive := true) FROM _nb_tuned t),
 -- The formats that nbsql.read found for the model's columns replace any that training found.
-_nb_noted AS (
-  FROM _nb_noted_formats(source) r
+_nb_read_formats AS (
+  FROM _nb_formats_from_read(source) r
   SEMI JOIN _nb_schema('_nb_given_rows') c ON _nb_exact(c.name) = _nb_exact(r.feature)
   ANTI JOIN _nb_learnt f ON f.section = 'feature' AND f.value = 'ignored' AND f.feature = _nb_exact(r.feature)
 ),
@@ -34,9 +34,9 @@ _nb_body AS (
   SELECT m.* REPLACE (cast_to_type(m.class,
     (SELECT r._nb_class FROM _nb_training_rows('_nb_given_rows', target, NULL) r LIMIT 0)) AS class)
   FROM _nb_learnt m
-  WHERE m.section <> 'format' AND NOT (m.section = 'reading' AND m.feature IN (SELECT _nb_exact(r.feature) FROM _nb_noted r))
+  WHERE m.section <> 'format' AND NOT (m.section = 'reading' AND m.feature IN (SELECT _nb_exact(r.feature) FROM _nb_read_formats r))
   UNION ALL BY NAME
-  FROM _nb_noted
+  FROM _nb_read_formats
 ),
 _nb_faults AS (SELECT NULL::VARCHAR AS fault)
 FROM _nb_finish_model('_nb_body', '_nb_faults');

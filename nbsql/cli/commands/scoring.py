@@ -76,9 +76,9 @@ def predict(
     from nbsql.cli import outputs
     from nbsql.cli.progress import working
     from nbsql.files import PREDICTIONS, check_target, names_table
-    from nbsql.scoring import Answers
+    from nbsql.scoring import PredictOptions
 
-    asked = Answers(reasons, alternatives, rank, top)
+    asked = PredictOptions(reasons, alternatives, rank, top)
     with (
         outputs.database(db, outputs.access_for(output, db, data)) as con,
         tempfile.TemporaryDirectory(prefix="nbsql-") as folder,

@@ -10,7 +10,7 @@ from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.engine.names import name_key
 from nbsql.engine.scratch import scan
 from nbsql.model.figures import count, counted, percent
-from nbsql.scoring import Answers, Scorer
+from nbsql.scoring import PredictOptions, Scorer
 
 _NULL = Styled("NULL", "dim")
 _MOST_POSTERIORS = 4
@@ -56,7 +56,7 @@ def _marked(cells: list[str | None], style: str = "") -> list[Styled]:
     return [_NULL if cell is None else Styled(cell, style) for cell in cells]
 
 
-def print_predictions(scored: Path, scorer: Scorer, asked: Answers, limit: int) -> None:
+def print_predictions(scored: Path, scorer: Scorer, asked: PredictOptions, limit: int) -> None:
     """The answers in a Parquet file of predictions, after as many input columns as fit."""
     relation = duckdb.connect().sql(f"FROM {scan('read_parquet', scored)}")
     [(size,)] = relation.count("*").fetchall()

@@ -1,8 +1,30 @@
-"""The Python functions that the macros of `sql/score` and `sql/tune` call."""
+"""The Python functions that the macros of `sql/score` and `sql/tune` call, each as a `Udf`."""
 
-from nbsql.database.udfs import compiling, scoring, tuning, validation
-from nbsql.database.udfs.scoring import MODELS
+from collections.abc import Callable
+from dataclasses import dataclass
 
-__all__ = ["MODELS", "UDFS"]
+import duckdb
+import pyarrow as pa
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
-UDFS = (*scoring.UDFS, *compiling.UDFS, *tuning.UDFS, *validation.UDFS)
+
+@dataclass(frozen=True)
+class Udf:
+    name: str
+    function: Callable[..., pa.Array]
+    parameters: list[str] | None
+    """None takes any types, as a row needs."""
+    returns: str
+    once: bool = False
+    """Call it once a row, where DuckDB would copy the call into a filter on its result."""
+
+    def create(self, con: duckdb.DuckDBPyConnection) -> None:
+        con.create_function(
+            self.name,
+            self.function,
+            [duckdb.sqltype(name) for name in self.parameters] if self.parameters else None,
+            self.returns,
+            type=PythonUDFType.ARROW,
+            null_handling=FunctionNullHandling.SPECIAL,
+            side_effects=self.once,
+        )

@@ -13,8 +13,8 @@ from weakref import WeakValueDictionary
 import duckdb
 import pyarrow as pa
 
+from nbsql.database.udfs import Udf
 from nbsql.database.udfs.scoring import MODELS
-from nbsql.database.udfs.udf import Udf
 from nbsql.engine import macros
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import NbsqlError
@@ -72,7 +72,7 @@ def compile_select(
     return pa.array(selects)
 
 
-def scoring_query(*arguments: pa.ChunkedArray) -> pa.Array:
+def compiled_query(*arguments: pa.ChunkedArray) -> pa.Array:
     """Return a query of the rows of `_nb_source`, with any answers that compiled SQL can give.
 
     It takes the connection's number and search path, and queries for the model and the source.
@@ -176,5 +176,5 @@ def _compiled(handle: int, schema: Schema) -> str | None:
 
 UDFS = (
     Udf("_nb_compiled_select", compile_select, None, "VARCHAR"),
-    Udf("_nb_scoring_query", scoring_query, None, "VARCHAR"),
+    Udf("_nb_scoring_query", compiled_query, None, "VARCHAR"),
 )

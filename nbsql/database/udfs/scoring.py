@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pyarrow as pa
 
-from nbsql.database.udfs.udf import Udf
+from nbsql.database.udfs import Udf
 from nbsql.engine.arrays import to_arrow, whole
 from nbsql.errors import NbsqlError
 from nbsql.model import bayes
@@ -95,7 +95,7 @@ def encoded_rows(handle: Column, rows: Column, partial: Column) -> tuple[Scorer,
             " An alias that is also a column's name means the column: choose another."
         )
     scorer = MODELS[handle[0].as_py()]
-    return scorer, scorer.encode(whole(rows), bool(partial[0].as_py()), unread=True)
+    return scorer, scorer.encode(whole(rows), bool(partial[0].as_py()), raw_cells=True)
 
 
 def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:

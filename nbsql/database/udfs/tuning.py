@@ -4,12 +4,11 @@ import json
 
 import pyarrow as pa
 
-from nbsql.database.udfs.udf import Udf
+from nbsql.database.udfs import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.engine.quoting import identifier
 from nbsql.training.options import TrainOptions
-from nbsql.tuning import tune
 
 _MODEL = (
     "STRUCT(section VARCHAR, feature VARCHAR, value VARCHAR, class VARCHAR, n DOUBLE, mean DOUBLE,"
@@ -20,6 +19,8 @@ _BATCH_ROWS = 100_000
 
 def _tuned_rows(request: pa.ChunkedArray) -> pa.Array:
     """The tuned model's rows, with text for classes, from `rows`, their `types` and `options`."""
+    from nbsql.tuning import tune
+
     asked = whole(request)
     given = json.loads(asked.field("options")[0].as_py())
     options = TrainOptions.of(given.pop("target"), given)

@@ -5,14 +5,13 @@ from dataclasses import fields
 
 import pyarrow as pa
 
+from nbsql.database.udfs import Udf
 from nbsql.database.udfs.scoring import MODELS, encoded_rows
-from nbsql.database.udfs.udf import Udf
 from nbsql.engine import private
 from nbsql.engine.arrays import whole
 from nbsql.evaluation.findings import Metrics
 from nbsql.evaluation.folds import Folds
 from nbsql.evaluation.measuring import OUTCOME, cut_costs, judge, metrics_by_fold
-from nbsql.evaluation.validation import Validation
 from nbsql.training.options import TrainOptions
 
 
@@ -28,6 +27,8 @@ def costs(handle: pa.ChunkedArray) -> pa.Array:
 
 def cross_validate(request: pa.ChunkedArray) -> pa.Array:
     """Each fold's figures. A UDF cannot query its caller, so the rows come with the request."""
+    from nbsql.evaluation.validation import Validation
+
     asked = json.loads(whole(request).field("options")[0].as_py())
     folds = Folds(asked.pop("folds"), asked.pop("seed"), asked["group_by"], asked.pop("order_by"))
     tune, options = bool(asked.pop("tune")), TrainOptions.of(asked.pop("target"), asked)
