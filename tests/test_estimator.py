@@ -33,7 +33,8 @@ def test_scikit_learns_checks_pass(estimator, check):
 
 
 def test_it_takes_every_option_of_training():
-    options = {field.name for field in fields(TrainOptions)} - {"target", "weight", "terms"}
+    options = {field.name for field in fields(TrainOptions)} - {"target", "weight"}
+    options -= {"terms", "formats_applied"}  # These are not for users.
     assert options <= NaiveBayesClassifier().get_params().keys()
 
 

@@ -129,7 +129,7 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
     )
     markers = ", ".join(map(_SQL.string, USUAL_MISSING))
     values = values.withColumn("marker", expr(f"NOT gap AND trim(value) IN ({markers})"))
-    is_word = "FILTER (WHERE numbers = 0 AND NOT gap AND NOT marker)"
+    is_word = "FILTER (WHERE numbers = 0 AND n > 0 AND NOT gap AND NOT marker)"
     rank = expr("row_number() OVER (PARTITION BY name ORDER BY md5(left(value, 200)))")
     singles = values.where("rows = 1 AND NOT gap AND value IS NOT NULL").withColumn("rank", rank)
     whole = _grouped(
@@ -138,7 +138,7 @@ def profile(rows: DataFrame, columns: Sequence[SparkColumn]) -> pa.Table:
         rows="sum(rows) FILTER (WHERE NOT gap)",
         n="sum(n) FILTER (WHERE NOT gap)",
         variety="count(value) FILTER (WHERE NOT gap)",
-        unknowns="sum(rows) FILTER (WHERE gap AND value RLIKE '[?a]')",
+        unknowns="sum(n) FILTER (WHERE gap AND value RLIKE '[?a]')",
         markers="sum(rows) FILTER (WHERE marker)",
         first=f"min(lower(trim(left(value, 200)))) {is_word}",
         last=f"max(lower(trim(left(value, 200)))) {is_word}",

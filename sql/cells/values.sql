@@ -80,6 +80,7 @@ CREATE OR REPLACE TEMP MACRO _nb_members(type) AS list_transform(
 CREATE OR REPLACE TEMP MACRO _nb_row_weight(cell, name) AS CASE
   WHEN name IS NULL THEN 1
   WHEN try_cast(cell AS DOUBLE) BETWEEN 0 AND 1e100 THEN try_cast(cell AS DOUBLE)
+  WHEN typeof(cell) = '"NULL"' THEN error(format('There is no column ''{}'' with weights in it.', name))
   ELSE error(format('The weight ''{}'' holds {}. Every weight must be a number, 0 or more.',
     name, coalesce(cell::VARCHAR, 'NULL')))
 END;

@@ -38,10 +38,11 @@ CREATE OR REPLACE TEMP MACRO _nb_is_usual_marker(text) AS
 -- What the roles need to know of each column, from the statistics. Trimming and cutting every long text would be slow.
 --   rows, n              how many rows have a value, and their weight
 --   variety              how many different values were counted
---   unknowns, markers    how many rows hold `?` or NaN, and how many hold a marker such as NA
---   first, last          in lower case, the first and last of the values that are neither numbers nor markers
+--   unknowns, markers    the weight of the rows that hold `?` or NaN, and how many rows hold a marker such as NA
+--   first, last          in lower case, the first and last of the values with a weight that are neither numbers nor markers
 --   singles              the starts of up to 200 values that occur once, chosen by their hashes
 --   typed, numbers       whether it has a type of number, and how many of its rows hold one
+--   n_of_numbers         the weight of those rows, in a typed column
 --   low, high, fractions, total, squares   of those numbers
 CREATE OR REPLACE TEMP MACRO _nb_profile(statistics) AS TABLE
 WITH
@@ -54,23 +55,23 @@ _nb_values AS (
 ),
 _nb_of_values AS (
   SELECT v.name, sum(v.rows) AS rows, sum(if(v.gap, NULL, v.n)) AS n, count(v.rows) AS variety,
-    sum(CASE WHEN v.gap THEN v.all_rows * (_nb_trimmed(v.value) <> '')::INTEGER END) AS unknowns,
+    sum(CASE WHEN v.gap THEN v.n * (_nb_trimmed(v.value) <> '')::INTEGER END) AS unknowns,
     sum(v.rows * v.marker::INTEGER) AS markers, min(v.word) AS first, max(v.word) AS last, arg_min(v.start, md5(v.start), 200) AS singles,
     sum(v.rows * (v.x IS NOT NULL)::INTEGER) AS numbers, min(v.x) AS low, max(v.x) AS high, bool_or(v.x <> trunc(v.x)) AS fractions,
     sum(v.rows * v.x) AS total, sum(v.rows * v.x * v.x) AS squares
   FROM (
-    SELECT v.*, CASE WHEN v.x IS NULL AND NOT (v.gap OR v.marker) THEN lower(if(strlen(v.value) < 40, trim(v.value), v.value)) END AS word,
+    SELECT v.*, CASE WHEN v.x IS NULL AND v.n > 0 AND NOT (v.gap OR v.marker) THEN lower(if(strlen(v.value) < 40, trim(v.value), v.value)) END AS word,
       CASE WHEN v.rows = 1 THEN if(strlen(v.value) <= 200, v.value, left(v.value, 200)) END AS start
     FROM _nb_values v) v
   GROUP BY v.name
 ),
 _nb_of_moments AS (
-  SELECT s.name, sum(s.rows::DOUBLE) AS rows, min(s.moments.low) AS low, max(s.moments.high) AS high,
+  SELECT s.name, sum(s.rows::DOUBLE) AS rows, sum(s.n) AS n, min(s.moments.low) AS low, max(s.moments.high) AS high,
     bool_or(s.moments.fractions) AS fractions, sum(s.rows * s.moments.mean) AS total,
     sum(s.rows * (s.moments.variance + s.moments.mean * s.moments.mean)) AS squares
   FROM query_table(statistics) s WHERE s.value IS NULL AND NOT s.gap GROUP BY s.name
 )
-SELECT coalesce(m.name, v.name) AS name, coalesce(m.rows, v.rows) AS rows, v.n, coalesce(v.variety, 0) AS variety,
+SELECT coalesce(m.name, v.name) AS name, coalesce(m.rows, v.rows) AS rows, v.n, m.n AS n_of_numbers, coalesce(v.variety, 0) AS variety,
   v.unknowns, v.markers, v.first, v.last, v.singles, m.name IS NOT NULL AS typed, coalesce(m.rows, v.numbers) AS numbers,
   coalesce(m.low, v.low) AS low, coalesce(m.high, v.high) AS high, coalesce(m.fractions, v.fractions) AS fractions,
   coalesce(m.total, v.total) AS total, coalesce(m.squares, v.squares) AS squares
@@ -106,7 +107,7 @@ _nb_known AS (
     _nb_named_key(c.name) AND NOT (p.numbers = p.rows AND p.fractions) IS true AS key,
     -- Where no column has a heading, only the first can be row labels.
     _nb_unnamed(c.name) AND (c.position = 1 OR NOT bool_and(_nb_unnamed(c.name)) OVER ()) AS unnamed,
-    count(*) FILTER (c.role <> 'ignored') OVER () AS features, every.rows AS all_rows,
+    count(*) FILTER (c.role <> 'ignored') OVER () AS features, every.rows AS all_rows, every.n_of_numbers AS all_n,
     (_nb_looks_like_figure(p.first) AND _nb_looks_like_figure(p.last)) IS true AS figures,
     list_avg([_nb_length_in_words(_nb_single) FOR _nb_single IN p.singles]) AS words
   FROM query_table(columns) c CROSS JOIN query_table(context) x
@@ -116,7 +117,7 @@ _nb_known AS (
 ),
 _nb_facts AS (
   SELECT c.*, _nb_is_number(c.type) OR (c.unread AND c.numbers > 0 AND c.first IS NULL) AS number,
-    c.unread AND c.role IN ('open', 'categorical') AND c.rows + coalesce(c.unknowns, 0) < c.all_rows
+    c.unread AND c.role IN ('open', 'categorical') AND _nb_rest(c.all_n, c.n + coalesce(c.unknowns, 0)) > 0
       AND if(c.numbers > 0, c.first IS NULL AND c.low = 1 AND c.high = 1, c.first = c.last AND NOT c.figures) AS tick,
     CASE
       WHEN NOT c.unread THEN NULL
