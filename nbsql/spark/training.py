@@ -118,8 +118,7 @@ class _Passes:
         """The query for each class's rows. A faulty target or weight is refused."""
         found, stages = aggregates.classes(self.rows, _MOST_SPELLINGS), self.stages
         if bad := found["bad_weight"].drop_null().to_pylist():
-            cell = None if bad[0] == "NULL" else bad[0]
-            stages.fetch(f"SELECT {call('_nb_row_weight', cell, self.options.weight)}")
+            stages.fetch(f"SELECT {call('_nb_row_weight', bad[0], self.options.weight)}")
         counts = f"SELECT '_nb_rows' AS name, {{mean: 0}} AS moments, * FROM {self._lend(found)}"
         stages.keep_statistics(counts)
         fault = call("_nb_target_fault", stages.statistics, stages.options)

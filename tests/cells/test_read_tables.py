@@ -71,3 +71,10 @@ def test_a_model_takes_no_unit_from_a_table_that_it_was_not_trained_on(con):
     assert model.predict("copied", con=con).predicted[1] == "b"
     query = "FROM nb_train('copied', 'y') WHERE section = 'reading' AND contains(detail, 'unit')"
     assert con.sql(query).fetchall() == []
+
+
+def test_nb_score_checks_its_own_source_whatever_else_the_query_reads(con):
+    with pytest.raises(duckdb.Error, match="cm"):
+        con.execute(
+            "SELECT predicted FROM nb_score('m', 'new'), (SELECT count(*) FROM old)"
+        ).fetchall()

@@ -60,3 +60,24 @@ def test_many_classes_and_a_long_text_fit_a_screen(run):
     assert "Prediction: a_rather_long_class_name_" in result.out
     assert "for 70 others" in result.words
     assert "Product 0 " not in result.words
+
+
+def test_a_damped_word_shows_the_power_that_makes_its_factor(run):
+    run("train tweets.csv -t mood --text tweet --text-model damped -o mood.parquet")
+    printed = run("explain mood.parquet 'tweet=awesome crazy'").words
+    assert 'has "awesome" 0.7071 (0+1)/(2+2) = 0.2500 → 0.3752' in printed
+
+
+def test_a_fraction_shows_prior_smoothing_and_the_complement_rule(run):
+    day = "explain play.parquet day.csv --alpha 1 --smoothing prior"
+    assert "(3+0.71429)/(5+2.1429) = 0.5200" in run(day).words
+    run("train tweets.csv -t mood --text tweet --text-model complement -o mood.parquet")
+    assert "(5+2)/(3+1) = 1.7500" in run("explain mood.parquet tweet=awesome").words
+
+
+def test_the_bars_share_a_pair_between_its_columns(run):
+    run("train weather.csv -t play --pairs outlook,windy -o paired.parquet")
+    calculation, bars = run("explain paired.parquet day.csv").words.split("The evidence for")
+    assert "outlook × windy" in calculation
+    assert "×" not in bars
+    assert "Other evidence" not in bars

@@ -115,3 +115,21 @@ def test_a_bad_table_is_refused(refused, options, cause):
 def test_piped_rows_wait_in_bounded_memory(run):
     script = "SELECT current_setting('operator_memory_limit') AS bound"
     assert run("sql", stdin=script).out == "bound\n953.6 MiB\n"
+
+
+def test_the_last_querys_rows_go_to_a_new_file(run, refused):
+    assert run("""sql "SELECT 1 AS a; SELECT 'Тверь' AS b" -o out.csv""").rows == [{"a": "1"}]
+    assert Path("out.csv").read_text(encoding="utf-8-sig").split() == ["b", "Тверь"]
+    assert "exists" in refused("sql 'SELECT 2' -o out.csv")
+    assert "end the SQL with a query" in refused("sql 'CREATE TABLE t (a INT)' -o other.csv")
+
+
+def test_the_macros_go_to_a_file_or_to_a_database_of_duckdb_1(run):
+    run("macros -o nbsql.sql")
+    with duckdb.connect() as con:
+        con.execute(Path("nbsql.sql").read_text(encoding="utf-8")).complete()
+        assert con.sql("SELECT nb_tokens('A b')").fetchall() == [(["a", "b"],)]
+        con.execute("ATTACH 'old.duckdb' (STORAGE_VERSION 'v1.0.0')").complete()
+    run("macros --db old.duckdb")
+    with duckdb.connect("old.duckdb") as con:
+        assert con.sql("SELECT nb_tokens('A b')").fetchall() == [(["a", "b"],)]

@@ -1,8 +1,11 @@
+import io
 import math
+import sys
 from pathlib import Path
 
 import pytest
 
+from nbsql.cli import terminal
 from nbsql.model.figures import fraction, from_log, percent
 
 NASTY = "[/x][red]:smile:\x1b]0;t\x07\x9b"
@@ -65,3 +68,21 @@ def test_fractions_are_not_reduced():
         "(2+1)/(9+3)",
         "1/3",
     ]
+
+
+@pytest.mark.parametrize(
+    ("platform", "typed"),
+    [("linux", "-o 'my data.csv' '<=50K'"), ("win32", '-o "my data.csv" "<=50K"')],
+)
+def test_a_suggested_command_has_the_systems_quotes(monkeypatch, platform, typed):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert terminal.quoted("-o", "my data.csv", "<=50K") == typed
+
+
+def test_a_redirected_report_is_utf8_whatever_the_code_page(monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, stream)
+    terminal.write_utf8()
+    assert terminal.visible("Тверь") == "Тверь"

@@ -158,3 +158,9 @@ def test_dates_pairs_and_letters_reach_the_model(run):
 
 def test_a_pair_is_two_columns(refused):
     assert "--pairs outlook,windy" in refused("train tax.csv -t evade --pairs refund")
+
+
+def test_rows_of_one_class_make_a_model_to_add_to(run):
+    Path("first.csv").write_text("colour,y\nred,a\nblue,a\n")
+    assert "With one class" in run("train first.csv --target y -o first.parquet").words
+    assert nbsql.load("first.parquet").tables.classes.labels == ("a",)

@@ -104,6 +104,22 @@ def test_a_given_model_of_format_2_opens_whole(db):
     assert found == pytest.approx(1 / 4 / (1 / 4 + 1 / 2))
 
 
+def test_a_model_of_format_3_opens_whole(db):
+    """It is never rewritten. It has prior smoothing, and a category's words and letters."""
+    model = str(Path(__file__).parent / "format_3.parquet")
+
+    def likelihood(n, total, other_total, k):
+        alpha = 2 * total / (total + other_total)
+        return (n + alpha) / (total + alpha * k)
+
+    # The shop is new. "tea" is one of 4 words, and " tea " one of 5 runs of five characters.
+    yes = 3 / 4 * likelihood(3, 6, 1, 4) * likelihood(3, 6, 2, 5)
+    no = 1 / 4 * likelihood(0, 1, 6, 4) * likelihood(0, 2, 6, 5)
+    assert db.one(f"detail FROM '{model}' WHERE value = 'group_by'") == "customer"
+    found = db.one(f"nb_probability('{model}', {{shop: 'Tea room'}}, 'yes')")
+    assert found == pytest.approx(yes / (yes + no))
+
+
 def test_names_stay_names(db):
     columns = '"odd ""name""; --", "{0}", "the class"'
     db.values("my data", columns, """('it''s', 3, 'p'), ('x"y', 7, 'q')""")

@@ -109,6 +109,8 @@ class _Review:
         from nbsql.evaluation import leaks
         from nbsql.evaluation.measuring import weights_of
 
+        if len(model.tables.classes.labels) < 2:
+            return cls(len(sample), 1, 1, ())
         tables, scorer = model.tables, model.scorer
         actual = scorer.class_indexes(sample[tables.settings.target].combine_chunks())
         weights = weights_of(tables, sample) * (actual >= 0)
