@@ -298,7 +298,8 @@ def _without_placeholders(key: Key, values: Hashes) -> Hashes:
         return values
     distinct, sizes = np.unique(values, return_counts=True)
     placeholders = distinct[sizes > _PLACEHOLDER_SHARE * len(values)]
-    return np.where(np.isin(values, placeholders), np.uint64(0), values)
+    # NumPy 2.0 overflows on 64-bit hashes unless it sorts.
+    return np.where(np.isin(values, placeholders, kind="sort"), np.uint64(0), values)
 
 
 def _numbered(groups: Hashes, rows: Hashes) -> Indexes:
