@@ -67,7 +67,7 @@ class Scorer:
         self.labels = strings(tables.classes.labels)
         self.encode = Encoder(tables)
         self.log_factors = {term: _log_factor(term) for term in tables.terms}
-        self.reads_text = any(isinstance(term, Words) for term in tables.terms)
+        self._reads_text = any(isinstance(term, Words) for term in tables.terms)
         self._log_start = bayes.log(tables.classes.start)
         self._curves = _NormalCurves(tables, self.encode.numeric)
 
@@ -102,7 +102,7 @@ class Scorer:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
         size = min(_CELLS // (len(self.tables.terms) + 1), _POSTERIORS // len(self.labels))
         size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
-        if len(rows) > _FEWEST_ROWS and self.reads_text:
+        if len(rows) > _FEWEST_ROWS and self._reads_text:
             size = min(size, max(1, _TEXT_BYTES * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
             return [work(self.encode(rows, partial, raw_cells))]

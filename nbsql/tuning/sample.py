@@ -71,7 +71,7 @@ def draw(
     kept = []
     for batch, hashes in held or batches():
         distinct, rows, _ = _distinct(hashes)
-        wanted = np.isin(distinct, drawn)
+        wanted = np.isin(distinct, drawn, kind="sort")
         kept.append((batch.take(to_arrow(rows[wanted])), distinct[wanted]))
     distinct, rows, _ = _distinct(np.concatenate([hashes for _, hashes in kept]))
     found = pa.Table.from_batches(batch for batch, _ in kept)

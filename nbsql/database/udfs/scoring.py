@@ -3,7 +3,6 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TypeAlias
 from weakref import WeakValueDictionary
@@ -71,7 +70,6 @@ class ModelCache:
 
 
 MODELS = ModelCache()
-_TURN = threading.Lock()
 
 
 def load(request: Column) -> pa.Array:
@@ -200,20 +198,6 @@ def normalize(lists: Column) -> pa.Array:
     )
 
 
-def _in_turn(udf: Callable[..., pa.Array]) -> Callable[..., pa.Array]:
-    """The UDF, for one thread at a time unless its model reads texts.
-
-    Without texts, each NumPy call is so short that two threads would spend their time handing the
-    GIL to each other. This way one scores while the other fetches its rows.
-    """
-
-    def call(handle: Column, *columns: Column) -> pa.Array:
-        with nullcontext() if MODELS[handle[0].as_py()].reads_text else _TURN:
-            return udf(handle, *columns)
-
-    return call
-
-
 _LINE = (
     "STRUCT(class VARCHAR, feature VARCHAR, value VARCHAR, status VARCHAR,"
     " factor DOUBLE, log_factor DOUBLE)"
@@ -225,12 +209,12 @@ _ANSWERS = (
 )
 UDFS = (
     Udf("_nb_load", load, None, "UBIGINT"),
-    Udf("_nb_predict", _in_turn(predict), None, "VARCHAR"),
-    Udf("_nb_predict_proba", _in_turn(predict_proba), None, _ENTRIES),
-    Udf("_nb_probability", _in_turn(probability), None, "DOUBLE"),
-    Udf("_nb_log_odds", _in_turn(log_odds), None, "DOUBLE"),
-    Udf("_nb_reasons", _in_turn(reasons), None, _REASONS),
-    Udf("_nb_answers", _in_turn(answers), None, _ANSWERS, once=True),
+    Udf("_nb_predict", predict, None, "VARCHAR"),
+    Udf("_nb_predict_proba", predict_proba, None, _ENTRIES),
+    Udf("_nb_probability", probability, None, "DOUBLE"),
+    Udf("_nb_log_odds", log_odds, None, "DOUBLE"),
+    Udf("_nb_reasons", reasons, None, _REASONS),
+    Udf("_nb_answers", answers, None, _ANSWERS, once=True),
     Udf("_nb_explain", explain, None, f"{_LINE}[]"),
     Udf("nb_gaussian_pdf", gaussian_pdf, ["DOUBLE"] * 3, "DOUBLE"),
     Udf("nb_normalize", normalize, ["DOUBLE[]"], "DOUBLE[]"),
