@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from nbsql.api.model import Model, cross_validate, given, load
     from nbsql.api.reading import read
     from nbsql.api.training import train
+    from nbsql.cells.source import ReadOptions
     from nbsql.database.connection import connect, register
     from nbsql.errors import NbsqlError, UnseenValueWarning
-    from nbsql.files import ReadOptions
 
 # The estimator is left out, since it needs scikit-learn and `import *` must not.
 __all__ = [
@@ -34,7 +34,7 @@ _HOMES = {
     "Model": "api.model",
     "NaiveBayesClassifier": "api.estimator",
     "NbsqlError": "errors",
-    "ReadOptions": "files",
+    "ReadOptions": "cells.source",
     "UnseenValueWarning": "errors",
     "connect": "database.connection",
     "cross_validate": "api.model",

@@ -70,7 +70,7 @@ class Lecture:
         """Write the lecture's workbook, with its rows and its notes on the slides."""
         import pandas as pd
 
-        from nbsql.workbook import Handout
+        from nbsql.workbook.contents import Handout
 
         opening = self.steps[-1].evidence
         others = [step.evidence for step in self.steps if step.evidence != opening]

@@ -11,8 +11,8 @@ from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Keys, Lookup
-from nbsql.scoring import LoadedModel
+from nbsql.model.terms import Keys
+from nbsql.scoring.scorer import LoadedModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,19 +71,15 @@ def _expected_unseen(tables: DerivedTables) -> dict[str, float]:
     """Return each category's Good-Turing estimate: the share of rows whose value occurred once."""
     return {
         term.index.column: (term.n.sum(axis=1) == 1).sum() / term.n.sum()
-        for term in tables.terms
-        if isinstance(term, Lookup) and isinstance(term.index, Keys) and not tables.given
+        for term in tables.lookups
+        if isinstance(term.index, Keys) and not tables.given
     }
 
 
-def check(model: LoadedModel, data: Data, partial: bool) -> "pd.DataFrame":
-    [table], _ = _run(model, data, partial, "nb_check")
-    return table.to_pandas()
-
-
-def drift(model: LoadedModel, data: Data, partial: bool) -> "pd.DataFrame":
-    [table], _ = _run(model, data, partial, "nb_drift")
-    return table.to_pandas()
+def table(function: str, model: LoadedModel, data: Data, partial: bool) -> "pd.DataFrame":
+    """Return the result of `nb_check` or `nb_drift`."""
+    [found], _ = _run(model, data, partial, function)
+    return found.to_pandas()
 
 
 def _run(

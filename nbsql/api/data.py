@@ -13,17 +13,17 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.cells.source import ReadOptions
 from nbsql.database.connection import workspace
 from nbsql.engine.names import name_key
+from nbsql.engine.private import Connection
 from nbsql.engine.scratch import plain_strings
 from nbsql.errors import NbsqlError
-from nbsql.files import DatabaseTable, ReadOptions, Table, open_table
-from nbsql.files.table import names_file, names_table
+from nbsql.files.table import DatabaseTable, Table, names_file, names_table, open_table
 from nbsql.model.derived import DerivedTables, Input
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.kinds import KINDS
 from nbsql.model.stored import StoredModel
-from nbsql.model.terms import Keys, Lookup
 from nbsql.spark.prediction import is_spark
 
 Known = Mapping[str, tuple[str, ...]]
@@ -42,7 +42,7 @@ class Data:
 
     rows: object
     """A path, `-`, DataFrame, Arrow table, relation, dict or Series (one row), or list of dicts."""
-    con: duckdb.DuckDBPyConnection | None = None
+    con: Connection | None = None
     """With a connection, a string that is not a file's path names a table or is a query."""
     read: ReadOptions | None = None
 
@@ -60,7 +60,7 @@ class Data:
         inputs: Sequence[Input] = (),
         known: Known | None = None,
         examples: Known | None = None,
-    ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
+    ) -> Iterator[tuple[Connection, Table]]:
         """A connection with the nbsql functions, and the rows as `open_table` opens them on it."""
         if is_spark(self.rows):
             raise NbsqlError(
@@ -79,7 +79,7 @@ class Data:
     @contextmanager
     def open_for(
         self, tables: DerivedTables, labelled: bool = False
-    ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Table]]:
+    ) -> Iterator[tuple[Connection, Table]]:
         """`open`, with the inputs (and, if `labelled`, target and weight) read as in training."""
         roles = {column.name: _ROLES[column.read_as] for column in tables.inputs}
         if labelled:
@@ -108,34 +108,16 @@ def _as_read(roles: Mapping[str, str]) -> dict[str, str]:
     return {name: _KIND_ROLES.get(role, role) for name, role in roles.items()}
 
 
-def known_values(tables: DerivedTables) -> Known:
-    """Each column's training values, together with which the rows of an update are read."""
-    named = {role.feature for role in tables.roles if "named in the options" in (role.note or "")}
-    # Whole numbers that nobody called numeric would be codes beside `007`. A 1 stands for them.
-    known: dict[str, tuple[str, ...]] = {
-        column.name: ("1",) if column.whole and column.name not in named else ()
-        for column in tables.inputs
-    }
-    for keys in _categories(tables):
-        known[keys.column] = keys.values[:-1] if keys.counts_gaps else keys.values
-    return known | {tables.settings.target: tables.classes.labels}
-
-
 def _examples(tables: DerivedTables) -> Known:
     """Some cells of each of the model's columns: its categories, or else a number."""
     examples: dict[str, tuple[str, ...]] = {column.name: ("0",) for column in tables.inputs}
-    for keys in _categories(tables):
+    for keys in tables.categories:
         # A tick is left out, since a survey heads its column with the same word.
         examples[keys.column] = keys.values[:_EXAMPLES] if "" not in keys.matches else ()
     return examples
 
 
-def _categories(tables: DerivedTables) -> list[Keys]:
-    indexes = (term.index for term in tables.terms if isinstance(term, Lookup))
-    return [index for index in indexes if isinstance(index, Keys)]
-
-
-def _relation(query: str, con: duckdb.DuckDBPyConnection | None) -> duckdb.DuckDBPyRelation:
+def _relation(query: str, con: Connection | None) -> duckdb.DuckDBPyRelation:
     if con is None:
         raise NbsqlError(
             "A query needs a database to run in. Pass con=nbsql.connect(...), or --db FILE."

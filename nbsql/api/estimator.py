@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from nbsql.api.data import Data
 from nbsql.api.predicting import scored
 from nbsql.api.training import train
-from nbsql.engine.arrays import strings
+from nbsql.engine.arrays import Floats, strings
 from nbsql.engine.names import name_key
 from nbsql.errors import listed
 from nbsql.files import frames
 from nbsql.model import bayes
-from nbsql.model.terms import Floats
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from nbsql.api.data import Data
 from nbsql.errors import NbsqlError
-from nbsql.evaluation import Evaluation, measuring
+from nbsql.evaluation import measuring
 from nbsql.evaluation.folds import Folds
+from nbsql.evaluation.report import Evaluation
 from nbsql.evaluation.validation import Validation
 from nbsql.model.stored import StoredModel
-from nbsql.scoring import LoadedModel
+from nbsql.scoring.scorer import LoadedModel
 from nbsql.training import Progress
 from nbsql.training.options import TrainOptions
 

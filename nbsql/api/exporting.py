@@ -3,23 +3,26 @@
 import os
 from collections.abc import Sequence
 
-import duckdb
 import pyarrow as pa
 
 from nbsql.api.data import Data
-from nbsql.database.connection import workspace
+from nbsql.cells.source import ReadOptions
 from nbsql.database.prediction import in_order
 from nbsql.engine.names import name_key
-from nbsql.engine.quoting import call, literal
+from nbsql.engine.private import Connection
+from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError, listed
-from nbsql.evaluation import Evaluation, give_away_warning, give_aways
-from nbsql.files import WORKBOOK, ReadOptions, guarded
-from nbsql.model.derived import Boundary
+from nbsql.evaluation import give_aways
+from nbsql.evaluation.findings import give_away_warning
+from nbsql.evaluation.report import Evaluation
+from nbsql.files.guard import WORKBOOK, guarded
 from nbsql.model.terms import Curve
-from nbsql.scoring import LoadedModel, UnseenValues, find_columns
-from nbsql.workbook import Contents, Handout, limits, write_workbook
-
-Connection = duckdb.DuckDBPyConnection
+from nbsql.scoring.answers import UnseenValues
+from nbsql.scoring.encoding import find_columns
+from nbsql.scoring.scorer import LoadedModel
+from nbsql.workbook import limits
+from nbsql.workbook.contents import Contents, Handout
+from nbsql.workbook.export import write_workbook
 
 
 def to_excel(
@@ -48,23 +51,18 @@ def to_excel(
             None if evidence is None else _evidence_rows(model, Data(evidence, con, read), partial)
         )
         training = None if data is None else _training_rows(model, Data(data, con, read))
-        with workspace() as work, model.stored.view(work) as view:
-            importance = dict(work.sql(f"FROM {call('nb_importance', view)}").fetchall())
-            factors = {term.name for term in model.tables.terms if term.power}
-            importance = {name: bits for name, bits in importance.items() if name in factors}
-            contents = Contents(
-                boundaries=_boundaries(work, view, model),
-                importance=importance,
-                implied_rates=_implied_rates(
-                    work, view, model, list(importance)[: limits.SUMMARISED]
-                ),
-                give_aways=[] if evaluation else list(map(give_away_warning, give_aways(model))),
-                source=source,
-                evaluation=evaluation,
-                evidence=rows,
-                data=training,
-                handout=handout,
-            )
+        importance = _importance(model)
+        contents = Contents(
+            boundaries=model.stored.boundaries() if model.tables.curves else [],
+            importance=importance,
+            implied_rates=_implied_rates(model, list(importance)[: limits.SUMMARISED]),
+            give_aways=[] if evaluation else list(map(give_away_warning, give_aways(model))),
+            source=source,
+            evaluation=evaluation,
+            evidence=rows,
+            data=training,
+            handout=handout,
+        )
         write_workbook(model.tables, draft, contents)
 
 
@@ -78,24 +76,23 @@ def _check_evaluation(evaluation: object, target: str) -> None:
         )
 
 
-def _boundaries(work: Connection, view: str, model: LoadedModel) -> list[Boundary]:
-    if not any(isinstance(term, Curve) for term in model.tables.terms):
-        return []
-    found = f"SELECT feature, x, below::VARCHAR, above::VARCHAR FROM {call('nb_boundaries', view)}"
-    return [Boundary(*row) for row in work.sql(found).fetchall()]
+def _importance(model: LoadedModel) -> dict[str, float]:
+    """The bits of each feature that has any power, largest first."""
+    factors = {term.name for term in model.tables.terms if term.power}
+    rows = model.stored.fetch("FROM nb_importance('model')").to_pylist()
+    return {row["feature"]: row["information"] for row in rows if row["feature"] in factors}
 
 
 def _implied_rates(
-    work: Connection, view: str, model: LoadedModel, strongest: Sequence[str]
+    model: LoadedModel, strongest: Sequence[str]
 ) -> dict[str, dict[str, list[float]]]:
     """Each class's rate by feature and value, for the strongest features that count no rows."""
     terms, given = model.tables.terms, model.tables.given
     names = [t.name for t in terms if t.name in strongest and (given or isinstance(t, Curve))]
     rates: dict[str, dict[str, list[float]]] = {name: {} for name in names}
-    found = f"SELECT feature, value, rate FROM {call('nb_evidence', view)}"
-    if names:
-        for name, value, rate in work.sql(f"{found} WHERE feature IN {literal(names)}").fetchall():
-            rates[name].setdefault(value, []).append(rate)
+    query = f"FROM nb_evidence('model') WHERE feature IN {literal(names)}"
+    for row in model.stored.fetch(query).to_pylist() if names else ():
+        rates[row["feature"]].setdefault(row["value"], []).append(row["rate"])
     return rates
 
 
@@ -106,7 +103,7 @@ def _evidence_rows(model: LoadedModel, given: Data, partial: bool) -> pa.Table:
     limits.check_batch(rows.num_rows)
     own = {at: name for name, at in find_columns(model.tables, rows.column_names, partial).items()}
     rows = rows.rename_columns([own.get(at, name) for at, name in enumerate(rows.column_names)])
-    unseen = UnseenValues(model.scorer.encode)
+    unseen = UnseenValues(model.tables)
     unseen.add(model.scorer.encode(rows, partial))
     unseen.warn()
     return rows

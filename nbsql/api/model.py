@@ -3,31 +3,30 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-import duckdb
 import numpy as np
-import pyarrow as pa
 
-from nbsql.api import checking, predicting
-from nbsql.api.data import Data, known_values, trained_formats, with_classes, with_columns
+from nbsql.api import checking, predicting, updating
+from nbsql.api.data import Data, with_classes, with_columns
+from nbsql.cells.source import ReadOptions
 from nbsql.database import saving
-from nbsql.database.connection import workspace
-from nbsql.engine.quoting import Struct, call
+from nbsql.engine.private import Connection
+from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
-from nbsql.files import FilePath, ReadOptions
+from nbsql.files.guard import FilePath
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
 from nbsql.model.terms import Smoothing
-from nbsql.scoring import LoadedModel, PredictOptions
-from nbsql.training import Progress, silent, train
-from nbsql.training.options import Names, TrainOptions
+from nbsql.scoring.answers import PredictOptions
+from nbsql.scoring.scorer import LoadedModel
+from nbsql.training import Progress, silent
+from nbsql.training.options import TrainOptions
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from nbsql.evaluation import Evaluation
+    from nbsql.evaluation.report import Evaluation
 
-Connection = duckdb.DuckDBPyConnection
 Costs = Mapping[tuple[Any, Any], float] | Iterable[Mapping[str, object]]
 """By `(actual, predicted)`, or as entries with the keys actual, predicted and cost."""
 
@@ -78,49 +77,48 @@ class Model(LoadedModel):
 
         return plot_model(self.tables, features, toward)
 
-    def _table(self, function: str) -> pa.Table:
-        with workspace() as con, self.stored.view(con) as model:
-            return con.sql(f"FROM {call(function, model)}").to_arrow_table()
+    def _table(self, function: str) -> "pd.DataFrame":
+        return self.stored.fetch(f"FROM {function}('model')").to_pandas()
 
     @property
     def features(self) -> "pd.DataFrame":
         """`nb_features`: each column's role, with the reason."""
-        return self._table("nb_features").to_pandas()
+        return self._table("nb_features")
 
     @property
     def priors(self) -> "pd.DataFrame":
         """`nb_priors`: each class's rows and prior."""
-        return self._table("nb_priors").to_pandas()
+        return self._table("nb_priors")
 
     @property
     def counts(self) -> "pd.DataFrame":
         """`nb_counts`: each value's count and likelihood in each class."""
-        return self._table("nb_counts").to_pandas()
+        return self._table("nb_counts")
 
     @property
     def gaussians(self) -> "pd.DataFrame":
         """`nb_gaussians`: each numeric feature's curve in each class."""
-        return self._table("nb_gaussians").to_pandas()
+        return self._table("nb_gaussians")
 
     @property
     def words(self) -> "pd.DataFrame":
         """`nb_words`: each word's count and likelihood in each class."""
-        return self._table("nb_words").to_pandas()
+        return self._table("nb_words")
 
     @property
     def boundaries(self) -> "pd.DataFrame":
         """`nb_boundaries`: where the likeliest class changes along each numeric feature."""
-        return self._table("nb_boundaries").to_pandas()
+        return self._table("nb_boundaries")
 
     @property
     def importance(self) -> "pd.DataFrame":
         """`nb_importance`: each feature's bits about the class, largest first."""
-        return self._table("nb_importance").to_pandas()
+        return self._table("nb_importance")
 
     @property
     def evidence(self) -> "pd.DataFrame":
         """`nb_evidence`: each class's rate among the rows with each value, and its lift."""
-        return self._table("nb_evidence").to_pandas()
+        return self._table("nb_evidence")
 
     def adjust(
         self,
@@ -147,9 +145,7 @@ class Model(LoadedModel):
             "threshold": _setting(threshold),
             "smoothing": smoothing,
         }
-        with workspace() as con, self.stored.view(con) as model:
-            adjusted = f"FROM {call('nb_adjust', model, **settings)}"
-            return Model(StoredModel.from_query(con, adjusted), self.notes)
+        return Model(self.stored.changed_by("nb_adjust", **settings), self.notes)
 
     def merge(self, other: "Model") -> "Model":
         """`nb_merge`: the model of both training sets together."""
@@ -157,8 +153,9 @@ class Model(LoadedModel):
             raise NbsqlError(
                 "merge takes a Model, such as nbsql.load gives. To add rows, use update."
             )
-        with workspace() as con, self.stored.view(con) as a, other.stored.view(con) as b:
-            return Model(StoredModel.from_query(con, f"FROM {call('nb_merge', a, b)}"), other.notes)
+        with self.stored.cursor() as con, other.stored.view(con) as added:
+            merged = StoredModel.from_query(con, f"FROM {call('nb_merge', 'model', added)}")
+        return Model(merged, other.notes)
 
     def update(
         self,
@@ -169,14 +166,8 @@ class Model(LoadedModel):
         read: ReadOptions | None = None,
     ) -> "Model":
         """The model of its own rows and these, with the same roles, settings and bin edges."""
-        tables = self.tables
-        rows = Data(with_classes(data, classes, tables.settings.target), con, read)
-
-        def open_rows(roles: Mapping[str, str], others: Names) -> Any:
-            formats = trained_formats(roles, self.stored.formats)
-            return rows.open(roles, others, formats, tables.inputs, known_values(tables))
-
-        return Model(*train.update(open_rows, self.stored, tables))
+        rows = with_classes(data, classes, self.tables.settings.target)
+        return Model(*updating.update(self, Data(rows, con, read)))
 
     def predict(
         self,
@@ -237,11 +228,11 @@ class Model(LoadedModel):
 
     def check(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
         """`nb_check`: how many of the rows each feature cannot use, or finds far outside."""
-        return checking.check(self, *_opened(data, how))
+        return checking.table("nb_check", self, *_opened(data, how))
 
     def drift(self, data: object, **how: Unpack[Opening]) -> "pd.DataFrame":
         """`nb_drift`: how far each feature has moved since training."""
-        return checking.drift(self, *_opened(data, how))
+        return checking.table("nb_drift", self, *_opened(data, how))
 
     def evaluate(
         self, data: object, classes: object = None, **how: Unpack[Opening]
@@ -295,7 +286,7 @@ def given(
     priors: Mapping[Any, float | str] | str | None = None,
     target: str = "class",
     *,
-    con: duckdb.DuckDBPyConnection | None = None,
+    con: Connection | None = None,
     read: ReadOptions | None = None,
 ) -> Model:
     """`nb_given`: a model from a table of given probabilities, means and spreads.
@@ -356,7 +347,7 @@ def _label(value: object) -> str:
     return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
 
 
-def _cost_entries(costs: Any) -> list[Struct]:
+def _cost_entries(costs: Any) -> list[dict[str, str]]:
     try:
         if isinstance(costs, Mapping):
             fields = ("actual", "predicted", "cost")
@@ -364,7 +355,7 @@ def _cost_entries(costs: Any) -> list[Struct]:
                 (*pair, cost) if isinstance(pair, tuple) else () for pair, cost in costs.items()
             )
             costs = [dict(zip(fields, each, strict=True)) for each in pairs]
-        return [Struct({name: _label(value) for name, value in each.items()}) for each in costs]
+        return [{name: _label(value) for name, value in each.items()} for each in costs]
     except (AttributeError, TypeError, ValueError):
         raise NbsqlError(
             "costs takes a cost for each (actual, predicted) pair, as in {('Yes', 'No'): 5}."

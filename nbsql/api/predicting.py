@@ -14,30 +14,18 @@ import pyarrow.compute as pc
 from nbsql.api.data import Data
 from nbsql.cells.apply import is_number
 from nbsql.database.prediction import in_order, read_evidence, scoring_query
-from nbsql.engine.arrays import to_numpy, whole
+from nbsql.engine.arrays import Floats, to_numpy, whole
 from nbsql.errors import NbsqlError
-from nbsql.files import (
-    PREDICTIONS,
-    FilePath,
-    check_table,
-    check_target,
-    frames,
-    names_table,
-    write_table,
-)
+from nbsql.files import frames
+from nbsql.files.guard import PREDICTIONS, FilePath, check_table, check_target
+from nbsql.files.table import names_table
+from nbsql.files.writing import write_table
 from nbsql.model import bayes
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Floats
-from nbsql.scoring import (
-    Encoded,
-    LoadedModel,
-    PredictOptions,
-    UnseenValues,
-    find_columns,
-    refuse_clashes,
-)
-from nbsql.scoring.answers import SORT_KEY
+from nbsql.scoring.answers import SORT_KEY, PredictOptions, UnseenValues, refuse_clashes
+from nbsql.scoring.encoding import Encoded, find_columns
 from nbsql.scoring.reasons import check_count, find_reasons
+from nbsql.scoring.scorer import LoadedModel
 from nbsql.spark.prediction import is_spark, predict_in_spark
 
 if TYPE_CHECKING:
@@ -204,7 +192,7 @@ def _in_batches(
     work: Callable[[Encoded], Result],
     raw_cells: bool = False,
 ) -> list[Result]:
-    unseen = UnseenValues(model.scorer.encode)
+    unseen = UnseenValues(model.tables)
 
     def counting_unseen(encoded: Encoded) -> Result:
         unseen.add(encoded)

@@ -7,15 +7,17 @@ from uuid import uuid4
 import duckdb
 
 from nbsql.api.data import Data
+from nbsql.cells.source import ReadOptions
 from nbsql.database.connection import connect
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal
-from nbsql.files import FilePath, ReadOptions
+from nbsql.files.guard import FilePath
 
 
 def read(
     path: FilePath,
     *,
-    con: duckdb.DuckDBPyConnection | None = None,
+    con: Connection | None = None,
     name: str | None = None,
     categorical: Iterable[str] = (),
     read: ReadOptions | None = None,

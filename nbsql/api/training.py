@@ -1,21 +1,17 @@
-"""`nbsql.train`: hands the caller's data and options to training, to tuning or to Spark."""
+"""`nbsql.train`: opens the caller's data, and hands it to training, to tuning or to Spark."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
-
-import duckdb
-import pyarrow as pa
 
 from nbsql.api.data import Data, with_columns, without_weight_column
 from nbsql.api.model import Model
-from nbsql.files import ReadOptions, Table
+from nbsql.cells.source import ReadOptions
+from nbsql.engine.private import Connection
+from nbsql.files.table import Table
 from nbsql.spark.prediction import is_spark
 from nbsql.training import Progress, silent
-from nbsql.training import train as training
-from nbsql.training.options import Names, TrainOptions
-
-_SAMPLE_ROWS, _ROWS_TO_SAMPLE_FROM = 2000, 500_000
+from nbsql.training.options import TrainOptions
+from nbsql.training.train import train as train_view
 
 
 def train(
@@ -24,7 +20,7 @@ def train(
     *,
     tune: bool = False,
     progress: Progress | None = None,
-    con: duckdb.DuckDBPyConnection | None = None,
+    con: Connection | None = None,
     read: ReadOptions | None = None,
     **options: Any,
 ) -> Model:
@@ -35,45 +31,27 @@ def train(
     calling `progress(done, total, what)` as it goes.
     """
     data, target, options = with_columns(data, target, options)
-    chosen = TrainOptions.of(target, options)
+    chosen, progress = TrainOptions.of(target, options), progress or silent
     if is_spark(data, con, read):
         from nbsql.spark.training import train_in_spark
         from nbsql.spark.tuning import tune_in_spark
 
         if tune:
-            return Model(*tune_in_spark(data, chosen, progress or silent))
+            return Model(*tune_in_spark(data, chosen, progress))
         return Model(train_in_spark(data, chosen))
-    return _train(Data(data, con, read).open, chosen, tune, progress or silent)
+    with Data(data, con, read).open(chosen.roles, chosen.used) as (work, table):
+        return train_table(work, table, chosen, tune, progress)
 
 
-def train_and_sample(
-    data: Data, options: TrainOptions, tune: bool, progress: Progress
-) -> tuple[Model, pa.Table]:
-    """The model, and a small sample of its rows as they were read, without opening them twice."""
-    samples = []
-
-    @contextmanager
-    def open_rows(roles: Mapping[str, str], others: Names) -> Iterator[tuple[Any, Table]]:
-        with data.open(roles, others) as (con, table):
-            yield con, table
-            arrays, counting = table.source.arrays, f"SELECT count(*) FROM {table.raw}"
-            size = con.execute(counting).fetchall()[0][0] if arrays is None else len(arrays)
-            # Choosing blocks first spares reading most of a large table.
-            percent = min(100, 100 * _ROWS_TO_SAMPLE_FROM / size)
-            blocks = f"FROM {table.name} USING SAMPLE {percent:f}% (system, 0)"
-            rows = con.sql(f"FROM ({blocks}) USING SAMPLE {_SAMPLE_ROWS} ROWS (reservoir, 0)")
-            samples.append(rows.to_arrow_table())
-
-    return _train(open_rows, options, tune, progress), samples[0]
-
-
-def _train(
-    open_rows: training.OpenRows, options: TrainOptions, tune: bool, progress: Progress
+def train_table(
+    con: Connection, table: Table, options: TrainOptions, tune: bool, progress: Progress
 ) -> Model:
-    def tuned(con: training.Connection, table: Table, options: TrainOptions) -> training.Trained:
-        from nbsql import tuning
+    """The model of an open table, with the formats by which new rows are to be read."""
+    options = replace(options, formats_applied=True)
+    if tune:
+        from nbsql.tuning import tuner
 
-        return tuning.tune(con, table.name, options, progress, table.coded)
-
-    stored, notes = training.train(open_rows, options, tuned if tune else None)
-    return Model(without_weight_column(stored), notes=notes)
+        stored, notes = tuner.tune(con, table.name, options, progress, table.coded)
+    else:
+        stored, notes = train_view(con, table.name, options, table.coded, needs_features=True), ()
+    return Model(without_weight_column(stored).with_formats(table.formats), table.notes + notes)

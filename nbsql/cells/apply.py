@@ -19,29 +19,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.engine import private
-from nbsql.engine.arrays import flags, to_arrow, to_numpy
+from nbsql.engine.arrays import Floats, Indexes, flags, to_arrow, to_numpy
 from nbsql.engine.names import lower
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import LARGEST_NUMBER, Input
 from nbsql.model.formats import BLANK, GAPS, SPACES, ColumnFormat
-from nbsql.model.terms import Floats
 
 _MOST_CACHED = 100_000
 _PLAIN_NUMBER = r"^-?[0-9]{1,15}(\.[0-9]{1,17})?$"
 _ZERO_FRACTION = re.compile(r"\A(-?[0-9]+)\.0+\Z")
-_AS_TYPED = ColumnFormat("text", missing=())
 
 
 def format_sql(column: Input, cell: str = "cell") -> str:
     """Return SQL that reads `cell` as a DOUBLE, a TIMESTAMP or text, or NULL if missing."""
-    column_format = column.column_format or _AS_TYPED
     match column.read_as:
         case "number":
             return f"_nb_read_number({cell}, {input_sql(column)})"
         case "date":
-            given, named = input_sql(column), column_format.date_format
+            given, named = input_sql(column), column.format.date_format
             read = f"_nb_read_date({cell}, {given})"
             if named is None:
                 return read
@@ -50,7 +46,7 @@ def format_sql(column: Input, cell: str = "cell") -> str:
             refusal = f"if({unread}, _nb_refuse({cell}, {given}, {problem}), NULL)"
             return f"coalesce({strptime_sql(cell, named)}, {read}, {refusal})"
         case "label" | "text":
-            macro = "_nb_read_label" if column_format.kind == "number" else "_nb_read_word"
+            macro = "_nb_read_label" if column.format.kind == "number" else "_nb_read_word"
             return f"{macro}({cell}, {input_sql(column)})"
         case _:
             assert_never(column.read_as)
@@ -64,15 +60,14 @@ def strptime_sql(cell: str, date_format: str) -> str:
 
 def input_sql(column: Input) -> str:
     """Return what `_nb_input` gives for the column, as a constant, which is quicker to plan."""
-    column_format = column.column_format or _AS_TYPED
     fields = {
         "name": (column.name, "VARCHAR"),
-        "kind": (column.column_format and column_format.kind, "VARCHAR"),
-        "decimal": (column_format.decimal, "VARCHAR"),
-        "unit": (column_format.unit, "VARCHAR"),
-        "day_first": (column_format.day_first, "BOOLEAN"),
-        "zoned": (column_format.zoned, "BOOLEAN"),
-        "missing": (column_format.missing, "VARCHAR[]"),
+        "kind": (column.column_format and column.format.kind, "VARCHAR"),
+        "decimal": (column.format.decimal, "VARCHAR"),
+        "unit": (column.format.unit, "VARCHAR"),
+        "day_first": (column.format.day_first, "BOOLEAN"),
+        "zoned": (column.format.zoned, "BOOLEAN"),
+        "missing": (column.format.missing, "VARCHAR[]"),
         "low": (column.low, "DOUBLE"),
         "high": (column.high, "DOUBLE"),
     }
@@ -82,21 +77,20 @@ def input_sql(column: Input) -> str:
 
 def numbers(cells: pa.Array, column: Input) -> Floats:
     """Return the cells as floats, NaN where missing. SQL reads or refuses all but plain numbers."""
-    column_format = column.column_format or _AS_TYPED
-    if pa.types.is_duration(cells.type) and column_format.unit == "day":
+    if pa.types.is_duration(cells.type) and column.format.unit == "day":
         microseconds = cells.cast(pa.duration("us"), safe=False).view(pa.int64())
         return doubles(microseconds) / 1e6 / 86400
     if is_number(cells.type):
         x = doubles(cells)
         for_sql = np.abs(x) >= LARGEST_NUMBER
-    elif is_string(cells.type) and column_format.decimal != "," and column_format.unit != "%":
+    elif is_string(cells.type) and column.format.decimal != "," and column.format.unit != "%":
         for_sql = ~flags(pc.match_substring_regex(cells, _PLAIN_NUMBER))
         x = np.full(len(cells), np.nan)
         x[~for_sql] = doubles(cells.filter(to_arrow(~for_sql)))
     else:
         return _evaluate(format_sql(column), cells)
-    if column_format.missing_numbers:
-        x = np.where(np.isin(x, column_format.missing_numbers), np.nan, x)
+    if column.format.missing_numbers:
+        x = np.where(np.isin(x, column.format.missing_numbers), np.nan, x)
     if for_sql.any():
         x = x.copy()
         x[for_sql] = _evaluate(format_sql(column), cells.filter(to_arrow(for_sql)))
@@ -119,19 +113,20 @@ def hours(cells: pa.Array, column: Input) -> Floats:
 
 def keys(distinct: pa.Array, case_sensitive: bool, column_format: ColumnFormat | None) -> list[str]:
     """Return the text that each cell is matched by: '' for a blank, '?' for any other gap."""
-    sql, rules = _key_sql(case_sensitive, column_format), column_format or _AS_TYPED
+    column = Input("", "label", column_format)
+    sql = _key_sql(case_sensitive, column)
     if is_string(distinct.type):
-        is_simple = rules.kind != "number"
+        is_simple = column.format.kind != "number"
     else:
-        is_simple = pa.types.is_integer(distinct.type) and not rules.missing_numbers
+        is_simple = pa.types.is_integer(distinct.type) and not column.format.missing_numbers
     if not is_simple:
         return cached(sql, distinct)
     return cached(sql, distinct, lambda cell: _key(cell, case_sensitive, column_format))
 
 
 @functools.cache
-def _key_sql(case_sensitive: bool, column_format: ColumnFormat | None) -> str:
-    cell = format_sql(Input("", "label", column_format)) if column_format else "cell"
+def _key_sql(case_sensitive: bool, column: Input) -> str:
+    cell = format_sql(column) if column.column_format else "cell"
     return f"_nb_key({cell}, {literal(case_sensitive)})"
 
 
@@ -150,15 +145,14 @@ def _key(cell: str | int | None, case_sensitive: bool, column_format: ColumnForm
 
 def needs_check(column: Input) -> bool:
     """Return whether `check_typed` can refuse a cell of this column."""
-    column_format = column.column_format or _AS_TYPED
     if column.read_as == "date":
-        return column_format.zoned is not None
-    return column.read_as == "number" and column_format.unit == "%" and column.low is not None
+        return column.format.zoned is not None
+    return column.read_as == "number" and column.format.unit == "%" and column.low is not None
 
 
 def check_typed(cells: pa.Array, column: Input) -> None:
     """Refuse a bare 4 where training had 3% to 19%, and a time that lacks or adds a zone."""
-    if not (column.column_format and needs_check(column)) or cells.null_count == len(cells):
+    if not needs_check(column) or cells.null_count == len(cells):
         return
     if column.read_as == "number" and is_number(cells.type):
         x = doubles(cells)
@@ -166,7 +160,7 @@ def check_typed(cells: pa.Array, column: Input) -> None:
         if outside.any():
             _evaluate(format_sql(column), cells.filter(to_arrow(outside)))
     elif column.read_as == "date" and pa.types.is_timestamp(cells.type):
-        check_zone(column.name, cells.type.tz is not None, column.column_format)
+        check_zone(column.name, cells.type.tz is not None, column.format)
 
 
 def check_zone(name: str, zoned: bool | None, trained: ColumnFormat) -> None:
@@ -174,11 +168,6 @@ def check_zone(name: str, zoned: bool | None, trained: ColumnFormat) -> None:
     if {zoned, trained.zoned} == {True, False}:
         fault = private.evaluate(f"_nb_zone_fault({literal(zoned)})", pa.nulls(1))[0].as_py()
         raise NbsqlError(f"Column '{name}' {fault}")
-
-
-def is_plain(column: Input) -> bool:
-    """Return whether the column's format leaves every typed number as it is."""
-    return not (column.column_format and column.column_format.missing_numbers)
 
 
 def is_number(kind: pa.DataType) -> bool:

@@ -11,7 +11,7 @@ from nbsql.cells.apply import check_zone, strptime_sql
 from nbsql.cells.profile import MANY_ROWS, ColumnProfile
 from nbsql.cells.source import Source, SourceColumn, is_among
 from nbsql.engine.arrays import whole
-from nbsql.engine.quoting import identifier, literal
+from nbsql.engine.quoting import identifier, literal, select
 from nbsql.engine.scratch import Scratch
 from nbsql.model.formats import ColumnFormat, is_measure
 
@@ -285,7 +285,5 @@ def coded_view(
             columns[name] = column.indices
             enum = f"ENUM({', '.join(map(literal, members))})"
             cells[position] = f"({literal(values)}::{enum}[])[{identifier(name)}::INTEGER + 1]"
-    selected = ", ".join(
-        f"{sql} AS {identifier(name)}" for name, sql in zip(cleaned, cells, strict=True)
-    )
-    return scratch.view(f"SELECT {selected} FROM {scratch.register(pa.table(columns))}")
+    coded = dict(zip(cleaned, cells, strict=True))
+    return scratch.view(select(coded, scratch.register(pa.table(columns))))

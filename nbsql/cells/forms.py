@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, to_arrow, to_numpy, utf8, whole
-from nbsql.model.bayes import Indexes
+from nbsql.engine.arrays import Flags, Indexes, flags, to_arrow, to_numpy, utf8, whole
 from nbsql.model.formats import is_measure
 
 CellType = Literal[

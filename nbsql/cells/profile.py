@@ -14,8 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from nbsql.cells.forms import BLANK, MISSING, CellType, Form, are_fractions, classify
-from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy, whole
-from nbsql.model.bayes import Indexes
+from nbsql.engine.arrays import Indexes, flags, strings, to_arrow, to_numpy, whole
 from nbsql.model.formats import GAPS, SPACES
 
 Markers = tuple[str, ...]

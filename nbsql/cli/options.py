@@ -13,7 +13,7 @@ from nbsql.training.options import KIND_OPTIONS
 
 if TYPE_CHECKING:
     from nbsql.api.model import Model
-    from nbsql.files import ReadOptions
+    from nbsql.cells.source import ReadOptions
 
 
 DATA_HELP = "A CSV, Excel, Parquet or other table file, - for standard input, or a --db table."
@@ -61,7 +61,7 @@ class ReadFlags:
     ] = None
 
     def options(self) -> "ReadOptions":
-        from nbsql.files import ReadOptions
+        from nbsql.cells.source import ReadOptions
 
         given: dict[str, Any] = vars(self) | {"missing": parsing.items(self.missing)}
         return ReadOptions(**given)

@@ -14,10 +14,11 @@ from nbsql.api.model import Model
 from nbsql.cli import terminal
 from nbsql.cli.terminal import quoted
 from nbsql.database.connection import register
+from nbsql.engine.private import Connection
 from nbsql.errors import FileError, plain_errors
-from nbsql.files import MODEL, WORKBOOK, check_table, check_target, guarded, names_table, user_path
+from nbsql.files.guard import MODEL, WORKBOOK, check_table, check_target, guarded, user_path
+from nbsql.files.table import names_table
 
-Connection = duckdb.DuckDBPyConnection
 Access = Literal["read", "write", "create"]
 
 _HOLDS_ANYTHING = """

@@ -8,14 +8,16 @@ from contextlib import suppress
 import duckdb
 
 from nbsql.cli import terminal
-from nbsql.cli.outputs import Access, Connection
+from nbsql.cli.outputs import Access
 from nbsql.cli.progress import working
 from nbsql.cli.stopping import Stopped, stoppable
 from nbsql.cli.views import layout
 from nbsql.cli.views.rows import first_rows, print_result
+from nbsql.engine.private import Connection
 from nbsql.engine.scratch import Scratch, bounded_memory
 from nbsql.errors import NbsqlError, plain_errors
-from nbsql.files import RESULT, check_target, print_file, write_table
+from nbsql.files.guard import RESULT, check_target
+from nbsql.files.writing import print_file, write_table
 
 Kind = duckdb.StatementType
 

@@ -10,8 +10,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from nbsql.engine import quoting
+from nbsql.engine.arrays import Floats
 from nbsql.model.formats import SPACES
-from nbsql.model.terms import Floats, Keys, Part
+from nbsql.model.terms import Keys, Part
 
 # The steps of a query, in order, with the comment above each. Those that add nothing are left out.
 STEPS = {

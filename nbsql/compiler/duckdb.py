@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbsql.compiler.dialect import Cell, Dialect, Rule, TypeFamily, case, chain, select_list
+from nbsql.engine.arrays import Floats
 from nbsql.engine.private import constant
 from nbsql.engine.quoting import literal
 from nbsql.model.derived import LARGEST_NUMBER
-from nbsql.model.terms import Floats, Keys
+from nbsql.model.terms import Keys
 
 # DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
 _LONGEST_SEARCHED = 64
@@ -114,7 +115,7 @@ class DuckDB(Dialect):
         return self.hidden[-1]
 
     def code(self, index: Keys, codes: Mapping[str, int], key: str, column: str | None) -> str:
-        values, step = index.values[: len(index.values) - index.counts_gaps], "codes"
+        values, step = index.present, "codes"
         spelt = [self._position(step, values, self.text(self.identifier(column)))] if column else []
         if max(len(codes), len(values)) > _LONGEST_SEARCHED:
             # A join cannot use a name of its own SELECT, so the keys are found in the next step.

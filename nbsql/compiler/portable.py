@@ -15,9 +15,10 @@ import pyarrow as pa
 
 from nbsql.compiler.dialect import Cell, Dialect, TypeFamily, case
 from nbsql.engine import private
+from nbsql.engine.arrays import Floats
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import LARGEST_NUMBER
-from nbsql.model.terms import Floats, Keys
+from nbsql.model.terms import Keys
 
 Ranges = tuple[tuple[int, int], ...]
 
@@ -135,8 +136,8 @@ def _is_far_from_one(key: str, number: type[np.floating[Any]]) -> bool:
 def _characters(columns: str, condition: str) -> list[Any]:
     """Return these columns of each `code` and its character `c` that meet the condition."""
     codes = np.concatenate([np.arange(*block, dtype=np.int32) for block in _BLOCKS])
-    every = "SELECT code, chr(code) AS c FROM given"
-    with private.session(pa.table({"code": codes})) as con:
+    every = "SELECT code, chr(code) AS c FROM codes"
+    with private.cursor(codes=pa.table({"code": codes})) as con:
         found = con.sql(f"SELECT {columns} FROM ({every}) WHERE {condition} ORDER BY code")
         return found.fetchall()
 

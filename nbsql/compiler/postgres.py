@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from nbsql.compiler.dialect import STEPS, Cell, Rule, TypeFamily, case, select_list
 from nbsql.compiler.portable import Portable, Ranges, json_entries
-from nbsql.model.terms import Floats
+from nbsql.engine.arrays import Floats
 
 LONGEST_NAME = 63
 MOST_COLUMNS = 1600

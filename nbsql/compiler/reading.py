@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from nbsql.compiler.dialect import Cell, Dialect, Rule, case
 from nbsql.model.derived import LARGEST_NUMBER, DerivedTables, Input
 from nbsql.model.formats import GAPS, SPACES, ColumnFormat
-from nbsql.model.terms import Curve, Edges, Keys, Lookup, Pair, Words
+from nbsql.model.terms import Curve, Edges, Keys, Lookup, Words
 
 # A condition and its result. A column to which it does not apply has None in its place.
 Clause = tuple[str, str] | None
 # For each of a model's columns that the source is known to have: its name there, and DuckDB type.
 Source = Mapping[str, tuple[str, str]]
 
-_AS_TYPED = ColumnFormat("text", missing=())
 _CURRENCY_CODES = {"$": "USD", "€": "EUR", "£": "GBP"}
 _THIN_SPACE = "[ \u00a0\u202f\u2009]"
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -43,7 +42,7 @@ class Column:
 
     @property
     def format(self) -> ColumnFormat:
-        return self.given.column_format or _AS_TYPED
+        return self.given.format
 
     @property
     def is_integer(self) -> bool:
@@ -78,8 +77,7 @@ class CellReader:
 
         # The UDF refuses a bad cell even where its term has no power.
         terms = tables.terms if defer else self.terms
-        indexes = [term.index for term in terms if isinstance(term, Lookup)]
-        axes = [a for i in indexes for a in ((i.first, i.second) if isinstance(i, Pair) else [i])]
+        axes = [axis for term in terms if isinstance(term, Lookup) for axis in term.axes]
         self._keys = {axis.column: axis for axis in axes if isinstance(axis, Keys)}
         self._binned = {axis.column for axis in axes if isinstance(axis, Edges)}
         self._counts = {t.name for t in terms if isinstance(t, Curve) and t.family.of_counts}

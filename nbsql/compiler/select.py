@@ -7,13 +7,13 @@ import numpy as np
 
 from nbsql.compiler.dialect import Dialect, case
 from nbsql.compiler.reading import CellReader
+from nbsql.engine.arrays import Floats
 from nbsql.model.bayes import log
 from nbsql.model.derived import TIE, DerivedTables
 from nbsql.model.terms import (
     Curve,
     DatePart,
     Edges,
-    Floats,
     Index,
     Keys,
     Lookup,

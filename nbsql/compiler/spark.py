@@ -7,9 +7,10 @@ from typing import ClassVar
 from nbsql.compiler.dialect import Cell, Rule, TypeFamily, case, chain, select_list
 from nbsql.compiler.portable import Portable, Ranges, json_entries
 from nbsql.compiler.reading import is_missing, read_date
+from nbsql.engine.arrays import Floats
 from nbsql.model.derived import LARGEST_NUMBER
 from nbsql.model.formats import ColumnFormat
-from nbsql.model.terms import Floats, Part
+from nbsql.model.terms import Part
 
 # Spark searches a map in order, and Java a character class, so long ones are cut into buckets.
 _BUCKET = 24

@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 
 from nbsql.engine import macros, private
+from nbsql.engine.private import Connection
 from nbsql.errors import plain_errors
 
 _lock = threading.RLock()
@@ -22,12 +23,12 @@ def connect(
     database: str | PathLike[str] = ":memory:",
     read_only: bool = False,
     config: dict[str, Any] | None = None,
-) -> duckdb.DuckDBPyConnection:
+) -> Connection:
     """`duckdb.connect`, plus the nbsql functions."""
     return register(duckdb.connect(str(database), read_only, config or {}))
 
 
-def register(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+def register(con: Connection) -> Connection:
     """Add the nbsql functions to a connection or cursor, and return it.
 
     This can be repeated, and writes nothing to the database, so it works read-only.
@@ -39,7 +40,7 @@ def register(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     return con
 
 
-def _create_macros(con: duckdb.DuckDBPyConnection, folders: tuple[str, ...]) -> None:
+def _create_macros(con: Connection, folders: tuple[str, ...]) -> None:
     # Parsing is over a third of the work, so it is done once for all connections.
     if folders not in _parsed:
         _parsed[folders] = con.extract_statements(macros.script(folders))
@@ -47,13 +48,13 @@ def _create_macros(con: duckdb.DuckDBPyConnection, folders: tuple[str, ...]) -> 
         con.execute(statement).complete()
 
 
-def _has(con: duckdb.DuckDBPyConnection, call: str) -> bool:
+def _has(con: Connection, call: str) -> bool:
     """Whether a call binds. Asking for its plan cannot abort the user's transaction."""
     asked = "SELECT NOT (json_serialize_plan(?) -> 'error')::BOOLEAN"
     return bool(con.execute(asked, [f"SELECT {call}"]).fetchall()[0][0])
 
 
-def _add_udfs(con: duckdb.DuckDBPyConnection) -> None:
+def _add_udfs(con: Connection) -> None:
     from nbsql.database.udfs import compiling, scoring, tuning, validation
 
     udfs = (*scoring.UDFS, *compiling.UDFS, *tuning.UDFS, *validation.UDFS)
@@ -74,7 +75,7 @@ def _add_udfs(con: duckdb.DuckDBPyConnection) -> None:
 
 
 @contextmanager
-def workspace(con: duckdb.DuckDBPyConnection | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+def workspace(con: Connection | None = None) -> Iterator[Connection]:
     """Where the Python interface works: the caller's connection, or else a cursor of its own."""
     if con is None:
         with private.cursor(_add_udfs) as cursor:

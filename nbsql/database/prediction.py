@@ -10,19 +10,13 @@ import pyarrow as pa
 from nbsql.database.udfs import Udf
 from nbsql.engine.arrays import whole
 from nbsql.engine.private import Connection, LazyCursor
-from nbsql.engine.quoting import identifier, literal
+from nbsql.engine.quoting import identifier, literal, select
 from nbsql.engine.scratch import Scratch
-from nbsql.files import Table
+from nbsql.files.table import Table
 from nbsql.model.derived import DerivedTables
-from nbsql.scoring import (
-    Encoded,
-    PredictOptions,
-    Scorer,
-    UnseenValues,
-    find_columns,
-    refuse_clashes,
-)
-from nbsql.scoring.answers import SORT_KEY
+from nbsql.scoring.answers import SORT_KEY, PredictOptions, UnseenValues, refuse_clashes
+from nbsql.scoring.encoding import Encoded, find_columns
+from nbsql.scoring.scorer import Scorer
 
 # So many cells of answers may be held in memory, where a reason counts as six.
 _MOST_HELD, _REASON = 30_000_000, 6
@@ -38,8 +32,7 @@ def in_order(con: Connection, query: str) -> duckdb.DuckDBPyRelation:
 def read_evidence(con: Connection, tables: DerivedTables, table: Table, partial: bool) -> pa.Table:
     """The model's columns, as read. An absent one is left out."""
     found = _evidence_names(tables, table, partial)
-    cells = ", ".join(f"{identifier(own)} AS {identifier(name)}" for name, own in found.items())
-    query = f"SELECT {cells or 0} FROM {table.coded}"
+    query = select({name: identifier(own) for name, own in found.items()}, table.coded)
     rows = con.sql(query) if isinstance(con, LazyCursor) else in_order(con, query)
     return rows.to_arrow_table().select(list(found))
 
@@ -55,7 +48,7 @@ def scoring_query(
     con: Connection, scorer: Scorer, table: Table, partial: bool, asked: PredictOptions
 ) -> Iterator[str]:
     """A query for the table's own columns and the added ones. Warns once it has been run."""
-    tables, unseen, arrays = scorer.tables, UnseenValues(scorer.encode), table.source.arrays
+    tables, unseen, arrays = scorer.tables, UnseenValues(scorer.tables), table.source.arrays
     added = asked.columns(scorer)
     refuse_clashes(added, table.source.headers)
 

@@ -2,21 +2,21 @@
 
 import os
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nbsql.database.connection import workspace
+from nbsql.engine import private
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import call
 from nbsql.engine.scratch import plain_strings
 from nbsql.errors import FileError
-from nbsql.files import MODEL, check_table, guarded, names_table, user_path
+from nbsql.files.guard import MODEL, check_table, guarded, user_path
+from nbsql.files.table import names_table
 from nbsql.model.stored import StoredModel
 
 
-def save(
-    stored: StoredModel, target: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None
-) -> None:
+def save(stored: StoredModel, target: str | os.PathLike[str], con: Connection | None) -> None:
     """Write the model. It may replace an older model, but no other file or table."""
     if names_table(target, con):
         with workspace(con) as work, stored.view(work) as model:
@@ -27,7 +27,7 @@ def save(
         pq.write_table(stored.rows, draft, compression="zstd", write_page_checksum=True)
 
 
-def load(source: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None) -> StoredModel:
+def load(source: str | os.PathLike[str], con: Connection | None) -> StoredModel:
     name = os.fspath(source)
     if names_table(source, con):
         with workspace(con) as work, plain_strings(work):
@@ -42,6 +42,5 @@ def load(source: str | os.PathLike[str], con: duckdb.DuckDBPyConnection | None) 
             rows = file.read()
     except (pa.ArrowException, OSError) as error:
         raise FileError(f"{name} is not an nbsql model, or is damaged: {error}") from error
-    with workspace() as work:
-        work.register("saved", rows)
+    with private.cursor(saved=rows) as work:
         return StoredModel.open(work, "saved", name)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from nbsql.display.plot_figure import plain
+from nbsql.engine.arrays import Floats
 from nbsql.model.bayes import log
-from nbsql.model.terms import Floats, Lookup, Words
+from nbsql.model.terms import Lookup, Words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

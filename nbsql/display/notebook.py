@@ -7,9 +7,10 @@ from typing import assert_never
 import numpy as np
 
 from nbsql.display.workings import workings
+from nbsql.engine.arrays import Floats
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import count
-from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.model.terms import Curve, Lookup, Term, Words
 
 MOST_CLASSES = 8
 MOST_FEATURES = 20

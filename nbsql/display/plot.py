@@ -10,6 +10,7 @@ from nbsql.display.nomogram import Scale, draw_nomogram
 from nbsql.display.plot_figure import new_figure, plain
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
+from nbsql.model.bayes import log_curve
 from nbsql.model.derived import Classes, DerivedTables
 from nbsql.model.terms import Curve, Lookup, Term, Words
 
@@ -96,12 +97,7 @@ def _draw_curve(panel: "Axes", curve: Curve) -> None:
     x = np.unique(curve.mean + np.outer(_STANDARD_UNITS, np.sqrt(curve.variance)))
     if of_counts := curve.family.of_counts:
         x = np.unique(x.clip(0).round())
-    form = curve.quadratic
-    d = x[:, None] - form.centre
-    logs = form.constant + np.where(d == 0, 0, form.linear) * d + form.square * d * d
-    if of_counts:
-        logs -= np.array([[math.lgamma(each + 1)] for each in x])
-    panel.plot(x, np.exp(logs), marker="." if of_counts else "")
+    panel.plot(x, np.exp(log_curve(x, curve)), marker="." if of_counts else "")
     power = f" (power {curve.power:.2g})" if curve.power != 1 else ""
     panel.set(xlabel=plain(curve.name) + power, ylim=(0, None))
     panel.set_ylabel("probability" if of_counts else "density")

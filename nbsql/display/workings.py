@@ -2,9 +2,10 @@
 
 from typing import assert_never
 
+from nbsql.engine.arrays import Floats
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import fraction, measure
-from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.model.terms import Curve, Lookup, Term, Words
 
 
 def workings(tables: DerivedTables, term: Term, code: int | None) -> list[str]:

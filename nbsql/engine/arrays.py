@@ -12,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.signedinteger[Any]]
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -3,16 +3,13 @@
 A hash is the same on every machine, so folds and samples may rest on it.
 """
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nbsql.engine.arrays import utf8
+from nbsql.engine.arrays import Indexes, utf8
 
 Hashes = NDArray[np.uint64]
-Indexes = NDArray[np.signedinteger[Any]]
 
 NOT_FOUND = -1
 

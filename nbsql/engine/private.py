@@ -73,32 +73,23 @@ class LazyCursor:
 
 
 @contextmanager
-def cursor(add_udfs: Callable[[Connection], None] | None = None) -> Iterator[Connection]:
-    """A cursor with the macros. Those that call UDFs need `add_udfs`."""
+def cursor(
+    add_udfs: Callable[[Connection], None] | None = None, **tables: pa.Table
+) -> Iterator[Connection]:
+    """A cursor with the macros, and the `tables` by name. Macros that call UDFs need `add_udfs`."""
     with _lock:
         con = _database().cursor()
     with con, plain_errors():
         con.execute("SET enable_progress_bar = false").complete()
+        for name, table in tables.items():
+            con.register(name, table)
         yield cast(Connection, LazyCursor(con, add_udfs))
-
-
-@contextmanager
-def session(given: pa.Table) -> Iterator[Connection]:
-    """A cursor, with `given` as a table of that name."""
-    with cursor() as con:
-        con.register("given", given)
-        yield con
 
 
 def evaluate(expression: str, cells: pa.Array) -> pa.Array:
     """A SQL expression over `cell`, for each of the cells."""
-    with session(pa.table({"cell": cells})) as con:
-        return whole(con.sql(f"SELECT {expression} FROM given").to_arrow_table()[0])
-
-
-def tokens(texts: pa.Array, ngrams: int = 1) -> list[list[str] | None]:
-    """Each text's words, as `nb_tokens` gives them."""
-    return list(evaluate(f"nb_tokens(cell, ngrams := {ngrams})", texts).to_pylist())
+    with cursor(cells=pa.table({"cell": cells})) as con:
+        return whole(con.sql(f"SELECT {expression} FROM cells").to_arrow_table()[0])
 
 
 @cache

@@ -2,14 +2,6 @@
 
 import csv
 from collections.abc import Mapping
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Struct:
-    """A mapping that `literal` writes as a STRUCT instead of a MAP."""
-
-    fields: Mapping[str, object]
 
 
 def identifier(name: str) -> str:
@@ -38,9 +30,6 @@ def literal(value: object) -> str:
             return str(value)
         case float():
             return f"'{float(value)!r}'::DOUBLE"
-        case Struct(fields):
-            pairs = (f"{literal(name)}: {literal(field)}" for name, field in fields.items())
-            return f"{{{', '.join(pairs)}}}"
         case Mapping():
             return f"MAP({literal(list(value))}, {literal(list(value.values()))})"
         case list() | tuple():
@@ -53,3 +42,9 @@ def call(function: str, *arguments: object, **options: object) -> str:
     """A call of a SQL function with constant arguments. Options that are None are left out."""
     named = (f"{identifier(k)} := {literal(v)}" for k, v in options.items() if v is not None)
     return f"{function}({', '.join([*map(literal, arguments), *named])})"
+
+
+def select(columns: Mapping[str, str], source: str) -> str:
+    """A query of the source for these expressions, each under its name."""
+    named = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in columns.items())
+    return f"SELECT {named or 0} FROM {source}"

@@ -1,4 +1,4 @@
-"""The TEMP views and temporary files behind an open table, and copying a query to a file."""
+"""Views, tables and files that last as long as a job, and copying a query to a file."""
 
 import glob
 import re
@@ -10,14 +10,15 @@ from uuid import uuid4
 
 import duckdb
 
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import FileError
 
 
 class Scratch(ExitStack):
-    """Makes views and files, and removes them on exit."""
+    """Makes TEMP views, TEMP tables and files, and removes them on exit."""
 
-    def __init__(self, con: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, con: Connection) -> None:
         super().__init__()
         self.con = con
         self._folder: Path | None = None
@@ -28,13 +29,18 @@ class Scratch(ExitStack):
         return self._folder / uuid4().hex
 
     def view(self, query: str) -> str:
-        name = self._name()
+        name = self._name("VIEW")
         self.con.execute(f"CREATE TEMP VIEW {name} AS {query}").complete()
+        return name
+
+    def table(self, query: str) -> str:
+        name = self._name("TABLE")
+        self.con.execute(f"CREATE TEMP TABLE {name} AS {query}").complete()
         return name
 
     def register(self, data: object) -> str:
         """Make a view of an Arrow table or a relation."""
-        name = self._name()
+        name = self._name("VIEW")
         self.con.register(name, data)
         return name
 
@@ -49,16 +55,16 @@ class Scratch(ExitStack):
         copy_in_order(self.con, query, path, f"FORMAT parquet, {quickly}")
         return path
 
-    def _name(self) -> str:
+    def _name(self, kind: str) -> str:
         name = f"nbsql_{uuid4().hex}"
-        self.callback(self._drop, name)
+        self.callback(self._drop, kind, name)
         return name
 
-    def _drop(self, name: str) -> None:
-        # A closed connection or an aborted transaction loses its TEMP views anyway.
+    def _drop(self, kind: str, name: str) -> None:
+        # A closed connection or an aborted transaction loses what is TEMP anyway.
         with suppress(duckdb.Error):
             self.con.unregister(name)
-            self.con.execute(f"DROP VIEW IF EXISTS temp.main.{name}").complete()
+            self.con.execute(f"DROP {kind} IF EXISTS temp.main.{name}").complete()
 
 
 def scan(
@@ -73,7 +79,7 @@ def scan(
     return f"{reader}({literal(pattern)}, hive_partitioning = false{settings})"
 
 
-def copy_in_order(con: duckdb.DuckDBPyConnection, query: str, path: Path, options: str) -> None:
+def copy_in_order(con: Connection, query: str, path: Path, options: str) -> None:
     """Stream a query's rows to a file with these `COPY` options, in order and bounded memory."""
     try:
         with bounded_memory(con):
@@ -87,7 +93,7 @@ def copy_in_order(con: duckdb.DuckDBPyConnection, query: str, path: Path, option
 
 
 @contextmanager
-def bounded_memory(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
+def bounded_memory(con: Connection) -> Iterator[None]:
     """Limit the rows that wait in memory for their turn, unless the caller has set a limit."""
     asked = """SELECT current_transaction_id(), current_setting('operator_memory_limit') IS NULL
         AND NOT current_setting('lock_configuration')"""
@@ -101,7 +107,7 @@ def bounded_memory(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
 
 
 @contextmanager
-def plain_strings(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
+def plain_strings(con: Connection) -> Iterator[None]:
     """Turn off Arrow's string views for the block, since few of Arrow's functions take them."""
     [(is_on,)] = con.sql("SELECT current_setting('produce_arrow_string_view')").fetchall()
     if is_on:

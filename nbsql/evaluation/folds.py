@@ -11,17 +11,16 @@ import pyarrow.compute as pc
 
 from nbsql.cells.apply import distinct_cells, is_string
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, to_arrow, to_numpy, whole
+from nbsql.engine.arrays import Flags, Floats, Indexes, to_arrow, to_numpy, whole
 from nbsql.engine.names import name_key
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier
 from nbsql.errors import NbsqlError
 from nbsql.evaluation.leaks import unused_columns
 from nbsql.evaluation.measuring import no_rows, weights_of
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import counted
-from nbsql.model.terms import Floats
-from nbsql.scoring import Scorer
+from nbsql.scoring.scorer import Scorer
 from nbsql.training.groups import Groups, Key, candidate_keys, choose_key, find_groups, spelt
 from nbsql.training.options import TrainOptions
 
@@ -89,7 +88,7 @@ class DealtRows:
     @classmethod
     def read(
         cls,
-        con: duckdb.DuckDBPyConnection,
+        con: Connection,
         source: str,
         model: Scorer,
         folds: Folds,

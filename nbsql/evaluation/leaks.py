@@ -9,12 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.cells.apply import doubles, is_number, is_string
-from nbsql.engine.arrays import Flags, flags, strings, to_numpy, whole
+from nbsql.engine.arrays import Flags, Floats, Indexes, flags, strings, to_numpy, whole
 from nbsql.engine.names import name_key
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
-from nbsql.scoring import LoadedModel
+from nbsql.model.terms import Curve, Lookup, Term, Words
+from nbsql.scoring.scorer import LoadedModel
 
 # The share of the class's entropy that such a column accounts for.
 _DECISIVE = 0.95
@@ -66,11 +65,10 @@ def filled_counts(
     refund may be 0. That number counts as blank.
     """
     blanks = dict.fromkeys(unused_columns(tables), np.nan)
-    for curve in tables.terms:
-        if isinstance(curve, Curve) and curve.power:
-            constant = [note is not None and note.startswith("no spread") for note in curve.notes]
-            if any(constant):
-                blanks[curve.name] = curve.average[np.argmax(curve.n * constant)]
+    for curve in tables.curves:
+        constant = [note is not None and note.startswith("no spread") for note in curve.notes]
+        if curve.power and any(constant):
+            blanks[curve.name] = curve.average[np.argmax(curve.n * constant)]
     found, known, width = {}, classes >= 0, len(tables.classes.n)
     for name, blank in blanks.items():
         if (cells := column(rows, name)) is not None:
@@ -103,7 +101,7 @@ def _information(term: Term, n: Floats) -> Iterator[tuple[float, int]]:
     """The bits about the classes `n`, and the parts, of two rules: by blanks, and by values too."""
     match term:
         case Lookup():
-            counts = term.n[:-1] if getattr(term.index, "counts_gaps", False) else term.n
+            counts = term.n[:-1] if term.index.counts_gaps else term.n
             filled, by_value, values = counts.sum(axis=0), _mutual_bits(counts), len(counts)
         case Curve():
             filled, by_value, values = term.n, _bits_by_range(term), len(term.n)

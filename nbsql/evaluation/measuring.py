@@ -3,25 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
 from nbsql.cells import apply
 from nbsql.engine import private
-from nbsql.engine.arrays import strings, to_arrow, to_numpy, whole
+from nbsql.engine.arrays import Floats, Indexes, strings, to_arrow, to_numpy, whole
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError, listed
 from nbsql.evaluation import leaks
 from nbsql.evaluation.findings import ClassScore, Coverage, Metrics, Rate, Threshold
 from nbsql.evaluation.report import Evaluation
 from nbsql.model import bayes
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import TIE, Classes, DerivedTables, Input
-from nbsql.model.terms import Floats
-from nbsql.scoring import UNSEEN, Encoded, Scorer, UnseenValues
-
-Connection = duckdb.DuckDBPyConnection
+from nbsql.scoring.answers import UnseenValues
+from nbsql.scoring.encoding import UNSEEN, Encoded
+from nbsql.scoring.scorer import Scorer
 
 OUTCOME = (
     "STRUCT(actual BIGINT, predicted BIGINT, n DOUBLE, p_actual DOUBLE, squared_error DOUBLE,"
@@ -31,16 +29,16 @@ OUTCOME = (
 """One row's outcome. `sql/metrics/metrics.sql` describes the fields."""
 
 _STAGES = {
-    "confusion": "_nb_confusion('given', 'classes')",
+    "confusion": "_nb_confusion('outcomes', 'classes')",
     "scores": "_nb_class_scores('confusion', 'classes')",
-    "cuts": "_nb_cuts('given', 'classes')",
-    "rates": "_nb_rates('given')",
+    "cuts": "_nb_cuts('outcomes', 'classes')",
+    "rates": "_nb_rates('outcomes')",
 }
 
 
 def evaluate(scorer: Scorer, batches: Iterable[pa.RecordBatch], partial: bool) -> Evaluation:
     """How well a model predicts rows whose class is known."""
-    tables, unseen_values = scorer.tables, UnseenValues(scorer.encode)
+    tables, unseen_values = scorer.tables, UnseenValues(scorer.tables)
     judged, filled = [], dict[str, Floats]()
     for batch in batches:
         unseen_values.add(encoded := scorer.encode(batch, partial))
@@ -121,11 +119,10 @@ def measure(judged: pa.Table, tables: DerivedTables) -> Evaluation:
     labels, positive = tables.classes.labels, tables.classes.positive
     if not (weights := to_numpy(whole(judged["n"]))).all():
         judged = judged.filter(to_arrow(weights > 0))
-    with private.session(judged) as con:
-        _register_classes(con, labels)
+    with private.cursor(outcomes=judged, classes=_class_table(labels)) as con:
         for name, source in _STAGES.items():
             con.execute(f"CREATE TEMP TABLE {name} AS FROM {source}").complete()
-        [row] = con.sql("FROM _nb_metrics('given', 'scores', 'cuts', 'rates')").fetchall()
+        [row] = con.sql("FROM _nb_metrics('outcomes', 'scores', 'cuts', 'rates')").fetchall()
         if (metrics := Metrics(*row)).n is None:
             raise no_rows(tables)
         listing = "SELECT * EXCLUDE (class_index), class_index IS NOT NULL FROM scores"
@@ -135,7 +132,7 @@ def measure(judged: pa.Table, tables: DerivedTables) -> Evaluation:
         pairs = {(actual, given): n for actual, given, n in counted}
         answers = [*labels, None] if metrics.unpredicted else labels
         confusion = tuple(tuple(pairs.get((c.label, a), 0.0) for a in answers) for c in classes)
-        coverage = con.sql("FROM _nb_coverage('given')").fetchall()
+        coverage = con.sql("FROM _nb_coverage('outcomes')").fetchall()
         return Evaluation(
             target=tables.settings.target,
             **vars(metrics),
@@ -154,11 +151,11 @@ def measure(judged: pa.Table, tables: DerivedTables) -> Evaluation:
 def metrics_by_fold(judged: Sequence[pa.Table], labels: Sequence[str]) -> list[Metrics]:
     """The figures of each table of outcomes. A lateral join lets one plan serve them all."""
     folds = np.arange(len(judged)).repeat([len(each) for each in judged])
-    with private.session(pa.concat_tables(judged).append_column("fold", to_arrow(folds))) as con:
-        _register_classes(con, labels)
+    stacked = pa.concat_tables(judged).append_column("fold", to_arrow(folds))
+    with private.cursor(outcomes=stacked, classes=_class_table(labels)) as con:
         found = con.sql(
             f"SELECT m.* FROM range({len(judged)}) f(fold), ("
-            " WITH own AS NOT MATERIALIZED (FROM given g WHERE g.fold = f.fold)"
+            " WITH own AS NOT MATERIALIZED (FROM outcomes o WHERE o.fold = f.fold)"
             " FROM _nb_all_metrics('own', 'classes')) m ORDER BY f.fold"
         )
         return [Metrics(*row) for row in found.fetchall()]
@@ -177,8 +174,7 @@ def cut_costs(classes: Classes) -> dict[str, float]:
             f"Thresholds need a model of two classes, and this one has {len(classes.labels)}."
             " Train on a column that says whether a row is of the class that matters."
         )
-    priced = classes.costs is not None and classes.threshold is None
-    costs, no = np.asarray(classes.costs if priced else 1 - np.eye(2)), 1 - yes
+    costs, no = np.asarray(classes.costs if classes.has_costs else 1 - np.eye(2)), 1 - yes
     return {
         "hit": costs[yes, yes],
         "false_alarm": costs[no, yes],
@@ -189,15 +185,14 @@ def cut_costs(classes: Classes) -> dict[str, float]:
 
 def _total_cost(classes: Classes, confusion: Sequence[Sequence[float]]) -> float | None:
     """An unpredicted row costs nothing, and neither does one of a class that the model lacks."""
-    if classes.costs is None or classes.threshold is not None:
+    if not classes.has_costs:
         return None
     width = len(classes.labels)
     return float((np.array(confusion)[:width, :width] * classes.costs).sum())
 
 
-def _register_classes(con: Connection, labels: Sequence[str]) -> None:
-    classes = {"class_index": to_arrow(np.arange(len(labels))), "class": strings(labels)}
-    con.register("classes", pa.table(classes))
+def _class_table(labels: Sequence[str]) -> pa.Table:
+    return pa.table({"class_index": to_arrow(np.arange(len(labels))), "class": strings(labels)})
 
 
 def _thresholds(con: Connection, tables: DerivedTables) -> tuple[Threshold, ...]:

@@ -6,13 +6,13 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.engine.arrays import Flags
+from nbsql.engine.arrays import Flags, Floats, Indexes
 from nbsql.evaluation.folds import DealtRows
 from nbsql.model import likelihoods
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import Settings
-from nbsql.model.terms import Curve, Edges, Floats, Lookup, Pair, Term, Words
-from nbsql.scoring import Encoded, Scorer
+from nbsql.model.terms import Curve, Edges, Lookup, Pair, Term, Words
+from nbsql.scoring.encoding import Encoded
+from nbsql.scoring.scorer import Scorer
 
 _BYTES_A_BATCH = 2**23
 

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
 from nbsql.engine import private
 from nbsql.engine.arrays import strings
 from nbsql.engine.names import name_key
+from nbsql.engine.private import Connection
 from nbsql.evaluation import leaks
 from nbsql.evaluation.folds import DealtRows, Folds
 from nbsql.evaluation.measuring import measure, outcomes
@@ -19,12 +19,11 @@ from nbsql.evaluation.recounting import BlockStatistics
 from nbsql.evaluation.report import Evaluation
 from nbsql.model.derived import Classes, DerivedTables
 from nbsql.model.stored import StoredModel
-from nbsql.scoring import LoadedModel, Scorer
+from nbsql.scoring.scorer import LoadedModel, Scorer
 from nbsql.training import Progress, silent
 from nbsql.training.options import TrainOptions
-from nbsql.tuning import tune as tune_model
-
-Connection = duckdb.DuckDBPyConnection
+from nbsql.training.train import train
+from nbsql.tuning.tuner import tune as tune_model
 
 # Each thread holds a model of its own.
 _MOST_THREADS = 4
@@ -56,7 +55,7 @@ class Validation:
         adjust: Callable[[StoredModel], LoadedModel] = LoadedModel,
     ) -> Self:
         """For training on the view `source`. Unless `tune`, all the rows settle the roles."""
-        whole = adjust(options.train(con, source, coded))
+        whole = adjust(train(con, source, options, coded))
         if not tune:
             settled = TrainOptions.like(whole.stored, whole.tables)
             options = replace(
@@ -73,9 +72,10 @@ class Validation:
         options = replace(
             TrainOptions.like(model.stored, model.tables), group_by=None, formats_applied=True
         )
-        with private.session(options.train(con, source).rows) as work:
-            work.register("model", model.stored.rows)
-            whole = LoadedModel(StoredModel.from_query(work, "FROM _nb_recount('model', 'given')"))
+        with private.cursor(
+            model=model.stored.rows, batch=train(con, source, options).rows
+        ) as work:
+            whole = LoadedModel(StoredModel.from_query(work, "FROM _nb_recount('model', 'batch')"))
         # Powers are learnt for their bins, so only an untuned model's edges are learnt again.
         if model.tables.classes.offsets is None:
             options = replace(options, edges=None)
@@ -139,13 +139,12 @@ class Validation:
 
     def _retrained(self, fold: int) -> DerivedTables:
         """The fold's own model, under any powers that were set by hand."""
-        with private.session(
-            self.rows.training_rows(fold, self.whole.tables.settings.weight)
-        ) as con:
+        rows = self.rows.training_rows(fold, self.whole.tables.settings.weight)
+        with private.cursor(source=rows) as con:
             if self.tune:
-                model, _ = tune_model(con, "given", self.options)
+                model, _ = tune_model(con, "source", self.options)
             else:
-                model = self.options.train(con, "given")
+                model = train(con, "source", self.options)
         tables = LoadedModel(model).tables
         by_hand = {r["feature"]: r["n"] for r in self.whole.stored.section("power").to_pylist()}
         terms = (replace(term, power=by_hand.get(term.name, term.power)) for term in tables.terms)

@@ -19,6 +19,7 @@ from uuid import uuid4
 
 import duckdb
 
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal, name_parts, table_name
 from nbsql.errors import FileError, NbsqlError
 from nbsql.model.stored import is_model
@@ -158,7 +159,7 @@ def _signed(script: bytes) -> bytes:
 
 
 def check_table(
-    con: duckdb.DuckDBPyConnection, name: str, product: Product, *inputs: duckdb.DuckDBPyRelation
+    con: Connection, name: str, product: Product, *inputs: duckdb.DuckDBPyRelation
 ) -> str:
     """`check_target` for a table. Returns the name to create it under, quoted and in full."""
     parts = name_parts(name)
@@ -197,16 +198,16 @@ def _names_behind(relation: duckdb.DuckDBPyRelation) -> set[str]:
     # Asked through the relation, which may belong to a connection that we were not given.
     [(_, defined)] = relation.limit(0).aggregate(f"count(*), {_DEFINITIONS}").fetchall()
     names: set[str] = set()
-    raw_cells = [relation.sql_query()]
-    while raw_cells:
+    pending = [relation.sql_query()]
+    while pending:
         found = {
             text.replace("''", "'") or quoted.replace('""', '"') or bare
-            for text, quoted, bare in _NAME.findall(raw_cells.pop())
+            for text, quoted, bare in _NAME.findall(pending.pop())
         }
         found = (found | {name.rpartition(".")[2] for name in found}) - names
         names |= found
         keys = set(map(str.lower, found))
-        raw_cells += [sql for name, sql in defined or () if sql and name in keys]
+        pending += [sql for name, sql in defined or () if sql and name in keys]
     return names
 
 

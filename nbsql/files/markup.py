@@ -15,6 +15,8 @@ from zipfile import ZipFile
 from nbsql.files import limits
 
 ZERO_PADDED = re.compile("00+")
+# What XML cannot hold, and what looks like the escape for it.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 _BUILT_IN = {
     **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
@@ -150,3 +152,8 @@ def _address(letters: bytes, row: bytes) -> Address:
 def column_letters(column: int) -> str:
     """A column's name on a sheet, from its index: A, B, ... Z, AA."""
     return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+def writable(text: str) -> str:
+    """The text with a sheet's escapes for the characters that XML cannot hold."""
+    return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)

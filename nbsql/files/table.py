@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from nbsql.cells.convert import coded_view
 from nbsql.cells.infer import infer_formats
 from nbsql.cells.profile import encoded
 from nbsql.cells.source import ReadOptions, Source, SourceColumn, distinct_headers, noted_formats
+from nbsql.engine.arrays import to_arrow
 from nbsql.engine.names import name_key
-from nbsql.engine.quoting import identifier, table_name
+from nbsql.engine.private import Connection
+from nbsql.engine.quoting import identifier, select, table_name
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError, plain_errors
 from nbsql.files import limits
@@ -54,10 +57,22 @@ class Table:
     coded: str
     """A view of the cells of `name` that is quicker to count: its labels may be ENUMs."""
 
+    def sample(self, con: Connection, size: int) -> pa.Table:
+        """So many of the cleaned rows, drawn at random but the same each time."""
+        if (arrays := self.source.arrays) is not None:
+            drawn = np.random.default_rng(0).choice(len(arrays), min(size, len(arrays)), False)
+            with Scratch(con) as scratch:
+                rows = scratch.register(arrays.take(to_arrow(drawn)))
+                return con.sql(select(self.cleaned, rows)).to_arrow_table()
+        # Choosing blocks first spares reading most of a large table.
+        [(rows,)] = con.sql(f"SELECT count(*) FROM {self.raw}").fetchall()
+        blocks = f"FROM {self.name} USING SAMPLE {min(100, 25_000 * size / rows):f}% (system, 0)"
+        return con.sql(f"FROM ({blocks}) USING SAMPLE {size} ROWS (reservoir, 0)").to_arrow_table()
+
 
 @contextmanager
 def open_table(
-    con: duckdb.DuckDBPyConnection,
+    con: Connection,
     data: object,
     options: ReadOptions = _DEFAULTS,
     roles: Mapping[str, str] | None = None,
@@ -99,7 +114,7 @@ def open_table(
         yield table
 
 
-def names_table(given: object, con: duckdb.DuckDBPyConnection | None) -> bool:
+def names_table(given: object, con: Connection | None) -> bool:
     """Whether `given` is the name of a table of `con` rather than a file or the rows themselves."""
     return con is not None and isinstance(given, str) and not names_file(given)
 
@@ -213,6 +228,5 @@ def _table(
             del cleaned[column.name]
             if coded:
                 coded = scratch.view(f"SELECT * EXCLUDE ({identifier(column.name)}) FROM {coded}")
-    selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in cleaned.items())
-    name = scratch.view(f"SELECT {selected} FROM {raw}")
+    name = scratch.view(select(cleaned, raw))
     return Table(name, raw, cleaned, formats, tuple(notes), source, decimal, coded or name)

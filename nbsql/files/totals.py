@@ -14,9 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from nbsql.engine.arrays import flags, strings, to_arrow, to_numpy
+from nbsql.engine.arrays import Floats, flags, strings, to_arrow, to_numpy
 from nbsql.files.grid import ColumnSample, Grid, is_numeric
 
 _PLAIN = "(?:grand|sub)[- ]?totals?|sous-total|total général|zwischensumme|gesamtergebnis|小计|小計"
@@ -30,8 +29,6 @@ _LABEL = rf"(?i)^[\s*=]*(?:{_PHRASE})[\s*=]*$"
 _SEARCHED_COLUMNS = 3
 _JUDGED_ROWS = 20
 _JUDGED_COLUMNS = 6
-
-Numbers = NDArray[np.float64]
 
 
 class _Pattern(NamedTuple):
@@ -90,7 +87,7 @@ class _Search:
             self.labelled[rows] = bool(pattern.keyword)
         self.values = cache(self._column_values)
 
-    def _column_values(self, at: int) -> Numbers:
+    def _column_values(self, at: int) -> Floats:
         return to_numpy(self.grid.map(at, partial(_numbers, self.columns[at])))[: self.end]
 
     def are_totals(self, pattern: _Pattern, rows: list[int]) -> bool:
@@ -185,7 +182,7 @@ def _numbers(column: ColumnSample, cells: pa.Array) -> pa.Array:
     return cells
 
 
-def _sums_up(total: float, terms: Numbers, pattern: _Pattern) -> bool:
+def _sums_up(total: float, terms: Floats, pattern: _Pattern) -> bool:
     terms = terms[~np.isnan(terms)]
     # What is shown has been rounded, to this step.
     step = 10.0 ** -len(f"{total:.8f}".rstrip("0").partition(".")[2])

@@ -7,10 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-import duckdb
-
 from nbsql.cells.profile import encoded_batches, profile_columns
 from nbsql.cells.source import SheetColumn, Source
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal
 from nbsql.engine.scratch import Scratch, copy_in_order
 from nbsql.errors import plain_errors
@@ -27,7 +26,7 @@ _PROBABILITY = re.compile(r"(?s)p_.*|confidence(?:_\d+)?")
 
 
 def write_table(
-    con: duckdb.DuckDBPyConnection,
+    con: Connection,
     query: str,
     path: FilePath | None,
     *,

@@ -24,7 +24,7 @@ from nbsql.engine.quoting import identifier
 from nbsql.engine.scratch import Scratch
 from nbsql.errors import FileError
 from nbsql.files import limits
-from nbsql.files.markup import column_letters
+from nbsql.files.markup import column_letters, writable
 
 Styles = dict[str, int]
 """The style of each number format, numbered as they come, after the plain style and the bold."""
@@ -40,8 +40,6 @@ _TIME_FORMATS = {
     timedelta: "[h]:mm:ss",
 }
 _DAY_ZERO = datetime(1899, 12, 30)
-# What XML cannot hold, and what looks like the escape for it.
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _MEASURED_ROWS = 200
 _WIDEST = 60
 _BATCH_CELLS = 100_000
@@ -190,6 +188,6 @@ def _text(text: str) -> str:
             f"The cell that starts {text[:40]!r} has {len(text):,} characters, and a sheet's cell "
             f"holds {limits.CELL_CHARACTERS:,}. Write CSV or Parquet."
         )
-    safe = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text, quote=False))
+    safe = writable(escape(text, quote=False))
     spaces = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
     return f' t="inlineStr"><is><t{spaces}>{safe}</t></is></c>' if text else "/>"

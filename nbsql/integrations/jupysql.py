@@ -4,12 +4,12 @@ import itertools
 from os import PathLike
 from typing import Any
 
-import duckdb
 from duckdb_engine import ConnectionWrapper
 from IPython.core.getipython import get_ipython
 from sqlalchemy import StaticPool, create_engine
 
 from nbsql.database import connection
+from nbsql.engine.private import Connection
 from nbsql.errors import NbsqlError
 
 # JupySQL tells its connections apart by alias.
@@ -33,7 +33,7 @@ def connect(
     database: str | PathLike[str] = ":memory:",
     read_only: bool = False,
     config: dict[str, Any] | None = None,
-) -> duckdb.DuckDBPyConnection:
+) -> Connection:
     """`nbsql.connect`, with JupySQL loaded and running its cells on the same database."""
     shell = get_ipython()
     if shell is None:

@@ -1,15 +1,12 @@
 """The arithmetic of Bayes' rule, in logs. The last axis runs over the classes."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nbsql.engine.arrays import Floats, Indexes
 from nbsql.model.derived import TIE, Classes
-from nbsql.model.terms import Floats, Quadratic
-
-Indexes = NDArray[np.signedinteger[Any]]
+from nbsql.model.terms import Curve, Quadratic
 
 
 def log(probability: Floats) -> Floats:
@@ -43,6 +40,12 @@ def log_factorial(counts: Floats) -> Floats:
     """ln x! for each count; NaN stays NaN."""
     distinct, which = np.unique(counts, return_inverse=True)
     return np.array([math.lgamma(count + 1) for count in distinct.tolist()])[which]
+
+
+def log_curve(x: Floats, curve: Curve) -> Floats:
+    """Numbers by classes: the log of each class's density or probability."""
+    logs = log_quadratic(x[:, None], curve.quadratic)
+    return logs - log_factorial(x)[:, None] if curve.family.of_counts else logs
 
 
 def powered(logs: Floats, power: float) -> Floats:

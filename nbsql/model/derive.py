@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.engine import private
+from nbsql.engine.arrays import Floats
 from nbsql.engine.private import Connection
 from nbsql.engine.quoting import call, literal
 from nbsql.model.derived import Classes, DerivedTables, Input, Role, Settings
 from nbsql.model.kinds import KINDS, Feature, Statistics
 from nbsql.model.stored import formats_of
-from nbsql.model.terms import Axis, Edges, Floats, Keys
+from nbsql.model.terms import Axis, Edges, Keys
 
 _HEADER = """
 SELECT header FROM (
@@ -59,8 +60,8 @@ _KINDS = {kind.name: kind for kind in KINDS}
 
 def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedTables:
     """Work out a model's tables. Rows that come with a `name` are checked first, by that name."""
-    with private.session(rows) as con:
-        opened = call("_nb_scaled", "given") if name is None else call("_nb_open", "given", name)
+    with private.cursor(stored=rows) as con:
+        opened = call("_nb_scaled", "stored") if name is None else call("_nb_open", "stored", name)
         _store(con, opened=opened)
         [(header,)] = con.execute(_HEADER).fetchall()
         has_text = not {"word", "vocabulary"}.isdisjoint(header["sections"])

@@ -10,9 +10,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from nbsql.engine.arrays import Floats
 from nbsql.errors import NbsqlError
 from nbsql.model.formats import ColumnFormat
-from nbsql.model.terms import Floats, Smoothing, Term, TextModel
+from nbsql.model.terms import Curve, Keys, Lookup, Smoothing, Term, TextModel, Words
 
 ReadAs = Literal["label", "number", "text", "date"]
 
@@ -64,6 +65,11 @@ class Classes:
     """If set, `costs` and `preference` already choose `positive` from this posterior up."""
 
     @property
+    def has_costs(self) -> bool:
+        """Whether costs were given as such, and do not just stand for a threshold."""
+        return self.costs is not None and self.threshold is None
+
+    @property
     def start(self) -> Floats:
         """Each class's product before any evidence: its prior times its offset."""
         return self.priors if self.offsets is None else self.priors * self.offsets
@@ -113,6 +119,11 @@ class Input:
     """Every number in training was a whole one."""
 
     @property
+    def format(self) -> ColumnFormat:
+        """The stored format, or else one that takes cells as they are typed."""
+        return self.column_format or ColumnFormat("text", missing=())
+
+    @property
     def believable(self) -> tuple[float, float]:
         """The range, widened by its own width at each end. A number beyond it is `outside`."""
         if self.low is None or self.high is None:
@@ -144,6 +155,22 @@ class DerivedTables:
     """Its probabilities were given, not counted."""
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
     """How each column was read in training, the target and the weight among them."""
+
+    @property
+    def lookups(self) -> list[Lookup]:
+        return [term for term in self.terms if isinstance(term, Lookup)]
+
+    @property
+    def curves(self) -> list[Curve]:
+        return [term for term in self.terms if isinstance(term, Curve)]
+
+    @property
+    def texts(self) -> list[Words]:
+        return [term for term in self.terms if isinstance(term, Words)]
+
+    @property
+    def categories(self) -> list[Keys]:
+        return [term.index for term in self.lookups if isinstance(term.index, Keys)]
 
     def require_two_classes(self) -> None:
         """A batch with one class may be trained and merged, but it cannot tell classes apart."""

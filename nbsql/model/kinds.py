@@ -6,9 +6,10 @@ from typing import Literal, cast
 
 import numpy as np
 
+from nbsql.engine.arrays import Floats
 from nbsql.model import likelihoods
 from nbsql.model.derived import Classes, ReadAs, Settings
-from nbsql.model.terms import Axis, DatePart, Edges, Floats, Index, Keys, Part, Term
+from nbsql.model.terms import Axis, DatePart, Edges, Index, Keys, Part, Term
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbsql.engine.arrays import Floats
 from nbsql.model.bayes import log
 from nbsql.model.derived import Settings
 from nbsql.model.terms import (
@@ -16,7 +17,6 @@ from nbsql.model.terms import (
     Curve,
     Edges,
     Family,
-    Floats,
     Index,
     Lookup,
     Pair,

@@ -1,18 +1,20 @@
 """A model's stored rows, as an Arrow table that a connection can query."""
 
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nbsql.engine import private
 from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import call
+from nbsql.engine.scratch import Scratch
+from nbsql.model.derived import Boundary
 from nbsql.model.formats import ColumnFormat
 
 _COLUMNS = {"section", "feature", "value", "class", "n", "mean", "squares", "position", "detail"}
@@ -30,33 +32,49 @@ class StoredModel:
     """The DuckDB type of the `class` column, which Arrow alone would not always keep."""
 
     @classmethod
-    def from_query(cls, con: duckdb.DuckDBPyConnection, query: str) -> Self:
+    def from_query(cls, con: Connection, query: str) -> Self:
         """The rows of a query that returns a model, such as `FROM nb_train(...)`."""
         relation = con.sql(query)
         return cls(relation.to_arrow_table(), str(relation.types[relation.columns.index("class")]))
 
     @classmethod
-    def open(cls, con: duckdb.DuckDBPyConnection, source: str, name: str) -> Self:
+    def open(cls, con: Connection, source: str, name: str) -> Self:
         """The checked model in the FROM item `source`. Errors call it `name`."""
         opened = call("_nb_checked", "_nb_stored", name)
         return cls.from_query(con, f"WITH _nb_stored AS (FROM {source}) FROM {opened}")
 
     @contextmanager
-    def view(self, con: duckdb.DuckDBPyConnection) -> Iterator[str]:
+    def view(self, con: Connection) -> Iterator[str]:
         """The name of a TEMP view of the rows, for the length of the block."""
-        name = f"nbsql_model_{uuid.uuid4().hex}"
-        con.register(f"{name}_rows", self.rows)
-        typed = f"SELECT * REPLACE (class::{self.class_type} AS class) FROM {name}_rows"
-        con.execute(f"CREATE TEMP VIEW {name} AS {typed}").complete()
-        try:
-            yield name
-        finally:
-            # In a failed transaction this fails too, and the rollback drops the views.
-            with suppress(duckdb.TransactionException):
-                con.execute(f"DROP VIEW {name}").complete()
-                con.unregister(f"{name}_rows")
+        with Scratch(con) as scratch:
+            yield scratch.view(self._typed(scratch.register(self.rows)))
 
-    def with_class_type(self, con: duckdb.DuckDBPyConnection, class_type: str) -> Self:
+    @contextmanager
+    def cursor(self) -> Iterator[Connection]:
+        """A private cursor, on which the rows are the view `model`."""
+        with private.cursor(stored=self.rows) as con:
+            con.execute(f"CREATE TEMP VIEW model AS {self._typed('stored')}").complete()
+            yield con
+
+    def _typed(self, rows: str) -> str:
+        return f"SELECT * REPLACE (class::{self.class_type} AS class) FROM {rows}"
+
+    def fetch(self, query: str) -> pa.Table:
+        """The result of a query that reads the view `model`."""
+        with self.cursor() as con:
+            return con.sql(query).to_arrow_table()
+
+    def changed_by(self, macro: str, *arguments: object, **options: object) -> Self:
+        """The model that a macro such as `nb_adjust` makes of this one."""
+        with self.cursor() as con:
+            return self.from_query(con, f"FROM {call(macro, 'model', *arguments, **options)}")
+
+    def boundaries(self) -> list[Boundary]:
+        """The rows of `nb_boundaries`, with the classes as text."""
+        spelt = "SELECT feature, x, below::VARCHAR, above::VARCHAR FROM nb_boundaries('model')"
+        return [Boundary(*row.values()) for row in self.fetch(spelt).to_pylist()]
+
+    def with_class_type(self, con: Connection, class_type: str) -> Self:
         """The model with classes of this type, if the type holds every label as it is."""
         if class_type == self.class_type:
             return self
@@ -72,13 +90,11 @@ class StoredModel:
         """The rows of one section, such as `feature`."""
         return self.rows.filter(_in_section(self.rows, name))
 
-    @property
-    def formats(self) -> dict[str, ColumnFormat]:
-        """How each column was read in training, for those that have a format."""
-        return formats_of(self.rows)
-
     def with_formats(self, formats: Mapping[str, ColumnFormat]) -> Self:
-        """The model with these column formats in place of its own."""
+        """The model with these formats in place of its own, but none for an ignored column."""
+        features = self.section("feature").to_pylist()
+        ignored = {row["feature"] for row in features if row["value"] == "ignored"}
+        formats = {name: each for name, each in formats.items() if name not in ignored}
         texts = {
             "section": ["reading"] * len(formats),
             "feature": list(formats),

@@ -15,9 +15,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from nbsql.engine.arrays import Flags, Floats
+
 TextModel = Literal["multinomial", "binary", "complement", "bernoulli", "presence", "damped"]
 Smoothing = Literal["laplace", "prior"]
 
@@ -51,6 +51,11 @@ class Keys:
     counts_gaps: bool = False
 
     @property
+    def present(self) -> tuple[str, ...]:
+        """The values, without that of a missing cell."""
+        return self.values[: len(self.values) - self.counts_gaps]
+
+    @property
     def numbers_for_words(self) -> str:
         """The error for a numeric column where `all_words` holds."""
         return (
@@ -66,7 +71,7 @@ class Edges:
     column: str
     values: tuple[str, ...]
     """Each bin's range, in words."""
-    edges: NDArray[np.float64]
+    edges: Floats
     counts_gaps: bool = False
 
 
@@ -92,6 +97,7 @@ class Pair:
 
     first: Axis
     second: Axis
+    counts_gaps = False
 
     @cached_property
     def values(self) -> tuple[str, ...]:
@@ -99,11 +105,6 @@ class Pair:
 
 
 Index = Keys | Edges | DatePart | Pair
-
-
-def columns_of(index: Index) -> tuple[str, ...]:
-    """The columns that an index reads."""
-    return (index.first.column, index.second.column) if isinstance(index, Pair) else (index.column,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +132,13 @@ class Lookup:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return columns_of(self.index)
+        return tuple(axis.column for axis in self.axes)
+
+    @property
+    def axes(self) -> tuple[Keys | Edges | DatePart, ...]:
+        """Its index or, of a pair, both of its own."""
+        index = self.index
+        return (index.first, index.second) if isinstance(index, Pair) else (index,)
 
     @property
     def values(self) -> tuple[str, ...]:
@@ -280,7 +287,7 @@ class WordWeights:
 
     start: Floats
     each: Floats
-    required: NDArray[np.bool_]
+    required: Flags
     """Words with p = 1 under `bernoulli`: their absence rules the class out."""
 
     @classmethod

@@ -11,14 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.cells.apply import distinct_cells
-from nbsql.engine.arrays import Flags, to_arrow
+from nbsql.engine.arrays import Flags, Floats, Indexes, to_arrow
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
 from nbsql.model import bayes
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import DatePart, Floats, Pair, Words
-from nbsql.scoring.encoding import UNSEEN, Encoded, Encoder
+from nbsql.model.terms import DatePart, Pair
+from nbsql.scoring.encoding import UNSEEN, Encoded
 from nbsql.scoring.explaining import spelt
 from nbsql.scoring.reasons import check_count, find_reasons
 from nbsql.scoring.scorer import Prediction, Scorer
@@ -129,9 +128,9 @@ class UnseenValues:
     still read, and nor is a new value in a column whose words are read.
     """
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._tables, self._lock = encoder.tables, threading.Lock()
-        self._as_words = {t.column for t in self._tables.terms if isinstance(t, Words) and t.power}
+    def __init__(self, tables: DerivedTables) -> None:
+        self._tables, self._lock = tables, threading.Lock()
+        self._as_words = {term.column for term in tables.texts if term.power}
         self._unseen: dict[str, Counter[str | None]] = defaultdict(Counter)
         self._outside: Counter[str] = Counter()
 

@@ -11,14 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.cells import apply
-from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.arrays import Flags, Floats, Indexes, strings, to_arrow, to_numpy, whole
 from nbsql.engine.hashing import NOT_FOUND, HashIndex, hash_strings
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import LARGEST_NUMBER, DerivedTables
 from nbsql.model.formats import ColumnFormat
-from nbsql.model.terms import DatePart, Edges, Floats, Index, Keys, Lookup, Pair, Words
+from nbsql.model.terms import DatePart, Edges, Index, Keys, Pair, Words
 from nbsql.scoring.text import Documents, Tokens, Vocabulary
 
 Rows: TypeAlias = pa.Table | pa.RecordBatch | pa.StructArray
@@ -64,24 +63,23 @@ class Encoder:
         self.tables = tables
         self.inputs = {column.name: column for column in tables.inputs}
         self.numeric = [column.name for column in tables.inputs if column.read_as == "number"]
-        self._plain = {name for name in self.numeric if apply.is_plain(self.inputs[name])}
+        self._plain = {
+            name for name in self.numeric if not self.inputs[name].format.missing_numbers
+        }
         ranges = np.reshape([self.inputs[name].believable for name in self.numeric], (-1, 2))
         largest = np.nextafter(LARGEST_NUMBER, 0)
         self._low, self._high = ranges.clip(-largest, largest).T[:, :, None]
         self._checked = [column for column in tables.inputs if apply.needs_check(column)]
-        indexes = [term.index for term in tables.terms if isinstance(term, Lookup)]
-        axes = [
-            axis for each in indexes if isinstance(each, Pair) for axis in (each.first, each.second)
-        ]
         # A pair's axes come before the pair.
-        self._indexes = list(dict.fromkeys([*axes, *indexes]))
+        indexes = (each for term in tables.lookups for each in (*term.axes, term.index))
+        self._indexes: list[Index] = list(dict.fromkeys(indexes))
         case_sensitive = tables.settings.case_sensitive
         self._categories = {
             index: Categories(index, case_sensitive, self.inputs[index.column].column_format)
             for index in self._indexes
             if isinstance(index, Keys)
         }
-        self._vocabularies = {t: Vocabulary(t) for t in tables.terms if isinstance(t, Words)}
+        self._vocabularies = {term: Vocabulary(term) for term in tables.texts}
 
     def __call__(self, rows: Rows, partial: bool = False, raw_cells: bool = False) -> Encoded:
         """`partial` allows an absent column. `raw_cells` have not been through `open_table`."""
@@ -112,7 +110,7 @@ class Encoder:
                     assert_never(index)
 
         documents = {
-            name: Documents(cells.get(name, pa.nulls(size)), self.inputs[name].column_format)
+            name: Documents(cells.get(name, pa.nulls(size)), self.inputs[name].format.missing)
             for name in {term.column for term in self._vocabularies}
         }
         tokens = {t: each.find(documents[t.column]) for t, each in self._vocabularies.items()}

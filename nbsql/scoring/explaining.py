@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.cells.apply import as_text, distinct_cells, is_number
-from nbsql.engine.arrays import strings, to_arrow
+from nbsql.engine.arrays import Floats, Indexes, strings, to_arrow
 from nbsql.engine.hashing import NOT_FOUND
-from nbsql.model.bayes import Indexes, log, log_factorial, log_quadratic, powered
+from nbsql.model.bayes import log, log_curve, powered
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Curve, Floats, Lookup, Term, Words
+from nbsql.model.terms import Curve, Lookup, Term, Words
 from nbsql.scoring.encoding import MISSING, Encoded
 from nbsql.scoring.text import Tokens
 
@@ -145,9 +145,7 @@ def _curve_steps(term: Curve, encoded: Encoded, logs: Floats) -> Steps:
     numbers = encoded.numbers[term.name]
     first, which = _distinct_rows([numbers])
     x = numbers[first]
-    densities = log_quadratic(x[:, None], term.quadratic)
-    if term.family.of_counts:
-        densities -= log_factorial(x)[:, None]
+    densities = np.exp(log_curve(x, term))
 
     def step(row: int, number: float, value: str | None, density: Floats) -> Step:
         if value is None:
@@ -155,7 +153,7 @@ def _curve_steps(term: Curve, encoded: Encoded, logs: Floats) -> Steps:
         status = _status(term, encoded, row)
         return Step(term, status, value, logs[row], density, term.power, numbers=(number,))
 
-    steps = map(step, first, x.tolist(), spelt_numbers(x).to_pylist(), np.exp(densities))
+    steps = map(step, first, x.tolist(), spelt_numbers(x).to_pylist(), densities)
     return Steps(np.arange(len(numbers)), which, list(steps))
 
 

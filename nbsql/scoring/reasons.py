@@ -14,11 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nbsql.cells.apply import distinct_cells
-from nbsql.engine.arrays import Flags, strings, to_arrow, to_numpy
+from nbsql.engine.arrays import Flags, Floats, Indexes, strings, to_arrow, to_numpy
 from nbsql.errors import NbsqlError
-from nbsql.model.bayes import Indexes
 from nbsql.model.figures import OPEN_ENDS
-from nbsql.model.terms import GAP, Floats, Index, Keys, Lookup, Pair, Term, Words
+from nbsql.model.terms import GAP, Index, Keys, Lookup, Term, Words
 from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.explaining import spelt_numbers
 from nbsql.scoring.scorer import Scorer
@@ -151,10 +150,9 @@ def _candidates(
 
 def _indexes(name: str, terms: Sequence[Term]) -> Sequence[Index]:
     """The indexes that name a column's value: those of its own tables, or a pair's axis."""
-    indexes = [term.index for term in terms if isinstance(term, Lookup)]
-    own: list[Index] = [index for index in indexes if not isinstance(index, Pair)]
-    pairs = (index for index in indexes if isinstance(index, Pair))
-    axes = (axis for pair in pairs for axis in (pair.first, pair.second) if axis.column == name)
+    lookups = [term for term in terms if isinstance(term, Lookup)]
+    own = [term.index for term in lookups if len(term.axes) == 1]
+    axes = (axis for term in lookups for axis in term.axes if axis.column == name)
     return own or [axis for axis in axes if isinstance(axis, Keys)][:1]
 
 

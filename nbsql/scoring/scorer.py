@@ -10,15 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.engine import private
-from nbsql.engine.arrays import strings, to_arrow, whole
+from nbsql.engine.arrays import Floats, Indexes, strings, to_arrow, whole
 from nbsql.errors import NbsqlError, listed
 from nbsql.model import bayes
-from nbsql.model.bayes import Indexes
 from nbsql.model.derive import derive
 from nbsql.model.derived import DerivedTables
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
-from nbsql.model.terms import Curve, Floats, Keys, Lookup, Quadratic, Term, Words
+from nbsql.model.terms import Curve, Keys, Lookup, Quadratic, Term, Words
 from nbsql.scoring.encoding import UNSEEN, Categories, Encoded, Encoder, Rows
 from nbsql.scoring.explaining import Step, as_lists, by_row, explain
 from nbsql.scoring.text import text_logs, word_weights
@@ -67,7 +66,6 @@ class Scorer:
         self.labels = strings(tables.classes.labels)
         self.encode = Encoder(tables)
         self.log_factors = {term: _log_factor(term) for term in tables.terms}
-        self._reads_text = any(isinstance(term, Words) for term in tables.terms)
         self._log_start = bayes.log(tables.classes.start)
         self._curves = _NormalCurves(tables, self.encode.numeric)
 
@@ -102,7 +100,7 @@ class Scorer:
         """The work's result for each batch of the rows, in order. Threads share the batches."""
         size = min(_CELLS // (len(self.tables.terms) + 1), _POSTERIORS // len(self.labels))
         size = min(max(size, _FEWEST_ROWS), _MOST_ROWS)
-        if len(rows) > _FEWEST_ROWS and self._reads_text:
+        if len(rows) > _FEWEST_ROWS and self.tables.texts:
             size = min(size, max(1, _TEXT_BYTES * len(rows) // (rows.nbytes + 1)))
         if len(rows) <= size:
             return [work(self.encode(rows, partial, raw_cells))]
@@ -116,16 +114,6 @@ class Scorer:
     def joint_logs(self, rows: Rows, partial: bool = False) -> Floats:
         """`joint_log_likelihood` for any number of rows."""
         return np.concatenate(self.in_batches(self.joint_log_likelihood, rows, partial))
-
-    def posteriors(self, rows: Rows, partial: bool = False) -> Floats:
-        """Rows by classes; all NaN in a row where every class is impossible."""
-        return bayes.normalise(self.joint_logs(rows, partial))
-
-    def contributions(self, rows: Rows, partial: bool = False) -> Floats:
-        """Rows by terms by classes: the log of each factor."""
-        encoded = self.encode(rows, partial)
-        logs = [log_factor(encoded) for log_factor in self.log_factors.values()]
-        return np.reshape(logs, (len(logs), len(rows), len(self.labels))).swapaxes(0, 1)
 
     def steps(self, rows: Rows, partial: bool = False) -> list[list[Step]]:
         """Each row's calculation, line by line. Their logs add up to its `joint_logs`."""
@@ -216,7 +204,7 @@ class _NormalCurves:
 
     def __init__(self, tables: DerivedTables, numeric: Sequence[str]) -> None:
         row_of = {name: row for row, name in enumerate(numeric)}
-        curves = [term for term in tables.terms if isinstance(term, Curve) and term.power]
+        curves = [term for term in tables.curves if term.power]
         normal = (t for t in curves if not (t.family.of_counts or t.quadratic.linear.any()))
         self.rows = {term: row_of[term.name] for term in normal}
         """Each curve's row of `Encoded.matrix`."""

@@ -14,11 +14,9 @@ from numpy.typing import NDArray
 
 from nbsql.cells.apply import as_text, cached, distinct_cells
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, utf8
+from nbsql.engine.arrays import Flags, Floats, Indexes, flags, strings, to_arrow, to_numpy, utf8
 from nbsql.engine.hashing import NOT_FOUND, Hashes, HashIndex, hash_slices, hash_strings, mixed
-from nbsql.model.bayes import Indexes
-from nbsql.model.formats import ColumnFormat
-from nbsql.model.terms import Floats, Words, WordWeights
+from nbsql.model.terms import Words, WordWeights
 
 _SPACE = ord(" ")
 # NumPy takes a step for every eight bytes of the longest word, so a checksum covers any longer one.
@@ -36,10 +34,10 @@ class Documents:
     `2 * i + 1` is the pair of words that begins there.
     """
 
-    def __init__(self, column: pa.Array, column_format: ColumnFormat | None = None) -> None:
+    def __init__(self, column: pa.Array, markers: tuple[str, ...] = ()) -> None:
         distinct, self.text_of_row = distinct_cells(column)
         texts = as_text(distinct)
-        gaps = _gap_pattern(column_format.missing if column_format else ())
+        gaps = _gap_pattern(markers)
         self.missing: Flags = flags(pc.match_substring_regex(texts, gaps)) | flags(texts.is_null())
         """For each distinct text, whether it is a missing value. Such a text has no words."""
         if self.missing.any():
@@ -145,7 +143,7 @@ def _split(texts: pa.Array) -> tuple[NDArray[np.uint8], Indexes, Indexes]:
 @cache
 def _byte_table() -> bytes:
     """Each ASCII byte as `nb_tokens` has it in a word, or else a space. Other bytes stay."""
-    tokens = private.tokens(strings(map(chr, range(128))))
+    tokens = private.evaluate("nb_tokens(cell)", strings(map(chr, range(128)))).to_pylist()
     return bytes([*(ord(w[0]) if w else _SPACE for w in tokens), *range(128, 256)])
 
 

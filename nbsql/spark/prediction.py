@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
-from nbsql.scoring import find_columns, refuse_clashes, warn_of_unseen
+from nbsql.scoring.answers import refuse_clashes, warn_of_unseen
+from nbsql.scoring.encoding import find_columns
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame

@@ -15,7 +15,7 @@ from nbsql.model.stored import StoredModel
 from nbsql.spark import aggregates
 from nbsql.spark.aggregates import SparkColumn
 from nbsql.training.options import TrainOptions
-from nbsql.training.stages import ColumnRole, Stages, staged
+from nbsql.training.train import ColumnRole, Stages
 
 _SAME_TYPES = ("boolean", "byte", "short", "integer", "long", "float", "double", "decimal", "date")
 _OTHER_TYPES = {
@@ -53,7 +53,7 @@ def _passes(frame: DataFrame, options: TrainOptions) -> Iterator["_Passes"]:
     blanks = ", ".join(f"NULL::{kind} AS {identifier(n)}" for n, kind in _types(frame).items())
     with workspace() as con:
         con.execute(f"CREATE TEMP VIEW blanks AS SELECT {blanks}").complete()
-        with staged(con, "blanks", options.to_json()) as stages:
+        with Stages(con, "blanks", options) as stages:
             passes = _Passes(frame, options, stages)
             # Every pass must see the same rows, even those of a sample.
             passes.rows.persist()
@@ -121,7 +121,7 @@ class _Passes:
             stages.fetch(f"SELECT {call('_nb_row_weight', bad[0], self.options.weight)}")
         counts = f"SELECT '_nb_rows' AS name, {{mean: 0}} AS moments, * FROM {self._lend(found)}"
         stages.keep_statistics(counts)
-        fault = call("_nb_target_fault", stages.statistics, stages.options)
+        fault = call("_nb_target_fault", stages.statistics, stages.checked_options)
         stages.fetch(f"SELECT error(fault) FROM {fault}")
         if len(found) == _MOST_SPELLINGS:
             raise NbsqlError(
@@ -216,6 +216,6 @@ class _Passes:
         )
         found = {row["feature"]: row["edges"] for row in learnt}
         edges |= {c.name.lower(): found.get(c.name, []) for c in columns if c.name not in given}
-        self.stages.set_options(replace(self.options, edges=edges).to_json())
+        self.stages.set_options(replace(self.options, edges=edges))
         # No edge falls inside a cell of the grid, so its lowest value stands for them all.
         return f"SELECT name, low::VARCHAR AS value, class, n, 1 AS rows FROM {grid}"

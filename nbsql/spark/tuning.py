@@ -10,9 +10,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import AtomicType
 
 from nbsql.database.connection import workspace
-from nbsql.engine.arrays import whole
+from nbsql.engine.arrays import Indexes, whole
 from nbsql.engine.names import name_key
-from nbsql.model.bayes import Indexes
 from nbsql.model.stored import StoredModel
 from nbsql.spark.training import roles_in_spark, train_in_spark
 from nbsql.training import Progress
@@ -42,7 +41,7 @@ def tune_in_spark(
         con.register("drawn", rows.draw(scope.sample_size, key))
         drawn = draw(con, "drawn", options, list(scope.kinds), math.inf, key)
         choices = choose(drawn, scope, key, progress)
-        model = choices.added_to(train_in_spark(frame, choices.options), con)
+    model = choices.added_to(train_in_spark(frame, choices.options))
     progress(ALL_STEPS, ALL_STEPS, "Tuned")
     return model, choices.notes
 

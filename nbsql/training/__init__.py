@@ -1,7 +1,6 @@
-"""Training. Start at `train.train`, which goes from a file to a model.
+"""Training. Start at `train.train`, which runs the queries of `sql/train`.
 
-`options` has what a caller may ask for, and `stages` runs the queries of `sql/train`. Tuning and
-cross-validation share `groups` and `digests`.
+`options` has what a caller may ask for. Tuning and cross-validation share `groups` and `digests`.
 """
 
 from collections.abc import Callable

@@ -19,13 +19,12 @@ import pyarrow.compute as pc
 
 from nbsql.cells.apply import distinct_cells
 from nbsql.engine import private
-from nbsql.engine.arrays import Flags, flags, strings, to_arrow, to_numpy, whole
+from nbsql.engine.arrays import Flags, Floats, Indexes, flags, strings, to_arrow, to_numpy, whole
 from nbsql.engine.hashing import Hashes
 from nbsql.engine.names import name_key
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import NbsqlError, listed
-from nbsql.model.bayes import Indexes
-from nbsql.model.terms import Floats
 from nbsql.training.digests import digests, hash_labels
 from nbsql.training.options import TrainOptions
 
@@ -141,9 +140,7 @@ class Groups:
         return rows, weights[rows] * held / parts[rows], dealt
 
 
-def find_key(
-    con: duckdb.DuckDBPyConnection, source: str, options: TrainOptions, roles: Roles
-) -> Key | None:
+def find_key(con: Connection, source: str, options: TrainOptions, roles: Roles) -> Key | None:
     """The column that groups the rows of the view `source`, if any does."""
     rows = con.sql(f"FROM {identifier(source)}")
     target = spelt(rows, options.target)

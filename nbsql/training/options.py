@@ -8,13 +8,10 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Self
 
-from nbsql.engine.quoting import call
 from nbsql.errors import NbsqlError, listed
 
 # The command line reads this file to print its help.
 if TYPE_CHECKING:
-    import duckdb
-
     from nbsql.model.derived import DerivedTables
     from nbsql.model.stored import StoredModel
 
@@ -146,22 +143,6 @@ class TrainOptions:
         """The options as `sql/train` takes them."""
         given = {name: value for name, value in vars(self).items() if value is not None}
         return json.dumps(given, ensure_ascii=False, default=str)
-
-    def query(self, source: str) -> str:
-        """The call of nb_train on the table `source`."""
-        options = vars(self) | {"target": None, "terms": None, "formats_applied": None}
-        return f"FROM {call('nb_train', source, self.target, **options)}"
-
-    def train(
-        self, con: duckdb.DuckDBPyConnection, source: str, coded: str | None = None
-    ) -> StoredModel:
-        """The model of the view `source`, even if it has no features. `coded` counts faster."""
-        from nbsql.training.stages import staged
-
-        with staged(con, source, self.to_json()) as stages:
-            stages.count(coded or source)
-            stages.choose_roles()
-            return stages.model()
 
 
 KIND_OPTIONS = {each.name: each.metadata for each in fields(TrainOptions) if each.metadata}

@@ -1,134 +1,170 @@
-"""From a file or a frame to a model, and adding more rows to one."""
+"""From a view of rows to a model, by the steps of nb_train as one query each.
 
-from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
-from dataclasses import replace
+As one query, nb_train must plan for whatever the rows may turn out to hold, and that takes longer
+than counting a small table. Here each step's result says what the next one needs.
+"""
 
-import duckdb
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from nbsql.engine import private
-from nbsql.engine.names import name_key
-from nbsql.engine.quoting import call
-from nbsql.errors import NbsqlError
-from nbsql.files import Table
-from nbsql.model.derived import DerivedTables
+from nbsql.engine.private import Connection
+from nbsql.engine.quoting import call, identifier, literal
+from nbsql.engine.scratch import Scratch
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.stored import StoredModel
-from nbsql.training.options import KIND_OPTIONS, Names, TrainOptions
-from nbsql.training.stages import ColumnRole, staged
+from nbsql.training.options import TrainOptions
 
-Connection = duckdb.DuckDBPyConnection
-OpenRows = Callable[[Mapping[str, str], Names], AbstractContextManager[tuple[Connection, Table]]]
-"""Opens the caller's rows as a table, given the named roles and the other columns to read."""
-Trained = tuple[StoredModel, tuple[str, ...]]
-"""A model, and the notes that its user should see."""
+# With fewer rows, planning a quicker count takes longer than the plain one does.
+_MANY_ROWS = 20_000
+_COUNTING_TEMPLATE = """
+SELECT _nb_counting_sql('_nb_classed', columns, options, {}, {})
+FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
+  SELECT {}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {} AS options))"""
 
-_TUNE_AGAIN = (
-    "The new rows bring a class that the model was not tuned for, so its probabilities may be far"
-    " off. Tune again on all the rows, with --tune or tune=True."
-)
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """What training makes of a column other than the target and the weight."""
+
+    name: str
+    type: str
+    kind: str
+    note: str
+    key: bool
+    """Whether it is named like an identifier, or is ignored as one."""
+    column_format: ColumnFormat | None
+    """How training itself reads its cells, where they were not read before."""
 
 
 def train(
-    open_rows: OpenRows,
+    con: Connection,
+    source: str,
     options: TrainOptions,
-    tune: Callable[[Connection, Table, TrainOptions], Trained] | None = None,
-) -> Trained:
-    """Read the rows, count them by class, give each column its role, and keep what scoring needs.
+    coded: str | None = None,
+    *,
+    needs_features: bool = False,
+) -> StoredModel:
+    """Count the rows of the view `source` by class, give each column its role, and build the model.
 
-    With `tune`, that function chooses the roles and counts in place of these steps.
+    `coded` is a view of the same rows in memory, as `Table.coded` is, which is quicker to count.
     """
-    options = replace(options, formats_applied=True)
-    with open_rows(options.roles, options.used) as (con, table):
-        if tune:
-            model, notes = tune(con, table, options)
-        else:
-            with staged(con, table.name, options.to_json()) as stages:
-                stages.count(table.coded, can_be_reread=table.source.arrays is not None)
-                stages.choose_roles()
-                model, notes = stages.model(needs_features=True), ()
-    return _with_formats(model, table.formats), table.notes + notes
+    with Stages(con, source, options) as stages:
+        stages.count(coded)
+        stages.choose_roles()
+        return stages.model(needs_features)
 
 
 def find_roles(
     con: Connection, source: str, options: TrainOptions, coded: str | None = None
 ) -> list[ColumnRole]:
-    """The roles that training would give the columns of the view `source`, without its model."""
-    with staged(con, source, options.to_json()) as stages:
-        stages.count(coded or source)
+    """The roles that `train` would give the columns, without its model."""
+    with Stages(con, source, options) as stages:
+        stages.count(coded)
         stages.choose_roles()
         stages.check()
         return stages.roles()
 
 
-def update(open_rows: OpenRows, stored: StoredModel, tables: DerivedTables) -> Trained:
-    """Count new rows with the model's roles and settings, and add the counts to its own.
+class Stages(Scratch):
+    """The steps of training. `columns`, `statistics` and `features` name their TEMP tables."""
 
-    A column that had no values takes its role from the new rows. Any other change is refused.
-    """
-    with private.cursor() as con, stored.view(con) as view:
-        if tables.given:
-            raise NbsqlError(con.sql("SELECT _nb_needs_counts('Updating')").fetchall()[0][0])
-        judged = con.sql(f"SELECT name, kind FROM {call('_nb_judged_columns', view)}").fetchall()
-    kinds = dict(judged)
-    blank = [r.feature for r in tables.roles if r.feature in kinds and r.note == "no values"]
-    unsettled = (*blank, *(name for name in kinds if kinds[name] == "ignored"))
-    options = _without(TrainOptions.like(stored, tables), blank)
-    with open_rows(options.roles, unsettled) as (con, table), stored.view(con) as view:
-        for name in blank:
-            if name in table.formats and table.formats[name].kind == "tick":
-                raise _refusal(name, "blank", "a tick column, where a blank is a value")
-        present = set(map(name_key, table.cleaned))
-        features = tuple(name for name in unsettled if name_key(name) in present)
-        options = replace(options, features=features, group_by=None, formats_applied=True)
-        batch = _count_batch(con, view, options, table)
-        # Labels may come as text. Cast before the sum, 1 joins 1.0; after it, yes is true.
-        with batch.with_class_type(con, stored.class_type).view(con) as more:
-            total = f"FROM {call('_nb_update_opening', view, more, blank)}"
-            model = StoredModel.from_query(con, total).with_class_type(con, stored.class_type)
-        notes = table.notes
-        if tables.classes.offsets is not None and _count_classes(con, model) > len(
-            tables.classes.n
-        ):
-            notes += (_TUNE_AGAIN,)
-    return _with_formats(model, {**stored.formats, **table.formats}), notes
+    def __init__(self, con: Connection, source: str, options: TrainOptions) -> None:
+        super().__init__(con)
+        self._source = source
+        self._identifiers: list[str] = []
+        self.set_options(options)
+        self.columns = self.table(f"FROM {call('_nb_named_roles', source, self.checked_options)}")
+        self._column_rows = self.fetch(f"FROM {self.columns} ORDER BY position ASC")
+
+    def set_options(self, options: TrainOptions) -> None:
+        """Check the options, and keep them as the macros take them too."""
+        checking = call("_nb_checked_options", options.to_json())
+        self.options, self.checked_options = options, _constant_text(f"SELECT {checking}")
+
+    def count(self, coded: str | None = None) -> None:
+        """Take the statistics: each column's counts, or its mean and variance, by class."""
+        view = coded or self._source
+        rows = call("_nb_training_rows", view, self.options.target, self.options.weight)
+        classed = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
+        first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
+        is_short = self.fetch(f"SELECT count(*) AS n FROM ({first_rows})")[0]["n"] < _MANY_ROWS
+        if not is_short:
+            check = call("_nb_check_first_rows", "_nb_classed", self.checked_options)
+            self._identifiers = self.fetch(f"{classed} FROM {check}")[0]["identifiers"]
+        [target] = (column["type"] for column in self._column_rows if column["role"] == "target")
+        typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
+        self.keep_statistics(f"{classed} SELECT {typed} FROM ({self._counting(view, is_short)})")
+
+    def _counting(self, view: str, is_short: bool) -> str:
+        """The query that `sql/train/counting.sql` writes for the view's columns."""
+        # An ENUM's members, which may be thousands, make no difference to the query.
+        types = self.con.sql(f"FROM {identifier(view)}").types
+        schema = [
+            {"name": column["name"], "type": "ENUM()" if kind.id == "enum" else str(kind)}
+            for column, kind in zip(self._column_rows, types, strict=True)
+            if column["name"] not in self._identifiers
+        ]
+        given = view != self._source, is_short, json.dumps(schema), self.checked_options
+        return _constant_text(_COUNTING_TEMPLATE.format(*map(literal, given)))
+
+    def keep_statistics(self, query: str) -> None:
+        """Keep the statistics that this query gives, as `sql/train/group_by.sql` lays them out."""
+        tidy = f"WITH _nb_counted AS ({query}) FROM _nb_tidy_statistics('_nb_counted')"
+        self.statistics = self.table(tidy)
+
+    def choose_roles(self, profile: str | None = None) -> None:
+        """Decide each column's role from the statistics, or from a query for a `_nb_profile`."""
+        profile = profile or f"FROM {call('_nb_profile', self.statistics)}"
+        read = [column["name"] for column in self._column_rows if self.options.formats_applied]
+        self.features = self.table(
+            f"WITH _nb_profiled AS ({profile}), _nb_context AS (SELECT"
+            f" {literal(self._identifiers)} AS identifiers, {literal(read)} AS already_read)"
+            f" FROM {call('_nb_roles', self.columns, '_nb_profiled', '_nb_context')}"
+        )
+
+    def check(self) -> None:
+        """Raise the errors about classes and kinds that building the model would."""
+        faults = call("_nb_training_faults", self.statistics, self.features, self.checked_options)
+        self.fetch(f"SELECT error(max(fault)) FROM {faults}")
+
+    def roles(self) -> list[ColumnRole]:
+        """The roles that were chosen, in the order of the source."""
+        fields = "name, type, kind, note, key, format"
+        rows = self.con.execute(f"SELECT {fields} FROM {self.features} ORDER BY position ASC")
+        return [
+            ColumnRole(name, kind_of_cell, kind, note, key, found and ColumnFormat.from_json(found))
+            for name, kind_of_cell, kind, note, key, found in rows.fetchall()
+        ]
+
+    def model(self, needs_features: bool = False) -> StoredModel:
+        """The model's rows. Only the parts that its roles call for are planned."""
+        roles, terms = self.roles(), self.options.terms or ()
+        wanted = {
+            "words": self.options.vocabulary is not None
+            or any(role.kind == "text" for role in roles)
+            or any(term.endswith(("words)", "word pairs)", "letters)")) for term in terms),
+            "formats": any(role.column_format for role in roles),
+            "enums": any(column["type"].startswith("ENUM") for column in self._column_rows),
+            "require_features": needs_features and all(role.kind == "ignored" for role in roles),
+        }
+        parts = [part for part in wanted if wanted[part]]
+        tables = self.statistics, self.columns, self.features
+        # A relation would plan the query twice, so it is stored first.
+        model = self.table(f"FROM {call('_nb_model_of', *tables, self.checked_options, parts)}")
+        return StoredModel.from_query(self.con, f"FROM {model}")
+
+    def fetch(self, query: str) -> list[dict[str, Any]]:
+        """A query's rows."""
+        result = self.con.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
-def _count_classes(con: Connection, model: StoredModel) -> int:
-    with model.view(con) as view:
-        return len(con.execute(f"FROM {call('_nb_classes', view)}").fetchall())
-
-
-def _count_batch(con: Connection, model: str, options: TrainOptions, table: Table) -> StoredModel:
-    """The model of the new rows alone, unless they would change a role in the view `model`."""
-    with staged(con, table.name, options.to_json()) as stages:
-        stages.count(table.coded)
-        changes = call("_nb_changed_roles", model, stages.statistics, stages.columns)
-        if changed := stages.fetch(f"FROM {changes} ORDER BY name ASC"):
-            first = changed[0]
-            raise _refusal(first["name"], first["kind"], f"{first['new_kind']} ({first['note']})")
-        stages.choose_roles()
-        return stages.model()
-
-
-def _refusal(column: str, was: str, would_be: str) -> NbsqlError:
-    return NbsqlError(
-        f"Column '{column}' was {was} in training, but with the new rows it would be {would_be}."
-        " Train again on all the rows. A role that the options name, or exclude, never changes."
-    )
-
-
-def _without(options: TrainOptions, columns: Collection[str]) -> TrainOptions:
-    """The options with no role for these columns."""
-    named = {option: getattr(options, option) for option in KIND_OPTIONS}
-    kept = {option: tuple(n for n in named[option] if n not in columns) for option in named}
-    return replace(options, **kept)  # type: ignore[arg-type]
-
-
-def _with_formats(stored: StoredModel, formats: Mapping[str, ColumnFormat]) -> StoredModel:
-    """The model with these formats, except those of the columns that it ignores."""
-    features = stored.section("feature").to_pylist()
-    ignored = {row["feature"] for row in features if row["value"] == "ignored"}
-    return stored.with_formats(
-        {name: each for name, each in formats.items() if name not in ignored}
-    )
+@lru_cache(maxsize=32)
+def _constant_text(query: str) -> str:
+    """The one text that a query of constants gives. Folds and batches ask for the same again."""
+    with private.cursor() as con:
+        return str(con.execute(query).fetchall()[0][0])

@@ -3,7 +3,3 @@
 Start at `tuner.tune`. `sample` draws the rows and `features` reads them. `search` tries the terms
 that `candidates` makes from `evidence`, and `powers` fits their powers.
 """
-
-from nbsql.tuning.tuner import tune
-
-__all__ = ["tune"]

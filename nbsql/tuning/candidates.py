@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nbsql.engine.arrays import Floats
 from nbsql.engine.names import name_key
 from nbsql.model.derived import Settings
 from nbsql.model.likelihoods import normal_curve, poisson_curve
-from nbsql.model.terms import Floats
 from nbsql.tuning import evidence
 from nbsql.tuning.evidence import Axis, Tokens, WordCounts
 from nbsql.tuning.features import Feature, Scope

@@ -10,11 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from nbsql.engine.arrays import Flags
-from nbsql.model.bayes import Indexes
+from nbsql.engine.arrays import Flags, Floats, Indexes
 from nbsql.model.derived import Settings
 from nbsql.model.likelihoods import sharing, smooth
-from nbsql.model.terms import Curve, Floats, pseudo_counts
+from nbsql.model.terms import Curve, pseudo_counts
 from nbsql.tuning.sample import Evidence, Sample
 
 # An alpha of 0 may be given, but the powers can only be fitted to finite logs.

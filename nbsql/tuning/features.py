@@ -10,18 +10,17 @@ import pyarrow.compute as pc
 
 from nbsql.cells import apply
 from nbsql.engine import private
-from nbsql.engine.arrays import strings, to_numpy, whole
+from nbsql.engine.arrays import Floats, Indexes, strings, to_numpy, whole
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError
-from nbsql.model.bayes import Indexes
 from nbsql.model.derived import Input, Settings
 from nbsql.model.formats import ColumnFormat
 from nbsql.model.kinds import KINDS, Kind
-from nbsql.model.terms import DatePart, Floats, Part, Smoothing, TextModel
+from nbsql.model.terms import DatePart, Part, Smoothing, TextModel
 from nbsql.scoring.encoding import date_codes
 from nbsql.scoring.text import Documents
 from nbsql.training.options import TrainOptions
-from nbsql.training.stages import ColumnRole
+from nbsql.training.train import ColumnRole
 from nbsql.tuning.evidence import Tokens
 
 Holds = Literal["many strings", "few strings"] | None

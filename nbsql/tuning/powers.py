@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nbsql.engine.arrays import Flags
-from nbsql.model.terms import Floats
+from nbsql.engine.arrays import Flags, Floats
 from nbsql.tuning.sample import Evidence, Sample
 
 # The L2 penalty on a power's distance from the common power, or on a pair's from 0.

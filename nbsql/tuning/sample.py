@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from nbsql.engine.arrays import to_arrow, to_numpy, whole
+from nbsql.engine.arrays import Floats, Indexes, to_arrow, to_numpy, whole
 from nbsql.engine.hashing import Hashes
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import call, identifier
-from nbsql.model.bayes import Indexes
-from nbsql.model.terms import Floats
 from nbsql.training.digests import digests
 from nbsql.training.groups import Groups, Key
 from nbsql.training.options import TrainOptions
@@ -34,7 +32,7 @@ _MOST_HELD = 10
 
 
 def draw(
-    con: duckdb.DuckDBPyConnection,
+    con: Connection,
     source: str,
     options: TrainOptions,
     columns: Sequence[str],

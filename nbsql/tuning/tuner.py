@@ -8,23 +8,20 @@ from functools import cache
 from math import exp
 from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
-from nbsql.engine.arrays import to_arrow, to_numpy, whole
-from nbsql.engine.quoting import call, identifier
+from nbsql.engine.arrays import Floats, Indexes, to_arrow, to_numpy, whole
+from nbsql.engine.private import Connection
+from nbsql.engine.quoting import identifier
 from nbsql.errors import listed
-from nbsql.model.bayes import Indexes
 from nbsql.model.kinds import KINDS
 from nbsql.model.stored import StoredModel
-from nbsql.model.terms import Floats
 from nbsql.training import Progress, silent
 from nbsql.training.groups import Groups, Key, find_groups, find_key
 from nbsql.training.options import TrainOptions
-from nbsql.training.stages import staged
-from nbsql.training.train import find_roles
+from nbsql.training.train import find_roles, train
 from nbsql.tuning.candidates import Candidates
 from nbsql.tuning.features import Feature, Scope, read_features, read_labels
 from nbsql.tuning.sample import Sample, cases_of, draw
@@ -51,7 +48,7 @@ _thread_pools = cache(ThreadpoolController)
 
 
 def tune(
-    con: duckdb.DuckDBPyConnection,
+    con: Connection,
     source: str,
     options: TrainOptions,
     progress: Progress = silent,
@@ -67,11 +64,11 @@ def tune(
     key = find_key(con, source, options, scope.kinds_and_notes)
     rows = draw(con, coded or source, options, list(scope.kinds), scope.sample_size, key)
     choices = choose(rows, scope, key, progress)
-    with staged(con, source, choices.options.to_json()) as stages:
-        stages.count(coded or source)
-        stages.choose_roles()
-        # Tuning may drop every feature, but a model that it leaves untuned must have one.
-        model = choices.added_to(stages.model(needs_features=choices.options.terms is None), con)
+    # Tuning may drop every feature, but a model that it leaves untuned must have one.
+    counted = train(
+        con, source, choices.options, coded, needs_features=choices.options.terms is None
+    )
+    model = choices.added_to(counted)
     progress(ALL_STEPS, ALL_STEPS, "Tuned")
     return model, choices.notes
 
@@ -91,11 +88,9 @@ class Choices:
         """The choices that leave the model untuned."""
         return cls(scope.options, (f"Tuning changed nothing: {why}.",))
 
-    def added_to(self, counted: StoredModel, con: duckdb.DuckDBPyConnection) -> StoredModel:
+    def added_to(self, counted: StoredModel) -> StoredModel:
         """The tuned model: the one that these options counted, with what was learnt."""
-        with counted.view(con) as name:
-            learnt = call("_nb_with_learnt", name, self.learnt)
-            return StoredModel.from_query(con, f"FROM {learnt}")
+        return counted.changed_by("_nb_with_learnt", self.learnt)
 
 
 def choose(rows: pa.Table, scope: Scope, key: Key | None, progress: Progress) -> Choices:

@@ -16,12 +16,12 @@ import pyarrow as pa
 
 from nbsql.cells.apply import format_sql
 from nbsql.engine import private
-from nbsql.engine.arrays import whole
+from nbsql.engine.arrays import Floats, whole
 from nbsql.errors import NbsqlError
 from nbsql.evaluation.report import Evaluation
 from nbsql.model.derived import Boundary, DerivedTables, Input
-from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup, Term, Words
-from nbsql.scoring import Scorer
+from nbsql.model.terms import GAP, Curve, DatePart, Edges, Keys, Lookup, Term, Words
+from nbsql.scoring.scorer import Scorer
 from nbsql.workbook import limits
 from nbsql.workbook.formulas import top_indexes
 from nbsql.workbook.grid import Value
@@ -98,27 +98,20 @@ def score(tables: DerivedTables, columns: Columns, size: int) -> list[Case]:
     """A case for each row. An input that has no column is marked, so that formulas skip it."""
     typed = {c.name: _typed(c, columns[c.name]) for c in tables.inputs if c.name in columns}
     rows, scorer = pa.table(typed or {"": pa.nulls(size)}), Scorer(tables)
-    logs, posteriors = scorer.joint_logs(rows, partial=True), scorer.posteriors(rows, partial=True)
+    found = scorer.predict(scorer.encode(rows, partial=True))
     gapped = counts_gaps(tables)
     marks = {
         each.name: SKIP if each.name in gapped else "?"
         for each in tables.inputs
         if each.name not in typed
     }
-    return [
-        Case(
-            {name: cells[i] for name, cells in columns.items()} | marks,
-            logs[i],
-            posteriors[i],
-            int(pick),
-        )
-        for i, pick in enumerate(scorer.decide(posteriors))
-    ]
+    cells = ({name: each[row] for name, each in columns.items()} | marks for row in range(size))
+    return list(map(Case, cells, found.joint, found.posteriors, found.chosen.tolist()))
 
 
 def with_gaps_marked(tables: DerivedTables, case: Case) -> Case:
     """The case with ? in its empty cells, as on the slides. A tick column's blank is a value."""
-    ticks = {i.column for i in _single_indexes(tables) if isinstance(i, Keys) and "" in i.matches}
+    ticks = {keys.column for keys in tables.categories if "" in keys.matches}
     gaps = [name for name, cell in case.cells.items() if cell in (None, "") and name not in ticks]
     return replace(case, cells={**case.cells, **dict.fromkeys(gaps, "?")})
 
@@ -134,7 +127,7 @@ def read_columns(tables: DerivedTables, rows: pa.Table, used: Sequence[Input]) -
 
 def counts_gaps(tables: DerivedTables) -> set[str]:
     """The columns in which a missing cell is a value."""
-    return {index.column for index in _single_indexes(tables) if index.counts_gaps}
+    return {term.columns[0] for term in tables.lookups if term.index.counts_gaps}
 
 
 def own_terms(tables: DerivedTables) -> dict[str, list[Term]]:
@@ -155,7 +148,8 @@ def spelling(tables: DerivedTables, values: Sequence[str], index: int) -> str:
 
 def tokens_of(texts: Sequence[Value], ngrams: int = 1) -> list[list[str]]:
     """Each text's words, and with `ngrams` 2 its word pairs too."""
-    return [words or [] for words in private.tokens(pa.array(texts, pa.string()), ngrams)]
+    tokens = f"coalesce(nb_tokens(cell, ngrams := {ngrams}), [])"
+    return list(private.evaluate(tokens, pa.array(texts, pa.string())).to_pylist())
 
 
 def runs_of(word: str, size: int) -> list[str]:
@@ -169,11 +163,6 @@ def moment_of(days: float) -> datetime:
 
 def days_of(moment: datetime) -> float:
     return (moment.replace(microsecond=0) - DAY_ZERO) / timedelta(days=1)
-
-
-def _single_indexes(tables: DerivedTables) -> list[Keys | Edges | DatePart]:
-    indexes = (term.index for term in tables.terms if isinstance(term, Lookup))
-    return [index for index in indexes if isinstance(index, Keys | Edges | DatePart)]
 
 
 def _typed(column: Input, cells: Sequence[Value]) -> pa.Array:
@@ -196,7 +185,7 @@ def _cells(tables: DerivedTables, column: Input, cells: pa.Array) -> Sequence[Va
     plain = Input(column.name, column.read_as)
     match column.read_as:
         case "number":
-            curved = any(isinstance(t, Curve) and t.name == column.name for t in tables.terms)
+            curved = any(term.name == column.name for term in tables.curves)
             if cells.type == pa.float32() and not curved:
                 cells = cells.cast(pa.string())  # It meets a bin's edge as it is printed.
             return list(private.evaluate(format_sql(plain), cells).to_pylist())
@@ -246,8 +235,7 @@ def _typical(tables: DerivedTables, column: Input, terms: Sequence[Term]) -> Val
 
 def _rows(term: Lookup) -> list[float]:
     """The rows of each value, without those of a missing cell."""
-    gaps = isinstance(term.index, Keys | Edges | DatePart) and term.index.counts_gaps
-    return list(term.n[: len(term.n) - gaps].sum(axis=1))
+    return list(term.n[: len(term.n) - term.index.counts_gaps].sum(axis=1))
 
 
 def _commonest(term: Lookup) -> int:

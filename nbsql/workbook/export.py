@@ -7,13 +7,13 @@ from datetime import datetime
 from pathlib import Path
 
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Curve, Lookup, Words
+from nbsql.model.terms import Lookup, Words
 from nbsql.workbook import limits
 from nbsql.workbook.contents import Contents, opening_case, read_evidence, with_gaps_marked
 from nbsql.workbook.formulas import WorkingSheet
 from nbsql.workbook.grid import Book, Sheet
 from nbsql.workbook.live.lookups import write_lookups
-from nbsql.workbook.live.parameters import Parameters, has_costs
+from nbsql.workbook.live.parameters import Parameters
 from nbsql.workbook.sheets.batch import write_batch
 from nbsql.workbook.sheets.classify import (
     has_priors_sheet,
@@ -89,7 +89,6 @@ def write_workbook(model: DerivedTables, path: str | Path, contents: Contents) -
 def _add_sheets(book: Book, tables: DerivedTables, contents: Contents) -> dict[str, Sheet]:
     """Add the visible sheets in their order. The workbook opens on the first."""
     singles = bool(single_lookups(tables))
-    numbers = [term for term in tables.terms if isinstance(term, Curve)]
     needed = {
         "Classify": True,
         "Summary": bool(contents.evaluation) or not (tables.given or contents.handout),
@@ -97,10 +96,10 @@ def _add_sheets(book: Book, tables: DerivedTables, contents: Contents) -> dict[s
         "Priors": has_priors_sheet(tables),
         "Probabilities": singles,
         "Counts": singles and not tables.given,
-        "Pairs": any(isinstance(t, Lookup) and t.expected is not None for t in tables.terms),
-        curves_sheet_name(numbers): bool(numbers),
-        "Words": any(isinstance(term, Words) for term in tables.terms),
-        "Costs": has_costs(tables),
+        "Pairs": any(term.expected is not None for term in tables.lookups),
+        curves_sheet_name(tables.curves): bool(tables.curves),
+        "Words": bool(tables.texts),
+        "Costs": tables.classes.has_costs,
         "Evaluation": contents.evaluation is not None,
         "Data": contents.data is not None,
         "About": True,

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nbsql.model.terms import Floats
+from nbsql.engine.arrays import Floats
 from nbsql.workbook.grid import Content, Formula, Sheet, Value, column_name, result_of
 
 # A cell cannot hold minus infinity, so this stands for the log of 0.

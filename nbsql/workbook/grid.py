@@ -21,6 +21,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_col_to_name, xl_range
 
+from nbsql.files.markup import writable
 from nbsql.workbook import styles
 from nbsql.workbook.styles import Style
 
@@ -36,7 +37,6 @@ column_name = cache(xl_col_to_name)
 CHART_ROWS = 15
 _NOTE = 84
 """How many characters wide a sentence runs."""
-_UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _PORTRAIT, _LANDSCAPE = 150, 240
 _CHARACTER = 5.3
 _PORTRAIT_PAGE, _LANDSCAPE_PAGE = (523, 740), (770, 495)
@@ -191,7 +191,7 @@ class Sheet:
             case Formula(text, result, array, spill):
                 if result and isinstance(result, str):
                     # XlsxWriter escapes control characters in a cell's text, but not in a result.
-                    result = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", result)
+                    result = writable(result)
                 if array:
                     cells = row, column, row, column + len(spill)
                     self.xlsx.write_array_formula(*cells, text, look, result)

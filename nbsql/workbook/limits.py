@@ -7,7 +7,6 @@ import numpy as np
 
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Curve, Lookup, Words
 
 # Past these, export is refused.
 FEATURES = 2_000
@@ -54,11 +53,10 @@ HANDOUT_SPARE_ROWS = 20
 
 def check_size(tables: DerivedTables) -> None:
     """Refuse a model that no workbook could hold."""
-    terms = tables.terms
-    counted = [term for term in terms if not isinstance(term, Curve)]
+    terms, counted = tables.terms, tables.lookups + tables.texts
     sizes = {
         "features": (len(terms), FEATURES),
-        "text features": (len({t.column for t in terms if isinstance(t, Words)}), TEXT_FEATURES),
+        "text features": (len({term.column for term in tables.texts}), TEXT_FEATURES),
         "features times classes": (len(terms) * len(tables.classes.labels), FEATURES_BY_CLASSES),
         "counts above zero": (sum(int(np.count_nonzero(term.n)) for term in counted), COUNTS),
     }
@@ -115,5 +113,5 @@ def has_many_classes(tables: DerivedTables) -> bool:
 
 def is_slide_sized(tables: DerivedTables) -> bool:
     """Whether the model's counts fit the slides' own tables."""
-    smoothed = any(isinstance(t, Lookup) and t.smoothed is not None for t in tables.terms)
+    smoothed = any(term.smoothed is not None for term in tables.lookups)
     return not (has_form(tables) or has_many_classes(tables) or smoothed)

@@ -13,12 +13,12 @@ SELECT _nb_name AS name, _nb_value AS value, _nb_class AS class, sum(_nb_weight)
 FROM query_table(labels) UNPIVOT (_nb_value FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
 GROUP BY _nb_name, _nb_value, _nb_class;
 
--- The size, mean, variance and range of a group of numbers. Squares past 1e100 would overflow; the range
--- shows such a number up, and training is refused.
+-- The size, mean, variance and range of a group of numbers. The variance is var_pop(x), which would stop
+-- the query where squares overflow. This way the range shows such a number up, and the refusal names it.
 CREATE OR REPLACE TEMP MACRO _nb_moments_of(x) AS {
   rows: count(x),
   mean: fsum(x) / count(x),
-  variance: var_pop(CASE WHEN abs(x) < 1e100 THEN x END),
+  variance: covar_pop(x, x),
   low: min(x),
   high: max(x),
   fractions: bool_or(x <> trunc(x))};

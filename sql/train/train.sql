@@ -27,7 +27,7 @@ FROM query(list_transform([_nb_checked_options(options)], lambda _nb_options: fo
   _nb_literal(source), _nb_literal(_nb_options ->> 'target'), coalesce(_nb_literal(_nb_options ->> 'weight'), 'NULL'),
   _nb_literal(_nb_options::VARCHAR), _nb_is_short_table(source)))[1]);
 
--- The steps of training. nbsql/training/stages.py takes the same ones, a query at a time. A short table is counted
+-- The steps of training. nbsql/training/train.py takes the same ones, a query at a time. A short table is counted
 -- by the plain queries of group_by.sql, since planning anything quicker would take longer than they do.
 CREATE OR REPLACE TEMP MACRO _nb_training_steps(source, target, weight, options, is_short) AS TABLE
 WITH

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbsql.cells.apply import format_sql, hours, input_sql, keys, numbers
+from nbsql.cells.source import ReadOptions
 from nbsql.engine import private
 from nbsql.engine.names import name_key
 from nbsql.engine.quoting import call
-from nbsql.files import ReadOptions, open_table
+from nbsql.files.table import open_table
 from nbsql.model.derived import Input
 from nbsql.model.formats import GAPS, SPACES, ColumnFormat
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nbsql
-from nbsql.files import ReadOptions
+from nbsql.cells.source import ReadOptions
 
 LOANS = (
     "amount;rate;member;region;y\n"

@@ -37,7 +37,7 @@ def test_dates_as_business_software_writes_them(con, form):
 
 def test_a_date_in_another_format_than_the_stored_one_is_no_gap(con):
     model = trained(MOMENTS.dt.strftime("%A, %B %d, %Y"), dates=["at"])
-    assert model.stored.formats["at"].date_format == "%A, %B %d, %Y"
+    assert model.tables.formats["at"].date_format == "%A, %B %d, %Y"
     model.save("m", con=con)
     assert con.sql("SELECT nb_predict('m', {'at': '2024-03-02'})").fetchall() == [("shut",)]
     with pytest.raises(duckdb.Error, match="not a date in training's format"):

@@ -27,7 +27,7 @@ def test_an_update_equals_training_on_all_the_rows(first, more):
         nbsql.train(first, "y").update(more),
         nbsql.train(pd.concat([first, more]), "y"),
     )
-    assert updated.stored.formats["x"] == whole.stored.formats["x"]
+    assert updated.tables.formats["x"] == whole.tables.formats["x"]
     pd.testing.assert_frame_equal(updated.priors, whole.priors)
     pd.testing.assert_frame_equal(updated.counts, whole.counts)
 

@@ -93,10 +93,10 @@ def test_a_file_trains_in_sql_as_it_does_in_python(con):
 
 def test_python_keeps_the_readings_of_a_table_that_was_read(con):
     Path("loans.csv").write_text(LOANS)
-    expected = nbsql.train("loans.csv", "Repaid").stored.formats
-    assert nbsql.train(read("loans.csv"), "Repaid").stored.formats == expected
+    expected = nbsql.train("loans.csv", "Repaid").tables.formats
+    assert nbsql.train(read("loans.csv"), "Repaid").tables.formats == expected
     read("loans.csv", con=con, name="loans")
-    assert nbsql.train("loans", "Repaid", con=con).stored.formats == expected
+    assert nbsql.train("loans", "Repaid", con=con).tables.formats == expected
 
 
 @pytest.mark.parametrize(

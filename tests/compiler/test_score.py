@@ -8,7 +8,7 @@ import pytest
 
 import nbsql
 from nbsql.database.udfs import compiling
-from nbsql.scoring import Scorer
+from nbsql.scoring.scorer import Scorer
 
 ROWS = """
 SELECT i AS id, ['red', ' RED', 'blue', '?', NULL][i % 5 + 1] AS colour, i % 3 AS grade,

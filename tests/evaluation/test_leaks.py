@@ -4,7 +4,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 import nbsql
-from nbsql.evaluation import give_away_warning, give_aways
+from nbsql.evaluation import give_aways
+from nbsql.evaluation.findings import give_away_warning
 
 
 def test_copies_of_the_class_give_it_away_and_good_features_do_not():

@@ -2,8 +2,9 @@ import duckdb
 import openpyxl
 import pytest
 
+from nbsql.cells.source import ReadOptions
 from nbsql.engine import macros
-from nbsql.files import ReadOptions, open_table
+from nbsql.files.table import open_table
 
 
 @pytest.fixture(scope="module")

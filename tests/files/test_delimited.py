@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from nbsql.errors import FileError
-from nbsql.files import limits, open_table
+from nbsql.files import limits
+from nbsql.files.table import open_table
 
 CLEAN = "city,size,won\nMálaga,1.5,yes\n“Köln” – €,20,no\nOslo,3.25,no\n"
 COLUMNS = {

@@ -11,18 +11,18 @@ import pytest
 
 import nbsql
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files import (
+from nbsql.files.guard import (
     MODEL,
     PREDICTIONS,
     RESULT,
     WORKBOOK,
+    ChangedMeanwhile,
     check_table,
     check_target,
     guarded,
-    write_sql,
-    write_table,
+    replacing,
 )
-from nbsql.files.guard import ChangedMeanwhile, replacing
+from nbsql.files.writing import write_sql, write_table
 
 ROWS = pd.DataFrame({"k": ["u", "u", "u", "v"], "y": ["a", "a", "a", "b"]})
 
@@ -264,7 +264,7 @@ def test_predictions_with_alternatives_are_predictions(more):
 
 def test_a_file_on_standard_input_is_an_input():
     Path("out.csv").write_text("a,predicted,p_a,p_b\n")
-    script = "from nbsql.files import *; check_target('out.csv', PREDICTIONS, '-')"
+    script = "from nbsql.files.guard import *; check_target('out.csv', PREDICTIONS, '-')"
     with Path("out.csv").open() as file:
         done = subprocess.run([sys.executable, "-c", script], stdin=file, capture_output=True)
     assert b"also an input" in done.stderr

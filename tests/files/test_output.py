@@ -9,7 +9,8 @@ from python_calamine import CalamineWorkbook
 
 from nbsql.engine.quoting import literal
 from nbsql.errors import NbsqlError
-from nbsql.files import open_table, write_table
+from nbsql.files.table import open_table
+from nbsql.files.writing import write_table
 from nbsql.model.formats import ColumnFormat
 
 

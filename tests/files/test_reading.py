@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 import nbsql
+from nbsql.cells.source import ReadOptions
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files import ColumnFormat, ReadOptions
+from nbsql.model.formats import ColumnFormat
 
 POINT, COMMA = ColumnFormat("number", "."), ColumnFormat("number", ",")
 
@@ -141,7 +142,7 @@ def test_a_sheets_number_format_is_its_unit(rates, tmp_path):
     for rate, fee, _ in book.active["A2:C3"]:
         rate.number_format, fee.number_format = "0.0%", "[$€-407] 0.00"
     book.save(path := tmp_path / "rates.xlsx")
-    formats = nbsql.train(path, "y").stored.formats
+    formats = nbsql.train(path, "y").tables.formats
     assert (formats["rate"].unit, formats["fee"].unit) == ("%", "€")
     with pytest.raises(FileError, match="'fee' is in €"):
         rates.predict(path)

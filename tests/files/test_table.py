@@ -9,7 +9,7 @@ import pytest
 
 import nbsql
 from nbsql.errors import FileError, NbsqlError
-from nbsql.files import DatabaseTable, open_table
+from nbsql.files.table import DatabaseTable, open_table
 
 
 def test_raw_is_untouched_and_cleaned_is_sql_over_it(plain, saved):
@@ -105,8 +105,8 @@ def test_what_is_not_a_table_is_refused(read):
 
 def test_reading_csv_imports_no_heavy_library(saved):
     script = (
-        "import sys, duckdb, nbsql.files\n"
-        "with nbsql.files.open_table(duckdb.connect(), sys.argv[1]): pass\n"
+        "import sys, duckdb, nbsql.files.table\n"
+        "with nbsql.files.table.open_table(duckdb.connect(), sys.argv[1]): pass\n"
         "print({'pandas', 'openpyxl', 'xlsxwriter'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, saved("a,b\n1,x\n")]

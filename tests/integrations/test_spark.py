@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pytest
+from routes import training_query
 
 import nbsql
 from nbsql.lectures import LECTURES
 from nbsql.model.stored import StoredModel
 from nbsql.training.options import TrainOptions
+from nbsql.training.train import train
 
 
 @pytest.fixture
@@ -25,7 +27,9 @@ def spread(spark):
 def in_duckdb(con):
     def train(rows, target, **options):
         con.register("training", rows)
-        return StoredModel.from_query(con, TrainOptions.of(target, options).query("training"))
+        return StoredModel.from_query(
+            con, training_query(TrainOptions.of(target, options), "training")
+        )
 
     return train
 
@@ -126,7 +130,7 @@ def test_a_category_gets_the_tables_of_tokens_that_tuning_asks_for(spread, con):
     order = [(name, "ascending") for name in ("feature", "value", "class")]
     found, expected = (
         model.section("word").sort_by(order).to_pylist()
-        for model in (train_in_spark(spread(rows), options), options.train(con, "training"))
+        for model in (train_in_spark(spread(rows), options), train(con, "training", options))
     )
     assert found == expected
     assert {row["feature"] for row in found} == set(terms)

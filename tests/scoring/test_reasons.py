@@ -12,6 +12,7 @@ import nbsql
 from nbsql.database.udfs import scoring
 from nbsql.engine import private
 from nbsql.training.options import TrainOptions
+from nbsql.training.train import train
 
 DAY = "{outlook: 'Sunny', temperature: 'Cool', humidity: 'High', windy: true}"
 
@@ -176,9 +177,9 @@ def test_letters_are_gathered_under_their_words(rule):
 @pytest.mark.filterwarnings("error")
 def test_a_category_with_words_gives_its_value_or_if_that_is_new_its_words():
     options = TrainOptions.of("y", {"categorical": ["shop"], "letters": 4})
-    with private.session(pa.table(SHOPS)) as con:
+    with private.cursor(given=pa.table(SHOPS)) as con:
         options = replace(options, terms=("shop (words)", "shop (letters)"))
-        model = nbsql.Model(options.train(con, "given"))
+        model = nbsql.Model(train(con, "given", options))
     rows = {"shop": ["espresso bar", "Espresso House"]}
     assert model.predict(rows, reasons=2).reason_1.tolist() == [
         "shop = Espresso Bar",

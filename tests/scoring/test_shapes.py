@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pyarrow as pa
 import pytest
+from routes import log_factors, posteriors_of
 
 from nbsql import NbsqlError
 from nbsql.model.derived import Classes, DerivedTables, Input, Settings
@@ -21,7 +22,8 @@ from nbsql.model.terms import (
     Quadratic,
     Words,
 )
-from nbsql.scoring import MISSING, UNSEEN, Scorer
+from nbsql.scoring.encoding import MISSING, UNSEEN
+from nbsql.scoring.scorer import Scorer
 
 ALPHA = np.ones(2)
 COLOUR = Keys("colour", ("Red", "Blue", GAP), {"red": 0, "blue": 1}, True, counts_gaps=True)
@@ -134,7 +136,7 @@ def test_a_date_has_a_month_a_weekday_and_an_hour(cell, codes):
 
 def test_a_curve_of_counts_gives_poisson_probabilities():
     scorer = scorer_of(poisson([2, 0], power=0.5))
-    factors = np.exp(scorer.contributions(pa.table({"size": [3, 0, None]}))[:, 0])
+    factors = np.exp(log_factors(scorer, pa.table({"size": [3, 0, None]}))[:, 0])
     expected = [[math.exp(-2) * 8 / 6, 0], [math.exp(-2), 1], [1, 1]]
     np.testing.assert_allclose(factors, np.sqrt(expected))
 
@@ -142,17 +144,17 @@ def test_a_curve_of_counts_gives_poisson_probabilities():
 @pytest.mark.parametrize("x", [-1, 2.5])
 def test_a_count_must_be_whole(x):
     with pytest.raises(NbsqlError, match=f"'size' is a count, but holds {x}"):
-        scorer_of(poisson([2, 1])).posteriors(pa.table({"size": [x]}))
+        posteriors_of(scorer_of(poisson([2, 1])), pa.table({"size": [x]}))
 
 
 def test_a_power_of_zero_silences_even_a_likelihood_of_zero():
     scorer = scorer_of(poisson([2, 0], power=0))
-    np.testing.assert_allclose(scorer.posteriors(pa.table({"size": [3]})), [[0.75, 0.25]])
+    np.testing.assert_allclose(posteriors_of(scorer, pa.table({"size": [3]})), [[0.75, 0.25]])
 
 
 def test_damped_words_count_once_over_the_root_of_their_number():
     singles, pairs = words("damped", ("big", "win")), words("damped", ("big win",), (2,), 0.5)
-    [found] = scorer_of(singles, pairs).contributions(pa.table({"note": ["Big win, big news"]}))
+    [found] = log_factors(scorer_of(singles, pairs), pa.table({"note": ["Big win, big news"]}))
     np.testing.assert_allclose(found[0], np.log(singles.probability).sum(axis=0) / math.sqrt(2))
     np.testing.assert_allclose(found[1], np.log(pairs.probability[0]) * 0.5)
 

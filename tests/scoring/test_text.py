@@ -8,11 +8,12 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from routes import log_factors
 
 import nbsql
 from nbsql.engine import private
 from nbsql.model.terms import Words
-from nbsql.scoring import MISSING, UNSEEN
+from nbsql.scoring.encoding import MISSING, UNSEEN
 from nbsql.scoring.text import Documents, Vocabulary
 
 PARTS = [
@@ -85,7 +86,7 @@ def test_a_text_scores_the_sum_of_its_words_in_a_batch_of_any_size(classes):
     [term] = model.tables.terms
     uses = np.array([[text.split().count(word) for word in term.words] for text in texts])
     for size in (3, 2000):
-        found = model.scorer.contributions(pa.table({"t": texts[:size]}))[:, 0]
+        found = log_factors(model.scorer, pa.table({"t": texts[:size]}))[:, 0]
         np.testing.assert_allclose(found, uses[:size] @ np.log(term.probability))
 
 

@@ -3,11 +3,13 @@
 import json
 
 import pytest
+from routes import training_query
 
 import nbsql
 from nbsql.engine.quoting import literal
 from nbsql.model.kinds import KINDS
 from nbsql.training.options import KIND_OPTIONS, TrainOptions
+from nbsql.training.train import train
 
 ROWS = """
 SELECT 3 * i AS row_id, ['u', 'U ', 'v', '?', NULL][1 + i % 5] AS label, [i] AS tags,
@@ -37,7 +39,7 @@ def model(db, query, prefix=""):
 
 
 def in_stages(db, options):
-    with options.train(db.con, "t").view(db.con) as view:
+    with train(db.con, "t", options).view(db.con) as view:
         return model(db, f"FROM {view}")
 
 
@@ -46,8 +48,8 @@ def in_stages(db, options):
 def test_every_route_gives_the_model_of_the_stacked_query(db, size, given):
     db.table("t", ROWS.format(size))
     options = TrainOptions.of("y", given)
-    stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
-    assert model(db, options.query(WRITTEN_FOR)) == stacked
+    stacked = model(db, training_query(options, "c"), "WITH c AS (FROM t)")
+    assert model(db, training_query(options, WRITTEN_FOR)) == stacked
     assert in_stages(db, options) == stacked
 
 
@@ -57,8 +59,8 @@ def test_a_wide_table_is_stacked_to_the_same_model(db):
     )
     db.table("t", f"SELECT {cells}, i % 2 AS y FROM range(20100) r(i)")
     options = TrainOptions("y", exclude=("k0",), edges={"x9": [4]}, pairs=(("x9", "k1"),))
-    stacked = model(db, options.query("c"), "WITH c AS (FROM t)")
-    assert model(db, options.query(WRITTEN_FOR)) == in_stages(db, options) == stacked
+    stacked = model(db, training_query(options, "c"), "WITH c AS (FROM t)")
+    assert model(db, training_query(options, WRITTEN_FOR)) == in_stages(db, options) == stacked
 
 
 def test_a_long_table_is_counted_by_grouping_sets_and_a_cte_is_stacked(db):
@@ -118,7 +120,11 @@ def test_the_connections_settings_change_nothing(db, setting):
     expected = in_stages(db, options)
     db.con.execute(f"SET {setting}").complete()
     assert in_stages(db, options) == expected
-    assert model(db, options.query("t")) == model(db, options.query(WRITTEN_FOR)) == expected
+    assert (
+        model(db, training_query(options, "t"))
+        == model(db, training_query(options, WRITTEN_FOR))
+        == expected
+    )
 
 
 @pytest.mark.parametrize("source", ["t", "SELECT * FROM t"])
@@ -159,7 +165,7 @@ def test_each_kind_that_reads_a_column_has_its_option():
 def test_sql_and_python_read_one_table_to_one_model(shared_db, cell, options):
     db = shared_db
     db.table("t", f"SELECT {cell} AS c, i % 3 / 2 + 1 AS w, i % 4 = 0 AS y FROM range(60) r(i)")
-    db.table("m", TrainOptions.of("y", options).query("t"))
+    db.table("m", training_query(TrainOptions.of("y", options), "t"))
     in_sql, in_python = nbsql.load("m", con=db.con), nbsql.train("t", "y", con=db.con, **options)
     assert in_sql.features.kind.tolist() == in_python.features.kind.tolist()
     expected = in_python.predict("t", con=db.con).iloc[:, -1].tolist()
@@ -186,7 +192,7 @@ def test_cells_that_only_python_reads_get_a_note(shared_db, cell):
 def test_times_are_stored_with_whether_they_had_a_zone(db):
     db.table("t", "SELECT now() AS zoned, now()::TIMESTAMP AS plain, 1 AS y")
     db.train("'t', 'y', dates := ['zoned', 'plain']")
-    formats = nbsql.load("m", con=db.con).stored.formats
+    formats = nbsql.load("m", con=db.con).tables.formats
     assert {name: each.zoned for name, each in formats.items()} == {"zoned": True, "plain": False}
 
 
@@ -196,8 +202,8 @@ def test_a_columns_name_makes_no_difference(db, size):
     cells = ", ".join(f"""'v' || i % {2 + at} AS "{name}\"""" for at, name in enumerate(names))
     db.table("t", f"SELECT {cells}, i % 2 AS y FROM range({size}) r(i)")
     options = TrainOptions("y", pairs=(("éTé", "{0}"), ("value", "NAME")))
-    assert model(db, options.query(WRITTEN_FOR)) == in_stages(db, options)
-    db.table("m", options.query("t"))
+    assert model(db, training_query(options, WRITTEN_FOR)) == in_stages(db, options)
+    db.table("m", training_query(options, "t"))
     counted = "section IN ('count', 'joint') AND value IS NOT NULL"
     totals = db.rows(f"SELECT sum(n) FROM m WHERE {counted} GROUP BY feature")
     assert totals == [(size,)] * 12

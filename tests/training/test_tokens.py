@@ -5,6 +5,7 @@ import pytest
 
 import nbsql
 from nbsql.training.options import TrainOptions
+from nbsql.training.train import train
 
 ROWS = """(VALUES ('Tea tea shop', 'food'), ('tea bar', 'food'), ('Bus', 'travel')) v(shop, kind)"""
 
@@ -52,7 +53,7 @@ def test_a_category_has_just_the_tables_asked_for_and_updates_keep_them(con, tab
     terms = tuple(f"shop ({each})" for each in tables)
     settings = {"text_model": "damped", "ngrams": 2, "letters": 4, "smoothing": "prior"}
     options = TrainOptions("kind", categorical=("shop",), terms=terms, group_by="", **settings)
-    model = nbsql.Model(options.train(con, "spend"))
+    model = nbsql.Model(train(con, "spend", options))
     twice = model.update("spend", con=con)
     assert {term.name for term in twice.tables.terms} == {"shop", *terms}
     assert twice.tables.settings == model.tables.settings

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
+from routes import log_factors
 
 import nbsql
-from nbsql.scoring import Scorer
+from nbsql.scoring.scorer import Scorer
 from nbsql.training.groups import Groups
 from nbsql.training.options import TrainOptions
-from nbsql.training.train import find_roles
+from nbsql.training.train import find_roles, train
 from nbsql.tuning.candidates import Candidates, quantile_edges
 from nbsql.tuning.features import Scope, read_features, read_labels
 from nbsql.tuning.sample import Sample
@@ -43,9 +44,9 @@ def check(con, rows, candidates, terms):
         {"section": "bandwidth", "name": t.name, "n": t.bandwidth} for t in terms if t.bandwidth
     ]
     con.register("others", rows.iloc[sample.rows[~held_out]])
-    model = Choices(options, (), json.dumps(learnt)).added_to(options.train(con, "others"), con)
+    model = Choices(options, (), json.dumps(learnt)).added_to(train(con, "others", options))
     tables = nbsql.Model(model).tables
-    logs = Scorer(tables).contributions(pa.table(rows.iloc[sample.rows[held_out]]))
+    logs = log_factors(Scorer(tables), pa.table(rows.iloc[sample.rows[held_out]]))
     scored = dict(zip((term.name for term in tables.terms), logs.swapaxes(0, 1), strict=True))
     assert scored.keys() == {term.name for term in terms}
     for term in terms:

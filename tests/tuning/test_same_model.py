@@ -95,4 +95,4 @@ def test_nb_tune_keeps_the_readings_of_a_file(db, tmp_path):
     nbsql.read(path, con=db.con, name="rates")
     db.table("m", "FROM nb_tune('rates', 'y')")
     assert db.one("nb_predict('m', {rate: '14,5%'})") == "b"
-    assert nbsql.load("m", con=db.con).stored.formats == nbsql.train(path, "y").stored.formats
+    assert nbsql.load("m", con=db.con).tables.formats == nbsql.train(path, "y").tables.formats

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from routes import posteriors_of
 
 import nbsql
 from nbsql.lectures import LECTURES
 from nbsql.model.terms import Family, Quadratic
-from nbsql.scoring import Scorer
-from nbsql.workbook import Contents, write_workbook
+from nbsql.scoring.scorer import Scorer
+from nbsql.workbook.contents import Contents
+from nbsql.workbook.export import write_workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -174,7 +176,7 @@ def test_stored_markers_are_gaps(after):
 
 def test_any_family_of_curves_works_by_its_formulas(after, open_book):
     assert open_book(after.counts).differences(after("counts")) == []
-    expected = Scorer(with_counts(3)).posteriors(pa.table({"k": [0], "x": [5]}))[0]
+    expected = posteriors_of(Scorer(with_counts(3)), pa.table({"k": [0], "x": [5]}))[0]
     assert after("counts, alpha")["posteriors"] == pytest.approx(expected, abs=1e-9)
 
 

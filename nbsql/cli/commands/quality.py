@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+import nbsql
 from nbsql.cli import parsing, terminal
 from nbsql.cli.options import (
     Adjustments,
@@ -23,13 +24,15 @@ from nbsql.cli.options import (
     Training,
     typed,
 )
+from nbsql.cli.progress import working
 from nbsql.cli.terminal import quoted
+from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError
 from nbsql.model.figures import count, percent
 from nbsql.training.options import KIND_OPTIONS
 
 if TYPE_CHECKING:
-    from nbsql.evaluation import Evaluation
+    from nbsql.evaluation.report import Evaluation
 
 
 Command = tuple[list[str], dict[str, Any]]
@@ -71,9 +74,7 @@ def evaluate(
     nbsql evaluate MODEL DATA --folds 10  cross-validate the model's roles and settings
     nbsql evaluate DATA --target COLUMN   cross-validate train, with any of its options
     """
-    import nbsql
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.scores import print_evaluation, print_json
 
@@ -124,7 +125,7 @@ def evaluate(
 def _print_next_step(evaluation: "Evaluation", retry: Command | None, use: Command) -> None:
     """The one command to type next: `retry` with better options, or else `use`."""
     from nbsql.cli.views import layout
-    from nbsql.evaluation import give_away_warning
+    from nbsql.evaluation.findings import give_away_warning
 
     layout.heading("Next")
     is_poor = evaluation.worst_band or not (evaluation.beats_the_baseline or evaluation.by_costs)
@@ -167,7 +168,6 @@ def _better_threshold(evaluation: "Evaluation") -> tuple[str, float] | None:
 
 def _without(columns: tuple[str, ...], options: dict[str, Any]) -> dict[str, Any]:
     """The changes to the options that exclude these columns, and leave none that uses them."""
-    from nbsql.engine.names import name_key
 
     dropped = set(map(name_key, columns))
 
@@ -228,16 +228,14 @@ def check(
     """
     from nbsql.api.checking import fit
     from nbsql.api.data import Data
-    from nbsql.api.model import load
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
     from nbsql.cli.views.scores import print_fit
 
     share = parsing.number("--tolerate", tolerate)
     if not 0 <= share <= 1:
         raise NbsqlError(f"--tolerate is a share from 0 to 1, such as 5%, not {tolerate}.")
     with outputs.database(db) as con, working("Checking"):
-        model, rows = load(name, con=con), Data(data, con, read_flags.options())
+        model, rows = nbsql.load(name, con=con), Data(data, con, read_flags.options())
         found = fit(model, rows, partial, share, parsing.items(exclude) or ())
     for note in found.notes:
         terminal.note(note)

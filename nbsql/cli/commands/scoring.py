@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import nbsql
 from nbsql.cli import terminal
 from nbsql.cli.options import (
     Adjustments,
@@ -19,8 +20,10 @@ from nbsql.cli.options import (
     Partial,
     ReadFlags,
 )
+from nbsql.cli.progress import working
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, UnseenValueWarning, listed
+from nbsql.model.figures import count, counted
 
 if TYPE_CHECKING:
     from nbsql.model.derived import DerivedTables
@@ -71,12 +74,11 @@ def predict(
     Without -o, a terminal gets the first rows as a table, and a pipe gets all of them as CSV.
     """
     from nbsql.api.data import Data
-    from nbsql.api.model import load
     from nbsql.api.predicting import predict_to
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
-    from nbsql.files import PREDICTIONS, check_target, names_table
-    from nbsql.scoring import PredictOptions
+    from nbsql.files.guard import PREDICTIONS, check_target
+    from nbsql.files.table import names_table
+    from nbsql.scoring.answers import PredictOptions
 
     asked = PredictOptions(reasons, alternatives, rank, top)
     with (
@@ -88,7 +90,7 @@ def predict(
         preview = Path(folder, "scored.parquet") if not output and sys.stdout.isatty() else None
         target = output or preview
         with working("Predicting", prints=target is None):
-            model = adjustments.apply(load(name, con=con))
+            model = adjustments.apply(nbsql.load(name, con=con))
             notes = predict_to(model, Data(data, con, read_flags.options()), target, partial, asked)
         for note in notes:
             terminal.note(note)
@@ -120,20 +122,17 @@ def explain(
     import pyarrow as pa
 
     from nbsql.api.data import Data
-    from nbsql.api.model import load
     from nbsql.api.predicting import read_inputs
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.bars import print_reasons
     from nbsql.cli.views.calculation import calculate, print_calculation
-    from nbsql.model.figures import count, counted
 
     source = evidence[0] if len(evidence) == 1 and not _is_pair(evidence[0]) else None
     with outputs.database(db) as con, working("Explaining"), warnings.catch_warnings():
         # The calculation names this row's unseen values, and the other rows' do not matter.
         warnings.simplefilter("ignore", UnseenValueWarning)
-        model = adjustments.apply(load(name, con=con))
+        model = adjustments.apply(nbsql.load(name, con=con))
         data = source or pa.table(_typed_row(evidence, model.tables))
         rows = read_inputs(model, Data(data, con, read_flags.options()), partial)
         if row > len(rows):

@@ -4,8 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import nbsql
 from nbsql.cli import parsing
 from nbsql.cli.options import Adjustments, Db, Everything, Excel, ModelName, Partial, ReadFlags
+from nbsql.cli.progress import working
 from nbsql.engine.names import name_key
 from nbsql.errors import NbsqlError, listed
 
@@ -47,20 +49,19 @@ def show(
     adjustments: Adjustments,
 ) -> None:
     """Print a model's priors, counts, curves and words."""
-    from nbsql.api.model import load
     from nbsql.cli import outputs
     from nbsql.cli.views.bars import print_importance
-    from nbsql.cli.views.likelihoods import boundaries_of, print_term
+    from nbsql.cli.views.likelihoods import print_term
     from nbsql.cli.views.summary import print_summary
 
     with outputs.database(db) as con:
-        model = adjustments.apply(load(name, con=con))
+        model = adjustments.apply(nbsql.load(name, con=con))
     terms = {name_key(term.name): term for term in model.tables.terms}
     wanted = parsing.items(features) or list(terms)
     if unknown := [feature for feature in wanted if name_key(feature) not in terms]:
         known = listed([term.name for term in terms.values()])
         raise NbsqlError(f"The model has no feature {listed(unknown)}. It has {known}.")
-    boundaries = boundaries_of(model)
+    boundaries = model.stored.boundaries()
     if not features:
         print_summary(model.tables, everything)
         if len(terms) > 1:
@@ -89,14 +90,12 @@ def export(
     read_flags: ReadFlags,
 ) -> None:
     """Write a model as an Excel workbook that classifies."""
-    from nbsql.api.model import load
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
     from nbsql.cli.views import layout
 
     outputs.check_workbook(book, name, evidence, data, db)
     with outputs.database(db) as con, working("Writing the workbook"):
-        model = adjustments.apply(load(name, con=con))
+        model = adjustments.apply(nbsql.load(name, con=con))
         model.to_excel(
             book,
             evidence=evidence,

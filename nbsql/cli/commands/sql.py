@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from nbsql.cli import terminal
+import nbsql
+from nbsql.cli import parsing, terminal
 from nbsql.cli.options import Adjustments, Db, Limit, ModelName, ReadFlags, SqlOutput
+from nbsql.engine.quoting import literal, name_parts, table_name
 from nbsql.errors import NbsqlError, plain_errors
 
 if TYPE_CHECKING:
-    from nbsql.cli.outputs import Connection
+    from nbsql.engine.private import Connection
 
 
 def sql(
@@ -45,7 +47,7 @@ def sql(
 
     from nbsql.api.data import Data
     from nbsql.api.reading import store
-    from nbsql.cli import parsing, shell, terminal
+    from nbsql.cli import shell
     from nbsql.cli.outputs import opened
     from nbsql.database.connection import register
 
@@ -102,18 +104,17 @@ def compile(
     adjustments: Adjustments,
 ) -> None:
     """Turn a model into a plain SELECT that needs no Python."""
-    from nbsql.api.model import load
     from nbsql.cli import outputs
     from nbsql.compiler import compile_model
     from nbsql.database.udfs.compiling import known_columns
-    from nbsql.files import write_sql
+    from nbsql.files.writing import write_sql
 
     if view is not None and db is None:
         raise NbsqlError("--view needs the database to store it in. Add --db FILE.")
     if view is not None and dialect != "duckdb":
         raise NbsqlError(f"--view is for DuckDB. Without it, the {dialect} query is printed.")
     with outputs.database(db, "read" if view is None else "write") as con:
-        tables = adjustments.apply(load(name, con=con)).tables
+        tables = adjustments.apply(nbsql.load(name, con=con)).tables
         known = known_columns(tables, _schema(con, source)) if con else None
         query = compile_model(tables, source, dialect, known)
         if output is not None:
@@ -137,7 +138,6 @@ def _schema(con: "Connection", source: str) -> list[tuple[str, str]]:
 def _store_view(con: "Connection", view: str, query: str) -> None:
     """Take the place of an older scoring view, but of no other view or table."""
     from nbsql.cli.outputs import transaction
-    from nbsql.engine.quoting import literal, name_parts, table_name
 
     *qualifiers, own = name_parts(view.lower()) or [""]
     others = con.execute(
@@ -165,20 +165,16 @@ def macros(
 
     They train and inspect models with no Python. To score there too, see: nbsql compile
     """
+    from nbsql.cli.outputs import opened, transaction
     from nbsql.engine.macros import script
+    from nbsql.files.writing import write_sql
 
     if output is not None:
-        from nbsql.files import write_sql
-
         write_sql(script(), output)
         terminal.note(f"Wrote the macros to {output}")
-    elif db is None:
+    if db is not None:
+        with opened(db, "create") as con, transaction(con):
+            con.execute(script(stored=True)).complete()
+        terminal.note(f"Stored the macros in {db}")
+    if output is None and db is None:
         terminal.verbatim(script())
-    if db is None:
-        return
-
-    from nbsql.cli.outputs import opened, transaction
-
-    with opened(db, "create") as con, transaction(con):
-        con.execute(script(stored=True)).complete()
-    terminal.note(f"Stored the macros in {db}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from typer import Argument, Option
 
+import nbsql
 from nbsql.cli import parsing
 from nbsql.cli.options import (
     Adjustments,
@@ -19,17 +20,21 @@ from nbsql.cli.options import (
     Training,
     typed,
 )
+from nbsql.cli.progress import working
 from nbsql.cli.terminal import quoted
 from nbsql.errors import NbsqlError
+from nbsql.model.figures import percent
+from nbsql.training.options import TrainOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from nbsql.api.model import Model
-    from nbsql.evaluation import Evaluation
+    from nbsql.evaluation.report import Evaluation
 
 
 _FOLDS = 5
+_SAMPLE_ROWS = 2000
 _FEWEST_ROWS, _MOST_ROWS = 50, 2_000_000
 
 
@@ -50,12 +55,10 @@ def train(
     COLUMNS are separated by commas, and an option that takes them may be repeated.
     """
     from nbsql.api.data import Data
-    from nbsql.api.training import train_and_sample
+    from nbsql.api.training import train_table
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_summary
-    from nbsql.training.options import TrainOptions
 
     if output is None and excel is None:
         output = outputs.unused_name(data)
@@ -67,7 +70,9 @@ def train(
             outputs.check_model(output, con, data, db)
         with working("Training") as report, training.explaining_commas():
             chosen = TrainOptions.of(target, options)
-            trained, sample = train_and_sample(Data(data, con, read), chosen, tune, report)
+            with Data(data, con, read).open(chosen.roles, chosen.used) as (work, table):
+                trained = train_table(work, table, chosen, tune, report)
+                sample = table.sample(work, _SAMPLE_ROWS)
             model, review = adjustments.apply(trained), _Review.of(trained, sample)
             with outputs.saving(model, output, con):
                 if excel is not None:
@@ -130,8 +135,7 @@ class _Review:
 def _print_warnings(model: "Model", review: _Review, tuning: list[str] | None) -> None:
     """Last, where they will be read. `tuning` is the command that would tune the model."""
     from nbsql.cli.views import layout
-    from nbsql.evaluation import give_away_warning
-    from nbsql.model.figures import percent
+    from nbsql.evaluation.findings import give_away_warning
 
     if not model.tables.terms:
         layout.say("No column counts as evidence, so every row will get the priors.", "yellow")
@@ -153,7 +157,6 @@ def _print_warnings(model: "Model", review: _Review, tuning: list[str] | None) -
 
 def _judged(model: "Model", data: str, **options: Any) -> "Evaluation | None":
     """The workbook's evaluation, where the rows can be read again and are enough to tell."""
-    from nbsql import cross_validate
 
     classes = model.tables.classes
     is_pipe = data == "-" or Path(data).is_fifo()
@@ -161,7 +164,7 @@ def _judged(model: "Model", data: str, **options: Any) -> "Evaluation | None":
         return None
     # A few rows of large weight make too few folds.
     with suppress(NbsqlError):
-        return cross_validate(data, model.tables.settings.target, _FOLDS, **options)
+        return nbsql.cross_validate(data, model.tables.settings.target, _FOLDS, **options)
     return None
 
 
@@ -185,7 +188,6 @@ def given(
     FILE has the columns feature and class, then value and probability, or mean with variance or
     stddev. A figure may be written 0.25, 25% or 1/4.
     """
-    from nbsql.api.model import given as from_figures
     from nbsql.cli import outputs
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_summary
@@ -197,7 +199,7 @@ def given(
     with outputs.database(db, outputs.access_for(output, db, problem)) as con:
         if output is not None:
             outputs.check_model(output, con, problem, db)
-        model = from_figures(problem, shares, target, con=con, read=read_flags.options())
+        model = nbsql.given(problem, shares, target, con=con, read=read_flags.options())
         with outputs.saving(model, output, con):
             if excel is not None:
                 model.to_excel(excel)
@@ -226,12 +228,10 @@ def update(
 
     The roles, settings and bin edges stay. MODEL is replaced only once the update has succeeded.
     """
-    from nbsql.api.model import load
     from nbsql.cli import outputs
-    from nbsql.cli.progress import working
     from nbsql.cli.views import layout
     from nbsql.cli.views.summary import print_changes
-    from nbsql.files import ChangedMeanwhile, user_path
+    from nbsql.files.guard import ChangedMeanwhile, user_path
 
     destination = output or name
     with outputs.database(db, outputs.access_for(destination, db, name)) as con:
@@ -240,7 +240,7 @@ def update(
             try:
                 # Loaded inside the block, which fails if another update is saved first.
                 with working("Updating"), outputs.model_draft(destination, con) as draft:
-                    before = load(name, con=con)
+                    before = nbsql.load(name, con=con)
                     after = before.update(data, con=con, read=read_flags.options())
                     old, new = before.tables, after.tables
                     after.save(draft, con=con)

@@ -10,8 +10,8 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import Calculation
 from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.model.figures import from_log
-from nbsql.scoring import Scorer
 from nbsql.scoring.reasons import find_reasons
+from nbsql.scoring.scorer import Scorer
 
 _FULL = 12
 _MOST_REASONS, _ALL_REASONS = 8, 1000

@@ -12,11 +12,13 @@ from nbsql.cli.views import layout
 from nbsql.cli.views.layout import Cell, Styled, TextColumn, shorten
 from nbsql.cli.views.likelihoods import PAIR_MEANING, print_pair_margins
 from nbsql.display.workings import is_tuned, workings
+from nbsql.engine.arrays import Floats
 from nbsql.model.bayes import log
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import count, counted, fraction, from_log, measure, percent
-from nbsql.model.terms import Curve, Edges, Floats, Lookup, Pair, Term, Words
-from nbsql.scoring import Scorer, Step
+from nbsql.model.terms import Edges, Lookup, Pair, Term, Words
+from nbsql.scoring.explaining import Step
+from nbsql.scoring.scorer import Scorer
 
 _MOST_WORDS = 12
 
@@ -144,14 +146,14 @@ class Calculation:
 def calculate(scorer: Scorer, row: pa.Table, everything: bool = False) -> Calculation:
     """The calculation for a row that has been read. It may lack some of the model's columns."""
     tables, [steps] = scorer.tables, scorer.steps(row, partial=True)
-    factors, [products] = _factors(tables, steps), scorer.joint_logs(row, partial=True)
-    posteriors = scorer.posteriors(row, partial=True)
-    decision = int(scorer.decide(posteriors)[0])
+    factors, prediction = _factors(tables, steps), scorer.predict(scorer.encode(row, partial=True))
+    products, posteriors = prediction.joint[0], prediction.posteriors[0]
+    decision = int(prediction.chosen[0])
     ranked = sorted(tables.classes.preference, key=lambda at: (at != decision, -products[at]))
     few = everything or len(ranked) <= _MOST_CLASSES
     lines = factors.used if everything else _most_telling(factors.used, *ranked[:2])
     shown = sorted(ranked) if few else ranked[:2]
-    return Calculation(tables, factors, lines, products, posteriors[0], decision, ranked, shown)
+    return Calculation(tables, factors, lines, products, posteriors, decision, ranked, shown)
 
 
 def _most_telling(lines: list[Factor], winner: int, rival: int) -> list[Factor]:
@@ -166,7 +168,7 @@ def _most_telling(lines: list[Factor], winner: int, rival: int) -> list[Factor]:
 def print_calculation(worked: Calculation) -> None:
     tables, lines = worked.tables, [*worked.lines, *worked.factors.start]
     labels = [*(line.label for line in lines), "Product", "Posterior"]
-    if _has_costs(tables):
+    if tables.classes.has_costs:
         labels.append("Expected cost")
     names = [TextColumn(tables.settings.target, labels)]
     if worked.has_powers:
@@ -183,10 +185,6 @@ def print_calculation(worked: Calculation) -> None:
         layout.say(remark)
     layout.say(_verdict(worked), "bold")
     _print_pairs(worked)
-
-
-def _has_costs(tables: DerivedTables) -> bool:
-    return tables.classes.costs is not None and tables.classes.threshold is None
 
 
 def _print_pairs(worked: Calculation) -> None:
@@ -206,14 +204,9 @@ def _print_pairs(worked: Calculation) -> None:
 
 
 def _print_workings(worked: Calculation, lines: Sequence[Factor]) -> None:
-    labels = worked.tables.classes.labels
-    columns = [
-        TextColumn(labels[index], [line.workings[index] for line in lines], right=True)
-        for index in worked.shown
-    ]
-    layout.table(
-        [TextColumn(worked.tables.settings.target, [line.label for line in lines]), *columns]
-    )
+    headings = [worked.tables.classes.labels[at] for at in worked.shown]
+    rows = ([line.label, *(line.workings[at] for at in worked.shown)] for line in lines)
+    layout.figures([worked.tables.settings.target, *headings], rows)
     layout.say()
 
 
@@ -240,7 +233,7 @@ def _class_column(
     classes = worked.tables.classes
     style = "bold green" if index == worked.decision else ""
     cells += [from_log(worked.products[index]), Styled(percent(worked.posteriors[index]), style)]
-    if classes.costs is not None and _has_costs(worked.tables):
+    if classes.costs is not None and classes.has_costs:
         cost = float(worked.posteriors @ classes.costs[:, index])
         cells.append("-" if math.isnan(cost) else measure(cost))
     return TextColumn(classes.labels[index], cells, right=True)
@@ -248,16 +241,16 @@ def _class_column(
 
 def _remarks(worked: Calculation) -> list[str]:
     tables, remarks = worked.tables, list(worked.factors.remarks)
-    for family in dict.fromkeys(term.family for term in tables.terms if isinstance(term, Curve)):
+    for family in dict.fromkeys(term.family for term in tables.curves):
         written = family.notation.format(mean="mean", variance="variance")
         remarks.append(f"{written} is the height of the class's {family.title} at the value.")
-    if any(isinstance(term, Lookup) and term.smoothed is not None for term in tables.terms):
+    if any(term.smoothed is not None for term in tables.lookups):
         remarks.append("A bin shares its rows with its neighbours, so its count is not whole.")
-    if any(isinstance(term, Words) and term.rule == "damped" for term in tables.terms):
+    if any(term.rule == "damped" for term in tables.texts):
         remarks.append("A word's power is its table's, over the square root of the words known.")
-    if any(isinstance(term, Words) and term.letters for term in tables.terms):
+    if any(term.letters for term in tables.texts):
         remarks.append("The letters of a word are the product of its runs' likelihoods.")
-    if any(isinstance(term, Words) and term.rule == "complement" for term in tables.terms):
+    if any(term.rule == "complement" for term in tables.texts):
         remarks.append("A word's factor is 1 over its likelihood in all the other classes.")
     if tables.settings.smoothing == "prior":
         remarks.append("Smoothing adds to each class's counts in proportion to the class's size.")
@@ -287,7 +280,7 @@ def _verdict(worked: Calculation) -> str:
     if worked.decision < 0:
         least = percent(tables.settings.min_confidence)
         return f"No prediction: {label} has {share}, below the minimum confidence of {least}."
-    classes, why = tables.classes, ", which has the least expected cost" * _has_costs(tables)
+    classes, why = tables.classes, ", which has the least expected cost" * tables.classes.has_costs
     if classes.threshold is not None and classes.positive is not None:
         reach = "reaches" if first == classes.positive else "is below"
         sought = classes.labels[classes.positive]

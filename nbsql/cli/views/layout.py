@@ -128,6 +128,13 @@ def table(columns: Sequence[TextColumn], *, repeat: int = 1, rules: Sequence[int
         console.print(drawn)
 
 
+def figures(headings: Sequence[str], rows: Iterable[Sequence[Cell]], labels: int = 1) -> None:
+    """Print a table from its rows, each of which has so many `labels` and then figures."""
+    columns = enumerate(zip(headings, *rows, strict=False))
+    drawn = [TextColumn(str(name), cells, at >= labels) for at, (name, *cells) in columns]
+    table(drawn, repeat=labels)
+
+
 def fits(columns: Iterable[TextColumn]) -> bool:
     return room_beside(columns) >= -_GAP
 

@@ -2,8 +2,6 @@
 
 import itertools
 
-import duckdb
-
 import nbsql
 from nbsql.api.data import Data
 from nbsql.api.model import Model
@@ -11,8 +9,9 @@ from nbsql.api.predicting import read_inputs
 from nbsql.cli.views import layout
 from nbsql.cli.views.calculation import calculate, print_calculation
 from nbsql.cli.views.layout import TextColumn
-from nbsql.cli.views.likelihoods import boundaries_of, print_term
+from nbsql.cli.views.likelihoods import print_term
 from nbsql.cli.views.rows import first_rows, print_result
+from nbsql.engine.private import Connection
 from nbsql.lectures import LECTURES, Lecture, LectureStep
 from nbsql.model.figures import measure
 from nbsql.model.terms import Words
@@ -31,7 +30,7 @@ def print_lecture(lecture: Lecture) -> None:
     for alpha, steps in itertools.groupby(lecture.steps, lambda step: step.alpha):
         first, *others = steps
         model = lecture.train(first)
-        boundaries = boundaries_of(model)
+        boundaries = model.stored.boundaries()
         for term in model.tables.terms:
             if not isinstance(term, Words):
                 print_term(model.tables, term, boundaries, everything=True)
@@ -81,5 +80,5 @@ def print_tour(weather: Lecture) -> None:
     layout.code("nbsql train DATA.csv --target COLUMN")
 
 
-def _print_query(con: duckdb.DuckDBPyConnection, query: str) -> None:
+def _print_query(con: Connection, query: str) -> None:
     print_result(first_rows(con.sql(query), _ROWS), _ROWS)

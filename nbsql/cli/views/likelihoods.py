@@ -5,26 +5,18 @@ from typing import assert_never
 
 import numpy as np
 
-from nbsql.api.model import Model
 from nbsql.cli.views import layout
 from nbsql.cli.views.layout import TextColumn, shorten
 from nbsql.cli.views.summary import largest_classes
-from nbsql.database.connection import workspace
 from nbsql.display.workings import workings
+from nbsql.engine.arrays import Floats
 from nbsql.model.derived import Boundary, DerivedTables
 from nbsql.model.figures import count, counted, measure
-from nbsql.model.terms import Curve, Floats, Keys, Lookup, Pair, Term, Words
+from nbsql.model.terms import Curve, Keys, Lookup, Pair, Term, Words
 
 _MOST_VALUES = 12
 _WORDS_A_CLASS = 10
 _MOST_BOUNDARIES = 6
-
-
-def boundaries_of(model: Model) -> list[Boundary]:
-    with workspace() as con, model.stored.view(con) as name:
-        spelt = "feature, x, below::VARCHAR, above::VARCHAR"
-        rows = con.sql(f"SELECT {spelt} FROM nb_boundaries('{name}')").fetchall()
-    return [Boundary(*row) for row in rows]
 
 
 def print_term(
@@ -123,17 +115,13 @@ def print_pair_margins(
     rows = two_way(pair, term.counted)
     across = f"{pair.second.column} = {shorten(pair.second.values[column], 30)}"
     down = f"{pair.first.column} = {shorten(pair.first.values[row], 30)}"
-    margins = [(at, counts) for at in shown for counts in (rows[row, :, at], rows[..., at].sum(0))]
+    margins = [
+        (tables.classes.labels[at], name, f"{counts[column]:,.2f}", f"{counts.sum():,.2f}")
+        for at in shown
+        for name, counts in ((down, rows[row, :, at]), ("total", rows[..., at].sum(0)))
+    ]
     layout.say()
-    layout.table(
-        [
-            TextColumn(tables.settings.target, [tables.classes.labels[at] for at, _ in margins]),
-            TextColumn("", [down, "total"] * len(shown)),
-            TextColumn(across, [f"{counts[column]:,.2f}" for _, counts in margins], right=True),
-            TextColumn("total", [f"{counts.sum():,.2f}" for _, counts in margins], right=True),
-        ],
-        repeat=2,
-    )
+    layout.figures((tables.settings.target, "", across, "total"), margins, labels=2)
 
 
 def _print_pair(
@@ -147,12 +135,12 @@ def _print_pair(
         )
         for others in ((1, 2), (0, 2))
     )
-    names = TextColumn(pair.first.column, [pair.first.values[row] for row in rows])
+    headings = [pair.first.column, *(pair.second.values[column] for column in columns)]
     for at in shown:
         layout.say(f"{tables.classes.labels[at]}, with {pair.second.column} across:")
         cells = (
-            TextColumn(pair.second.values[c], [f"{p:.2f}" for p in likelihoods[rows, c, at]], True)
-            for c in columns
+            [pair.first.values[row], *(f"{p:.2f}" for p in likelihoods[row, columns, at])]
+            for row in rows
         )
-        layout.table([names, *cells])
+        layout.figures(headings, cells)
     layout.say(PAIR_MEANING, "dim")

@@ -10,7 +10,8 @@ from nbsql.cli.views.layout import Styled, TextColumn
 from nbsql.engine.names import name_key
 from nbsql.engine.scratch import scan
 from nbsql.model.figures import count, counted, percent
-from nbsql.scoring import PredictOptions, Scorer
+from nbsql.scoring.answers import PredictOptions
+from nbsql.scoring.scorer import Scorer
 
 _NULL = Styled("NULL", "dim")
 _MOST_POSTERIORS = 4

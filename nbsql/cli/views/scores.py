@@ -1,15 +1,15 @@
 """A model's quality: its evaluation, and how well new rows fit it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from nbsql.api.checking import Fit
 from nbsql.cli.views import layout
-from nbsql.cli.views.layout import Styled, TextColumn
+from nbsql.cli.views.layout import Cell, Styled, TextColumn
 from nbsql.errors import listed
-from nbsql.evaluation import ClassScore, Evaluation
-from nbsql.evaluation.report import UNPREDICTED
-from nbsql.model import figures
+from nbsql.evaluation.findings import ClassScore, Threshold
+from nbsql.evaluation.report import UNPREDICTED, Evaluation
 from nbsql.model.figures import count, counted, percent
 
 _MOST_CLASSES = 10
@@ -25,9 +25,7 @@ def print_evaluation(evaluation: Evaluation, everything: bool) -> None:
         else f"{value:,.4f}"
         for name, value in evaluation.figures
     } | {name: count(n) for name, n in evaluation.left_over}
-    layout.table(
-        [TextColumn("figure", list(figures)), TextColumn("value", list(figures.values()), True)]
-    )
+    layout.figures(("figure", "value"), figures.items())
     if evaluation.unpredicted or evaluation.unknown:
         layout.say("Unpredicted rows, and rows of an unknown class, count as wrong.", "dim")
     if everything or len(evaluation.classes) <= _MOST_CLASSES:
@@ -56,69 +54,52 @@ def _print_calibration(evaluation: Evaluation) -> None:
     if rates := evaluation.rates:
         about = evaluation.positive or "the likeliest class"
         layout.heading(f"Calibration: the probability of {about}, and how often it came true")
-        layout.table(
-            [
-                TextColumn("probability", [f"{rate.low:.0%} to {rate.high:.0%}" for rate in rates]),
-                TextColumn("rows", [count(rate.n) for rate in rates], right=True),
-                TextColumn("predicted", [percent(rate.predicted) for rate in rates], right=True),
-                TextColumn("observed", [percent(rate.observed) for rate in rates], right=True),
-            ]
+        rows = (
+            (f"{r.low:.0%} to {r.high:.0%}", count(r.n), percent(r.predicted), percent(r.observed))
+            for r in rates
         )
+        layout.figures(("probability", "rows", "predicted", "observed"), rows)
 
 
 def _print_cuts(evaluation: Evaluation) -> None:
+    def row(cut: Threshold) -> tuple[str, ...]:
+        shares = percent(cut.precision), percent(cut.recall), f"{cut.lift:.2f}", f"{cut.f1:.3f}"
+        return f"{cut.threshold:.0%}", count(cut.flagged), *shares, count(cut.cost)
+
     if evaluation.roc_auc is not None and (cuts := evaluation.round_cuts):
         layout.heading(f"Flagging a row as {evaluation.positive} from each threshold up")
-        costs = [TextColumn("cost", [count(cut.cost) for cut in cuts], right=True)]
-        layout.table(
-            [
-                TextColumn("threshold", [f"{cut.threshold:.0%}" for cut in cuts]),
-                TextColumn("flagged", [count(cut.flagged) for cut in cuts], right=True),
-                TextColumn("precision", [percent(cut.precision) for cut in cuts], right=True),
-                TextColumn("recall", [percent(cut.recall) for cut in cuts], right=True),
-                TextColumn("lift", [f"{cut.lift:.2f}" for cut in cuts], right=True),
-                TextColumn("F1", [f"{cut.f1:.3f}" for cut in cuts], right=True),
-                *(() if evaluation.cost is None else costs),
-            ]
-        )
+        headings = ["threshold", "flagged", "precision", "recall", "lift", "F1"]
+        layout.figures(headings + ["cost"] * (evaluation.cost is not None), map(row, cuts))
 
 
 def _print_coverage(evaluation: Evaluation) -> None:
     if evaluation.positive is None:
-        cuts = evaluation.coverage
         layout.heading("Answering only from each confidence up (--min-confidence)")
-        layout.table(
-            [
-                TextColumn("confidence", [f"{cut.min_confidence:.0%}" for cut in cuts]),
-                TextColumn("coverage", [percent(cut.coverage) for cut in cuts], right=True),
-                TextColumn("accuracy", [percent(cut.accuracy) for cut in cuts], right=True),
-            ]
+        rows = (
+            (f"{cut.min_confidence:.0%}", percent(cut.coverage), percent(cut.accuracy))
+            for cut in evaluation.coverage
         )
+        layout.figures(("confidence", "coverage", "accuracy"), rows)
 
 
 def _print_classes(title: str, scores: list[ClassScore]) -> None:
+    def row(score: ClassScore) -> tuple[str, ...]:
+        label = score.label if score.known else f"{score.label} (unknown)"
+        f1 = "-" if score.f1 is None else f"{score.f1:.3f}"
+        return label, count(score.n), percent(score.precision), percent(score.recall), f1
+
     layout.heading(title)
-    layout.table(
-        [
-            TextColumn("class", [s.label if s.known else f"{s.label} (unknown)" for s in scores]),
-            TextColumn("rows", [count(s.n) for s in scores], right=True),
-            TextColumn("precision", [percent(s.precision) for s in scores], right=True),
-            TextColumn("recall", [percent(s.recall) for s in scores], right=True),
-            TextColumn("F1", ["-" if s.f1 is None else f"{s.f1:.3f}" for s in scores], right=True),
-        ]
-    )
+    layout.figures(("class", "rows", "precision", "recall", "F1"), map(row, scores))
 
 
 def _print_confusion(evaluation: Evaluation) -> None:
+    def row(actual: str, counts: Sequence[float]) -> list[Cell]:
+        cells = zip(evaluation.predictions, counts, strict=True)
+        return [actual, *(Styled(count(n), "bold" * (label == actual)) for label, n in cells)]
+
     layout.heading("Actual classes down, predicted ones across")
-    columns = [TextColumn("actual", evaluation.labels)]
-    for at, predicted in enumerate(evaluation.predictions):
-        cells = [
-            Styled(count(row[at]), "bold" if actual == predicted else "")
-            for actual, row in zip(evaluation.labels, evaluation.confusion, strict=True)
-        ]
-        columns.append(TextColumn(predicted, cells, right=True))
-    layout.table(columns)
+    rows = map(row, evaluation.labels, evaluation.confusion)
+    layout.figures(("actual", *evaluation.predictions), rows)
 
 
 def _print_mistakes(evaluation: Evaluation) -> None:
@@ -137,12 +118,10 @@ def _print_mistakes(evaluation: Evaluation) -> None:
 
 def print_fit(fit: Fit) -> None:
     """Print each column's cells and each feature's drift, and then the verdict."""
-    layout.say(f"Cells of {figures.counted(fit.rows, 'row')}", "bold")
-    counts = (
-        TextColumn(name.title(), [figures.count(row[name]) for row in fit.columns], right=True)
-        for name in ("missing", "unseen", "outside", "allowed")
-    )
-    layout.table([TextColumn("Column", [row["feature"] for row in fit.columns]), *counts])
+    layout.say(f"Cells of {counted(fit.rows, 'row')}", "bold")
+    counts = ("missing", "unseen", "outside", "allowed")
+    rows = ((row["feature"], *(count(row[name]) for name in counts)) for row in fit.columns)
+    layout.figures(("Column", *map(str.title, counts)), rows)
     if fit.drift:
         _print_drift(fit)
     layout.say()

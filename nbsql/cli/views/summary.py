@@ -50,7 +50,7 @@ def _settings(tables: DerivedTables) -> list[str]:
         said.append(f"rows weighted by {settings.weight}")
     if settings.case_sensitive:
         said.append("case-sensitive")
-    if any(isinstance(term, Words) for term in tables.terms):
+    if tables.texts:
         said.append(
             f"{settings.text_model} {'words' if settings.ngrams == 1 else 'words and pairs'}"
         )
@@ -121,8 +121,7 @@ def print_changes(old: DerivedTables, new: DerivedTables) -> None:
             case None, _:
                 layout.say(f"{term.name} now counts as evidence.")
             case Lookup(index=Keys(matches=known)), Lookup(index=Keys() as keys):
-                own = keys.values[: len(keys.values) - keys.counts_gaps]
-                if values := _unmatched(own, keys.matches, known):
+                if values := _unmatched(keys.present, keys.matches, known):
                     layout.say(f"New values of {term.name}: {_some(values)}.")
             case Words(words=known_words), Words(words=words):
                 if gained := len(words) - len(known_words):

@@ -7,6 +7,8 @@ import duckdb
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from nbsql.engine.private import Connection
+
 
 @dataclass(frozen=True)
 class Udf:
@@ -18,7 +20,7 @@ class Udf:
     once: bool = False
     """Call it once a row, where DuckDB would copy the call into a filter on its result."""
 
-    def create(self, con: duckdb.DuckDBPyConnection) -> None:
+    def create(self, con: Connection) -> None:
         con.create_function(
             self.name,
             self.function,

@@ -16,13 +16,14 @@ import pyarrow as pa
 from nbsql.database.udfs import Udf
 from nbsql.database.udfs.scoring import MODELS
 from nbsql.engine import macros
+from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Words
-from nbsql.scoring import find_columns, refuse_clashes
+from nbsql.scoring.answers import refuse_clashes
+from nbsql.scoring.encoding import find_columns
 
-CONNECTIONS: WeakValueDictionary[int, duckdb.DuckDBPyConnection] = WeakValueDictionary()
+CONNECTIONS: WeakValueDictionary[int, Connection] = WeakValueDictionary()
 """The registered connections, by the number that `_nb_connection()` gives."""
 
 # A table's columns, each as its name and type.
@@ -93,7 +94,7 @@ def compiled_query(*arguments: pa.ChunkedArray) -> pa.Array:
     return pa.array([query or _NOT_COMPILED])
 
 
-def _plan(cursor: duckdb.DuckDBPyConnection, number: int, model: str, rows: str) -> str | None:
+def _plan(cursor: Connection, number: int, model: str, rows: str) -> str | None:
     """Return the compiled query if it is worth running."""
     [(_, plan)] = cursor.execute(f"EXPLAIN (FORMAT json) FROM query({literal(rows)})").fetchall()
     estimates = re.findall(r'"Estimated Cardinality": "(\d+)"', plan)
@@ -135,7 +136,7 @@ def _compiled(handle: int, schema: Schema) -> str | None:
     labels = [columns[each.name][1] for each in tables.inputs if each.read_as == "label"]
     if (
         len(tables.terms) * len(tables.classes.labels) > _MOST_FACTORS
-        or any(isinstance(term, Words) for term in tables.terms)
+        or tables.texts
         or not all(map(_LABEL_TYPE.fullmatch, labels))
     ):
         return None

@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from nbsql.database.udfs import Udf
-from nbsql.engine.arrays import to_arrow, whole
+from nbsql.engine.arrays import Floats, Indexes, to_arrow, whole
 from nbsql.errors import NbsqlError
 from nbsql.model import bayes
 from nbsql.model.derive import derive
-from nbsql.model.terms import Floats
-from nbsql.scoring import Encoded, Prediction, Scorer, refuse_clashes
+from nbsql.scoring.answers import refuse_clashes
+from nbsql.scoring.encoding import Encoded
 from nbsql.scoring.reasons import check_count, find_reasons
+from nbsql.scoring.scorer import Prediction, Scorer
 
 Column: TypeAlias = pa.ChunkedArray
 
@@ -98,8 +99,12 @@ def encoded_rows(handle: Column, rows: Column, partial: Column) -> tuple[Scorer,
 
 def predict(handle: Column, rows: Column, partial: Column) -> pa.Array:
     scorer, encoded = encoded_rows(handle, rows, partial)
-    chosen = scorer.predict(encoded).chosen
-    return pa.DictionaryArray.from_arrays(to_arrow(chosen, chosen < 0), scorer.labels, safe=False)
+    return _labels(scorer, scorer.predict(encoded).chosen)
+
+
+def _labels(scorer: Scorer, classes: Indexes) -> pa.Array:
+    """These classes' labels, with NULL for -1. As a dictionary, no text is copied."""
+    return pa.DictionaryArray.from_arrays(to_arrow(classes, classes < 0), scorer.labels, safe=False)
 
 
 def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
@@ -110,7 +115,7 @@ def predict_proba(handle: Column, rows: Column, partial: Column) -> pa.Array:
 def _entries(scorer: Scorer, posteriors: Floats) -> pa.Array:
     """Lists of `key, value`. A MAP is slow to check, so SQL makes one only where it is read."""
     size, width = posteriors.shape
-    fields = [scorer.labels.take(np.tile(np.arange(width), size)), to_arrow(posteriors.ravel())]
+    fields = [_labels(scorer, np.tile(np.arange(width), size)), to_arrow(posteriors.ravel())]
     return pa.ListArray.from_arrays(
         np.arange(size + 1, dtype=np.int32) * width,
         pa.StructArray.from_arrays(fields, ["key", "value"]),
@@ -159,7 +164,7 @@ def answers(handle: Column, rows: Column, partial: Column, k: Column, label: Col
     prediction, count = scorer.predict(encoded), _count(k)
     chosen, confidence = prediction.chosen, prediction.confidence
     fields = {
-        "predicted": scorer.labels.take(to_arrow(chosen, chosen < 0)),
+        "predicted": _labels(scorer, chosen),
         "confidence": to_arrow(confidence, np.isnan(confidence)),
         "posteriors": _entries(scorer, prediction.posteriors),
     }

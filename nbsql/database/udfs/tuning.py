@@ -19,7 +19,7 @@ _BATCH_ROWS = 100_000
 
 def _tuned_rows(request: pa.ChunkedArray) -> pa.Array:
     """The tuned model's rows, with text for classes, from `rows`, their `types` and `options`."""
-    from nbsql.tuning import tune
+    from nbsql.tuning.tuner import tune
 
     asked = whole(request)
     given = json.loads(asked.field("options")[0].as_py())
@@ -28,12 +28,13 @@ def _tuned_rows(request: pa.ChunkedArray) -> pa.Array:
     # Arrow does not keep every type: an ENUM would lose its order.
     types = {identifier(name): kind for name, kind in asked.field("types")[0].as_py()}
     typed = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
-    with private.session(pa.Table.from_batches(rows.to_batches(_BATCH_ROWS), rows.schema)) as con:
-        con.execute(f"CREATE TEMP VIEW typed AS SELECT * REPLACE ({typed}) FROM given").complete()
+    batched = pa.Table.from_batches(rows.to_batches(_BATCH_ROWS), rows.schema)
+    with private.cursor(source=batched) as con:
+        con.execute(f"CREATE TEMP VIEW typed AS SELECT * REPLACE ({typed}) FROM source").complete()
         model, _ = tune(con, "typed", options)
-        with model.view(con) as name:
-            listed = f"SELECT * REPLACE (class::VARCHAR AS class) FROM {name}"
-            found = whole(con.sql(listed).to_arrow_table().to_struct_array())
+    found = whole(
+        model.fetch("SELECT * REPLACE (class::VARCHAR AS class) FROM model").to_struct_array()
+    )
     return pa.ListArray.from_arrays([0, len(found)], found)
 
 

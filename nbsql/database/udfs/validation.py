@@ -33,8 +33,8 @@ def cross_validate(request: pa.ChunkedArray) -> pa.Array:
     folds = Folds(asked.pop("folds"), asked.pop("seed"), asked["group_by"], asked.pop("order_by"))
     tune, options = bool(asked.pop("tune")), TrainOptions.of(asked.pop("target"), asked)
     rows = pa.Table.from_struct_array(whole(request).field("rows").flatten())
-    with private.session(rows) as con:
-        validation = Validation.of_options(con, "given", options, folds, tune)
+    with private.cursor(source=rows) as con:
+        validation = Validation.of_options(con, "source", options, folds, tune)
     judged = [outcomes for outcomes, _ in validation.test_folds()]
     figures = metrics_by_fold(judged, validation.whole.tables.classes.labels)
     return pa.array([[{"fold": fold} | vars(each) for fold, each in enumerate(figures, 1)]])

@@ -172,8 +172,7 @@ def read_quantity(entry: Entry, numbers: Span, states: Span, trained: Span | Non
 
 def _number_state(entry: Entry, x: Formula, trained: Span | None) -> Formula:
     """Text counts only if it is spelled as the number itself would be: 95, but not 95K or 1,200."""
-    cell, column_format = entry.tidy.text, entry.column.column_format
-    grouping = "." if column_format and column_format.decimal == "," else ","
+    cell, grouping = entry.tidy.text, "." if entry.column.format.decimal == "," else ","
     ungrouped = f'OR(ISNUMBER({cell}),ISERROR(FIND("{grouping}",{cell})))'
     plain = f"AND(EXACT({cell},{x}),{ungrouped},ABS({x})<{LARGEST_NUMBER:G})"
     state = _range_state(entry.column, x, trained) if trained else constant(1)
@@ -184,7 +183,7 @@ def _range_state(column: Input, x: Formula, trained: Span) -> Formula:
     low, high = column.believable
     beyond = f"OR({x}<2*{trained[0]}-{trained[1]},{x}>2*{trained[1]}-{trained[0]})"
     text = f"IF({beyond},{State.OUTSIDE:d},{State.USED:d})"
-    if column.column_format and column.column_format.unit == "%":
+    if column.format.unit == "%":
         # The rule of `_nb_unit_fault`. Such a cell is refused on reading, so none is stored.
         share = f"AND({x}/100>={trained[0]},{x}/100<={trained[1]})"
         unusual = f"OR({x}<{trained[0]},{x}>{trained[1]}),OR(ABS({x})>=1,{beyond})"

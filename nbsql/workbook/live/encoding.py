@@ -12,9 +12,10 @@ from typing import assert_never
 import numpy as np
 from numpy.typing import NDArray
 
+from nbsql.engine.arrays import Floats
 from nbsql.model.bayes import log
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Curve, DatePart, Edges, Floats, Keys, Lookup, Pair, Words
+from nbsql.model.terms import Curve, DatePart, Edges, Keys, Lookup, Pair, Words
 from nbsql.workbook.contents import moment_of, spelling
 from nbsql.workbook.formulas import BLANK, IFNA, ZERO, Span, Working, choose, constant, joined
 from nbsql.workbook.grid import Formula, Value
@@ -177,7 +178,7 @@ def _find_id(
         return within(index, block.keys[0])
     a, b = (
         working.step(f"{block.term.name}: axis", within(axis, keys))
-        for axis, keys in zip((index.first, index.second), block.keys, strict=True)
+        for axis, keys in zip(block.term.axes, block.keys, strict=True)
     )
     across = len(index.second.values)
     id = Formula(

@@ -12,8 +12,9 @@ from functools import cached_property
 
 import numpy as np
 
+from nbsql.engine.arrays import Floats
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import GAP, Curve, DatePart, Edges, Floats, Keys, Lookup, Pair, Term, Words
+from nbsql.model.terms import GAP, Curve, DatePart, Edges, Keys, Lookup, Pair, Term, Words
 from nbsql.workbook import limits
 from nbsql.workbook.contents import Case, runs_of, spelling, tokens_of
 from nbsql.workbook.formulas import IMPOSSIBLE, top_indexes

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbsql.model.derived import DerivedTables, Input
-from nbsql.model.formats import GAPS, ColumnFormat
+from nbsql.model.formats import GAPS
 from nbsql.model.terms import Curve, Lookup, Pair, Term, Words
 from nbsql.workbook.contents import SKIP, counts_gaps
 from nbsql.workbook.formulas import (
@@ -58,14 +58,12 @@ class Parameters:
         self.powered = tables.classes.offsets is not None or any(t.power != 1 for t in tables.terms)
         self.factors = [term for term in tables.terms if term.power]
         """The terms that the calculation shows. The others only name a column's values."""
-        self.lookups = [term for term in tables.terms if isinstance(term, Lookup)]
-        self.texts = [term for term in tables.terms if isinstance(term, Words)]
+        self.lookups, self.texts = tables.lookups, tables.texts
         self.text_columns = {
             term.column: [each for each in self.texts if each.column == term.column]
             for term in self.texts
         }
-        curves = [term for term in tables.terms if isinstance(term, Curve)]
-        self.curves = sorted(curves, key=lambda term: term.family.title)
+        self.curves = sorted(tables.curves, key=lambda term: term.family.title)
         self.terms: list[Term] = [*self.lookups, *self.curves, *self.texts]
         """In the order of the columns here, and of a row's states."""
         self.columns = {term.name: column for column, term in enumerate(self.terms)}
@@ -248,7 +246,7 @@ def _write_markers(working: WorkingSheet, tables: DerivedTables) -> dict[str, Ma
     lists: dict[tuple[str | float, ...], Markers] = {}
     markers, gapped = {}, counts_gaps(tables)
     for column in (*tables.inputs, Input(tables.settings.target, "label")):
-        own = column.column_format or ColumnFormat("text", missing=())
+        own = column.format
         # One such as -999 is listed as a number too, which a locale may spell its own way.
         listed: list[str | float] = ["", *GAPS, *own.missing, *own.missing_numbers]
         values = (*dict.fromkeys(listed), *[SKIP] * (column.name in gapped))
@@ -257,11 +255,6 @@ def _write_markers(working: WorkingSheet, tables: DerivedTables) -> dict[str, Ma
             working.name_row(lists[values].name, values)
         markers[column.name] = lists[values]
     return markers
-
-
-def has_costs(tables: DerivedTables) -> bool:
-    """Whether there is a Costs sheet. Where costs come from a threshold, that is the input."""
-    return tables.classes.costs is not None and tables.classes.threshold is None
 
 
 def smooth(n: str, total: str, k: str, alpha: str) -> str:
@@ -376,7 +369,7 @@ def _problem(parameters: Parameters) -> Formula:
         checks[f"OR(MIN(counts)<0,{_largest_sum(parameters)}>1.000001)"] = (
             "A feature's probabilities must be 0 or more, and add up to 1 at most in each class."
         )
-    if has_costs(tables):
+    if tables.classes.has_costs:
         checks["COUNT(costs)<ROWS(costs)^2"] = "Every cost on the Costs sheet must be a number."
     if tables.classes.threshold is not None:
         checks["NOT(ISNUMBER(threshold))"] = "The threshold must be a number from 0 to 1."

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbsql.engine.arrays import Floats
 from nbsql.model.figures import OPEN_ENDS
-from nbsql.model.terms import GAP, Floats, Keys, Lookup, Term
+from nbsql.model.terms import GAP, Keys, Lookup, Term
 from nbsql.workbook import limits
 from nbsql.workbook.contents import own_terms
 from nbsql.workbook.formulas import (

@@ -27,7 +27,7 @@ from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.cells import State
 from nbsql.workbook.live.encoding import EncodedRow
 from nbsql.workbook.live.lookups import Figures, gather
-from nbsql.workbook.live.parameters import ClassNumber, has_costs, log_density, smooth
+from nbsql.workbook.live.parameters import ClassNumber, log_density, smooth
 
 _DEAD_END = "Every class is impossible, since each has a factor of 0."
 _SMOOTH = " Raise alpha to smooth."
@@ -119,7 +119,7 @@ def expected_cost(tables: DerivedTables, posteriors: Span, label: ClassNumber) -
 def _decide(working: Working, tables: DerivedTables, posteriors: Span, possible: Formula) -> str:
     """The number of the class to predict, or 0."""
     classes, best = tables.classes, f"{posteriors}>=MAX({posteriors})-{TIE:G}"
-    if has_costs(tables):
+    if tables.classes.has_costs:
         costs = (expected_cost(tables, posteriors, constant(c + 1)) for c in range(posteriors.size))
         expected = working.steps("expected cost", (choose(possible, cost) for cost in costs))
         best = f"{expected}<=MIN({expected})+{TIE:G}*MAX(costs)"

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nbsql.engine.arrays import Floats
 from nbsql.errors import NbsqlError
 from nbsql.model.derived import DerivedTables
 from nbsql.model.figures import count
 from nbsql.model.likelihoods import sharing
-from nbsql.model.terms import Curve, Edges, Floats, Index, Lookup, Pair
+from nbsql.model.terms import Curve, Edges, Index, Lookup, Pair
 from nbsql.workbook.formulas import ZERO, Span, WorkingSheet, choose
 from nbsql.workbook.grid import Formula
 from nbsql.workbook.live.encoding import has_named_values

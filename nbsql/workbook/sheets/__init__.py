@@ -1,1 +1,1 @@
-"""The sheets that people read, one a file; Classify has a file per block."""
+"""The sheets that people read."""

@@ -29,7 +29,7 @@ from nbsql.workbook.formulas import (
 )
 from nbsql.workbook.grid import Formula, Sheet
 from nbsql.workbook.live.lookups import Counted
-from nbsql.workbook.live.parameters import ClassNumber, Likelihood, has_costs
+from nbsql.workbook.live.parameters import ClassNumber, Likelihood
 from nbsql.workbook.live.scoring import Answer, expected_cost
 from nbsql.workbook.live.training import LiveRows
 from nbsql.workbook.sheets.inputs import accept_amount
@@ -278,7 +278,7 @@ def _write_results(view: View, first: int, row: int, left: int) -> int:
     labels = [
         constant("Product"),
         joined("Posterior = product / P(E), where P(E) = {}", _evidence_probability(view)),
-        *[constant("Expected cost of predicting it")] * has_costs(view.tables),
+        *[constant("Expected cost of predicting it")] * view.tables.classes.has_costs,
         constant("Prediction"),
     ]
     for last, heading in enumerate(labels, row):
@@ -287,7 +287,7 @@ def _write_results(view: View, first: int, row: int, left: int) -> int:
         factors = xl_range(first, column, row - 1, column)
         sheet.put(row, column, _product(view, label, factors), styles.key(view.decimal))
         sheet.put(row + 1, column, view.answer.posterior(label), styles.key(styles.PERCENT))
-        if has_costs(view.tables):
+        if view.tables.classes.has_costs:
             cost = expected_cost(view.tables, view.answer.posteriors, label)
             cost = choose(is_number(view.answer.posteriors[0]), cost, DASHED)
             sheet.put(row + 2, column, cost, styles.key(view.decimal))

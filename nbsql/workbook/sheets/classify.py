@@ -137,7 +137,7 @@ def _write_form(view: View, row: int) -> int:
 
 def _input_name(column: Input) -> str:
     """A sheet has no time zones, so a time that had one in training is asked for in UTC."""
-    return column.name + " (UTC)" * bool(column.column_format and column.column_format.zoned)
+    return column.name + " (UTC)" * bool(column.format.zoned)
 
 
 def _write_inputs(view: View, row: int, rows: int = 1, columns: int = 1) -> None:

@@ -9,8 +9,9 @@ from itertools import product
 
 import numpy as np
 
+from nbsql.engine.arrays import Floats
 from nbsql.model.derived import DerivedTables
-from nbsql.model.terms import Floats, Lookup, Pair
+from nbsql.model.terms import Lookup, Pair
 from nbsql.workbook import limits, styles
 from nbsql.workbook.contents import spelling
 from nbsql.workbook.formulas import constant, joined, top_indexes
@@ -46,8 +47,7 @@ class CountTable:
 
 def single_lookups(tables: DerivedTables) -> list[Lookup]:
     """The count tables that are factors, apart from pairs."""
-    lookups = (term for term in tables.terms if isinstance(term, Lookup))
-    return [term for term in lookups if term.expected is None and term.power]
+    return [term for term in tables.lookups if term.expected is None and term.power]
 
 
 def tables_to_show(parameters: Parameters) -> list[CountTable]:

@@ -24,7 +24,7 @@ def write_curves(
     sheet: Sheet, parameters: Parameters, boundaries: Sequence[Boundary], live: LiveRows | None
 ) -> None:
     """Write each number's means and variances, its decision boundaries and its chart."""
-    terms = [term for term in parameters.tables.terms if isinstance(term, Curve)]
+    terms = parameters.tables.curves
     titles = " or a ".join(dict.fromkeys(term.family.title for term in terms))
     row = sheet.open_with(
         sheet.name,

@@ -34,7 +34,7 @@ def input_style(column: Input, cell: Value = None) -> Style:
 
 def _number_format(column: Input) -> str:
     """As the training data wrote it. In a percentage, a spreadsheet takes 15 for 15%."""
-    unit = ((column.column_format and column.column_format.unit) or "").replace('"', "")
+    unit = (column.format.unit or "").replace('"', "")
     if unit == "%":
         return "0.0#%"
     if unit and unicodedata.category(unit[-1]) == "Sc":

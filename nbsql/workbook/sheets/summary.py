@@ -17,7 +17,6 @@ from nbsql.workbook.contents import Contents
 from nbsql.workbook.formulas import DASH, top_indexes
 from nbsql.workbook.grid import Sheet, Value
 from nbsql.workbook.live.lookups import Block
-from nbsql.workbook.live.parameters import has_costs
 from nbsql.workbook.styles import Style
 
 # The most that Summary shows of each.
@@ -50,8 +49,7 @@ def write_summary(sheet: Sheet, tables: DerivedTables, contents: Contents) -> No
     if len(ranked) > 1:
         row = _write_importance(sheet, row, ranked)
     # A text's letters and word pairs are summed up by its words.
-    texts = (term for term in tables.terms if isinstance(term, Words))
-    words = {term.column: term for term in texts if term.lengths[0] == 1 and not term.letters}
+    words = {t.column: t for t in tables.texts if t.lengths[0] == 1 and not t.letters}
     strongest = [terms[name] for name in ranked][: limits.SUMMARISED]
     shown = (words.get(term.column) if isinstance(term, Words) else term for term in strongest)
     for term in filter(None, dict.fromkeys(shown)):
@@ -251,7 +249,7 @@ def write_about(sheet: Sheet, tables: DerivedTables, blocks: Mapping[str, Block]
         sheet.put_row(at, 1, (role.kind, role.n, role.missing), styles.CELL)
         sheet.put(at, 4, "; ".join(notes), styles.LABEL)
         sheet.sizes.widen(4, 60)
-    if any(isinstance(term, Words) for term in tables.terms):
+    if tables.texts:
         sheet.note(
             row + len(tables.roles) + 4,
             f"Formulas score a text of up to {limits.CLASSIFY_WORDS} words on Classify. They "
@@ -272,11 +270,11 @@ def _facts(tables: DerivedTables) -> dict[str, Value]:
         "Smoothing": "by the classes' sizes" if settings.smoothing == "prior" else None,
         "Priors": "given" if classes.priors_given else "from the rows",
         "Case sensitive": "yes" if settings.case_sensitive else "no",
-        "Costs": "see Costs" if has_costs(tables) else None,
+        "Costs": "see Costs" if tables.classes.has_costs else None,
         "Threshold": classes.threshold,
         "Minimum confidence": settings.min_confidence or None,
     }
-    if any(isinstance(term, Words) for term in tables.terms):
+    if tables.texts:
         facts |= {
             "Text rule": settings.text_model,
             "N-grams": settings.ngrams,
