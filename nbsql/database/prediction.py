@@ -20,8 +20,6 @@ from nbsql.scoring.scorer import Scorer
 
 # So many cells of answers may be held in memory, where a reason counts as six.
 _MOST_HELD, _REASON = 30_000_000, 6
-# DuckDB's threads share an Arrow table by its batches.
-_ROWS_A_BATCH = 2**16
 
 
 def in_order(con: Connection, query: str) -> duckdb.DuckDBPyRelation:
@@ -83,8 +81,7 @@ def _held(
 ) -> str:
     """The query for rows in memory beside their answers. `added` has those columns' types."""
     columns = [*arrays.columns, *map(pa.concat_arrays, zip(*batches, strict=True))]
-    rows = pa.table(columns, [*arrays.column_names, *added])
-    view = scratch.register(pa.Table.from_batches(rows.to_batches(_ROWS_A_BATCH), rows.schema))
+    view = scratch.register(pa.table(columns, [*arrays.column_names, *added]))
     typed = (
         f"{name}::{kind} AS {name}" for name, kind in added.items() if name.startswith("predicted")
     )

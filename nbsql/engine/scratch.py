@@ -9,10 +9,14 @@ from pathlib import Path
 from uuid import uuid4
 
 import duckdb
+import pyarrow as pa
 
 from nbsql.engine.private import Connection
 from nbsql.engine.quoting import identifier, literal
 from nbsql.errors import FileError
+
+# DuckDB's threads share an Arrow table by its batches.
+_CELLS_A_BATCH = 2**21
 
 
 class Scratch(ExitStack):
@@ -40,6 +44,8 @@ class Scratch(ExitStack):
 
     def register(self, data: object) -> str:
         """Make a view of an Arrow table or a relation."""
+        if isinstance(data, pa.Table) and len(data) * data.num_columns > _CELLS_A_BATCH:
+            data = pa.Table.from_batches(data.to_batches(_CELLS_A_BATCH // data.num_columns))
         name = self._name("VIEW")
         self.con.register(name, data)
         return name

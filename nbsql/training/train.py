@@ -87,16 +87,20 @@ class Stages(Scratch):
     def count(self, coded: str | None = None) -> None:
         """Take the statistics: each column's counts, or its mean and variance, by class."""
         view = coded or self._source
-        rows = call("_nb_training_rows", view, self.options.target, self.options.weight)
-        classed = f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
-        first_rows = f"FROM {identifier(view)} LIMIT {_MANY_ROWS}"
+        first_rows = f"FROM {identifier(self._source)} LIMIT {_MANY_ROWS}"
         is_short = self.fetch(f"SELECT count(*) AS n FROM ({first_rows})")[0]["n"] < _MANY_ROWS
         if not is_short:
             check = call("_nb_check_first_rows", "_nb_classed", self.checked_options)
-            self._identifiers = self.fetch(f"{classed} FROM {check}")[0]["identifiers"]
+            [found] = self.fetch(f"{self._classed(self._source)} FROM {check}")
+            self._identifiers = found["identifiers"]
         [target] = (column["type"] for column in self._column_rows if column["role"] == "target")
         typed = "* REPLACE (_nb_exact(class) AS class)" if target == "VARCHAR" else "*"
-        self.keep_statistics(f"{classed} SELECT {typed} FROM ({self._counting(view, is_short)})")
+        counting = self._counting(view, is_short)
+        self.keep_statistics(f"{self._classed(view)} SELECT {typed} FROM ({counting})")
+
+    def _classed(self, view: str) -> str:
+        rows = call("_nb_training_rows", view, self.options.target, self.options.weight)
+        return f"WITH _nb_classed AS NOT MATERIALIZED (FROM {rows})"
 
     def _counting(self, view: str, is_short: bool) -> str:
         """The query that `sql/train/counting.sql` writes for the view's columns."""
