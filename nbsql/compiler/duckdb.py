@@ -18,6 +18,8 @@ from nbsql.model.terms import Keys
 # DuckDB searches a list in order, and builds a constant one anew for every 2,048 rows.
 _LONGEST_SEARCHED = 64
 _LONGEST_CONSTANT = 256
+# A cross join copies a list for every 2,048 rows too, so a longer one is joined as a table.
+_LONGEST_COPIED = 10_000
 # In `cell.text`, a column named `cell` would hide the lambda's parameter.
 _CELL = Cell("cell['value']", "cell['text']", "cell['name']", "cell['type']")
 _ROW = '"row number()"'
@@ -34,6 +36,7 @@ class DuckDB(Dialect):
         """The working columns, which the result leaves out."""
         self._joins: dict[str, list[str]] = defaultdict(list)
         self._lists: dict[tuple[str, str], str] = {}
+        self._unnested: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         self._words: dict[str, str] = {}
         self._texts: list[str] = []
 
@@ -126,7 +129,7 @@ class DuckDB(Dialect):
         keys = sorted(codes, key=codes.__getitem__)
         found, numbers = self._position(step, keys, key), np.array(sorted(codes.values()))
         if not np.array_equal(numbers, np.arange(len(keys)) + 1):
-            found = f"{self._list(step, numbers)}[{found}]"
+            found = self._item(step, numbers, found)
         each = ", ".join([*spelt, found])
         return self.add(step, "code", index.column, f"coalesce({each}, {len(index.values) + 1})")
 
@@ -181,18 +184,32 @@ class DuckDB(Dialect):
         positions = map(str, (order.argsort()[which] + 1).tolist())
         return self._long_list(positions, f"list_select({distinct}::{kind}[], {{0}}::INTEGER[])")
 
-    def _list(self, step: str, numbers: NDArray[Any]) -> str:
+    def _item(self, step: str, numbers: NDArray[Any], position: str) -> str:
+        """Return the number at a position in the list, counting from 1."""
         if len(numbers) <= _LONGEST_CONSTANT:
-            return f"[{self.doubles(numbers)}]" if numbers.dtype == float else str(numbers.tolist())
-        self._join_long_lists(step)
-        return self._long_numbers(numbers)
+            listed = f"[{self.doubles(numbers)}]" if numbers.dtype == float else numbers.tolist()
+            return f"{listed}[{position}]"
+        if len(numbers) <= _LONGEST_COPIED or self._keeps_order:
+            self._join_long_lists(step)
+            return f"{self._long_numbers(numbers)}[{position}]"
+        name = self.name("item", str(sum(map(len, self._unnested.values())) + 1))
+        self._unnested[step, position][name] = self._long_numbers(numbers)
+        return name
+
+    def _join_unnested(self, step: str, position: str, lists: Mapping[str, str]) -> None:
+        key = self.name("position", str(sum(map(len, self._joins.values())) + 1))
+        columns = {key: f"generate_subscripts({min(lists.values())}, 1)"}
+        columns |= {name: f"unnest({listed})" for name, listed in lists.items()}
+        self._joins[step].append(
+            f"LEFT JOIN (SELECT{select_list(columns)}\nFROM long_lists) ON {key} = {position}"
+        )
 
     def log_fraction(self, counts: list[int], code: str) -> str:
         # The list is a constant, so its logs are taken once and not for each row.
         return f"[ln(n / {counts[-1]}e0) FOR n IN {counts}][{code}]"
 
     def element(self, numbers: Floats, code: str) -> str:
-        return f"{self._list('likelihoods', numbers)}[{code}]"
+        return self._item("likelihoods", numbers, code)
 
     def totals(
         self, name: str, tokens: str, known: Sequence[str], weights: Sequence[Floats], once: bool
@@ -214,6 +231,8 @@ class DuckDB(Dialect):
 
     def query(self, source: str, answers: Mapping[str, str]) -> str:
         first, working, order = [], self.hidden, ""
+        for (step, position), unnested in self._unnested.items():
+            self._join_unnested(step, position, unnested)
         if self._lists:
             # As constants, the lists would be built while planning, which is far slower.
             strings = select_list({name: text for (text, _), name in self._lists.items()})

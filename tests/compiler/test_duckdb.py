@@ -232,3 +232,18 @@ def test_a_column_may_be_named_after_the_call_that_made_it(shared_db):
     shared_db.table("t", f"SELECT {day} AS d, {others} FROM range(40) r(i)")
     shared_db.train("'t', 'y', dates := ['d']")
     assert_compiled_agrees(shared_db, "t")
+
+
+@pytest.mark.parametrize("values", [300, 12_000])
+def test_categories_with_many_values(db, values):
+    """The two columns have the same lists, and yes and no have several keys."""
+    value = f"coalesce(['yes', 'no'][i % {values}], 'V' || i % {values})"
+    rows = f"SELECT i, {value} AS a, a AS b, i % 7 % 3 AS y FROM range({3 * values}) r(i)"
+    db.table("t", rows)
+    db.train("'t', 'y', features := [], categorical := ['a', 'b']")
+    odd = "[a, ' ' || lower(a), 'new', NULL, 'true'][i % 5 + 1]"
+    db.table("new", f"SELECT * REPLACE ({odd} AS a) FROM t")
+    compiled = db.one("nb_compile('m', 'new')")
+    found = db.rows(f"SELECT p_0, p_1, p_2 FROM ({compiled}) ORDER BY i")
+    expected = db.rows("SELECT map_values(nb_predict_proba('m', r)) FROM new r ORDER BY i")
+    np.testing.assert_allclose(found, [row for (row,) in expected], rtol=0, atol=1e-9)
