@@ -5,12 +5,14 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pyarrow as pa
 
 from nbsql.cells.apply import check_zone, strptime_sql
 from nbsql.cells.profile import MANY_ROWS, ColumnProfile
 from nbsql.cells.source import Source, SourceColumn, is_among
-from nbsql.engine.arrays import whole
+from nbsql.engine import private
+from nbsql.engine.arrays import to_arrow, to_numpy, whole
 from nbsql.engine.quoting import identifier, literal, select
 from nbsql.engine.scratch import Scratch
 from nbsql.model.formats import ColumnFormat, is_measure
@@ -18,6 +20,7 @@ from nbsql.model.formats import ColumnFormat, is_measure
 # The share of a column's cells that decides what it holds.
 MOSTLY = 0.8
 _MOST_ENUM_MEMBERS = 1000
+_FEWEST_REPEATS = 4
 _WRITE_ISO = "Write dates as 2024-01-31."
 # A sheet's serial number, or 20240131, as in `_nb_dated`.
 _BARE_NUMBER = re.compile(r"\d{5,}(\.\d*)?")
@@ -261,29 +264,56 @@ def coded_view(
     scratch: Scratch,
     arrays: pa.Table,
     cleaned: Mapping[str, str],
-    gaps: Mapping[int, Sequence[str]],
+    texts: Mapping[int, Conversion],
 ) -> str | None:
-    """Return a view of `cleaned` whose labels are ENUMs, which group faster, or None for few rows.
+    """Return a view of `cleaned` that is quicker to read, or None for few rows.
 
-    `gaps` has the positions of the labels, each with the spellings that stand for NULL.
+    `texts` has the conversions of the text columns, by position. Where a column's values repeat,
+    labels become ENUMs, which group faster, and any other value is converted only once.
     """
     if len(arrays) < MANY_ROWS:
         return None
     columns = dict(zip(arrays.column_names, arrays.columns, strict=True))
-    cells = list(cleaned.values())
-    for position, spellings in gaps.items():
+    cells, repeating = list(cleaned.values()), {}
+    for position, conversion in texts.items():
         if not pa.types.is_dictionary(arrays[position].type):
             continue
-        column = whole(arrays[position])
-        if len(column.dictionary) > _MOST_ENUM_MEMBERS:
-            continue
-        values = [None if each in spellings else each for each in column.dictionary.to_pylist()]
-        members = [each for each in dict.fromkeys(values) if each is not None]
-        # SQL text cannot hold a NUL.
-        if members and not any("\0" in each for each in members):
-            name = arrays.column_names[position]
+        name, column = arrays.column_names[position], whole(arrays[position])
+        if conversion.gaps is None:
+            if len(column.dictionary) * _FEWEST_REPEATS <= len(column):
+                repeating[name], cells[position] = conversion.sql, identifier(name)
+        elif enums := _enum_list(column.dictionary, conversion.gaps):
             columns[name] = column.indices
-            enum = f"ENUM({', '.join(map(literal, members))})"
-            cells[position] = f"({literal(values)}::{enum}[])[{identifier(name)}::INTEGER + 1]"
+            cells[position] = f"{enums}[{identifier(name)}::INTEGER + 1]"
+    if repeating:
+        columns |= _converted(arrays, repeating)
     coded = dict(zip(cleaned, cells, strict=True))
     return scratch.view(select(coded, scratch.register(pa.table(columns))))
+
+
+def _enum_list(labels: pa.Array, gaps: Collection[str]) -> str | None:
+    """Return SQL for the labels as a list of ENUMs, with NULL for the gaps, if they are few."""
+    if len(labels) > _MOST_ENUM_MEMBERS:
+        return None
+    values = [None if each in gaps else each for each in labels.to_pylist()]
+    members = [each for each in dict.fromkeys(values) if each is not None]
+    # SQL text cannot hold a NUL.
+    if not members or any("\0" in each for each in members):
+        return None
+    return f"({literal(values)}::ENUM({', '.join(map(literal, members))})[])"
+
+
+def _converted(arrays: pa.Table, conversions: Mapping[str, str]) -> dict[str, pa.Array]:
+    """Return these columns converted, by one query over their dictionaries."""
+    columns = {name: whole(arrays[name]) for name in conversions}
+    # Each dictionary is padded with NULL, which also replaces the values of skipped rows.
+    last = max(len(column.dictionary) for column in columns.values())
+    padded, codes = {}, {}
+    for name, column in columns.items():
+        codes[name] = to_numpy(column.indices.cast(pa.int32()), last)
+        uses = np.bincount(codes[name], minlength=last + 1)
+        uses[last] = 0
+        padded[name] = column.dictionary.take(to_arrow(np.arange(last + 1), uses == 0))
+    with private.cursor(cells=pa.table(padded)) as con:
+        values = con.sql(select(conversions, "cells")).to_arrow_table()
+    return {name: whole(values[name]).take(to_arrow(codes[name])) for name in columns}

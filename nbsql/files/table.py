@@ -210,7 +210,7 @@ def _table(
     source, raw = columns[0].source, columns[0].raw
     conversions, decimal = infer_formats(scratch, needed, options)
     cleaned = {column.name: column.cell for column in columns}
-    formats, gaps, notes = {}, {}, list(source.notes)
+    formats, texts, notes = {}, {}, list(source.notes)
     if options.footer:
         notes.append(f"Left out the last {options.footer} row(s).")
     for column, conversion in zip(needed, conversions, strict=True):
@@ -218,9 +218,9 @@ def _table(
         formats[column.name] = conversion.column_format
         if conversion.note and column.trained is None:
             notes.append(conversion.note)
-        if conversion.gaps is not None:
-            gaps[column.position] = conversion.gaps
-    coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, gaps)
+        if column.is_text:
+            texts[column.position] = conversion
+    coded = None if source.arrays is None else coded_view(scratch, source.arrays, cleaned, texts)
     # The user knows a doubled name as one, so excluding it leaves out the renamed copies too.
     for column in columns:
         header = source.headers[column.position]

@@ -139,6 +139,30 @@ def test_the_coded_view_has_the_cleaned_cells(plain):
         assert coded.fetchall() == plain.sql(f"FROM {table.name}").fetchall()
 
 
+def test_repeating_cells_are_converted_as_any_others_are(db):
+    columns = {
+        "amount": ["$1,200.50", "($3)", None, "N/A", "$4K"],
+        "day": ["31/1/2024", "1/2/2024", "", None, "?"],
+        "either": ["1/2/2024", "3/4/2024", None, "5/6/2024", "5/6/2024"],
+        "zoned": ["2024-01-31 23:00:00+02:00", None, None, None, "2024-02-01T01:00:00Z"],
+        "tick": ["x", None, "", "N/A", "x"],
+        "truth": ["TRUE", "false", None, "?", "true"],
+    }
+    rows = pd.DataFrame({name: cells * 5000 for name, cells in columns.items()})
+    rows["many"] = [str(at % 300) for at in range(len(rows))]
+    # Unused categories must not be read, and their codes are too narrow for the other columns'.
+    rows["few"] = pd.Categorical(["1", None] * 12_500, ["inf", "1"])
+    rows["none"] = pd.Categorical([None] * 25_000, pd.Index([], str))
+    db.con.execute("SET preserve_insertion_order = false; SET TimeZone = 'Asia/Tokyo'").complete()
+    with open_table(db.con, rows, roles={"few": "numeric", "none": "numeric"}) as table:
+        coded, cleaned = (
+            db.con.sql(f"FROM {view} ORDER BY ALL") for view in (table.coded, table.name)
+        )
+        assert coded.types == cleaned.types
+        assert coded.fetchall() == cleaned.fetchall()
+        assert {row[0] for row in coded.fetchall()} == {1200.5, -3, 4000, None}
+
+
 def test_every_batch_of_a_long_relation_has_a_say(read):
     last = "SELECT if(i = 119999, '007', (i % 50)::VARCHAR) AS a FROM range(120000) r(i)"
     assert read(duckdb.connect().sql(last))["a"][-2:] == ["48", "007"]
