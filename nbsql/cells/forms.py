@@ -80,6 +80,11 @@ class _Rule:
     then: "Form | Sequence[_Rule]"
 
 
+def _any_of(*rules: _Rule) -> _Rule:
+    """Return the rules as one, so that a cell which fits none of them is read only once."""
+    return _Rule("|".join(f"(?:{rule.pattern})" for rule in rules), rules)
+
+
 def _fractions(mark: str) -> list[_Rule]:
     fraction = Form("number", True, mark)
     return [
@@ -101,17 +106,19 @@ _POINT, _COMMA = _fractions("."), _fractions(",")
 _PLAIN = [
     _POINT[0],
     _Rule(_WHOLE, Form("number", True, whole_under=".,")),
-    *_POINT[1:],
-    _Rule(_ISO_TIME, Form("date", True, time="local")),
-    _Rule(f"{_ISO_TIME}Z", Form("date", True, time="zoned")),
-    _Rule(_ISO_DAY, Form("date", True)),
-    *_COMMA,
+    _any_of(
+        *_POINT[1:],
+        _Rule(_ISO_TIME, Form("date", True, time="local")),
+        _Rule(f"{_ISO_TIME}Z", Form("date", True, time="zoned")),
+        _Rule(_ISO_DAY, Form("date", True)),
+        *_COMMA,
+    ),
 ]
-_WORDS = [
+_WORDS = _any_of(
     _Rule(r"[A-Z].{0,20}\d{3}.{0,20}|\d{3,}-?[A-Z]{1,2}\d*", Form("serial")),
     _Rule("(?i:true|false)", Form("boolean")),
     _Rule("[A-Z][A-Z0-9]{0,4}|[a-z]", Form("code")),
-]
+)
 
 
 @cache
@@ -129,10 +136,12 @@ def _other_rules() -> list[_Rule]:
         ]
         dates.append(_Rule(f"{start}.*", times))
     return [
-        # A leading zero, or more digits than a DOUBLE keeps.
-        _Rule(r"0\d+|\d{16,}", Form("digits")),
-        _Rule(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+", Form("band")),
-        _Rule(r"\d+ ?(?i:st|nd|rd|th|[ap]m)", WORD),
+        _any_of(
+            # A leading zero, or more digits than a DOUBLE keeps.
+            _Rule(r"0\d+|\d{16,}", Form("digits")),
+            _Rule(r"[<>≤≥]=? ?\d+|\d+ ?(?:\+|(?:or )?more)|\d+ ?[-–] ?\d+", Form("band")),
+            _Rule(r"\d+ ?(?i:st|nd|rd|th|[ap]m)", WORD),
+        ),
         _Rule(moment, dates),
         _Rule(elapsed, [_Rule(".*:.*:.*", Form("duration")), _Rule(".*", WORD)]),
         _Rule(written, _WRITTEN),
@@ -152,7 +161,7 @@ def classify(cells: pa.Array, trimmed: pa.Array, indexes: Indexes) -> dict[Form,
     if len(rest := _apply_rules(cells, indexes[numeric], _PLAIN, r"[ \t\r\n]*", found)):
         rest = _apply_rules(trimmed, rest, _other_rules(), "", found)
     words = _apply_rules(
-        trimmed, np.sort(np.append(indexes[~numeric], rest), kind="stable"), _WORDS, "", found
+        trimmed, np.sort(np.append(indexes[~numeric], rest), kind="stable"), [_WORDS], "", found
     )
     found.setdefault(WORD, []).append(words)
     if written := found.pop(_WRITTEN, None):

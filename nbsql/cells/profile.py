@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import duckdb
@@ -129,21 +129,21 @@ def _groups(
     columns: Sequence[pa.Array], markers: Sequence[Markers]
 ) -> Iterator[tuple[int, FormCount]]:
     """Yield each column's counts. Many are classified at once, as patterns are slow to compile."""
-    waiting: list[tuple[pa.Array, Counts]] = []
-    size = 0
-    for position, (column, counted) in enumerate(
-        zip(columns, _each_column(_counted, columns, markers), strict=True)
-    ):
+    for position, column in enumerate(columns):
         if column.null_count:
             yield position, FormCount(BLANK, column.null_count, ())
-        waiting.append(counted)
-        size += len(waiting[-1][0])
-        if size > _CELLS_AT_ONCE or position == len(columns) - 1:
-            cells, counts = zip(*waiting, strict=True)
-            start = position + 1 - len(waiting)
-            owners = np.repeat(np.arange(start, position + 1), [len(each) for each in cells])
-            yield from _classified(pa.concat_arrays(cells), np.concatenate(counts), owners, markers)
-            waiting, size = [], 0
+    rows = len(columns[0])
+    cells, counts = zip(*_mapped(_counted, rows, columns, markers), strict=True)
+    sizes = np.array([len(each) for each in cells])
+    batches = (sizes.cumsum() - sizes) // _CELLS_AT_ONCE
+
+    def classified(batch: int) -> list[tuple[int, FormCount]]:
+        own = np.flatnonzero(batches == batch)
+        part, owners = slice(own[0], own[-1] + 1), np.repeat(own, sizes[own])
+        joined = pa.concat_arrays(cells[part]), np.concatenate(counts[part])
+        return list(_classified(*joined, owners, markers))
+
+    yield from chain.from_iterable(_mapped(classified, rows, np.unique(batches)))
 
 
 def _counted(column: pa.Array, markers: Markers) -> tuple[pa.Array, Counts]:
@@ -199,17 +199,15 @@ def _examples(cells: pa.Array, indexes: Indexes, most: int | None) -> tuple[str,
 
 def encoded(columns: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.Array | pa.ChunkedArray]:
     """Return the columns, with a dictionary for each text whose values repeat."""
-    return _each_column(_encoded, columns)
+    return _mapped(_encoded, max(map(len, columns), default=0), columns)
 
 
-def _each_column(
-    work: Callable[..., Result], columns: Sequence[pa.Array], *more: Sequence[object]
-) -> list[Result]:
-    """`map` over the columns, in threads if they are long."""
-    if not columns or len(columns[0]) < MANY_ROWS:
-        return list(map(work, columns, *more))
+def _mapped(work: Callable[..., Result], rows: int, *arguments: Iterable[object]) -> list[Result]:
+    """`map`, in threads if the table has many rows."""
+    if rows < MANY_ROWS:
+        return list(map(work, *arguments))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, columns, *more))
+        return list(pool.map(work, *arguments))
 
 
 def encoded_batches(texts: duckdb.DuckDBPyRelation) -> Iterator[list[pa.Array]]:
