@@ -61,7 +61,7 @@ def tune(
     progress(0, ALL_STEPS, "Drawing a sample")
     roles = find_roles(con, source, options, coded)
     scope = Scope.of(options, roles, con.sql(f"FROM {identifier(source)}").columns)
-    key = find_key(con, source, options, scope.kinds_and_notes)
+    key = find_key(con, coded or source, options, scope.kinds_and_notes)
     rows = draw(con, coded or source, options, list(scope.kinds), scope.sample_size, key)
     choices = choose(rows, scope, key, progress)
     # Tuning may drop every feature, but a model that it leaves untuned must have one.
