@@ -98,7 +98,7 @@ def trained_formats(
     """A format for each column in `roles`: the stored one, or else that of a model made in SQL."""
     known = {name_key(name): column_format for name, column_format in stored.items()}
     return {
-        name: known.get(name_key(name), ColumnFormat.for_kind(role))
+        name: known.get(name_key(name), ColumnFormat.for_role(role))
         for name, role in _as_read(roles).items()
     }
 

@@ -17,14 +17,14 @@ CellType = Literal[
     "blank",
     "missing",
     "number",
-    "measure",
-    "digits",
+    "measure",  # 12 kg
+    "digits",  # 007
     "date",
     "duration",
     "boolean",
-    "band",
-    "serial",
-    "code",
+    "band",  # 3+ or 10-20
+    "serial",  # C536379
+    "code",  # EU
     "word",
 ]
 Order = Literal["", "day", "month", "either"]

@@ -179,7 +179,7 @@ class Spark(Portable):
 
     def date(self, column: str) -> str:
         """Return `_nb_read_date` of a column that has no format."""
-        return read_date(self, {column: ColumnFormat.for_kind("date")}, self.cell(column))
+        return read_date(self, {column: ColumnFormat.for_role("date")}, self.cell(column))
 
     def tokens(self, value: str, ngrams: int, letters: int = 0) -> str:
         """Return `nb_tokens`."""

@@ -36,7 +36,7 @@ FROM _nb_value_matches('keys') WHERE feature || key <> '' GROUP BY feature"""
 _COUNTS = """
 SELECT t.position, coalesce(v.index, m.position) AS code, m.class_index, m.n
 FROM _nb_by_class('opened', 'classes', ['count', 'given', 'bin', 'word']) m
-JOIN terms t ON t.feature = m.feature
+JOIN features t ON t.feature = m.feature
 LEFT JOIN (
   SELECT feature, unnest(stored) AS value, index FROM categories
   UNION ALL SELECT feature, word, index FROM vocabulary
@@ -46,8 +46,8 @@ _PAIR_COUNTS = """
 UNION ALL
 SELECT t.position, j.index * len(a.names) + j.other, j.class_index, j.n
 FROM _nb_joint_counts('opened', 'classes', 'categories', 'axes') j
-JOIN terms t ON t.feature = j.feature JOIN axes a ON a.feature = j.feature AND a.axis = 2"""
-# A text's documents and a given curve have the columns of moments.
+JOIN features t ON t.feature = j.feature JOIN axes a ON a.feature = j.feature AND a.axis = 2"""
+# A text's document counts and a given curve use n, mean and squares too, so one query reads all.
 _MOMENTS = """
 WITH spelt AS (
   SELECT feature, class_index AS class, coalesce(n, 1) AS n, coalesce(mean, 0) AS mean,
@@ -68,10 +68,10 @@ def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedT
         _store(
             con,
             classes="_nb_classes('opened')",
-            terms="_nb_feature_details('opened')",
+            features="_nb_feature_details('opened')",
             categories="_nb_categories('opened')",
             vocabulary="_nb_vocabulary('opened')" if has_text else _NO_VOCABULARY,
-            value_names="_nb_value_names('terms', 'categories')",
+            value_names="_nb_value_names('features', 'categories')",
         )
         roles, features = _features(con)
         statistics = _statistics(con, header, class_type, features)
@@ -79,7 +79,7 @@ def derive(rows: pa.Table, class_type: str, name: str | None = None) -> DerivedT
     terms = (replace(_KINDS[f.kind].term(f, statistics), power=f.power) for f in used)
     formats, inputs = formats_of(rows), dict[str, Input]()
     for f in used:
-        # A category's words come after it, and leave its column a label.
+        # A column may be both a category and a text. The category is first, so it reads a label.
         if (read_as := _KINDS[f.kind].read_as) and f.source not in inputs:
             column_format = formats.get(f.source)
             inputs[f.source] = Input(f.source, read_as, column_format, f.low, f.high, f.whole)
@@ -104,8 +104,8 @@ def _features(con: Connection) -> tuple[tuple[Role, ...], list[Feature]]:
     described = ", ".join(f.name if f.name == "names" else f"t.{f.name}" for f in fields(Feature))
     found = con.execute(
         f"SELECT t.position, (r.feature, r.kind, r.n, r.missing, r.note, r.power), ({described})"
-        " FROM terms t JOIN _nb_roles_of('terms', 'categories', 'vocabulary') r USING (feature)"
-        " LEFT JOIN value_names USING (feature)"
+        " FROM features t JOIN _nb_roles_of('features', 'categories', 'vocabulary') r"
+        " USING (feature) LEFT JOIN value_names USING (feature)"
     ).fetchall()
     found.sort()
     return tuple(Role(*row[1]) for row in found), [Feature(*row[2]) for row in found]
@@ -149,7 +149,7 @@ def _keys(con: Connection, features: list[Feature]) -> dict[str, Keys]:
 
 
 def _axes(con: Connection, keys: dict[str, Keys]) -> dict[str, tuple[Axis, Axis]]:
-    _store(con, axes="_nb_axes('terms', 'value_names')")
+    _store(con, axes="_nb_axes('features', 'value_names')")
     listed = con.execute("SELECT feature, axis, source, names, edges, gaps FROM axes").fetchall()
     axes: dict[tuple[str, int], Axis] = {
         (pair, axis): keys[column]

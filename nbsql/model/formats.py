@@ -52,11 +52,11 @@ class ColumnFormat:
         return tuple(float(marker.replace(",", ".")) for marker in numbers)
 
     @classmethod
-    def for_kind(cls, kind: str) -> Self:
+    def for_role(cls, role: str) -> Self:
         """Return the format of a column trained in SQL, where `N/A` is a value like any other."""
-        if kind == "date":
+        if role == "date":
             return cls("date", missing=())
-        return cls("number") if kind in NUMBER_ROLES else cls("text", missing=())
+        return cls("number") if role in NUMBER_ROLES else cls("text", missing=())
 
     def to_json(self) -> str:
         """Write the fields that differ from their defaults."""

@@ -63,7 +63,8 @@ def count_table(
     total = n.sum(axis=0)
     alpha, smoothed = _alpha(settings, total), _shared(n, index, bandwidth) if bandwidth else None
     probability = smooth(n if smoothed is None else smoothed, total, len(n), alpha)
-    return Lookup(name, index, n, total, len(n), probability, alpha, 1, smoothed, None, bandwidth)
+    table = Lookup(name, index, n, total, len(n), probability, alpha)
+    return replace(table, smoothed=smoothed, bandwidth=bandwidth)
 
 
 def given_table(name: str, index: Index, probability: Floats) -> Lookup:
@@ -88,8 +89,8 @@ def pair_table(
     expected = (margins / np.where(total > 0, total, 1)).reshape(n.shape)
     alpha = _alpha(settings, total)
     ratio = smooth(counted.reshape(n.shape), expected, 1, alpha)
-    index = Pair(first, second)
-    return Lookup(name, index, n, total, 1, ratio, alpha, 1, smoothed, expected, bandwidth)
+    table = Lookup(name, Pair(first, second), n, total, k=1, probability=ratio, alpha=alpha)
+    return replace(table, smoothed=smoothed, expected=expected, bandwidth=bandwidth)
 
 
 def word_table(
@@ -107,6 +108,7 @@ def word_table(
     if rule == "damped" or letters:
         lengths = (2,) if part == "word pairs" else (1,)
     total, k = (documents, 2) if rule in ("bernoulli", "presence") else (n.sum(axis=0), len(n))
+    # Until they are known, `n` and `total` stand in for the likelihoods and alpha.
     words = Words(name, column, rule, lengths, tokens, n, total, k, n, total, letters=letters)
     alpha = _alpha(settings, words.out_of)
     likelihood = smooth(words.counted, words.out_of, k, alpha).clip(max=1)

@@ -119,7 +119,7 @@ class Lookup:
     """Per class, the rows that have a value."""
     k: int
     probability: Floats
-    """For a pair, how many times as common its two values are together as apart."""
+    """Values by classes: the likelihoods, or for a pair its count over the expected one."""
     alpha: Floats
     """Per class, the pseudo-count that is added to each count."""
     power: float = 1

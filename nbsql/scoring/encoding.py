@@ -148,7 +148,7 @@ class Encoder:
 
 
 def find_columns(tables: DerivedTables, names: Sequence[str], partial: bool) -> dict[str, int]:
-    """The position among `names` of each column that the model reads. `partial` allows gaps."""
+    """The position among `names` of each of the model's columns. `partial` allows absent ones."""
     return dict(_found(tuple(each.name for each in tables.inputs), tuple(names), partial))
 
 

@@ -174,7 +174,7 @@ def candidate_keys(rows: duckdb.DuckDBPyRelation, options: TrainOptions, roles: 
             )
         return [Key(spelt(rows, options.group_by), named=True)]
     roles = {name_key(name): role for name, role in roles.items()}
-    identifiers = flags(private.evaluate("_nb_named_key(cell)", strings(rows.columns)))
+    identifiers = flags(private.evaluate("_nb_named_like_id(cell)", strings(rows.columns)))
     keys, unread = {}, []
     for name, column_type, is_identifier in zip(rows.columns, rows.types, identifiers, strict=True):
         kind, note = roles.get(name_key(name), ("ignored", None))

@@ -20,9 +20,9 @@ from nbsql.training.options import TrainOptions
 # With fewer rows, planning a quicker count takes longer than the plain one does.
 _MANY_ROWS = 20_000
 _COUNTING_TEMPLATE = """
-SELECT _nb_counting_sql('_nb_classed', columns, options, {}, {})
+SELECT _nb_counting_sql('_nb_classed', columns, options, {can_be_reread}, {stack_all})
 FROM (SELECT _nb_plan_columns(schema, options) AS columns, options FROM (
-  SELECT {}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {} AS options))"""
+  SELECT {schema}::JSON::STRUCT(name VARCHAR, type VARCHAR)[] AS schema, {options} AS options))"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class ColumnRole:
     type: str
     kind: str
     note: str
-    key: bool
+    is_identifier: bool
     """Whether it is named like an identifier, or is ignored as one."""
     column_format: ColumnFormat | None
     """How training itself reads its cells, where they were not read before."""
@@ -111,8 +111,13 @@ class Stages(Scratch):
             for column, kind in zip(self._column_rows, types, strict=True)
             if column["name"] not in self._identifiers
         ]
-        given = view != self._source, is_short, json.dumps(schema), self.checked_options
-        return _constant_text(_COUNTING_TEMPLATE.format(*map(literal, given)))
+        query = _COUNTING_TEMPLATE.format(
+            can_be_reread=literal(view != self._source),  # A coded view's rows are in memory.
+            stack_all=literal(is_short),
+            schema=literal(json.dumps(schema)),
+            options=literal(self.checked_options),
+        )
+        return _constant_text(query)
 
     def keep_statistics(self, query: str) -> None:
         """Keep the statistics that this query gives, as `sql/train/group_by.sql` lays them out."""
@@ -122,7 +127,8 @@ class Stages(Scratch):
     def choose_roles(self, profile: str | None = None) -> None:
         """Decide each column's role from the statistics, or from a query for a `_nb_profile`."""
         profile = profile or f"FROM {call('_nb_profile', self.statistics)}"
-        read = [column["name"] for column in self._column_rows if self.options.formats_applied]
+        names = [column["name"] for column in self._column_rows]
+        read = names if self.options.formats_applied else []
         self.features = self.table(
             f"WITH _nb_profiled AS ({profile}), _nb_context AS (SELECT"
             f" {literal(self._identifiers)} AS identifiers, {literal(read)} AS already_read)"
@@ -136,11 +142,11 @@ class Stages(Scratch):
 
     def roles(self) -> list[ColumnRole]:
         """The roles that were chosen, in the order of the source."""
-        fields = "name, type, kind, note, key, format"
+        fields = "name, type, kind, note, is_identifier, format"
         rows = self.con.execute(f"SELECT {fields} FROM {self.features} ORDER BY position ASC")
         return [
-            ColumnRole(name, kind_of_cell, kind, note, key, found and ColumnFormat.from_json(found))
-            for name, kind_of_cell, kind, note, key, found in rows.fetchall()
+            ColumnRole(name, cell_type, kind, note, is_id, found and ColumnFormat.from_json(found))
+            for name, cell_type, kind, note, is_id, found in rows.fetchall()
         ]
 
     def model(self, needs_features: bool = False) -> StoredModel:

@@ -70,7 +70,7 @@ class Scope:
                 continue
             elif role.type.startswith(("DATE", "TIME")):
                 kinds[role.name] = _KINDS["date"]
-            elif role.note.startswith("mostly distinct") and not role.key:
+            elif role.note.startswith("mostly distinct") and not role.is_identifier:
                 kinds[role.name] = _KINDS["text"]
         spelt = {name_key(role.name): role.name for role in roles}
         pairs = options.pairs and tuple(
@@ -155,7 +155,7 @@ def read_features(rows: pa.Table, scope: Scope, classes: int) -> list[Feature]:
                 if many or (len(keys) > _MANY_STRINGS and not apply.is_number(cells.type)):
                     holds = "many strings" if many else "few strings"
                 features.append(Feature(name, name, kind.name, codes, None, holds))
-                if many and _are_phrases(keys) and not (name in scope.named or role.key):
+                if many and _are_phrases(keys) and not (name in scope.named or role.is_identifier):
                     features += _token_tables(name, f"{name} (words)", cells, scope, classes)
             case "number":
                 numbers = apply.numbers(cells, Input(name, "number", role.column_format))

@@ -9,7 +9,7 @@ CREATE OR REPLACE TEMP MACRO _nb_units_agree(model, query) AS (
     FROM _nb_unchecked(model) m WHERE m.section IN ('reading', 'range') GROUP BY m.feature) m
     ON m.high IS NOT NULL AND m.reading IS NOT NULL AND _nb_name_key(m.feature) = _nb_name_key(f.feature));
 
--- The same, but planned only where there are units, since that takes as long as scoring a row. With no
+-- _nb_units_agree, planned only where there are units, since that takes as long as scoring a row. With no
 -- source, the rows are those of the running query.
 CREATE OR REPLACE TEMP MACRO _nb_check_units(model, source := NULL) AS (FROM query(if(_nb_has_units(),
   format('SELECT _nb_units_agree({}, {})', _nb_literal(model), coalesce(_nb_literal(source), 'current_query()')),

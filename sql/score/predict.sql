@@ -1,9 +1,9 @@
 -- Scoring. These call the Python UDFs, so they exist only on a connection that nbsql registered.
 
--- A handle on a model, parsed by the UDFs. SQL hands the rows over once per query, so scoring sees
--- what the query sees: temporary tables, CTEs, uncommitted changes. The digest finds a model
--- parsed before; the connection and query tell the cache which models are in use. `source` is the query
--- whose units are checked, by default the running one.
+-- Sends a model's rows to Python, which checks them and builds a scorer. Gives the number by which the other UDFs
+-- find that scorer. This happens once per query, so scoring sees what the query sees: temporary tables, CTEs and
+-- uncommitted changes. The digest finds a scorer built before, and the connection and query tell the cache which are
+-- in use. It stops if nbsql.read found a column of `source`, by default the running query, in another unit than training's.
 CREATE OR REPLACE TEMP MACRO _nb_handle(model, source := NULL) AS (
   WITH _nb_stored AS (FROM query(_nb_from(model)))
   SELECT _nb_load({

@@ -1,4 +1,4 @@
--- The statistics of group_by.sql in about half the time, for a long table whose columns are known. A macro has no
+-- The statistics of group_by.sql in about half the time, for a table whose columns are known. A macro has no
 -- way to say "once per column", so these write the text of a query.
 -- For a table with a class y, labels a and b, and a number x, the query amounts to:
 --
@@ -6,12 +6,13 @@
 --   UNION ALL BY NAME
 --   SELECT y, a, b, count(*) FROM rows GROUP BY y, GROUPING SETS (a, b)
 --
+-- nb_train starts at _nb_count_source, at the end of this file. Python calls _nb_counting_sql directly.
 -- Inside query() a dotted name is taken for a string, so struct fields are written x['name']. A list_transform
 -- of one item names a value, which a macro's argument would work out again at every use.
 
 -- A source's columns as a constant list of `name, type`. No query can be written from DESCRIBE's rows, so this
--- reads its plan, whose layout DuckDB does not promise. A plan sees no CTE: the list is then empty, or that of a
--- table which the CTE hides.
+-- reads its plan, whose layout DuckDB does not promise. A plan sees no CTE, so the list is then empty. But if a CTE
+-- has the name of a table, the list is the table's while the rows are the CTE's: the CTE hides the table.
 CREATE OR REPLACE TEMP MACRO _nb_known_columns(source) AS coalesce(list_transform(
   [json_extract(json_serialize_plan('DESCRIBE ' || _nb_from(source)), '$.plans[0].children[0].collection.values')],
   lambda _nb_described: list_transform(
@@ -126,9 +127,9 @@ CREATE OR REPLACE TEMP MACRO _nb_plan_columns(schema, options) AS list_transform
 
 -- The query for the statistics of the table `rows`, whose `columns` are these _nb_plan_columns. Over 60 grouping
 -- sets would take gigabytes, so the columns of a wider table are stacked. Stacked rows cannot share a stream with
--- the moments, so they are read twice if they `can_be_reread`, and otherwise held. A table that `is_short`, which
--- must have exactly these columns, is stacked whole, since that takes the least planning.
-CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread, is_short) AS list_transform(
+-- the moments, so they are read twice if they `can_be_reread`, and otherwise held. `stack_all` stacks the numbers
+-- too, which takes the least planning. The table must then have exactly these columns.
+CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_reread, stack_all) AS list_transform(
   [[struct_insert(_nb_cell_sql(_nb_column['alias'], _nb_column['type'], _nb_column['role'], _nb_column['edges']),
       name := _nb_column['name'], alias := _nb_column['alias'], first := _nb_column['alias'], second := NULL::VARCHAR)
     FOR _nb_column IN [struct_insert(_nb_column, edges := _nb_given_edges(options, _nb_column['name']))
@@ -139,17 +140,17 @@ CREATE OR REPLACE TEMP MACRO _nb_counting_sql(rows, columns, options, can_be_rer
     _nb_numbers AS (SELECT _nb_class, _nb_weight, {} FROM _nb_read),
     _nb_keys AS ({})
     FROM {} UNION ALL BY NAME {} UNION ALL BY NAME {}$sql$,
-    CASE WHEN is_short OR len(_nb_cells) <= 60 THEN '' WHEN can_be_reread THEN 'NOT' ELSE '' END, rows,
+    CASE WHEN stack_all OR len(_nb_cells) <= 60 THEN '' WHEN can_be_reread THEN 'NOT' ELSE '' END, rows,
     coalesce(_nb_joined([
       if(_nb_column['counted'] IS NOT NULL AND _nb_is_number(_nb_column['type']),
-        format(if(is_short, '{0}::DOUBLE AS {0}', '_nb_unless_nan({0}) AS {0}'), _nb_column['alias']), NULL)
+        format(if(stack_all, '{0}::DOUBLE AS {0}', '_nb_unless_nan({0}) AS {0}'), _nb_column['alias']), NULL)
       FOR _nb_column IN columns], ', '), 'NULL::DOUBLE AS _nb_none'),
-    _nb_keys_sql('_nb_read', _nb_cells, if(is_short OR len(_nb_cells) > 60, '::VARCHAR', '')),
+    _nb_keys_sql('_nb_read', _nb_cells, if(stack_all OR len(_nb_cells) > 60, '::VARCHAR', '')),
     CASE WHEN (options ->> 'weight') IS NOT NULL THEN '_nb_weighted_moment_table(''_nb_numbers'')'
-      WHEN is_short THEN '_nb_moment_table(''_nb_numbers'')'
+      WHEN stack_all THEN '_nb_moment_table(''_nb_numbers'')'
       ELSE '_nb_moments_side_by_side(''_nb_numbers'')' END,
     CASE WHEN len(_nb_cells) = 0 THEN 'SELECT NULL AS name WHERE false'
-      WHEN is_short OR len(_nb_cells) > 60 THEN 'FROM _nb_count_table(''_nb_keys'')'
+      WHEN stack_all OR len(_nb_cells) > 60 THEN 'FROM _nb_count_table(''_nb_keys'')'
       ELSE _nb_grouping_sets_sql('_nb_keys', _nb_cells, options) END,
     _nb_pair_counts_sql(map_from_entries([(lower(_nb_column['name']), _nb_column['type']) FOR _nb_column IN columns]), options)))[1];
 
@@ -179,7 +180,7 @@ FROM query(list_transform([_nb_plan_columns(schema::JSON::STRUCT(name VARCHAR, t
   _nb_literal(to_json([if(NOT _nb_column['counted'], _nb_column['name'], '') FOR _nb_column IN _nb_columns])::VARCHAR)))[1]);
 
 -- Whether a column may be left uncounted as an identifier.
-CREATE OR REPLACE TEMP MACRO _nb_may_identify(name) AS name = '_nb_none' OR _nb_named_key(name);
+CREATE OR REPLACE TEMP MACRO _nb_may_identify(name) AS name = '_nb_none' OR _nb_named_like_id(name);
 
 -- Whether a group has far over 1,000 values, and no fractions among them.
 CREATE OR REPLACE TEMP MACRO _nb_are_many_keys(cell) AS
@@ -210,6 +211,6 @@ CREATE OR REPLACE TEMP MACRO _nb_count_source(source, options) AS TABLE
 FROM query(list_transform([_nb_known_columns(source)], lambda _nb_schema: format(
   'WITH _nb_kept AS NOT MATERIALIZED (FROM {0}) FROM '
     || if(len(_nb_schema) = 0, '_nb_count_any_table(''_nb_kept'', {3})', '_nb_count_known_table(''_nb_kept'', {1}, {2}, {3})'),
-  if(NOT list_bool_or([_nb_named_key(_nb_column['name']) FOR _nb_column IN _nb_schema]),
+  if(NOT list_bool_or([_nb_named_like_id(_nb_column['name']) FOR _nb_column IN _nb_schema]),
     '_nb_classed', '_nb_without_identifiers(''_nb_classed'', ''_nb_first_rows'')'),
   _nb_literal(source), _nb_literal(to_json(_nb_schema)::VARCHAR), _nb_literal(options)))[1]);

@@ -84,11 +84,11 @@ FROM (
   FROM (SELECT *, NULL AS _nb_none FROM query_table(source)));
 
 -- Which of a column's values must be counted for its role: 'none', only 'labels' (numbers need just their
--- moments), or 'all'. An update must see a numeric key's values to tell whether it has become an identifier.
+-- moments), or 'all'. An update must see the values of a number named like an identifier, to tell whether it is one.
 CREATE OR REPLACE TEMP MACRO _nb_values_needed(name, role) AS CASE
   WHEN role IN ('target', 'weight', 'ignored') OR starts_with(name, '_nb_') THEN 'none'
   WHEN role <> 'open' AND _nb_kind(role)['statistic'] <> 'moments' THEN 'all'
-  WHEN _nb_named_key(name) OR (role = 'open' AND (_nb_named_code(name) OR _nb_unnamed(name))) THEN 'all'
+  WHEN _nb_named_like_id(name) OR (role = 'open' AND (_nb_named_code(name) OR _nb_unnamed(name))) THEN 'all'
   ELSE 'labels'
 END;
 

@@ -2,7 +2,9 @@
 -- models add up exactly, and are merged on opening. `features` is always a table of _nb_roles.
 
 -- `feature, read_as, statistic, type, value, second, class, n, rows, moments, weighted, x`: the statistics that
--- features learn from, which other macros take as `evidence`. A counted number `x` is a group with no spread.
+-- features learn from, which other macros take as `evidence`. `x` is a counted value, read as a number.
+-- A column may have both moments and counted values, and keeps those that its kind learns from. Where training
+-- found its format, markers such as NA are left out.
 CREATE OR REPLACE TEMP MACRO _nb_feature_statistics(statistics, features) AS TABLE
 SELECT k.name AS feature, k.read_as, k.statistic, k.type, t.value, t.second, t.class, t.n, t.rows, t.moments, t.weighted,
   CASE WHEN k.read_as = 'number' THEN coalesce(_nb_parse_number(t.value),

@@ -5,7 +5,7 @@ CREATE OR REPLACE TEMP MACRO _nb_name_words(name) AS trim(lower(regexp_replace(
   replace(regexp_replace(name, '([a-z])([A-Z])', '\1 \2', 'g'), '#', ' no'), '[ -/:-@\[-`{-~]+', ' ', 'g')));
 
 -- Whether a column is named like an identifier, a key or a counter: row_id, Invoice #, phone; not paid.
-CREATE OR REPLACE TEMP MACRO _nb_named_key(name) AS regexp_full_match(_nb_name_words(name),
+CREATE OR REPLACE TEMP MACRO _nb_named_like_id(name) AS regexp_full_match(_nb_name_words(name),
   '(.* )?(id|uuid|guid|key|no|nr|num|number|idx|ref|ssn|(tele)?phone)|id .*|tid|s?r?no|serial|index|row( ?(names?|index|id|num))?');
 
 -- Whether a column's numbers are labels, by its name.
@@ -16,7 +16,7 @@ CREATE OR REPLACE TEMP MACRO _nb_named_code(name) AS
 CREATE OR REPLACE TEMP MACRO _nb_unnamed(name) AS
   regexp_full_match(name, '(?i)\s*|(column ?|unnamed: ?|_c|\.\.\.)\d+|__index_level_\d+__');
 
--- Whether a column is a key whose name runs together, as in LEADID. LIPID and MAXBID end that way too, so its whole
+-- Whether a column is an identifier whose name runs together, as in LEADID. LIPID and MAXBID end that way too, so its whole
 -- numbers must also look issued and not measured: they are consecutive, or large, far apart and not skewed.
 CREATE OR REPLACE TEMP MACRO _nb_is_issued(name, rows, low, high, total) AS
   regexp_matches(name, '(?i)[a-z]{3}(id|key|no|nr|num|ref)$') AND name NOT ILIKE '%paid' AND rows >= 20 AND low >= 0
@@ -92,19 +92,20 @@ CREATE OR REPLACE TEMP MACRO _nb_labels_count_up(labels) AS list_has_all(
 CREATE OR REPLACE TEMP MACRO _nb_looks_like_figure(text) AS
   regexp_full_match(text, '[^a-z]*(\d[^a-z\d]|[^a-z\d]\d)[^a-z]*[a-z]{0,3}');
 
--- `position, name, type, kind, note, key, format, read_as, statistic, by_moments, low, high, fractions` for each
+-- `position, name, type, kind, note, is_identifier, format, read_as, statistic, by_moments, low, high, fractions` for each
 -- feature or ignored column, from tables of _nb_named_roles and _nb_profile.
---   key          whether it is named like an identifier, or is ignored as one
---   format       the JSON of the `reading` row that scoring needs to read its cells as training did, or NULL
---   by_moments   whether the model's rows come from its moments, not from its values
+--   is_identifier  whether it is named like an identifier, or is ignored as one
+--   format         the JSON of the `reading` row that scoring needs to read its cells as training did, or NULL
+--   by_moments     whether the model's rows come from its moments, not from its values
 -- The one row of `context` lists the columns known to be `identifiers`, and those that Python has `already_read`.
 -- In other columns of text, ticks and plain numbers are read here, as Python would read them.
+-- Updates, tuning and Spark go by how a note begins, also in stored models, so those first words must not change.
 CREATE OR REPLACE TEMP MACRO _nb_roles(columns, profile, context) AS TABLE
 WITH
 _nb_known AS (
   SELECT c.position, c.name, c.type, c.role, p.* EXCLUDE (name), list_contains(x.identifiers, c.name) AS identifier,
     list_contains(x.already_read, c.name) IS true AS was_read, c.type LIKE 'VARCHAR%' AND NOT was_read AS unread,
-    _nb_named_key(c.name) AND NOT (p.numbers = p.rows AND p.fractions) IS true AS key,
+    _nb_named_like_id(c.name) AND NOT (p.numbers = p.rows AND p.fractions) IS true AS like_id,
     -- Where no column has a heading, only the first can be row labels.
     _nb_unnamed(c.name) AND (c.position = 1 OR NOT bool_and(_nb_unnamed(c.name)) OVER ()) AS unnamed,
     count(*) FILTER (c.role <> 'ignored') OVER () AS features, every.rows AS all_rows, every.n_of_numbers AS all_n,
@@ -134,17 +135,17 @@ _nb_decided AS (
     WHEN c.type = 'INTERVAL' THEN ['ignored', 'a duration is used only as a number, such as the days epoch(x) / 86400']
     WHEN c.type LIKE 'DATE%' OR c.type LIKE 'TIME%' THEN ['ignored', 'dates and times are used only if named in dates']
     WHEN NOT (c.number IS true OR _nb_is_label(c.type) OR c.type = '"NULL"') THEN ['ignored', 'nested and binary types are not used']
-    WHEN c.identifier OR (c.key AND c.variety > 1000) THEN ['ignored', 'an identifier: named like one, with over 1,000 values']
+    WHEN c.identifier OR (c.like_id AND c.variety > 1000) THEN ['ignored', 'an identifier: named like one, with over 1,000 values']
     WHEN c.rows IS NULL OR (c.unread AND c.markers = c.rows) THEN ['ignored', 'no values']
     WHEN c.tick THEN ['categorical', 'labels']
     WHEN c.rows = c.all_rows AND (c.rows >= 20 OR (c.rows >= 4 AND c.position = 1 AND c.features > 1)) AND CASE
         WHEN c.number THEN NOT c.fractions AND _nb_counts_up(c.rows, c.low, c.high, c.total, c.squares)
         WHEN len(c.singles) = c.rows THEN _nb_labels_count_up(c.singles) END
       THEN ['ignored', 'it numbers the rows']
-    WHEN c.key AND c.variety = c.rows THEN ['ignored', 'an identifier: named like one, and every value differs']
-    WHEN c.key AND c.variety > 100 AND c.rows <= 10 * c.variety
+    WHEN c.like_id AND c.variety = c.rows THEN ['ignored', 'an identifier: named like one, and every value differs']
+    WHEN c.like_id AND c.variety > 100 AND c.rows <= 10 * c.variety
       THEN ['ignored', 'an identifier: named like one, with over 100 values of 10 rows or fewer on average']
-    WHEN c.number AND NOT (c.key OR c.fractions) AND _nb_is_issued(c.name, c.numbers, c.low, c.high, c.total)
+    WHEN c.number AND NOT (c.like_id OR c.fractions) AND _nb_is_issued(c.name, c.numbers, c.low, c.high, c.total)
       THEN ['ignored', 'an identifier: its name ends like one, and its whole numbers are evenly spread']
     WHEN c.unnamed AND c.number AND NOT c.fractions AND c.variety = c.rows AND c.features > 1
       THEN ['ignored', 'row labels: whole numbers with no heading, and every one differs']
@@ -155,14 +156,14 @@ _nb_decided AS (
       THEN ['text', 'sentences: mostly distinct, and 5 words or more on average']
     WHEN greatest(c.n, c.rows) >= 20 AND c.variety > greatest(c.n, c.rows) / 2
       THEN ['ignored', concat(format('mostly distinct: {:,} values in {:,} rows', c.variety::BIGINT, c.rows::BIGINT),
-        if(c.words >= 1.5 AND NOT (c.key OR c.figures), '; --text or --tune would read its words', c.advice))]
+        if(c.words >= 1.5 AND NOT (c.like_id OR c.figures), '; --text or --tune would read its words', c.advice))]
     WHEN c.number THEN ['categorical', 'numbers named like a code']
     ELSE ['categorical', concat('labels', c.advice)]
   END AS decision
   FROM _nb_facts c
 )
 SELECT d.position, d.name, d.type, d.decision[1] AS kind, d.decision[2] AS note,
-  d.key OR regexp_matches(d.decision[2], '^(an identifier|it numbers|row labels)') AS key,
+  d.like_id OR regexp_matches(d.decision[2], '^(an identifier|it numbers|row labels)') AS is_identifier,
   CASE
     WHEN d.decision[1] = 'ignored' OR d.was_read THEN NULL
     WHEN d.tick THEN '{"kind": "tick"}'

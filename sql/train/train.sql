@@ -1,7 +1,7 @@
 -- Training: from a table of rows to a model of raw counts and moments.
 --   options.sql    checks the options, and gives each column the role that they name
 --   group_by.sql   the lecture's count table, and its mean and variance, for any table
---   counting.sql   writes a quicker query for the same statistics, for a long table whose columns are known
+--   counting.sql   writes a quicker query for the same statistics, for a table whose columns are known
 --   roles.sql      decides from those statistics which columns are evidence
 --   model.sql      turns the statistics into the model's rows, with words.sql, bins.sql and pairs.sql
 
@@ -32,15 +32,19 @@ FROM query(list_transform([_nb_checked_options(options)], lambda _nb_options: fo
 CREATE OR REPLACE TEMP MACRO _nb_training_steps(source, target, weight, options, is_short) AS TABLE
 WITH
 _nb_training_source AS NOT MATERIALIZED (FROM query(_nb_from(source))),
+-- The formats that nbsql.read stored for this source, if any.
 _nb_read_formats AS MATERIALIZED (FROM _nb_formats_from_read(source)),
 _nb_columns AS MATERIALIZED (FROM _nb_named_roles('_nb_training_source', options)),
+-- Count.
 _nb_classed AS NOT MATERIALIZED (FROM _nb_training_rows('_nb_training_source', target, weight)),
 _nb_first_rows AS (FROM query(if(is_short, 'SELECT []::VARCHAR[] AS identifiers',
   format('FROM _nb_check_first_rows(''_nb_classed'', {})', _nb_literal(options))))),
 _nb_counted AS (FROM query(format(if(is_short, 'FROM _nb_count_any_table(''_nb_classed'', {1})', 'FROM _nb_count_source({0}, {1})'),
   _nb_literal(source), _nb_literal(options)))),
 _nb_statistics AS MATERIALIZED (FROM _nb_tidy_statistics('_nb_counted')),
+-- Choose the roles.
 _nb_profiled AS MATERIALIZED (FROM _nb_profile('_nb_statistics')),
 _nb_context AS (SELECT f.identifiers, (SELECT list(r.feature) FROM _nb_read_formats r) AS already_read FROM _nb_first_rows f),
 _nb_column_roles AS MATERIALIZED (FROM _nb_roles('_nb_columns', '_nb_profiled', '_nb_context'))
+-- Build the model.
 FROM _nb_model_of('_nb_statistics', '_nb_columns', '_nb_column_roles', options, ['words', 'enums', 'formats', 'read_formats', 'require_features']);

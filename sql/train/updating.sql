@@ -67,7 +67,7 @@ SELECT j.name, j.kind, r.kind AS new_kind, r.note
 FROM _nb_roles('_nb_to_judge', '_nb_all_profiled', '_nb_context') r
 JOIN _nb_judged j ON j.name = r.name JOIN _nb_all_profiled p ON p.name = r.name
 WHERE r.kind <> j.kind AND r.note <> 'no values' AND r.note NOT LIKE 'row labels%' AND p.numbered IS NOT true
-  -- The model keeps no range by which to judge such a key again.
+  -- The model keeps no range by which to judge such an identifier again.
   AND j.note NOT LIKE '%evenly spread';
 
 -- The model with a batch added, where the columns that had no values, named in `opened`, take the batch's roles.

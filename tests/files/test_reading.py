@@ -69,8 +69,8 @@ def test_a_dataframe_is_read_as_in_training(read):
 
 
 def test_a_model_trained_in_sql_keeps_its_markers_as_values(column):
-    assert column("N/A", column_format=ColumnFormat.for_kind("categorical")) == ["N/A"]
-    assert column("N/A", "1K", column_format=ColumnFormat.for_kind("numeric")) == [None, 1000]
+    assert column("N/A", column_format=ColumnFormat.for_role("categorical")) == ["N/A"]
+    assert column("N/A", "1K", column_format=ColumnFormat.for_role("numeric")) == [None, 1000]
 
 
 def test_the_stored_form():
