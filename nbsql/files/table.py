@@ -64,7 +64,7 @@ class Table:
             with Scratch(con) as scratch:
                 rows = scratch.register(arrays.take(to_arrow(drawn)))
                 return con.sql(select(self.cleaned, rows)).to_arrow_table()
-        # Choosing blocks first spares reading most of a large table.
+        # Choosing blocks first, with 250 times the rows wanted, spares reading most of a table.
         [(rows,)] = con.sql(f"SELECT count(*) FROM {self.raw}").fetchall()
         blocks = f"FROM {self.name} USING SAMPLE {min(100, 25_000 * size / rows):f}% (system, 0)"
         return con.sql(f"FROM ({blocks}) USING SAMPLE {size} ROWS (reservoir, 0)").to_arrow_table()
