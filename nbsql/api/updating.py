@@ -49,7 +49,8 @@ def update(model: LoadedModel, data: Data) -> tuple[StoredModel, tuple[str, ...]
             adding = f"FROM {call('_nb_update_opening', view, more, blank)}"
             total = StoredModel.from_query(con, adding).with_class_type(con, stored.class_type)
     notes, classes = table.notes, tables.classes
-    if classes.offsets is not None and len(LoadedModel(total).tables.classes.n) > len(classes.n):
+    is_tuned = classes.offsets is not None
+    if is_tuned and len(total.fetch("FROM _nb_classes('model')")) > len(classes.n):
         notes += (_TUNE_AGAIN,)
     return total.with_formats({**tables.formats, **table.formats}), notes
 

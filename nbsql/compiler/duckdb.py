@@ -140,7 +140,7 @@ class DuckDB(Dialect):
         if self._keeps_order:
             self._join_long_lists(step)
             return f"{self._hash_table(texts)}[(hash({text}) % {len(texts)})::INT + 1][{text}]"
-        listed, number = self._long_texts(texts), str(sum(map(len, self._joins.values())) + 1)
+        listed, number = self._long_texts(texts), self._next_join()
         value, position = self.name("value", number), self.name("position", number)
         self._joins[step].append(
             f"LEFT JOIN (SELECT unnest({listed}) AS {value},"
@@ -148,6 +148,10 @@ class DuckDB(Dialect):
             f"\n  ON {value} = {text}"
         )
         return position
+
+    def _next_join(self) -> str:
+        """Return the number that tells the next join's columns from those of the others."""
+        return str(sum(map(len, self._joins.values())) + 1)
 
     def _long_list(self, items: Iterable[str], reading: str) -> str:
         """Return the name of a list in `long_lists`, which `reading` makes from a JSON string."""
@@ -197,7 +201,7 @@ class DuckDB(Dialect):
         return name
 
     def _join_unnested(self, step: str, position: str, lists: Mapping[str, str]) -> None:
-        key = self.name("position", str(sum(map(len, self._joins.values())) + 1))
+        key = self.name("position", self._next_join())
         columns = {key: f"generate_subscripts({min(lists.values())}, 1)"}
         columns |= {name: f"unnest({listed})" for name, listed in lists.items()}
         self._joins[step].append(

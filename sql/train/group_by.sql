@@ -13,8 +13,8 @@ SELECT _nb_name AS name, _nb_value AS value, _nb_class AS class, sum(_nb_weight)
 FROM query_table(labels) UNPIVOT (_nb_value FOR _nb_name IN (COLUMNS(* EXCLUDE (_nb_class, _nb_weight))))
 GROUP BY _nb_name, _nb_value, _nb_class;
 
--- The size, mean, variance and range of a group of numbers. The variance is var_pop(x), which would stop
--- the query where squares overflow. This way the range shows such a number up, and the refusal names it.
+-- The size, mean, variance and range of a group of numbers. covar_pop(x, x) equals var_pop(x), but does not
+-- stop the query where squares overflow. The range then shows such a number up, and the refusal names it.
 CREATE OR REPLACE TEMP MACRO _nb_moments_of(x) AS {
   rows: count(x),
   mean: fsum(x) / count(x),
